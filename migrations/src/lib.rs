@@ -1,0 +1,13 @@
+//! DLU's game database as we see it: the tables that we use, finding out which of their columns exist, and the few
+//! additions that we make.
+//!
+//! DLU's own `migration_history` is never read or written. Its lines reuse numbers, and a row there would make DLU skip
+//! a whole file, so the schema's level is found by looking at it.
+
+pub mod entities;
+mod schema;
+pub mod stock;
+mod upgrade;
+
+pub use schema::Schema;
+pub use upgrade::upgrade;

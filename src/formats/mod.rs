@@ -1,0 +1,31 @@
+//! One module for each file format. Readers check every count against the bytes at hand before they allocate.
+
+pub mod brickdb;
+mod bytes;
+pub mod checksum;
+pub mod dds;
+pub mod deflate;
+pub mod fdb;
+pub mod geometry;
+pub mod glb;
+pub mod hkx;
+pub mod lxfml;
+pub mod nif;
+pub mod pack;
+pub mod png;
+pub mod sd0;
+pub mod source;
+pub mod text;
+pub(crate) mod xml;
+
+/// A file is not what its format demands. The text says what and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Malformed(pub String);
+
+macro_rules! malformed {
+    ($($message:tt)*) => {
+        return Err($crate::formats::Malformed(format!($($message)*)).into())
+    };
+}
+pub(crate) use malformed;

@@ -1,0 +1,12 @@
+//! Cars and rockets: a list of module LOTs becomes an assembled mesh to draw an icon from.
+
+mod assemble;
+mod catalog;
+mod combination;
+mod description;
+mod pose;
+
+pub use assemble::{Assembled, assemble};
+pub use catalog::{CATALOG_TABLES, Catalog};
+pub use combination::Combination;
+pub use pose::subject;

@@ -1,0 +1,90 @@
+//! Settings of the icon, and the dashboard's presets that are laid over them.
+
+use serde_json::{Map, Value};
+
+use super::Section;
+use super::rules::{Number, Whole};
+
+crate::settings! {
+    pub struct IconSettings {
+        icon_size: u32 = "128", Whole(8, 1024), "Width and height in pixels. The game's own icons have 128.";
+        icon_yaw: f32 = "53.36", Number(-180.0, 180.0), "The camera's angle around the model, in degrees.";
+        icon_pitch: f32 = "19.54", Number(-89.0, 89.0), "The camera's angle above the model, in degrees.";
+        icon_fov: f32 = "39.6", Number(5.0, 90.0), "The camera's field of view, in degrees.";
+        icon_margin: f32 = "1.03", Number(0.5, 3.0), "The picture's size over the model's.";
+        icon_offset_x: f32 = "0", Number(-0.5, 0.5), "Moves the model right, as a share of the picture.";
+        icon_offset_y: f32 = "0", Number(-0.5, 0.5), "Moves the model up, as a share of the picture.";
+        icon_model_yaw: f32 = "0", Number(-180.0, 180.0), "Turns the model about Y, in degrees.";
+        icon_model_pitch: f32 = "0", Number(-90.0, 90.0), "Turns the model about X, in degrees.";
+        icon_model_roll: f32 = "0", Number(-180.0, 180.0), "Turns the model about Z, in degrees.";
+        icon_sun_yaw: f32 = "21", Number(-180.0, 180.0), "The sun's angle around the model, in degrees.";
+        icon_sun_pitch: f32 = "50.3", Number(-10.0, 90.0), "The sun's angle above the model, in degrees.";
+        icon_sun_light: f32 = "2", Number(0.0, 10.0), "Strength of the sun.";
+        icon_shadow_strength: f32 = "0.4", Number(0.0, 1.0), "How much of the sun a shadow takes away.";
+        icon_world_light: f32 = "1", Number(0.0, 2.0), "Strength of the light from all around.";
+        icon_fill: f32 = "0.8", Number(0.0, 5.0), "Strength of the light from the camera.";
+        icon_specular: f32 = "0.2", Number(0.0, 2.0), "Strength of highlights and reflections on plastic.";
+        icon_shininess: f32 = "40", Number(1.0, 200.0), "How small highlights are.";
+        icon_exposure: f32 = "2.6", Number(0.1, 4.0), "Overall brightness. The default matches the game's icons.";
+        icon_contrast: f32 = "1", Number(0.5, 1.5), "Contrast of the finished picture.";
+        icon_ao_strength: f32 = "0", Number(0.0, 1.0), "Darkens creases, on top of the light baked into the mesh.";
+        modular_icon_yaw: f32 = "53.36", Number(-180.0, 180.0),
+            "When changed, replaces icon_yaw for cars and rockets, and turns the rockets' own pose off.";
+        modular_icon_pitch: f32 = "19.54", Number(-89.0, 89.0),
+            "When changed, replaces icon_pitch for cars and rockets, and turns the rockets' own pose off.";
+    }
+}
+
+/// Each parameter's name in presets and previews, and its setting. The first five make the pose.
+pub const ICON_PARAMETERS: [(&str, &str); 20] = [
+    ("yaw", "icon_yaw"),
+    ("pitch", "icon_pitch"),
+    ("modelYaw", "icon_model_yaw"),
+    ("modelPitch", "icon_model_pitch"),
+    ("modelRoll", "icon_model_roll"),
+    ("fov", "icon_fov"),
+    ("margin", "icon_margin"),
+    ("offsetX", "icon_offset_x"),
+    ("offsetY", "icon_offset_y"),
+    ("sunYaw", "icon_sun_yaw"),
+    ("sunPitch", "icon_sun_pitch"),
+    ("sunStrength", "icon_sun_light"),
+    ("shadows", "icon_shadow_strength"),
+    ("ambient", "icon_world_light"),
+    ("fill", "icon_fill"),
+    ("specular", "icon_specular"),
+    ("shininess", "icon_shininess"),
+    ("exposure", "icon_exposure"),
+    ("contrast", "icon_contrast"),
+    ("aoStrength", "icon_ao_strength"),
+];
+const POSE_PARAMETERS: usize = 5;
+
+impl IconSettings {
+    /// Lays a preset over these settings; unknown names and non-numbers are ignored, and numbers clamped.
+    /// Returns whether the preset has a say in the pose.
+    pub fn overlay(&mut self, preset: &Map<String, Value>) -> bool {
+        let mut posed = false;
+        for (index, (name, key)) in ICON_PARAMETERS.iter().enumerate() {
+            if let Some(number) = preset.get(*name).and_then(Value::as_f64) {
+                self.set(key, &number.clamp(-1e6, 1e6).to_string());
+                posed |= index < POSE_PARAMETERS;
+            }
+        }
+        posed
+    }
+
+    /// Applies `modular_icon_*`. Returns whether either was changed: operators' files hold the defaults unasked.
+    pub fn use_modular_camera(&mut self) -> bool {
+        let default = Self::default();
+        let yaw_changed = self.modular_icon_yaw != default.modular_icon_yaw;
+        let pitch_changed = self.modular_icon_pitch != default.modular_icon_pitch;
+        if yaw_changed {
+            self.icon_yaw = self.modular_icon_yaw;
+        }
+        if pitch_changed {
+            self.icon_pitch = self.modular_icon_pitch;
+        }
+        yaw_changed || pitch_changed
+    }
+}

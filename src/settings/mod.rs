@@ -1,0 +1,83 @@
+//! Settings, each declared once with its key, default, rule and help.
+
+mod icon;
+mod model;
+pub mod rules;
+
+pub use icon::{ICON_PARAMETERS, IconSettings};
+pub use model::{FinishSettings, InputLimits, ModelSettings};
+
+/// One setting as the reference and the sample file show it.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    pub key: &'static str,
+    pub default: &'static str,
+    pub allowed: String,
+    pub help: &'static str,
+}
+
+/// What became of a value given to [`Section::set`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Accepted,
+    /// Clamped to the range, or stripped of bad list items, and then used.
+    Adjusted,
+    /// Not used.
+    Refused,
+}
+
+/// A group of settings, declared with [`settings!`](crate::settings!).
+pub trait Section {
+    fn declarations(&self) -> Vec<Declaration>;
+
+    /// `None` when the key is not this section's. An empty value means the default.
+    fn set(&mut self, key: &str, value: &str) -> Option<Verdict>;
+}
+
+/// Declares a struct whose fields are settings: `key: Type = "default", rule, "help";`.
+#[macro_export]
+macro_rules! settings {
+    ($(#[$meta:meta])* pub struct $name:ident { $($key:ident: $type:ty = $default:literal, $rule:expr, $help:literal;)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct $name {
+            $(#[doc = $help] pub $key: $type,)*
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                use $crate::settings::rules::Rule;
+                Self { $($key: $rule.parse($default).expect("a default follows its own rule").0,)* }
+            }
+        }
+
+        impl $crate::settings::Section for $name {
+            fn declarations(&self) -> Vec<$crate::settings::Declaration> {
+                use $crate::settings::rules::Rule;
+                vec![$($crate::settings::Declaration {
+                    key: stringify!($key),
+                    default: $default,
+                    allowed: $rule.allowed(),
+                    help: $help,
+                },)*]
+            }
+
+            fn set(&mut self, key: &str, value: &str) -> Option<$crate::settings::Verdict> {
+                use $crate::settings::rules::Rule;
+                match key {
+                    $(stringify!($key) => Some($rule.assign(&mut self.$key, if value.is_empty() { $default } else { value })),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+/// All that decides an item's files.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MakeSettings {
+    pub model: ModelSettings,
+    pub finishes: FinishSettings,
+    pub icon: IconSettings,
+    pub limits: InputLimits,
+}
