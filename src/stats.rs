@@ -25,6 +25,16 @@ pub struct Stats {
     pub notes: Vec<String>,
 }
 
+impl Stats {
+    /// What a person should hear about the model.
+    pub fn remarks(&self) -> Vec<String> {
+        let designs: Vec<String> = self.missing_designs.iter().take(20).map(u32::to_string).collect();
+        let skipped =
+            (!designs.is_empty()).then(|| format!("skipped designs that the client lacks: {}", designs.join(", ")));
+        skipped.into_iter().chain(self.notes.iter().cloned()).collect()
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct LevelStats {

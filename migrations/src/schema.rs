@@ -25,14 +25,18 @@ impl Schema {
         };
         let (columns, indexes) = match backend {
             DbBackend::Sqlite => (
-                format!("SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.name IN ({TABLES})"),
+                format!(
+                    "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.name IN ({TABLES})"
+                ),
                 format!("SELECT tbl_name, name FROM sqlite_master WHERE type = 'index' AND tbl_name IN ({TABLES})"),
             ),
             _ => (catalogue("columns", "column_name"), catalogue("statistics", "index_name")),
         };
         let pairs = async |sql: String| -> Result<BTreeSet<(String, String)>, DbErr> {
             let rows = database.query_all_raw(Statement::from_string(backend, sql)).await?;
-            rows.iter().map(|row| Ok((row.try_get_by_index(0)?, row.try_get_by_index::<String>(1)?.to_lowercase()))).collect()
+            rows.iter()
+                .map(|row| Ok((row.try_get_by_index(0)?, row.try_get_by_index::<String>(1)?.to_lowercase())))
+                .collect()
         };
         Ok(Self { columns: pairs(columns).await?, indexes: pairs(indexes).await? })
     }

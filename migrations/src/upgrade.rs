@@ -52,13 +52,21 @@ fn next_step(schema: &Schema, backend: DbBackend) -> Option<String> {
     if !schema.has_table("ugc") {
         return None;
     }
-    if let Some((table, column, mysql, sqlite)) = COLUMNS.iter().find(|(table, column, ..)| schema.has_table(table) && !schema.has_column(table, column)) {
-        let (kind, default) = (if backend == DbBackend::Sqlite { sqlite } else { mysql }, if *column == "process_error" { "''" } else { "0" });
+    if let Some((table, column, mysql, sqlite)) =
+        COLUMNS.iter().find(|(table, column, ..)| schema.has_table(table) && !schema.has_column(table, column))
+    {
+        let (kind, default) = (
+            if backend == DbBackend::Sqlite { sqlite } else { mysql },
+            if *column == "process_error" { "''" } else { "0" },
+        );
         return Some(format!("ALTER TABLE {table} ADD COLUMN {column} {kind} NOT NULL DEFAULT {default}"));
     }
-    let is_due = |(table, index, columns): &&(&str, &str, &[&str])| !schema.has_index(table, index) && columns.iter().all(|column| schema.has_column(table, column));
+    let is_due = |(table, index, columns): &&(&str, &str, &[&str])| {
+        !schema.has_index(table, index) && columns.iter().all(|column| schema.has_column(table, column))
+    };
     if let Some((table, index, columns)) = INDEXES.iter().find(is_due) {
         return Some(format!("CREATE INDEX {index} ON {table} ({})", columns.join(", ")));
     }
-    (!schema.has_table("ugc_server_leases")).then(|| backend.build(&sea_orm::Schema::new(backend).create_table_from_entity(lease::Entity)).sql)
+    (!schema.has_table("ugc_server_leases"))
+        .then(|| backend.build(&sea_orm::Schema::new(backend).create_table_from_entity(lease::Entity)).sql)
 }

@@ -195,7 +195,7 @@ impl OpenAir {
             );
             // Two cosine-weighted hemispheres about each axis in turn cover the sphere evenly enough.
             let [a, b, c] =
-                (DIRECTIONS[number % DIRECTIONS.len()] * if number % 2 == 0 { 1.0 } else { -1.0 }).to_array();
+                (DIRECTIONS[number % DIRECTIONS.len()] * if number.is_multiple_of(2) { 1.0 } else { -1.0 }).to_array();
             let direction = Vec3::from_array([[a, b, c], [c, a, b], [b, c, a]][number % 3]);
             let ray = Ray { anchor: self.origin, offset: (cell + 0.5) * CELL, direction };
             self.first_open(&ray, f32::INFINITY).is_some_and(|distance| scene.any_hit(&ray, distance).is_none())

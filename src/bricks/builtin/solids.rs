@@ -39,7 +39,7 @@ pub fn lathe(surface: &mut Surface, profile: &[[f32; 2]], sides: u32, placement:
     };
     for ends in profile.windows(2) {
         let (from, to, first) = (ends[0], ends[1], surface.positions.len() as u32);
-        if from[0] == 0.0 && from[1] == to[1] || to[0] == 0.0 && from[1] == to[1] {
+        if from[1] == to[1] && (from[0] == 0.0 || to[0] == 0.0) {
             let rim = |side: u32| {
                 placement.apply(if to[0] == 0.0 { around(side, from) } else { around(sides - 1 - side, to) })
             };
