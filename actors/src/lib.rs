@@ -25,7 +25,6 @@ mod worker;
 
 pub use cli::doctor::boot_cfg;
 pub use cli::run;
-pub use http::routes;
 
 /// Property tests give the same cases on every run.
 #[cfg(test)]

@@ -70,8 +70,8 @@ pub fn render(shared: &Shared) -> String {
     fn gauge(registry: &mut Registry, name: &str, help: &str, series: impl IntoIterator<Item = (Labels, f64)>) {
         let family = Family::<Labels, Gauge<f64, AtomicU64>>::default();
         for (labels, value) in series {
-family.get_or_create(&labels).set(value);
-}
+            family.get_or_create(&labels).set(value);
+        }
         registry.register(name, help, family);
     }
     let mut registry = Registry::with_prefix("darkflame");

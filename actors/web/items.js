@@ -52,13 +52,14 @@ export async function showItems(main, query, signal) {
   const filter = async () => {
     const fields = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
     const own = new URLSearchParams(fields.filter(([, value]) => value));
+    if (String(own) === String(latest)) return;
     latest = own;
     // The form stays as it is, and keeps the keyboard's focus.
     history.replaceState(null, "", `#/items?${own}`);
     const content = await page(own, signal).catch((error) => [problem(messageOf(error))]);
     if (latest === own) results.replaceChildren(...content);
   };
-  form.oninput = (event) => {
+  form.oninput = form.onchange = (event) => {
     clearTimeout(timer);
     timer = setTimeout(() => signal.aborted || filter(), event.target === search ? TYPING_PAUSE_MS : 0);
   };

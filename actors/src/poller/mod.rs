@@ -115,7 +115,8 @@ async fn watched<T>(shared: &Shared, query: impl Future<Output = Result<T, DbErr
         .unwrap_or_else(|_| Err(DbErr::Custom("no answer in time".into())));
     let was_up = std::mem::replace(&mut shared.board().database_is_up, result.is_ok());
     match (&result, was_up) {
-        (Err(error), true) => tracing::warn!(
+        // Stopping closes the connections under whatever query is running.
+        (Err(error), true) if !shared.is_stopping() => tracing::warn!(
             "the database failed ({error}); stored files are still served, and work goes on when it is back"
         ),
         (Ok(_), false) => tracing::info!("The database answers again"),

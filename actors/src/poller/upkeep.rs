@@ -29,11 +29,13 @@ pub async fn connect(shared: &Shared, mut opened: Option<Db>) -> Option<Db> {
             let explain = |error| db::explain(&settings, &error);
             db.upgrade().await.map_err(explain)?;
             let web = db.web_values().await.map_err(explain)?;
-            Ok((db, Sources { web, ..settings.sources.clone() }))
+            Ok((db, web))
         };
         match attempt.await {
-            Ok((db, sources)) => {
-                apply(shared, settings.reloaded(sources));
+            Ok((db, web)) => {
+                // A reload may have come while we waited.
+                let running = shared.settings();
+                apply(shared, running.reloaded(Sources { web, ..running.sources.clone() }));
                 shared.board().database_is_up = true;
                 shared.db.get_or_init(|| db.clone());
                 shared.actors().scheduler.do_send(Wake);

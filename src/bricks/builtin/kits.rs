@@ -14,8 +14,8 @@ use crate::geometry::{Placement, Shape};
 use crate::modular::CATALOG_TABLES;
 
 /// `ldf_config` values that these kits can build.
-pub const ROCKETS: [&str; 1] = ["1:900001+1:900002+1:900003"];
-pub const CARS: [&str; 1] = ["1:900011+1:900012+1:900013+1:900014+1:900015+1:900016+1:900017"];
+pub const ROCKETS: [&str; 1] = ["1:90001+1:90002+1:90003"];
+pub const CARS: [&str; 1] = ["1:90011+1:90012+1:90013+1:90014+1:90015+1:90016+1:90017"];
 
 const FOLDER: &str = "mesh/kits";
 const TEXTURE: &str = "checks.dds";
@@ -208,7 +208,7 @@ pub fn files() -> Files {
         numbers.iter().copied().map(Value::Integer).chain(text.map(Value::Text)).collect()
     };
     for (build_type, first_lot, modules, connections) in
-        [(3, 900_001, rocket(), &ROCKET_CONNECTIONS[..]), (6, 900_011, car(), &CAR_CONNECTIONS[..])]
+        [(3, 90_001, rocket(), &ROCKET_CONNECTIONS[..]), (6, 90_011, car(), &CAR_CONNECTIONS[..])]
     {
         tables[2].rows.push(row(&[build_type, build_type], Some(topology_xml(connections))));
         for (part_code, module) in (0..).zip(modules) {

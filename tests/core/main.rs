@@ -1,0 +1,15 @@
+//! Tests of the core library through its public interface.
+
+mod client;
+mod formats;
+mod hkx_reader;
+mod icon;
+mod lxfml;
+mod mesh;
+mod modular;
+mod parsers;
+mod physics;
+mod rays;
+mod real_data;
+mod requirements;
+mod support;
