@@ -95,7 +95,7 @@ fn write_hash_and_deflate(bencher: Bencher, parts: usize) {
     let mesh = finished(parts);
     bencher.bench(|| {
         let written = nif::write_model(&mesh);
-        (Checksum::of(&written.bytes), deflate::gzip(&written.bytes, &written.common, &*ALONE))
+        (Checksum::of_large(&written.bytes, &*ALONE), deflate::gzip(&written.bytes, &written.common, &*ALONE))
     });
 }
 

@@ -123,5 +123,5 @@ fn textured_nif() -> Vec<u8> {
     let shape = file.shape("S21_Glitter_Model", &shape, &shape.colors, &properties);
     let level = file.node("LOD_0", Vec3::X, &[shape]);
     let group = file.lod_node("Group", &[level], &[[0.0, 9.0]]);
-    file.finish("Root", &[group]).0
+    file.finish("Root", &[group])
 }

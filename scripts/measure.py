@@ -37,7 +37,7 @@ def serving(rig: Rig) -> None:
     config.write_text(NGINX.format(home=rig.home, port=port, root=folder, user="" if os.geteuid() else "user root;"))
     with rig.serve(worker_threads=os.cpu_count()) as server, subprocess.Popen(["nginx", "-c", config]) as nginx:
         try:
-            wait_until(lambda: server.status()["made"] and get(port, "/")[0])
+            wait_until(lambda: server.status()["made"] and get(port, "/stats.json")[0])
             mesh = "/ugc/UGCC1/3DOPTIMIZED/11.nif"
             for name, path in [("icon.dds.gz", ICON), ("model.nif.checksum", f"{mesh}.checksum"), ("model.nif.gz", f"{mesh}.gz")]:
                 ours, theirs = wrk(server.port, path)[0], wrk(port, f"/{name}")[0]

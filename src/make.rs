@@ -10,6 +10,7 @@ use crate::bricks::{ClientError, Library};
 use crate::formats::checksum::Checksum;
 use crate::formats::deflate::{self, Chunk};
 use crate::formats::lxfml::{self, Model};
+use crate::formats::rope::Rope;
 use crate::formats::{Malformed, dds, hkx, nif, png};
 use crate::icon::{self, Subject};
 use crate::mesh::{self, Assembly, Brick, Mesh, Survey};
@@ -20,8 +21,8 @@ use crate::supervisor::{self, Cancelled, Supervisor};
 
 /// A job's peak memory apart from its model: the icon's buffers, the deflater and a thread's share of the heap.
 pub const BASE_JOB_BYTES: u64 = 10 << 20;
-/// And for each visible triangle of any level: its share of the shapes, the NIF and the gzip files.
-const BYTES_PER_VISIBLE_TRIANGLE: u64 = 190;
+/// And for each visible triangle of any level: its share of the shapes and the gzip files.
+const BYTES_PER_VISIBLE_TRIANGLE: u64 = 135;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum MakeError {
@@ -62,6 +63,7 @@ pub struct Download {
 
 impl Download {
     fn of(content: &[u8], supervisor: &dyn Supervisor) -> Result<Self, Cancelled> {
+        let content = &Rope::of(content);
         let gzipped = deflate::gzip(content, &[], supervisor)?;
         Ok(Self { gzip: gzipped.bytes, chunks: gzipped.chunks, checksum: Checksum::of_large(content, supervisor)? })
     }
@@ -175,7 +177,7 @@ pub fn as_built(
     supervisor.reserve_memory(peak_memory(slice::from_ref(&level), slice::from_ref(&survey)))?;
     let mut mesh = Mesh::new(&settings);
     mesh.add_level(survey.into_shapes(library, model_id, false, &settings, supervisor)?, &settings.finishes);
-    Ok(nif::write_model(&mesh).bytes)
+    Ok(nif::write_model(&mesh).bytes.to_vec())
 }
 
 fn peak_memory(levels: &[Assembly], surveys: &[Survey]) -> u64 {
@@ -230,7 +232,7 @@ fn physics_of(library: &Library, bricks: &[Brick], supervisor: &dyn Supervisor) 
     Ok(PhysicsFile { hkx: Download::of(&hkx::write(&bodies), supervisor)?, stats, note })
 }
 
-/// The NIF, its unlit twin and the icon. Each large buffer is freed before the next is made.
+/// The NIF, its unlit twin and the icon.
 fn pack(
     mesh: Mesh,
     settings: &MakeSettings,
@@ -251,11 +253,9 @@ fn pack(
             drop(icon.set(files.map(|files| (files, spent))));
         }
     })?;
-    drop(bytes);
     let (gzipped, checksum, (icon, icon_time)) = (finished(gzipped)?, finished(checksum)?, finished(icon)?);
 
     let unlit = nif::write_unlit(&mesh);
-    drop(mesh);
     let unlit = deflate::gzip_sharing(&unlit.bytes, &unlit.common, &gzipped, &common, supervisor)?;
     (ms.icon, ms.compress) = (icon_time, Milliseconds(start.elapsed().saturating_sub(icon_time.0)));
     Ok((Download { gzip: gzipped.bytes, chunks: gzipped.chunks, checksum }, unlit, icon))

@@ -3,6 +3,7 @@
 use md5::{Digest, Md5};
 use serde::{Deserialize, Serialize};
 
+use super::rope::Rope;
 use super::{Malformed, malformed};
 use crate::supervisor::{Cancelled, Supervisor};
 
@@ -19,13 +20,13 @@ impl Checksum {
     }
 
     /// [`Checksum::of`] for content so large that hashing it must be able to pause.
-    pub fn of_large(content: &[u8], supervisor: &dyn Supervisor) -> Result<Self, Cancelled> {
+    pub fn of_large(content: &Rope, supervisor: &dyn Supervisor) -> Result<Self, Cancelled> {
         let mut hasher = Md5::new();
-        for block in content.chunks(1 << 20) {
+        for block in content.blocks(1 << 20) {
             supervisor.checkpoint()?;
             hasher.update(block);
         }
-        Ok(Self::finish(hasher, content.len()))
+        Ok(Self::finish(hasher, content.size()))
     }
 
     fn finish(hasher: Md5, size: usize) -> Self {

@@ -11,6 +11,7 @@ use flate2::{Compress, Compression, Crc, FlushCompress};
 use serde::{Deserialize, Serialize};
 
 use super::bytes::Put;
+use super::rope::Rope;
 use super::{Malformed, sd0};
 use crate::supervisor::{self, Cancelled, Supervisor};
 
@@ -34,46 +35,50 @@ pub struct Gzipped {
 }
 
 /// Deflates `content`, beginning and ending a piece at each end of the `shareable` ranges.
-pub fn gzip(content: &[u8], shareable: &[Range<usize>], supervisor: &dyn Supervisor) -> Result<Gzipped, Cancelled> {
-    let mut cuts: Vec<usize> = (0..content.len()).step_by(sd0::CHUNK).chain([content.len()]).collect();
+pub fn gzip(content: &Rope, shareable: &[Range<usize>], supervisor: &dyn Supervisor) -> Result<Gzipped, Cancelled> {
+    let size = content.size();
+    let mut cuts: Vec<usize> = (0..size).step_by(sd0::CHUNK).chain([size]).collect();
     cuts.extend(shareable.iter().flat_map(|range| [range.start, range.end]));
     cuts.sort_unstable();
     cuts.dedup();
     let deflated =
-        supervisor::map(supervisor, cuts.len() - 1, |index| deflate(&content[cuts[index]..cuts[index + 1]]))?;
+        supervisor::map(supervisor, cuts.len() - 1, |index| deflate(&content.slice(cuts[index]..cuts[index + 1])))?;
+    let mut chunks = supervisor::map(supervisor, size.div_ceil(sd0::CHUNK), |index| {
+        Chunk(0, simd_adler32::adler32(&&*content.slice(index * sd0::CHUNK..size.min((index + 1) * sd0::CHUNK))))
+    })?;
 
     let mut bytes = start_gzip(deflated.iter().map(Vec::len).sum());
-    let mut chunks: Vec<Chunk> =
-        content.chunks(sd0::CHUNK).map(|chunk| Chunk(0, simd_adler32::adler32(&chunk))).collect();
     let mut pieces = Vec::with_capacity(cuts.len());
     for (&start, piece) in cuts.iter().zip(deflated) {
         pieces.push((start, bytes.len()));
         chunks[start / sd0::CHUNK].0 += piece.len() as u32;
         bytes.extend_from_slice(&piece);
     }
-    pieces.push((content.len(), bytes.len()));
+    pieces.push((size, bytes.len()));
     Ok(Gzipped { bytes: finish_gzip(bytes, content), chunks, pieces })
 }
 
 /// Deflates `content`, taking each range in `own` from `twin`, whose content is the same in the matching range of
 /// `theirs`. Those were given to [`gzip`] as shareable; both lists ascend.
 pub fn gzip_sharing(
-    content: &[u8],
+    content: &Rope,
     own: &[Range<usize>],
     twin: &Gzipped,
     theirs: &[Range<usize>],
     supervisor: &dyn Supervisor,
 ) -> Result<Vec<u8>, Cancelled> {
     let offset_in_twin = |cut: usize| twin.pieces[twin.pieces.partition_point(|(start, _)| *start < cut)].1;
+    // Each step is a range to deflate, or bytes that the twin has deflated already.
     let (mut steps, mut done) = (Vec::new(), 0);
-    let end = content.len()..content.len();
+    let end = content.size()..content.size();
     for (own, theirs) in own.iter().zip(theirs.iter().map(Some)).chain([(&end, None)]) {
-        steps.extend(content[done..own.start].chunks(sd0::CHUNK).map(|fresh| (fresh, &[][..])));
-        steps
-            .extend(theirs.map(|range| (&[][..], &twin.bytes[offset_in_twin(range.start)..offset_in_twin(range.end)])));
+        steps.extend(
+            (done..own.start).step_by(sd0::CHUNK).map(|start| (start..own.start.min(start + sd0::CHUNK), &[][..])),
+        );
+        steps.extend(theirs.map(|range| (0..0, &twin.bytes[offset_in_twin(range.start)..offset_in_twin(range.end)])));
         done = own.end;
     }
-    let deflated = supervisor::map(supervisor, steps.len(), |index| deflate(steps[index].0))?;
+    let deflated = supervisor::map(supervisor, steps.len(), |index| deflate(&content.slice(steps[index].0.clone())))?;
     let parts = || deflated.iter().zip(&steps).flat_map(|(fresh, (_, shared))| [&fresh[..], shared]);
     let mut bytes = start_gzip(parts().map(<[u8]>::len).sum());
     parts().for_each(|part| bytes.extend_from_slice(part));
@@ -82,7 +87,7 @@ pub fn gzip_sharing(
 
 /// [`gzip`] on this thread, without pauses.
 pub fn gzip_now(content: &[u8]) -> Gzipped {
-    gzip(content, &[], &supervisor::Threads::new(1)).expect("plain threads never cancel")
+    gzip(&Rope::of(content), &[], &supervisor::Threads::new(1)).expect("plain threads never cancel")
 }
 
 fn deflate(piece: &[u8]) -> Vec<u8> {
@@ -103,10 +108,10 @@ fn start_gzip(deflated_bytes: usize) -> Vec<u8> {
     bytes
 }
 
-fn finish_gzip(mut bytes: Vec<u8>, content: &[u8]) -> Vec<u8> {
+fn finish_gzip(mut bytes: Vec<u8>, content: &Rope) -> Vec<u8> {
     let mut crc = Crc::new();
-    crc.update(content);
-    bytes.put(LAST_BLOCK).put([crc.sum(), content.len() as u32]);
+    content.blocks(usize::MAX).for_each(|block| crc.update(block));
+    bytes.put(LAST_BLOCK).put([crc.sum(), content.size() as u32]);
     bytes
 }
 

@@ -13,6 +13,7 @@ pub mod lxfml;
 pub mod nif;
 pub mod pack;
 pub mod png;
+pub mod rope;
 pub mod sd0;
 pub mod source;
 pub mod text;

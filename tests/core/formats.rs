@@ -2,6 +2,7 @@ use glam::Vec3;
 use image::{ImageFormat, Rgba, RgbaImage};
 use proptest::prelude::*;
 use ugc_core::formats::checksum::Checksum;
+use ugc_core::formats::rope::Rope;
 use ugc_core::formats::{dds, deflate, fdb, geometry, nif, pack, sd0, source};
 use ugc_core::random::Random;
 use ugc_core::supervisor::Threads;
@@ -34,7 +35,7 @@ proptest! {
     fn one_deflation_serves_as_gzip_as_sd0_and_for_a_twin(seed: u64, length in prop_oneof![0..900_000usize, Just(2 * sd0::CHUNK), Just(0)]) {
         let (content, threads) = (noise(seed, length), Threads::new(2));
         let shared = [length / 5..length / 2, length / 4 * 3..length];
-        let gzipped = deflate::gzip(&content, &shared, &threads).unwrap();
+        let gzipped = deflate::gzip(&Rope::of(&content), &shared, &threads).unwrap();
         prop_assert!(inflate(&gzipped.bytes) == content);
 
         let splices = deflate::sd0_splices(&gzipped.chunks, gzipped.bytes.len() as u64).unwrap();
@@ -46,7 +47,7 @@ proptest! {
 
         let twin = [b"other", &content[shared[0].clone()], b"start", &content[shared[1].clone()]].concat();
         let own = [5..5 + shared[0].len(), 10 + shared[0].len()..twin.len()];
-        prop_assert!(inflate(&deflate::gzip_sharing(&twin, &own, &gzipped, &shared, &threads).unwrap()) == twin);
+        prop_assert!(inflate(&deflate::gzip_sharing(&Rope::of(&twin), &own, &gzipped, &shared, &threads).unwrap()) == twin);
     }
 
     #[test]
@@ -98,11 +99,11 @@ fn another_decoder_reads_our_dxt5_and_no_black_hides_under_the_outline() {
 fn cycles_and_endless_unfolding_are_refused() {
     let mut file = nif::Builder::default();
     let child = file.node("Child", Vec3::ZERO, &[0]);
-    assert!(nif::read(&file.finish("Root", &[child]).0, 0).is_err_and(|error| error.0.contains("its own ancestor")));
+    assert!(nif::read(&file.finish("Root", &[child]), 0).is_err_and(|error| error.0.contains("its own ancestor")));
 
     let mut file = nif::Builder::default();
     let top = (0..50).fold(-1, |below, _| file.node("Twice", Vec3::ZERO, &[below, below]));
-    assert!(nif::read(&file.finish("Root", &[top]).0, 0).is_err_and(|error| error.0.contains("unfold")));
+    assert!(nif::read(&file.finish("Root", &[top]), 0).is_err_and(|error| error.0.contains("unfold")));
 
     let mut bytes = fdb::write(&[fdb::Table { name: "T", columns: &["id"], rows: vec![vec![fdb::Value::Integer(1)]] }]);
     let end_of_chain = bytes.windows(4).position(|word| word == [0xFF; 4]).unwrap();

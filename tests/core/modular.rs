@@ -49,7 +49,7 @@ fn modules_join_at_nodes_or_described_points_and_the_whole_is_turned() {
             let mut file = nif::Builder::default();
             let mut children = vec![file.shape("Body", &shape, &shape.colors, &[])];
             children.extend(node.map(|z| file.node("CP_LOW", Vec3::Z * z, &[])));
-            files.push((format!("{part}.nif"), file.finish("Module", &children).0));
+            files.push((format!("{part}.nif"), file.finish("Module", &children)));
         }
     });
     let topology = r#"<ModularBuild><topology><rootPart value="2"/><connection myPartid="2" myLocation="CP_LOW" connectingPart="1"/>

@@ -9,7 +9,7 @@ pub fn or_skip<T>(found: Option<T>, need: &str) -> Option<T> {
         let message = format!("SKIPPED {}: it needs {need}", std::thread::current().name().unwrap_or("a test"));
         assert!(std::env::var_os("UGC_TEST_NO_SKIP").is_none(), "{message}");
         // Written past the harness, which hides the output of tests that pass.
-        writeln!(std::io::stderr(), "{message}").unwrap();
+        std::io::stderr().write_all(format!("{message}\n").as_bytes()).unwrap();
     }
     found
 }

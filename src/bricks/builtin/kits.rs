@@ -88,7 +88,7 @@ impl Module {
             );
             children.push(file.shape("Body", shape, &shape.colors, &properties));
         }
-        file.finish("Module", &children).0
+        file.finish("Module", &children)
     }
 }
 

@@ -7,6 +7,7 @@ use image::RgbaImage;
 
 use super::{HEADER_LINE_START, VERSION};
 use crate::formats::bytes::Put;
+use crate::formats::rope::Rope;
 use crate::geometry::Shape;
 
 /// A block's number.
@@ -36,7 +37,7 @@ pub struct Texturing<'a> {
 
 enum Block<'a> {
     Bytes(Vec<u8>),
-    /// Written straight into the file, since these are nearly all of it.
+    /// Never copied, since these are nearly all of it.
     ShapeData(&'a Shape, &'a [[f32; 4]]),
 }
 
@@ -116,15 +117,19 @@ impl<'a> Builder<'a> {
         self.property("NiTexturingProperty", fields.put([0u8; 8]).put(0u32))
     }
 
+    pub fn finish(self, root_name: &str, children: &[Link]) -> Vec<u8> {
+        self.finish_in_place(root_name, children).0.to_vec()
+    }
+
     /// The file, and for each shape in the order added, the long runs in it that do not depend on its colours.
-    pub fn finish(mut self, root_name: &str, children: &[Link]) -> (Vec<u8>, Vec<Vec<Range<usize>>>) {
+    pub(super) fn finish_in_place(mut self, root_name: &str, children: &[Link]) -> (Rope<'a>, Vec<Vec<Range<usize>>>) {
         self.blocks[0].1 = Block::Bytes(self.node_fields(root_name, Vec3::ZERO, children));
         let mut bytes = self.header();
-        bytes.reserve_exact(self.blocks.iter().map(|(_, block)| block.size()).sum::<usize>() + 8);
+
         let mut colorless = Vec::new();
         for (_, block) in &self.blocks {
             match block {
-                Block::Bytes(block) => bytes.extend_from_slice(block),
+                Block::Bytes(block) => _ = bytes.put_all(block),
                 Block::ShapeData(shape, colors) => colorless.push(put_shape_data(&mut bytes, shape, colors)),
             }
         }
@@ -132,11 +137,12 @@ impl<'a> Builder<'a> {
         (bytes, colorless)
     }
 
-    fn header(&self) -> Vec<u8> {
+    fn header(&self) -> Rope<'a> {
         let mut kinds: Vec<&str> = self.blocks.iter().map(|(kind, _)| *kind).collect();
         kinds.sort_unstable();
         kinds.dedup();
-        let mut bytes = format!("{HEADER_LINE_START}20.3.0.9\n").into_bytes();
+        let mut bytes = Rope::default();
+        bytes.put_all(format!("{HEADER_LINE_START}20.3.0.9\n").as_bytes());
         bytes.put(VERSION).put(1u8).put([0, self.blocks.len() as u32]).put(kinds.len() as u16);
         for kind in &kinds {
             bytes.put_counted(kind.as_bytes());
@@ -204,22 +210,22 @@ impl Block<'_> {
     }
 }
 
-fn put_shape_data(bytes: &mut Vec<u8>, shape: &Shape, colors: &[[f32; 4]]) -> Vec<Range<usize>> {
+fn put_shape_data<'a>(bytes: &mut Rope<'a>, shape: &'a Shape, colors: &'a [[f32; 4]]) -> Vec<Range<usize>> {
     let centre = shape.bounds().centre();
     let radius = shape.positions.iter().map(|position| position.distance_squared(centre)).fold(0.0, f32::max).sqrt();
-    let start = bytes.len();
-    bytes.put(0i32).put(shape.positions.len() as u16).put([0u8, 0, 1]).put_all(&shape.positions);
-    bytes.put(u16::from(!shape.uvs.is_empty())).put(1u8).put_all(&shape.normals).put(centre).put(radius).put(1u8);
-    let before_colors = start..bytes.len();
-    let colors_end = bytes.put_all(colors).len();
-    bytes.put_all(&shape.uvs).put(0x4000u16).put(NONE);
+    let start = bytes.size();
+    bytes.put(0i32).put(shape.positions.len() as u16).put([0u8, 0, 1]).borrow(&shape.positions);
+    bytes.put(u16::from(!shape.uvs.is_empty())).put(1u8).borrow(&shape.normals).put(centre).put(radius).put(1u8);
+    let before_colors = start..bytes.size();
+    let colors_end = bytes.borrow(colors).size();
+    bytes.borrow(&shape.uvs).put(0x4000u16).put(NONE);
     bytes
         .put(shape.triangles.len() as u16)
         .put(shape.triangles.len() as u32 * 3)
         .put(1u8)
-        .put_all(&shape.triangles)
+        .borrow(&shape.triangles)
         .put(0u16);
-    [before_colors, colors_end..bytes.len()].into_iter().filter(|run| run.len() >= MIN_SHARED_BYTES).collect()
+    [before_colors, colors_end..bytes.size()].into_iter().filter(|run| run.len() >= MIN_SHARED_BYTES).collect()
 }
 
 fn pixel_data(mipmaps: &[RgbaImage]) -> Vec<u8> {

@@ -5,25 +5,26 @@ use std::ops::Range;
 use glam::Vec3;
 
 use super::builder::{Builder, Material, Texturing};
+use crate::formats::rope::Rope;
 use crate::geometry::Shape;
 use crate::mesh::{Finish, Mesh};
 
-pub struct Written {
-    pub bytes: Vec<u8>,
+pub struct Written<'a> {
+    pub bytes: Rope<'a>,
     /// Long runs of the nearest level that are the same in the lit and the unlit file, in the same order in both.
     pub common: Vec<Range<usize>>,
 }
 
-pub fn write_model(mesh: &Mesh) -> Written {
+pub fn write_model(mesh: &Mesh) -> Written<'_> {
     write(mesh, mesh.levels.len(), |shape| &shape.colors)
 }
 
 /// The nearest level alone, with the colours that it had before the light was baked.
-pub fn write_unlit(mesh: &Mesh) -> Written {
+pub fn write_unlit(mesh: &Mesh) -> Written<'_> {
     write(mesh, 1, |shape| if shape.unlit_colors.is_empty() { &shape.colors } else { &shape.unlit_colors })
 }
 
-fn write(mesh: &Mesh, level_count: usize, colors: fn(&Shape) -> &Vec<[f32; 4]>) -> Written {
+fn write(mesh: &Mesh, level_count: usize, colors: fn(&Shape) -> &Vec<[f32; 4]>) -> Written<'_> {
     let levels = &mesh.levels[..level_count];
     let mut ranges: Vec<[f32; 2]> = levels.iter().map(|level| [level.near, level.far]).collect();
     ranges[level_count - 1][1] = mesh.levels[mesh.levels.len() - 1].far;
@@ -50,7 +51,7 @@ fn write(mesh: &Mesh, level_count: usize, colors: fn(&Shape) -> &Vec<[f32; 4]>) 
         }
         groups.push(nif.lod_node(&group.name, &level_nodes, &ranges));
     }
-    let (bytes, runs) = nif.finish("SceneNode_Model", &groups);
+    let (bytes, runs) = nif.finish_in_place("SceneNode_Model", &groups);
     Written {
         bytes,
         common: runs.into_iter().zip(is_nearest).filter(|(_, nearest)| *nearest).flat_map(|(runs, _)| runs).collect(),
@@ -65,5 +66,5 @@ pub fn write_assembly<'a>(shapes: impl Iterator<Item = (&'a Shape, bool)>) -> Ve
         nif.shape(if transparent { "S01_Alpha_Model" } else { "S01_Opaque_Model" }, shape, &shape.colors, &properties)
     };
     let children: Vec<_> = shapes.map(add).collect();
-    nif.finish("SceneNode_Assembly", &children).0
+    nif.finish("SceneNode_Assembly", &children)
 }
