@@ -139,6 +139,10 @@ on_both_engines! {
         for (content, code, expected) in [
             (good.clone(), 0, "as without a UGC server"),
             (good.replacen(",\r", "\r", 1), 1, "line 1, \"UGCUSE3DSERVICES=7:0\", lacks its trailing comma"),
+            (good.clone() + "TRACK_DSK_USAGE=7:1", 0, "the last, has no trailing comma"),
+            (good.trim_end_matches([',', '\r', '\n']).into(), 1, "lacks its trailing comma"),
+            (good.replace("IP=0:", "IP=0:http://"), 1, "without http:// or a port"),
+            (String::new(), 1, "it has no entries"),
             (good.replace("7:0", "7:1"), 1, "will see no models"),
             (good.replace(&port.to_string(), "80"), 1, "error UGCSERVERPORT"),
             (good.replace("0:/ugc", "0:/other"), 1, "error UGCSERVERDIR"),

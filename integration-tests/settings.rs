@@ -91,6 +91,22 @@ fn mistakes_give_warnings_that_name_key_value_and_remedy_and_secrets_stay_out_of
 }
 
 #[test]
+fn habits_from_other_programs_settings_are_pointed_out() {
+    let site = Site::sqlite();
+    site.write("ugcconfig.ini", "port=0\nlisten_ip=127.0.0.1\nconsole_listen=\nclient_path=/ugc # mine\nugc_output_dir=~/ugc\nshader_opaque=\"01\"\nclient_location=\"res\"\nmetrics_token=a #b");
+    let (code, report, _) = site.run(&["doctor"]);
+    assert!(
+        ["a comment after a value", "~ is not your home", "quotes are part"]
+            .iter()
+            .all(|words| report.matches(words).count() == 1)
+            && code == 0,
+        "{report}"
+    );
+    fs::rename(site.path("ugcconfig.ini"), site.path("ugcconfig.ini.txt")).unwrap();
+    assert!(site.run(&["make-modular", "1", "out"]).2.contains("rename it to ugcconfig.ini"));
+}
+
+#[test]
 fn old_logs_are_pruned_oldest_first() {
     let site = Site::sqlite();
     site.write("logs/UgcServer/notes.txt", "");

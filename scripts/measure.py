@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Repeats the serving, growth and limit figures of docs/performance.md, all on loopback.
 
-Usage: cargo build --release && scripts/measure.py [serving] [growth] [limits] [backlog] [faults]
+Usage: cargo build --release && scripts/measure.py [serving] [growth] [limits] [backlog] [sweep] [faults]
 The serving part needs nginx and wrk. Run it on an otherwise idle machine.
 """
+import hashlib
 import json
 import os
 import re
@@ -121,6 +122,19 @@ def backlog(rig: Rig) -> None:
             print(f"console page '{query}': {1000 * wait_until(lambda: get(console, f'/api/items?{query}')):.0f} ms")
 
 
+def sweep(rig: Rig) -> None:
+    count, model = 2000, zlib.compress(rig.town(1))
+    rig.load([model] * count)
+    rig.database.execute("UPDATE ugc SET is_optimized = 1")
+    for number in range(1, count + 1):
+        folder = rig.home / f"ugc/models/{number % 1000}/{number}"
+        folder.mkdir(parents=True)
+        source = model if number < count else b"what the last row held before"
+        (folder / "manifest.json").write_text(json.dumps({"sourceMd5": hashlib.md5(source).hexdigest()}))
+    with rig.serve() as server:
+        print(f"the sweep checks {count / wait_until(lambda: server.status()['active']):.0f} rows a second")
+
+
 def faults(rig: Rig) -> None:
     rig.load([rig.town(1)])
     with rig.serve() as server:
@@ -146,7 +160,7 @@ def faults(rig: Rig) -> None:
         print(f"SIGTERM in a large job: exit after {wait_until(lambda: server.process.poll() is not None):.2f} s")
 
 
-PARTS: dict[str, Callable[[Rig], None]] = {part.__name__: part for part in (serving, growth, limits, backlog, faults)}
+PARTS: dict[str, Callable[[Rig], None]] = {part.__name__: part for part in (serving, growth, limits, backlog, sweep, faults)}
 
 if __name__ == "__main__":
     if set(sys.argv[1:]) - set(PARTS):

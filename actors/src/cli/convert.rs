@@ -71,7 +71,7 @@ pub fn run(arguments: &Arguments) -> Result<(), String> {
         let line = |text: String| one_line(&format!("{}: {text}", files[index].display()));
         match &result {
             _ if arguments.json => {}
-            Ok(stats) => bar.suspend(|| say(line(format!("{} in {}", summary(stats), folders[index].display())))),
+            Ok(stats) => bar.suspend(|| say(line(format!("made {}: {}", folders[index].display(), summary(stats))))),
             Err(reason) => bar.suspend(|| eprintln!("failed: {}", line(reason.clone()))),
         }
         bar.inc(1);

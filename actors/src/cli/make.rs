@@ -43,10 +43,17 @@ struct Common {
     /// Where the files go; it is created
     folder: PathBuf,
     /// Back-end choices of DLU's own server; accepted and ignored
-    #[arg(value_parser = BACK_END_WORDS, ignore_case = true, hide_possible_values = true)]
+    #[arg(value_parser = back_end_word)]
     words: Vec<String>,
     #[command(flatten)]
     overrides: Overrides,
+}
+
+fn back_end_word(word: &str) -> Result<String, String> {
+    match BACK_END_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)) {
+        true => Ok(word.into()),
+        false => Err("that is no back end of DLU's own server; a setting is given as --set key=value".into()),
+    }
 }
 
 impl Common {

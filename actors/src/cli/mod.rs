@@ -32,6 +32,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Serve, as without a command
+    Serve,
     /// Run the real server on generated bricks and models; needs no game, client or database
     Demo(demo::Arguments),
     /// Check the settings, the client, the database, the output folder and the ports; changes nothing
@@ -86,7 +88,7 @@ impl Overrides {
             match remark.concern {
                 Concern::Notice => eprintln!("notice: {}", remark.message),
                 _ if self.set.iter().any(|(key, _)| *key == remark.key) => {
-                    return Err(remark.message.split("; using").next().unwrap_or_default().into());
+                    return Err(remark.complaint().into());
                 }
                 _ => eprintln!("warning: {}", remark.message),
             }
@@ -123,7 +125,7 @@ pub fn run() -> ExitCode {
         }
     };
     let result = match cli.command {
-        None => Settings::load().and_then(|settings| crate::server::run(settings, drop)),
+        None | Some(Command::Serve) => Settings::load().and_then(|settings| crate::server::run(settings, drop)),
         Some(Command::Demo(arguments)) => demo::run(arguments),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments),
         Some(Command::MakeModel(arguments)) => make::model(&arguments),

@@ -54,6 +54,6 @@ async fn reset(db: &Db, arguments: &Arguments) -> Result<(), String> {
         };
         counts[kind as usize] = reset.map_err(failure)?;
     }
-    say(format_args!("Back in the queue: {} models, and {} cars and rockets", counts[0], counts[1]));
+    say(format_args!("Back in the queue: models {}, cars and rockets {}", counts[0], counts[1]));
     Ok(())
 }

@@ -143,10 +143,12 @@ pub fn explain(settings: &Settings, error: &DbErr) -> OpenError {
     };
     OpenError::Misconfigured(match mysql.number() {
         1045 | 1130 | 1251 | 1698 | 1862 | 4151 => {
-            format!("mysql_username and mysql_password: {host} refused the login of {user:?}: {message}")
+            format!(
+                "mysql_username and mysql_password: {host} refused the login of {user:?}: {message}. Use the login that DLU itself has in sharedconfig.ini"
+            )
         }
         1044 | 1049 => format!(
-            "mysql_database: {host} has no database {:?} that {user:?} may use: {message}",
+            "mysql_database: {host} has no database {:?} that {user:?} may use: {message}. Name the one that DLU itself uses",
             shared.mysql_database
         ),
         1142 | 1143 | 1227 => format!(

@@ -70,6 +70,20 @@ impl Db {
         let _ = tokio::join!(self.reader.close(), self.writer.close());
     }
 
+    /// The rights that the server needs and that no grant of the MySQL user names.
+    pub async fn missing_rights(&self) -> Result<Vec<&'static str>, DbErr> {
+        if self.is_sqlite() {
+            return Ok(Vec::new());
+        }
+        let grants: Vec<String> = self.rows("SHOW GRANTS", []).await?.iter().map(|row| text_at(row, 0)).collect();
+        let listed = grants.iter().filter_map(|grant| grant.strip_prefix("GRANT ")?.split_once(" ON "));
+        let granted: Vec<&str> = listed.flat_map(|(rights, _)| rights.split(", ")).collect();
+        let for_first_start =
+            ["ALTER", "CREATE", "INDEX"].into_iter().filter(|_| !self.schema().has_table("ugc_server_leases"));
+        let needed = ["SELECT", "INSERT", "UPDATE", "DELETE"].into_iter().chain(for_first_start);
+        Ok(needed.filter(|right| !granted.contains(right) && !granted.contains(&"ALL PRIVILEGES")).collect())
+    }
+
     pub fn has(&self, kind: Kind, column: &str) -> bool {
         self.schema().has_column(kind.table(), column)
     }

@@ -9,7 +9,7 @@ use ugc_core::settings::Verdict;
 use super::watched;
 use crate::db::{self, Db, OpenError};
 use crate::scheduler::Wake;
-use crate::settings::{Concern, Settings, Sources};
+use crate::settings::{Concern, Remark, Settings, Sources};
 use crate::shared::{Shared, Stop};
 
 const CONNECT_INTERVAL: Duration = Duration::from_secs(1);
@@ -88,14 +88,11 @@ pub async fn reload(shared: &Shared) {
     let mut sources = Sources { web: web.unwrap_or_else(|_| running.sources.web.clone()), ..running.sources.clone() };
     let fresh = sources.read_files().map(|()| running.reloaded(sources)).and_then(|(fresh, waiting)| {
         // A bad value that was there at the start has had its warning, and must not block every reload.
-        let is_refused = |remark: &&crate::settings::Remark| {
-            remark.concern == Concern::Value(Verdict::Refused) && remark.message.contains(".ini:")
-        };
-        let is_new = |remark: &&crate::settings::Remark| {
-            running.remarks.iter().filter(is_refused).all(|known| known.key != remark.key)
-        };
+        let is_refused =
+            |remark: &&Remark| remark.concern == Concern::Value(Verdict::Refused) && remark.message.contains(".ini:");
+        let is_new = |remark: &&Remark| running.remarks.iter().filter(is_refused).all(|known| known.key != remark.key);
         match fresh.remarks.iter().filter(is_refused).find(is_new) {
-            Some(remark) => Err(remark.message.split("; using").next().unwrap_or_default().to_owned()),
+            Some(remark) => Err(remark.complaint().to_owned()),
             None => Ok((fresh, waiting)),
         }
     });

@@ -51,11 +51,19 @@ pub struct Remark {
     pub message: String,
 }
 
+impl Remark {
+    /// The message without what is used instead, for where nothing is.
+    pub fn complaint(&self) -> &str {
+        self.message.rsplit_once("; using ").map_or(&self.message, |(complaint, _)| complaint)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Concern {
     /// A value that was not used, or not as given.
     Value(Verdict),
-    UnknownKey,
+    /// An unknown key, or a value that is used as given but hardly meant that way.
+    Doubt,
     Notice,
 }
 
@@ -109,6 +117,10 @@ impl Settings {
                             declared.allowed
                         );
                         remarks.push(Remark { concern: Concern::Value(verdict), key: key.into(), message });
+                    }
+                    if let Some(habit) = foreign_habit(key, &value) {
+                        let message = format!("{source}: {named} = {}: {habit}", excerpt(&value, 80));
+                        remarks.push(Remark { concern: Concern::Doubt, key: key.into(), message });
                     }
                     if verdict != Verdict::Refused && !value.is_empty() {
                         (shown.value, shown.source) = (if is_secret(key) { HIDDEN.into() } else { value }, source);
@@ -174,6 +186,20 @@ impl Settings {
     }
 }
 
+/// What other programs' settings allow and DLU's dialect takes literally.
+fn foreign_habit(key: &str, value: &str) -> Option<&'static str> {
+    let is_path = ["_dir", "_location", "_folder", "database_path"].iter().any(|ending| key.ends_with(ending));
+    if is_secret(key) {
+        None
+    } else if value.split_whitespace().skip(1).any(|word| word.starts_with(['#', ';'])) {
+        Some("a comment after a value is part of the value; put it on a line of its own")
+    } else if value.starts_with('\'') || value.starts_with('"') && !is_path {
+        Some("quotes are part of the value; remove them")
+    } else {
+        (is_path && value.starts_with('~')).then_some("~ is not your home folder here; write the path in full")
+    }
+}
+
 /// The key's value, and the name that it was given under.
 fn find<'a>(sources: &Sources, key: &'a str, default: &str) -> Option<(&'a str, sources::Found)> {
     let own = sources.find(key).map(|found| (key, found));
@@ -213,6 +239,14 @@ fn remarks_on_keys(sources: &Sources, known: &[InForce]) -> Vec<Remark> {
             .chain(&retired::BACK_END_KEYS);
         known.iter().map(|setting| &setting.key).chain(old).any(|known| *known == key)
     };
+    let folder = sources.config_folder();
+    let misplaced = |message: String| Remark { concern: Concern::Doubt, key: "settings".into(), message };
+    remarks.extend(
+        (!folder.is_dir()).then(|| misplaced(format!("DLU_CONFIG_DIR names {}, which is no folder", folder.display()))),
+    );
+    if !folder.join(OWN_FILE).exists() && folder.join(format!("{OWN_FILE}.txt")).exists() {
+        remarks.push(misplaced(format!("{OWN_FILE}.txt is not read; rename it to {OWN_FILE}")));
+    }
     // The shared file holds every other server's keys too.
     let in_file = sources.entries(OWN_FILE).iter().map(|entry| (&entry.key, format!("{OWN_FILE}:{}", entry.line)));
     let on_command_line = sources.overrides.iter().map(|(key, _)| (key, "the command line".to_owned()));
@@ -223,7 +257,7 @@ fn remarks_on_keys(sources: &Sources, known: &[InForce]) -> Vec<Remark> {
             _ => "remove it, or see docs/settings.md".into(),
         };
         remarks.push(Remark {
-            concern: Concern::UnknownKey,
+            concern: Concern::Doubt,
             key: key.clone(),
             message: format!("{source}: unknown key {}; {advice}", excerpt(key, 60)),
         });

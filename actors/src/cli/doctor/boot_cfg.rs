@@ -50,6 +50,10 @@ impl Server {
     }
 }
 
+pub(super) fn is_local(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost") || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+}
+
 pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
     const FILE: &str = "boot.cfg";
     let errors_before = findings.count(Level::Error);
@@ -60,7 +64,17 @@ pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
         .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
         .take(1000)
     {
-        if !line.ends_with(',') {
+        let is_ours = line.rsplit(',').next().is_some_and(|entry| {
+            ["UGC", "DATACENTERID"].iter().any(|start| entry.trim().to_ascii_uppercase().starts_with(start))
+        });
+        if !line.ends_with(',') && !is_ours && number == text.trim_end().lines().count() {
+            // Launchers write their last entry so, and their files work.
+            findings.add(
+                Level::Warning,
+                FILE,
+                format!("line {number}, the last, has no trailing comma; add it, at the latest before you add a line"),
+            );
+        } else if !line.ends_with(',') {
             findings.add(
                 Level::Error,
                 FILE,
@@ -84,6 +98,9 @@ pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
             }
         }
     }
+    if values.is_empty() && !is_dropped {
+        return findings.add(Level::Error, FILE, "it has no entries; name the file that lies beside legouniverse.exe");
+    }
     if is_dropped {
         return findings.add(
             Level::Error,
@@ -104,11 +121,19 @@ pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
         let line = server.lines().into_iter().find(|line| line.starts_with(key)).unwrap_or_default();
         findings.add(level, key, format!("{problem}; write {line}"));
     };
-    let is_local = |host: &str| {
-        host.eq_ignore_ascii_case("localhost") || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
-    };
+
     match value(["UGCSERVERIP", "PATCHSERVERIP"]).filter(|host| !host.is_empty()) {
         None => mend(level, "UGCSERVERIP", "no address is given".into()),
+        Some(host) if host.contains([':', '/', '<']) || host == "0.0.0.0" => {
+            mend(
+                level,
+                "UGCSERVERIP",
+                format!(
+                    "{} is nothing to connect to: give a name or an IPv4 address, without http:// or a port",
+                    excerpt(host, 60)
+                ),
+            );
+        }
         Some(host)
             if server.host == PLACEHOLDER
                 || host.eq_ignore_ascii_case(&server.host)
@@ -117,7 +142,7 @@ pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
             Level::Warning,
             "UGCSERVERIP",
             format!(
-                "the client downloads from {}, and a player who cannot connect is logged out. Unless that is this machine",
+                "the client downloads from {}, which may not be this machine, and a player who cannot connect is logged out",
                 excerpt(host, 60)
             ),
         ),

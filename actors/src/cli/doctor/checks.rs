@@ -105,7 +105,7 @@ fn values(settings: &Settings, findings: &mut Findings) {
     for remark in &settings.remarks {
         let level = match remark.concern {
             Concern::Value(_) => Level::Error,
-            Concern::UnknownKey => Level::Warning,
+            Concern::Doubt => Level::Warning,
             Concern::Notice => Level::Ok,
         };
         findings.add(level, &remark.key, &remark.message);
@@ -124,12 +124,19 @@ async fn database(settings: &Settings, db: &Db, key: &str, findings: &mut Findin
         }
         Ok(counts) => {
             let [models, builds] = counts.map(|states| states.iter().sum::<u64>());
-            findings.add(Level::Ok, key, format!("{models} models, and {builds} cars and rockets; the schema {level}"));
+            findings.add(Level::Ok, key, format!("models: {models}, cars and rockets: {builds}; the schema {level}"));
             let failed: u64 = counts.iter().map(|states| states[State::Failed as usize]).sum();
             if failed > 0 {
-                findings.add(Level::Warning, "max_attempts", format!("{failed} items have failed; the console says why, and `UgcServer remake --failed` tries them again"));
+                findings.add(Level::Warning, key, format!("failed items, models without bricks among them: {failed}. The console says why; once the cause is mended, run `UgcServer remake --failed`"));
             }
         }
+    }
+    if let Some(missing) = db.missing_rights().await.ok().filter(|missing| !missing.is_empty()) {
+        findings.add(
+            Level::Error,
+            "mysql_username",
+            format!("this user lacks rights on the database; grant {}", missing.join(", ")),
+        );
     }
     let file = settings.path(&settings.shared.sqlite_database_path);
     if settings.shared.database_type == Engine::Sqlite
@@ -261,6 +268,10 @@ fn ports(settings: &Settings, findings: &mut Findings) {
             "listen_ip",
             "only players on this machine can download; set 0.0.0.0 unless a proxy is in front",
         );
+    }
+
+    if settings.sources.find("external_ip").is_some_and(|(host, _)| super::boot_cfg::is_local(&host)) {
+        findings.add(Level::Warning, "external_ip", "the boot.cfg lines work only on this machine; other players need its public address, here and in UGCSERVERIP");
     }
 
     const KEY: &str = "console_listen";
