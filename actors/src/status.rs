@@ -53,6 +53,13 @@ pub struct Totals {
     pub memory_waits: u64,
 }
 
+impl Totals {
+    /// Results of any kind.
+    pub fn settled(&self) -> u64 {
+        self.made + self.failed + self.empty
+    }
+}
+
 #[derive(Clone, Serialize)]
 pub struct Recent {
     pub kind: Kind,
@@ -176,7 +183,7 @@ impl UsageSampler {
         board.resident_bytes = resident.unwrap_or(0);
         board.cpu_percent = 100.0 * cpu.as_secs_f64() / wall.as_secs_f64().max(0.1);
         if board.history.back().is_none_or(|(time, _)| unix_now() - time >= HISTORY_STEP_SECONDS) {
-            let settled = board.totals.made + board.totals.failed + board.totals.empty;
+            let settled = board.totals.settled();
             board.history.push_back((unix_now(), settled));
             let surplus = board.history.len().saturating_sub(HISTORY_STEPS);
             board.history.drain(..surplus);

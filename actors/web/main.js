@@ -54,7 +54,8 @@ function setUpTheme() {
 
 setUpTheme();
 addEventListener("hashchange", () => {
-  main.focus();
+  main.focus({ preventScroll: true });
+  scrollTo(0, 0);
   route();
 });
 route();

@@ -45,7 +45,7 @@ export class Viewer {
   #style = { wireframe: false, color: true, light: true };
   #sphere = [0, 0, 0, 1];
   // The pose of the icons.
-  #camera = { yaw: 0.93, pitch: 0.34, distance: 2.8 };
+  #camera = { yaw: 0.93, pitch: 0.34, distance: 3.05 };
   #frame = 0;
   #gl;
   #canvas;

@@ -42,7 +42,7 @@ pub fn overview(shared: &Shared) -> HttpResponse {
     let board = shared.board();
     let by_state = |row: [u64; 4]| Value::from_iter(State::ALL.map(|state| (state.name(), row[state as usize])));
     let pending: u64 = board.counts.iter().flatten().map(|row| row[State::Pending as usize]).sum();
-    let settled = board.totals.made + board.totals.failed + board.totals.empty;
+    let settled = board.totals.settled();
     // The pace is measured from when the present run of work began, not over the idle time before it.
     let recent = || board.history.iter().filter(|(time, _)| unix_now() - time <= PACE_WINDOW);
     let start = recent().next().and_then(|first| recent().rfind(|(_, count)| *count == first.1));
@@ -59,7 +59,7 @@ pub fn overview(shared: &Shared) -> HttpResponse {
         "status": status,
         "counts": board.counts.map(|[models, builds]| json!({ "model": by_state(models), "modular": by_state(builds) })),
         "secondsLeft": seconds_left,
-        "history": board.history,
+        "history": Vec::from_iter(board.history.iter().copied().chain([(unix_now(), settled)])),
         "problems": Vec::from_iter(problems.chain(settings.remarks.iter().filter(|remark| remark.concern != crate::settings::Concern::Notice).map(|remark| remark.message.clone()))),
     }))
 }
