@@ -62,7 +62,8 @@ fn mariadb_may_stop_restart_or_not_be_up_yet() {
 #[test]
 fn a_refused_login_or_an_unknown_database_stops_the_start() {
     let Some(site) = Site::mariadb() else { return };
-    site.db.execute("DELETE FROM mysql.db WHERE user = ''; FLUSH PRIVILEGES; CREATE USER 'modest'@'localhost'; GRANT SELECT, INSERT, UPDATE, DELETE ON test.* TO 'modest'@'localhost'");
+    // A fresh MariaDB lets everyone do anything in `test`.
+    site.db.execute("DELETE FROM mysql.db WHERE user IN ('', 'PUBLIC'); FLUSH PRIVILEGES; CREATE USER 'modest'@'localhost'; GRANT SELECT, INSERT, UPDATE, DELETE ON test.* TO 'modest'@'localhost'");
     for (setting, named) in [
         ("mysql_username=modest mysql_password=", "mysql_username: "),
         ("mysql_password=wrong", "mysql_password: "),

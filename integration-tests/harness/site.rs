@@ -2,16 +2,25 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
 
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 use ugc_core::bricks::builtin;
 
-use super::Server;
 use super::database::Database;
+use super::{Server, wait_for};
 
 const OWN_DEFAULTS: &str =
     "port=0\nlisten_ip=127.0.0.1\nconsole_listen=127.0.0.1:0\npoll_interval_ms=100\nworker_threads=1\n";
+
+/// Ends a command that should have exited by itself, so that its test fails instead of hanging.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).unwrap();
+    }
+}
 
 pub struct Site {
     pub db: Database,
@@ -76,12 +85,14 @@ impl Site {
 
     /// Runs a command in the site's folder: its exit code, standard output and standard error.
     pub fn run(&self, arguments: &[&str]) -> (i32, String, String) {
-        let output = self.command().current_dir(self.home.path()).args(arguments).output().unwrap();
-        (
-            output.status.code().unwrap(),
-            String::from_utf8_lossy(&output.stdout).into(),
-            String::from_utf8_lossy(&output.stderr).into(),
-        )
+        let [output, errors] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        let mut command = self.command();
+        command.current_dir(self.home.path()).args(arguments);
+        let mut process =
+            Running(command.stdout(output.reopen().unwrap()).stderr(errors.reopen().unwrap()).spawn().unwrap());
+        let status = wait_for("the command to exit", || process.0.try_wait().unwrap());
+        let text = |file: NamedTempFile| String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
+        (status.code().unwrap(), text(output), text(errors))
     }
 
     pub fn folder(&self, id: i64) -> PathBuf {
