@@ -21,6 +21,7 @@ pub mod settings;
 mod shared;
 mod status;
 mod storage;
+mod thrift;
 mod worker;
 
 pub use cli::doctor::boot_cfg;

@@ -13,13 +13,14 @@ use ugc_core::formats::{deflate, glb, nif};
 use ugc_core::make::{self, Download};
 use ugc_core::settings::MakeSettings;
 use ugc_core::stats::Stats;
-use ugc_core::supervisor::{self, Threads};
+use ugc_core::supervisor;
 
 use super::make::{open_client, read_model, summary, write_files};
 use super::{Overrides, say};
 use crate::game_client::GameClient;
 use crate::logging::one_line;
 use crate::storage::layout;
+use crate::thrift::ThriftyThreads;
 use crate::{crash, machine};
 
 const EXTENSIONS: [&str; 3] = ["lxfml", "lxf", "sd0"];
@@ -56,7 +57,7 @@ pub fn run(arguments: &Arguments) -> Result<(), String> {
     let bar = ProgressBar::new(files.len() as u64).with_style(
         ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left").map_err(|error| error.to_string())?,
     );
-    let threads = Threads::new(if settings.server.worker_threads == 0 {
+    let threads = ThriftyThreads::new(if settings.server.worker_threads == 0 {
         machine::cores().ceil() as usize
     } else {
         settings.server.worker_threads
@@ -103,7 +104,7 @@ fn convert(
     settings: &MakeSettings,
     file: &Path,
     folder: &Path,
-    threads: &Threads,
+    threads: &ThriftyThreads,
 ) -> Result<Stats, String> {
     let model = make::model(&client.library, &read_model(file, &settings.limits)?, 0, settings, threads)
         .map_err(|error| error.to_string())?;

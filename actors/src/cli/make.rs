@@ -10,13 +10,13 @@ use ugc_core::make;
 use ugc_core::modular::Combination;
 use ugc_core::settings::InputLimits;
 use ugc_core::stats::Stats;
-use ugc_core::supervisor::Threads;
 
 use super::{Overrides, say};
 use crate::db::Presets;
 use crate::game_client::GameClient;
 use crate::settings::{BACK_END_WORDS, Settings, back_end_notice};
 use crate::storage::layout::FileSet;
+use crate::thrift::ThriftyThreads;
 use crate::worker::jobs::{self, Overlay};
 
 #[derive(Args)]
@@ -57,12 +57,12 @@ fn back_end_word(word: &str) -> Result<String, String> {
 }
 
 impl Common {
-    fn prepare(&self) -> Result<(Settings, GameClient, Threads), String> {
+    fn prepare(&self) -> Result<(Settings, GameClient, ThriftyThreads), String> {
         if !self.words.is_empty() {
             eprintln!("notice: {}", back_end_notice(&self.words.join(" ")));
         }
         let settings = self.overrides.load()?;
-        let (client, threads) = (open_client(&settings)?, Threads::new(settings.worker_count()));
+        let (client, threads) = (open_client(&settings)?, ThriftyThreads::new(settings.worker_count()));
         Ok((settings, client, threads))
     }
 }

@@ -11,6 +11,7 @@ use ugc_core::supervisor::{Cancelled, Supervisor};
 use crate::machine;
 use crate::scheduler::{Reserve, Task};
 use crate::shared::{Shared, Stop};
+use crate::thrift::Thrift;
 
 /// Reading the CPU clocks costs a system call, so most checkpoints skip it.
 const CHECK_INTERVAL: Duration = Duration::from_millis(2);
@@ -29,6 +30,7 @@ pub struct JobControl {
     cpu_nanoseconds: AtomicU64,
     memory_bytes: AtomicU64,
     overran: AtomicBool,
+    thrift: Thrift,
 }
 
 impl JobControl {
@@ -40,6 +42,7 @@ impl JobControl {
             cpu_nanoseconds: AtomicU64::new(0),
             memory_bytes: AtomicU64::new(ugc_core::make::BASE_JOB_BYTES),
             overran: AtomicBool::new(false),
+            thrift: Thrift::default(),
         }
     }
 
@@ -94,6 +97,7 @@ impl Supervisor for JobControl {
 
     fn reserve_memory(&self, bytes: u64) -> Result<(), Cancelled> {
         self.memory_bytes.store(bytes, Relaxed);
+        self.thrift.expect_peak(bytes);
         let (granted, grant) = crossbeam_channel::bounded(1);
         self.shared.actors().scheduler.do_send(Reserve { task: self.task, bytes, granted });
         loop {
