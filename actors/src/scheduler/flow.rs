@@ -41,11 +41,9 @@ impl Flow {
             (Task::Physics(id), _) => self.add_physics(id).await,
             (Task::Icon(folder), _) => self.redraw_icon(folder).await,
             (Task::Ask(_), Some(Ask { job, answer })) if !answer.is_closed() => {
-                {
-                    // Its request may have ended meanwhile.
-                    let _ = answer.send(self.work(job).await);
-                    Ok(())
-                }
+                // Its request may have ended meanwhile.
+                let _ = answer.send(self.work(job).await);
+                Ok(())
             }
             (Task::Ask(_), _) => Ok(()),
         };

@@ -225,7 +225,9 @@ impl Scheduler {
             (*rests, is_due) = (*rests + 1, true);
             mimalloc::collect(true);
         }
-        (0..self.shared.pool.size).filter(|_| is_due).for_each(|_| self.workers.do_send(Rest));
+        if is_due {
+            (0..self.shared.pool.size).for_each(|_| self.workers.do_send(Rest));
+        }
     }
 }
 
