@@ -54,4 +54,9 @@ impl Combination {
             .fold(0xCBF2_9CE4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3));
         (hash & u64::MAX >> 2).max(1) as i64
     }
+
+    /// The id for a row's `ldf_config`; `None` if that does not parse.
+    pub fn id_of(modules: &str) -> Option<i64> {
+        Self::parse(modules).ok().map(|combination| combination.id())
+    }
 }

@@ -70,7 +70,7 @@ pub fn settings(shared: &Shared) -> HttpResponse {
 
 /// The folder that holds the row's files now.
 pub fn stored_folder(shared: &Shared, row: &Listed) -> Option<Item> {
-    let combination = Combination::parse(&row.modules).ok().map(|combination| combination.id());
+    let combination = Combination::id_of(&row.modules);
     combination.into_iter().chain([row.id]).map(|id| row.kind.item(id)).find(|folder| shared.layout.is_stored(*folder))
 }
 

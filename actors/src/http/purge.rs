@@ -141,9 +141,7 @@ async fn run(shared: &Shared, kind: Kind, ids: &[i64], request: &Request) -> Res
 /// Each row's id with the folders that may hold its files.
 async fn folders_of_rows(db: &Db, kind: Kind, ids: &[i64]) -> Result<Vec<(i64, Vec<Item>)>, DbErr> {
     let builds = if kind == Kind::Modular { db.states(kind, ids).await? } else { Vec::new() };
-    let combination = |id: i64| {
-        Combination::parse(&builds.iter().find(|build| build.0 == id)?.2).ok().map(|combination| combination.id())
-    };
+    let combination = |id: i64| Combination::id_of(&builds.iter().find(|build| build.0 == id)?.2);
     Ok(ids
         .iter()
         .map(|&id| (id, combination(id).into_iter().chain([id]).map(|folder| kind.item(folder)).collect()))

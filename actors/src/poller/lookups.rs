@@ -46,7 +46,7 @@ async fn answer(shared: &Shared, db: &Db, kind: Kind, lookups: Vec<LookUp>) -> R
     let ids: Vec<i64> = lookups.iter().map(|lookup| lookup.item.id).collect();
     let (mut answers, mut evicted, mut pending) = (HashMap::new(), Vec::new(), Vec::new());
     for (id, state, modules) in db.states(kind, &ids).await? {
-        let combination = Combination::parse(&modules).ok().map(|combination| kind.item(combination.id()));
+        let combination = Combination::id_of(&modules).map(|id| kind.item(id));
         // The disk is looked at after the row, so a job that ended in between is not taken for an eviction.
         let stored = combination.into_iter().chain([kind.item(id)]).find(|folder| shared.layout.is_stored(*folder));
         let availability = match (stored, state) {

@@ -82,12 +82,11 @@ async fn check_models(shared: &Shared, db: &Db, ids: &[i64]) -> Result<Vec<i64>,
 }
 
 async fn check_builds(shared: &Shared, db: &Db, ids: &[i64]) -> Result<Vec<i64>, DbErr> {
-    let folder_id = |modules: &str| Combination::parse(modules).ok().map(|combination| combination.id());
     let builds: Vec<_> = db
         .states(Kind::Modular, ids)
         .await?
         .into_iter()
-        .map(|(id, state, modules)| (id, state, folder_id(&modules)))
+        .map(|(id, state, modules)| (id, state, Combination::id_of(&modules)))
         .collect();
     let combinations: Vec<i64> = builds.iter().filter_map(|build| build.2).collect();
     let (recorded, lacking) = (db.checksums(Kind::Modular, &combinations).await?, db.lacking_combination(ids).await?);
