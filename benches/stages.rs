@@ -37,7 +37,9 @@ fn main() {
 }
 
 fn bricks(model: &Model) -> Vec<Brick<'_>> {
-    mesh::assemble(&CLIENT.0, model, 0, &SETTINGS, &*ALONE).unwrap().bricks
+    mesh::assemble(&CLIENT.0, model, 0, &SETTINGS, &*ALONE)
+        .unwrap()
+        .bricks
 }
 
 fn survey<'a>(bricks: &'a [Brick]) -> mesh::Survey<'a> {
@@ -46,7 +48,12 @@ fn survey<'a>(bricks: &'a [Brick]) -> mesh::Survey<'a> {
 
 fn finish(survey: mesh::Survey) -> Mesh {
     let mut mesh = Mesh::new(&SETTINGS);
-    mesh.add_level(survey.into_shapes(&CLIENT.0, 1, true, &SETTINGS, &*ALONE).unwrap(), &SETTINGS.finishes);
+    mesh.add_level(
+        survey
+            .into_shapes(&CLIENT.0, 1, true, &SETTINGS, &*ALONE)
+            .unwrap(),
+        &SETTINGS.finishes,
+    );
     mesh
 }
 
@@ -75,7 +82,9 @@ fn hidden_faces(bencher: Bencher, parts: usize) {
 fn light_and_shapes(bencher: Bencher, parts: usize) {
     let model = models::town(parts);
     let bricks = bricks(&model);
-    bencher.with_inputs(|| survey(&bricks)).bench_local_values(finish);
+    bencher
+        .with_inputs(|| survey(&bricks))
+        .bench_local_values(finish);
 }
 
 #[divan::bench(args = PARTS)]
@@ -95,7 +104,10 @@ fn write_hash_and_deflate(bencher: Bencher, parts: usize) {
     let mesh = finished(parts);
     bencher.bench(|| {
         let written = nif::write_model(&mesh);
-        (Checksum::of_large(&written.bytes, &*ALONE), deflate::gzip(&written.bytes, &written.common, &*ALONE))
+        (
+            Checksum::of_large(&written.bytes, &*ALONE),
+            deflate::gzip(&written.bytes, &written.common, &*ALONE),
+        )
     });
 }
 
@@ -109,15 +121,25 @@ fn physics(bencher: Bencher, parts: usize) {
 fn kernel_build(bencher: Bencher) {
     let model = models::tree();
     let design = bricks(&model).remove(0).design;
-    let triangles: Vec<[Vec3; 3]> = design.triangles.iter().map(|corners| design.corners(*corners)).collect();
-    bencher.counter(ItemsCount::new(triangles.len())).bench(|| TriangleTree::new(&triangles));
+    let triangles: Vec<[Vec3; 3]> = design
+        .triangles
+        .iter()
+        .map(|corners| design.corners(*corners))
+        .collect();
+    bencher
+        .counter(ItemsCount::new(triangles.len()))
+        .bench(|| TriangleTree::new(&triangles));
 }
 
 #[divan::bench(args = PARTS)]
 fn kernel_rays(bencher: Bencher, parts: usize) {
     let (model, mut random) = (models::town(parts), Random::new(1));
     let bricks = bricks(&model);
-    let scene = Scene::new(bricks.iter().map(|brick| (&brick.design.traceable().tree, brick.placement)));
+    let scene = Scene::new(
+        bricks
+            .iter()
+            .map(|brick| (&brick.design.traceable().tree, brick.placement)),
+    );
     let mut vector = || Vec3::from_array([(); 3].map(|()| random.between(-1.0, 1.0)));
     let ray = |index: usize| Ray {
         anchor: bricks[index * parts / 100_000].placement.translation,
@@ -125,7 +147,9 @@ fn kernel_rays(bencher: Bencher, parts: usize) {
         direction: vector().normalize(),
     };
     let rays: Vec<Ray> = (0..100_000).map(ray).collect();
-    bencher
-        .counter(ItemsCount::new(rays.len()))
-        .bench(|| rays.iter().filter(|ray| scene.any_hit(ray, 5.0).is_some()).count());
+    bencher.counter(ItemsCount::new(rays.len())).bench(|| {
+        rays.iter()
+            .filter(|ray| scene.any_hit(ray, 5.0).is_some())
+            .count()
+    });
 }

@@ -30,30 +30,62 @@ pub struct Parser {
 }
 
 pub static PARSERS: LazyLock<Vec<Parser>> = LazyLock::new(|| {
-    let parser = |name, sample, whole_prefixes, accepts| Parser { name, sample, whole_prefixes, accepts };
-    let model = lxfml::write(&Builder::default().put(builtin::Kind::Brick, [2, 2], [0; 3], 21).model).into_bytes();
-    let reads_model: fn(&[u8]) -> bool = |bytes| lxfml::read(bytes, LIMIT).is_ok_and(|model| !model.parts.is_empty());
-    let entries = [pack::Entry { path: PACKED_NAME.into(), content: b"abc", compressed: true }];
+    let parser = |name, sample, whole_prefixes, accepts| Parser {
+        name,
+        sample,
+        whole_prefixes,
+        accepts,
+    };
+    let model = lxfml::write(
+        &Builder::default()
+            .put(builtin::Kind::Brick, [2, 2], [0; 3], 21)
+            .model,
+    )
+    .into_bytes();
+    let reads_model: fn(&[u8]) -> bool =
+        |bytes| lxfml::read(bytes, LIMIT).is_ok_and(|model| !model.parts.is_empty());
+    let entries = [pack::Entry {
+        path: PACKED_NAME.into(),
+        content: b"abc",
+        compressed: true,
+    }];
     let database = builtin::client_files()
         .into_iter()
         .find(|(name, _)| name == "cdclient.fdb")
         .expect("the built-in client has one")
         .1;
-    let materials = br#"<Materials><Material MatID="1" Red="9" MaterialType="glitter"/></Materials>"#;
+    let materials =
+        br#"<Materials><Material MatID="1" Red="9" MaterialType="glitter"/></Materials>"#;
     vec![
         parser("lxfml-5", model.clone(), 1, reads_model),
         parser("lxfml-4", VERSION_4.into(), 0, reads_model),
         parser("sd0", sd0::write(&model), 0, reads_model),
-        parser("lxf", builtin::zip(&vec![("A.LXFML".into(), model.clone())]), 2, reads_model),
-        parser("gzip", deflate::gzip_now(&model).bytes, 0, |bytes| deflate::gunzip(bytes, LIMIT).is_ok()),
+        parser(
+            "lxf",
+            builtin::zip(&vec![("A.LXFML".into(), model.clone())]),
+            2,
+            reads_model,
+        ),
+        parser("gzip", deflate::gzip_now(&model).bytes, 0, |bytes| {
+            deflate::gunzip(bytes, LIMIT).is_ok()
+        }),
         parser("geometry", geometry::write(&flex_surface()), 0, |bytes| {
             let prepare = |design: Design| {
-                design.simplified(0.05).bent(&[Placement::IDENTITY]).map(|bent| bent.traceable().outline_points.len())
+                design
+                    .simplified(0.05)
+                    .bent(&[Placement::IDENTITY])
+                    .map(|bent| bent.traceable().outline_points.len())
             };
-            geometry::read(bytes).map(|surface| prepare(Design::new(vec![surface]))).is_ok()
+            geometry::read(bytes)
+                .map(|surface| prepare(Design::new(vec![surface])))
+                .is_ok()
         }),
-        parser("primitive", PRIMITIVE.into(), 0, |bytes| brickdb::read_primitive(bytes).is_ok()),
-        parser("materials", materials.into(), 0, |bytes| brickdb::read_materials(bytes).is_ok()),
+        parser("primitive", PRIMITIVE.into(), 0, |bytes| {
+            brickdb::read_primitive(bytes).is_ok()
+        }),
+        parser("materials", materials.into(), 0, |bytes| {
+            brickdb::read_materials(bytes).is_ok()
+        }),
         parser(
             "brickdb",
             builtin::zip(&vec![
@@ -63,31 +95,53 @@ pub static PARSERS: LazyLock<Vec<Parser>> = LazyLock::new(|| {
             2,
             |bytes| {
                 brickdb::BrickDatabase::open(bytes.to_vec()).is_ok_and(|found| {
-                    found.materials().is_ok() & found.primitive(1).is_ok() & !found.aliases().is_empty()
+                    found.materials().is_ok()
+                        & found.primitive(1).is_ok()
+                        & !found.aliases().is_empty()
                 })
             },
         ),
         parser("nif", textured_nif(), 0, |bytes| {
-            let Ok(scene) = nif::read(bytes, 0) else { return false };
+            let Ok(scene) = nif::read(bytes, 0) else {
+                return false;
+            };
             glb::write(&scene);
             icon::draw(
                 &Subject::of_stored_model(&scene),
-                &IconSettings { icon_size: 8, ..IconSettings::default() },
+                &IconSettings {
+                    icon_size: 8,
+                    ..IconSettings::default()
+                },
                 &Threads::new(1),
             )
             .is_ok()
         }),
-        parser("dds", dds::write(&RgbaImage::new(6, 6)), 0, |bytes| dds::read(bytes).is_ok()),
+        parser("dds", dds::write(&RgbaImage::new(6, 6)), 0, |bytes| {
+            dds::read(bytes).is_ok()
+        }),
         parser("pack", pack::write_pack(&entries), 0, |bytes| {
-            pack::read_file(&mut Cursor::new(bytes), pack::name_key(PACKED_NAME)).is_ok_and(|file| file.is_some())
+            pack::read_file(&mut Cursor::new(bytes), pack::name_key(PACKED_NAME))
+                .is_ok_and(|file| file.is_some())
         }),
-        parser("pack-index", pack::write_index(&[("a.pk", &entries)]), 0, |bytes| {
-            pack::Index::read(bytes).is_ok_and(|index| index.pack_of(pack::name_key(PACKED_NAME)).is_some())
-        }),
+        parser(
+            "pack-index",
+            pack::write_index(&[("a.pk", &entries)]),
+            0,
+            |bytes| {
+                pack::Index::read(bytes)
+                    .is_ok_and(|index| index.pack_of(pack::name_key(PACKED_NAME)).is_some())
+            },
+        ),
         parser("fdb", database, 0, |bytes| {
-            Catalog::from_fdb(bytes).is_ok() & fdb::select(bytes, "RenderComponent", &["id"]).is_ok()
+            Catalog::from_fdb(bytes).is_ok()
+                & fdb::select(bytes, "RenderComponent", &["id"]).is_ok()
         }),
-        parser("checksum", Checksum::of(b"abc").to_xml().into_bytes(), 12, |bytes| Checksum::from_xml(bytes).is_ok()),
+        parser(
+            "checksum",
+            Checksum::of(b"abc").to_xml().into_bytes(),
+            12,
+            |bytes| Checksum::from_xml(bytes).is_ok(),
+        ),
         parser("modules", b"1:4713+1:4714".into(), 12, |bytes| {
             Combination::parse(&String::from_utf8_lossy(bytes)).is_ok_and(|found| found.id() > 0)
         }),

@@ -11,7 +11,13 @@ use crate::harness::{ID, Server, Site, model, wait_until};
 const KEY: &str = "$2a$13$salted.anew.at.every.start";
 
 fn post(server: &Server, route: &str, key: &str, body: &str) -> Answer {
-    http::request(server.port, "POST", &format!("/admin/{route}"), &[("X-Ugc-Admin-Key", key)], body.as_bytes())
+    http::request(
+        server.port,
+        "POST",
+        &format!("/admin/{route}"),
+        &[("X-Ugc-Admin-Key", key)],
+        body.as_bytes(),
+    )
 }
 
 /// Three models from `ID`, then a rocket and a car, all made.
@@ -27,7 +33,10 @@ fn stocked(site: &Site) -> Server {
 }
 
 fn purge(server: &Server, request: Value) -> Value {
-    assert_eq!(post(server, "delete", KEY, &request.to_string()).json()["started"], true);
+    assert_eq!(
+        post(server, "delete", KEY, &request.to_string()).json()["started"],
+        true
+    );
     server.wait_for_status("/purge/state", "done");
     server.status()["purge"]["deleted"].clone()
 }
@@ -43,12 +52,23 @@ fn the_key_is_checked_before_the_body_and_follows_the_masters_restarts() {
         &[("X-Ugc-Admin-Key", "wrong"), ("Content-Length", "1000000")],
         b"",
     );
-    assert_eq!((promised_body.status, promised_body.json()), (403, json!({ "success": false, "error": "forbidden" })));
-    assert_eq!(http::request(server.port, "POST", "/admin/delete", &[], b"{\"all\":true}").status, 403);
+    assert_eq!(
+        (promised_body.status, promised_body.json()),
+        (403, json!({ "success": false, "error": "forbidden" }))
+    );
+    assert_eq!(
+        http::request(server.port, "POST", "/admin/delete", &[], b"{\"all\":true}").status,
+        403
+    );
     site.db.set_master(1, "new");
-    assert_eq!(["new", KEY].map(|key| post(&server, "delete", key, "").status), [200, 403]);
+    assert_eq!(
+        ["new", KEY].map(|key| post(&server, "delete", key, "").status),
+        [200, 403]
+    );
     site.db.set_master(1, "");
-    wait_until("the old key to lapse", || post(&server, "delete", "new", "").status == 403);
+    wait_until("the old key to lapse", || {
+        post(&server, "delete", "new", "").status == 403
+    });
     assert_eq!(post(&server, "delete", "", "").status, 403);
     server.stop(&[]);
 }
@@ -68,9 +88,16 @@ fn bad_requests_get_their_statuses_and_change_nothing() {
         ("assembly", r#"{"modules":"x"}"#, 400),
         ("regenerate-icons", r#"{"kind":7}"#, 500),
     ] {
-        assert_eq!(post(&server, route, KEY, body).status, status, "{route} {body}");
+        assert_eq!(
+            post(&server, route, KEY, body).status,
+            status,
+            "{route} {body}"
+        );
     }
-    assert_eq!(post(&server, "delete", KEY, r#"{"ids":["x"]}"#).json()["started"], false);
+    assert_eq!(
+        post(&server, "delete", KEY, r#"{"ids":["x"]}"#).json()["started"],
+        false
+    );
     assert_eq!(
         post(&server, "regenerate-icons", KEY, r#"{"kind":"boat"}"#).json(),
         json!({ "success": true, "queued": 0 })
@@ -84,8 +111,14 @@ fn previews_and_assemblies_are_drawn_and_nothing_is_saved() {
     let site = Site::sqlite();
     let (server, before) = (stocked(&site), site.files("ugc"));
     for (subject, stored) in [
-        (json!({ "kind": "model", "id": ID.to_string() }), format!("model/{ID}")),
-        (json!({ "kind": "modular", "modules": "90001+90002+90003" }), format!("modular/{}", ID + 3)),
+        (
+            json!({ "kind": "model", "id": ID.to_string() }),
+            format!("model/{ID}"),
+        ),
+        (
+            json!({ "kind": "modular", "modules": "90001+90002+90003" }),
+            format!("modular/{}", ID + 3),
+        ),
     ] {
         let preview = |values: Value| {
             let mut body = subject.clone();
@@ -97,11 +130,25 @@ fn previews_and_assemblies_are_drawn_and_nothing_is_saved() {
         assert!(stored.starts_with("modular") || site.files("ugc") == before);
         assert!(plain == server.fetch(&format!("/files/{stored}/icon.png")));
     }
-    let assembly =
-        nif::read(&post(&server, "assembly", KEY, &json!({ "modules": CARS[0] }).to_string()).body, 0).unwrap();
+    let assembly = nif::read(
+        &post(
+            &server,
+            "assembly",
+            KEY,
+            &json!({ "modules": CARS[0] }).to_string(),
+        )
+        .body,
+        0,
+    )
+    .unwrap();
     assert!(
         assembly.points[0].0 == "SceneNode_Assembly"
-            && assembly.meshes.iter().filter(|mesh| mesh.name == "S01_Alpha_Model").count() == 1
+            && assembly
+                .meshes
+                .iter()
+                .filter(|mesh| mesh.name == "S01_Alpha_Model")
+                .count()
+                == 1
     );
     server.stop(&[]);
 }
@@ -119,19 +166,37 @@ fn regenerating_icons_keeps_meshes_and_states_and_updates_checksums() {
     let checksums = || site.db.select("md5", "ugc_file_checksums");
     let before = checksums();
     assert_eq!(
-        ["model", "build3"]
-            .map(|kind| post(&server, "regenerate-icons", KEY, &json!({ "kind": kind }).to_string()).json()["queued"]
-                .clone()),
+        ["model", "build3"].map(|kind| post(
+            &server,
+            "regenerate-icons",
+            KEY,
+            &json!({ "kind": kind }).to_string()
+        )
+        .json()["queued"]
+            .clone()),
         [3, 1]
     );
-    wait_until("two new icons", || checksums().iter().filter(|md5| !before.contains(md5)).count() == 2);
-    assert!([ID, ID + 3].iter().all(|&id| checksums().contains(&Checksum::of(&server.download(id, "dds")).md5)));
+    wait_until("two new icons", || {
+        checksums()
+            .iter()
+            .filter(|md5| !before.contains(md5))
+            .count()
+            == 2
+    });
+    assert!(
+        [ID, ID + 3]
+            .iter()
+            .all(|&id| checksums().contains(&Checksum::of(&server.download(id, "dds")).md5))
+    );
     assert!(
         server.download(ID, "nif") == mesh
             && server.download(ID + 4, "dds") == car
             && server.fetch(&format!("/files/model/{ID}/previous.icon.png")) == old_icon
     );
-    assert_eq!((site.db.row(ID).as_str(), &server.status()["made"]), ("1|1|", &json!(5)));
+    assert_eq!(
+        (site.db.row(ID).as_str(), &server.status()["made"]),
+        ("1|1|", &json!(5))
+    );
     server.stop(&[]);
 }
 
@@ -157,28 +222,46 @@ on_both_engines! {
 fn status_stats_and_metrics_have_the_names_that_the_dashboard_reads() {
     let site = Site::sqlite();
     let server = stocked(&site);
-    let (status, stats) = (server.status(), server.get(&format!("/files/model/{ID}/stats.json")).json());
+    let (status, stats) = (
+        server.status(),
+        server.get(&format!("/files/model/{ID}/stats.json")).json(),
+    );
     for (document, prefix, names) in [
         (
             &status,
             "",
             "workers active queued made failed evicted reused empty storedBytes maxStorageBytes jobMemoryBytes memoryWaits purge",
         ),
-        (&status, "/usage", "cpuPercent cores residentBytes throttled throttledMs paused"),
+        (
+            &status,
+            "/usage",
+            "cpuPercent cores residentBytes throttled throttledMs paused",
+        ),
         (&status, "/limits", "maxCpus maxMemoryBytes nice pauseHours"),
         (&status, "/recent/0", "kind id ok ms message time"),
         (&stats, "", "version bricks"),
-        (&stats, "/lods/1", "lod near far opaqueBefore opaqueAfter transparent vertices shapes groups"),
-        (&stats, "/ms", "build hiddenSurfaces ambientOcclusion icon total"),
+        (
+            &stats,
+            "/lods/1",
+            "lod near far opaqueBefore opaqueAfter transparent vertices shapes groups",
+        ),
+        (
+            &stats,
+            "/ms",
+            "build hiddenSurfaces ambientOcclusion icon total",
+        ),
         (
             &stats,
             "/settings",
             "palette colorVariation ao aoSamples aoDistance transparentOpacity aoStrength removeHiddenFaces groundPlane rays denoise",
         ),
     ] {
-        names
-            .split(' ')
-            .for_each(|name| assert!(document.pointer(&format!("{prefix}/{name}")).is_some(), "{prefix}/{name}"));
+        names.split(' ').for_each(|name| {
+            assert!(
+                document.pointer(&format!("{prefix}/{name}")).is_some(),
+                "{prefix}/{name}"
+            )
+        });
     }
     assert!(status["recent"][0]["id"].is_string() && stats.get("missingDesigns").is_none());
     for line in [

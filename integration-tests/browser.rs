@@ -22,8 +22,10 @@ struct Browser {
 
 impl Browser {
     fn start() -> Option<Self> {
-        let (chromium, driver) =
-            or_skip(find_program("chromium").zip(find_program("chromedriver")), "chromium and chromedriver")?;
+        let (chromium, driver) = or_skip(
+            find_program("chromium").zip(find_program("chromedriver")),
+            "chromium and chromedriver",
+        )?;
         let port = free_port();
         let driver = Command::new(driver)
             .arg(format!("--port={port}"))
@@ -31,8 +33,14 @@ impl Browser {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let mut browser = Self { driver, port, session: String::new() };
-        wait_until("chromedriver", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());
+        let mut browser = Self {
+            driver,
+            port,
+            session: String::new(),
+        };
+        wait_until("chromedriver", || {
+            std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
+        });
         let mut flags = vec![
             "--headless",
             "--use-angle=swiftshader",
@@ -48,29 +56,50 @@ impl Browser {
             "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         ]);
         // Chromium refuses to run as root with its sandbox on.
-        flags.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+        flags.extend(
+            rustix::process::geteuid()
+                .is_root()
+                .then_some("--no-sandbox"),
+        );
         let capabilities = json!({ "goog:chromeOptions": { "binary": chromium, "args": flags }, "goog:loggingPrefs": { "browser": "SEVERE" } });
         browser.session = format!(
             "/{}",
-            browser.call("", json!({ "capabilities": { "alwaysMatch": capabilities } }))["sessionId"].as_str().unwrap()
+            browser.call(
+                "",
+                json!({ "capabilities": { "alwaysMatch": capabilities } })
+            )["sessionId"]
+                .as_str()
+                .unwrap()
         );
         Some(browser)
     }
 
     #[track_caller]
     fn call(&self, command: &str, body: Value) -> Value {
-        let answer = http::post_json(self.port, &format!("/session{}{command}", self.session), &body);
+        let answer = http::post_json(
+            self.port,
+            &format!("/session{}{command}", self.session),
+            &body,
+        );
         assert_eq!(answer.status, 200, "{command}: {}", answer.text());
         answer.json()["value"].take()
     }
 
     fn evaluate(&self, expression: &str) -> Value {
-        self.call("/execute/sync", json!({ "script": format!("return {expression}"), "args": [] }))
+        self.call(
+            "/execute/sync",
+            json!({ "script": format!("return {expression}"), "args": [] }),
+        )
     }
 
     #[track_caller]
     fn wait_for_text(&self, text: &str) {
-        wait_until(text, || self.evaluate("document.body.innerText").as_str().unwrap().contains(text));
+        wait_until(text, || {
+            self.evaluate("document.body.innerText")
+                .as_str()
+                .unwrap()
+                .contains(text)
+        });
     }
 
     #[track_caller]
@@ -88,21 +117,34 @@ impl Browser {
     }
 
     fn click(&self, selector: &str) {
-        self.call(&format!("/element/{}/click", self.element(selector)), json!({}));
+        self.call(
+            &format!("/element/{}/click", self.element(selector)),
+            json!({}),
+        );
     }
 
     fn press(&self, selector: &str, keys: &str) {
-        self.call(&format!("/element/{}/value", self.element(selector)), json!({ "text": keys }));
+        self.call(
+            &format!("/element/{}/value", self.element(selector)),
+            json!({ "text": keys }),
+        );
     }
 
     fn canvas(&self) -> String {
-        self.evaluate("document.querySelector('canvas').toDataURL()").as_str().unwrap().into()
+        self.evaluate("document.querySelector('canvas').toDataURL()")
+            .as_str()
+            .unwrap()
+            .into()
     }
 
     /// Checks that the page fits a desktop in light and a phone in dark.
     fn review(&self, page: &str) {
-        let emulate =
-            |command: &str, params: Value| self.call("/goog/cdp/execute", json!({ "cmd": command, "params": params }));
+        let emulate = |command: &str, params: Value| {
+            self.call(
+                "/goog/cdp/execute",
+                json!({ "cmd": command, "params": params }),
+            )
+        };
         for (width, height, scheme) in [(390, 1100, "dark"), (1280, 900, "light")] {
             emulate(
                 "Emulation.setDeviceMetricsOverride",
@@ -112,13 +154,19 @@ impl Browser {
                 "Emulation.setEmulatedMedia",
                 json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] }),
             );
-            assert_eq!(self.evaluate("document.documentElement.scrollWidth <= innerWidth"), true, "{page} at {width}");
+            assert_eq!(
+                self.evaluate("document.documentElement.scrollWidth <= innerWidth"),
+                true,
+                "{page} at {width}"
+            );
             if let Ok(folder) = std::env::var("UGC_TEST_SCREENSHOTS") {
                 crate::harness::let_time_pass();
                 let picture = emulate("Page.captureScreenshot", json!({}));
                 std::fs::write(
                     format!("{folder}/{page}-{width}.png"),
-                    base64::prelude::BASE64_STANDARD.decode(picture["data"].as_str().unwrap()).unwrap(),
+                    base64::prelude::BASE64_STANDARD
+                        .decode(picture["data"].as_str().unwrap())
+                        .unwrap(),
                 )
                 .unwrap();
             }
@@ -129,18 +177,36 @@ impl Browser {
 impl Drop for Browser {
     fn drop(&mut self) {
         if !self.session.is_empty() {
-            http::request(self.port, "DELETE", &format!("/session{}", self.session), &[], b"");
+            http::request(
+                self.port,
+                "DELETE",
+                &format!("/session{}", self.session),
+                &[],
+                b"",
+            );
         }
-        self.driver.kill().and_then(|()| self.driver.wait()).unwrap();
+        self.driver
+            .kill()
+            .and_then(|()| self.driver.wait())
+            .unwrap();
     }
 }
 
 #[test]
 fn an_operator_logs_in_finds_a_model_looks_at_it_and_has_it_made_again() {
-    let Some(browser) = Browser::start() else { return };
+    let Some(browser) = Browser::start() else {
+        return;
+    };
     let site = Site::sqlite();
-    site.db.execute(&format!("INSERT INTO charinfo (id, account_id, name) VALUES (7, 1, '{NAME}')"));
-    for (id, model) in (ID..).zip([models::house(), models::tree(), models::truck(), models::finishes()]) {
+    site.db.execute(&format!(
+        "INSERT INTO charinfo (id, account_id, name) VALUES (7, 1, '{NAME}')"
+    ));
+    for (id, model) in (ID..).zip([
+        models::house(),
+        models::tree(),
+        models::truck(),
+        models::finishes(),
+    ]) {
         site.db.add_model(id, lxfml::write(&model).as_bytes());
     }
     site.db.add_model(ID + 4, b"<LXFML><Bricks>");
@@ -148,7 +214,10 @@ fn an_operator_logs_in_finds_a_model_looks_at_it_and_has_it_made_again() {
     let server = site.start_with("console_key=hunter2 max_memory_mb=500");
     site.db.settle();
 
-    browser.call("/url", json!({ "url": format!("http://127.0.0.1:{}/", server.console()) }));
+    browser.call(
+        "/url",
+        json!({ "url": format!("http://127.0.0.1:{}/", server.console()) }),
+    );
     browser.press("input[name=key]", &format!("hunter2{ENTER}"));
     browser.wait_for_text("the XML ends inside the element");
     browser.review("overview");
@@ -158,7 +227,8 @@ fn an_operator_logs_in_finds_a_model_looks_at_it_and_has_it_made_again() {
     browser.press("nav a[href='#/items']", ENTER);
     browser.wait_for_text(NAME);
     wait_until("five icons", || {
-        browser.evaluate("[...document.querySelectorAll('main img')].map(image => image.naturalWidth)")
+        browser
+            .evaluate("[...document.querySelectorAll('main img')].map(image => image.naturalWidth)")
             == json!(vec![128; 5])
     });
     browser.review("gallery");
@@ -166,7 +236,9 @@ fn an_operator_logs_in_finds_a_model_looks_at_it_and_has_it_made_again() {
     browser.wait_for_text("Last attempt");
     browser.review("list");
     browser.press("input[name=search]", &ID.to_string());
-    wait_until("one row", || browser.evaluate("document.querySelectorAll('tbody tr').length") == 1);
+    wait_until("one row", || {
+        browser.evaluate("document.querySelectorAll('tbody tr').length") == 1
+    });
 
     browser.press("tbody a", ENTER);
     browser.wait_for_text("triangles. Drag");
@@ -174,10 +246,13 @@ fn an_operator_logs_in_finds_a_model_looks_at_it_and_has_it_made_again() {
     browser.wait_for_text("Change");
     browser.wait_for_text("triangles. Drag");
     browser.review("item");
-    let mut seen = vec![wait_for("a picture", || Some(browser.canvas()).filter(|picture| picture.len() > 30_000))];
+    let mut seen = vec![wait_for("a picture", || {
+        Some(browser.canvas()).filter(|picture| picture.len() > 30_000)
+    })];
     let mut changes_the_picture = |what: &str| {
         seen.push(wait_for(what, || {
-            Some(browser.canvas()).filter(|picture| picture.len() > 20_000 && !seen.contains(picture))
+            Some(browser.canvas())
+                .filter(|picture| picture.len() > 20_000 && !seen.contains(picture))
         }))
     };
     browser.press("canvas", ARROW_LEFT);
@@ -200,7 +275,11 @@ fn an_operator_logs_in_finds_a_model_looks_at_it_and_has_it_made_again() {
     browser.review("settings");
     let errors = browser.call("/se/log", json!({ "type": "browser" }));
     assert!(
-        errors.as_array().unwrap().iter().all(|error| error["message"].as_str().unwrap().contains("status of 401")),
+        errors
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|error| error["message"].as_str().unwrap().contains("status of 401")),
         "{errors}"
     );
     server.stop(&["failed: "]);

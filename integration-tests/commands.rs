@@ -12,10 +12,19 @@ fn make_model_needs_no_database_or_ini_file_and_gives_a_servers_bytes() {
     let server = site.start();
     site.db.settle();
     server.stop(&[]);
-    ["ugcconfig.ini", "sharedconfig.ini"].into_iter().for_each(|name| fs::remove_file(site.path(name)).unwrap());
+    ["ugcconfig.ini", "sharedconfig.ini"]
+        .into_iter()
+        .for_each(|name| fs::remove_file(site.path(name)).unwrap());
     site.write("a.sd0", model(3, 21));
-    let (code, summary, notices) =
-        site.run(&["--make-model", "a.sd0", "new/folder", "embree", "off", "--id", &ID.to_string()]);
+    let (code, summary, notices) = site.run(&[
+        "--make-model",
+        "a.sd0",
+        "new/folder",
+        "embree",
+        "off",
+        "--id",
+        &ID.to_string(),
+    ]);
     assert!(
         code == 0
             && summary.lines().count() == 1
@@ -25,26 +34,40 @@ fn make_model_needs_no_database_or_ini_file_and_gives_a_servers_bytes() {
     );
     for entry in fs::read_dir(site.folder(ID)).unwrap().flatten() {
         assert!(
-            fs::read(site.path("new/folder").join(entry.file_name())).unwrap() == fs::read(entry.path()).unwrap()
+            fs::read(site.path("new/folder").join(entry.file_name())).unwrap()
+                == fs::read(entry.path()).unwrap()
                 || entry.file_name() == "stats.json"
         );
     }
     assert_eq!(
-        site.run(&["make-model", "a.sd0", "physics", "--set", "make_physics=1"]).0
+        site.run(&["make-model", "a.sd0", "physics", "--set", "make_physics=1"])
+            .0
             + site.run(&["--make-modular", CARS[0], "car"]).0,
         0
     );
     assert!(site.path("physics/model.hkx.gz").exists() && site.path("car/icon.dds.gz").exists());
 
     for (arguments, named) in [
-        (&["make-model", "missing.lxfml", "out"][..], "missing.lxfml: cannot read it"),
+        (
+            &["make-model", "missing.lxfml", "out"][..],
+            "missing.lxfml: cannot read it",
+        ),
         (&["--make-model", "a.sd0", "out", "cuda"], "cuda"),
-        (&["make-model", "a.sd0", "out", "--set", "lod=0"], "did you mean \"lods\"?"),
-        (&["make-model", "a.sd0", "out", "--set", "lods=9"], "expected levels from 0 to 3"),
+        (
+            &["make-model", "a.sd0", "out", "--set", "lod=0"],
+            "did you mean \"lods\"?",
+        ),
+        (
+            &["make-model", "a.sd0", "out", "--set", "lods=9"],
+            "expected levels from 0 to 3",
+        ),
         (&["--make-modular", "1:5", "out"], "LOT 5"),
     ] {
         let (code, _, error) = site.run(arguments);
-        assert!(code == 1 && error.contains(named) && !site.path("out").exists(), "{error}");
+        assert!(
+            code == 1 && error.contains(named) && !site.path("out").exists(),
+            "{error}"
+        );
     }
 }
 
@@ -66,13 +89,30 @@ fn help_version_and_completions_print() {
 fn the_demo_prints_its_console_first_and_makes_everything() {
     let site = Site::sqlite();
     let (code, output, _) = site.run(&["demo", "--once", "--keep", "kept"]);
-    assert!(code == 0 && output.starts_with("Console: http://127.0.0.1:") && output.contains("[6/6]"), "{output}");
-    assert_eq!(site.files("kept/ugc").iter().filter(|(name, _)| name.ends_with("icon.png")).count(), 6);
-    assert!(site.run(&["demo", "--once", "--keep", "kept"]).2.contains("is not empty"));
+    assert!(
+        code == 0 && output.starts_with("Console: http://127.0.0.1:") && output.contains("[6/6]"),
+        "{output}"
+    );
+    assert_eq!(
+        site.files("kept/ugc")
+            .iter()
+            .filter(|(name, _)| name.ends_with("icon.png"))
+            .count(),
+        6
+    );
+    assert!(
+        site.run(&["demo", "--once", "--keep", "kept"])
+            .2
+            .contains("is not empty")
+    );
 
     site.write("own.sd0", model(2, 21));
     let mut command = site.command();
-    command.arg("demo").arg("--client").arg(site.path("res")).arg(site.path("own.sd0"));
+    command
+        .arg("demo")
+        .arg("--client")
+        .arg(site.path("res"))
+        .arg(site.path("own.sd0"));
     let demo = Server::spawn(command);
     demo.wait_for_log("All done");
     assert_eq!(
@@ -90,14 +130,34 @@ fn convert_goes_on_past_a_bad_file_and_gives_each_input_a_folder_of_its_own() {
     }
     site.write("in/broken.lxf", "PK");
     site.write("in/notes.txt", "not a model");
-    let (code, output, _) =
-        site.run(&["convert", "in", "in/a/Car.sd0", "--out", "out", "--hkx", "--json", "--set", "icon_size=64"]);
+    let (code, output, _) = site.run(&[
+        "convert",
+        "in",
+        "in/a/Car.sd0",
+        "--out",
+        "out",
+        "--hkx",
+        "--json",
+        "--set",
+        "icon_size=64",
+    ]);
     let report: Value = serde_json::from_str(&output).unwrap();
-    assert_eq!((code, &report["converted"], &report["failed"]), (1, &3.into(), &1.into()));
-    assert!(report["models"][2]["error"].as_str().unwrap().contains("zip is damaged"));
+    assert_eq!(
+        (code, &report["converted"], &report["failed"]),
+        (1, &3.into(), &1.into())
+    );
+    assert!(
+        report["models"][2]["error"]
+            .as_str()
+            .unwrap()
+            .contains("zip is damaged")
+    );
     for (bricks, folder) in (1..).zip(["Car", "car-2", "car-2-2"]) {
         let read = |name: &str| fs::read(site.path(&format!("out/{folder}/{name}"))).unwrap();
-        assert_eq!(serde_json::from_slice::<Value>(&read("stats.json")).unwrap()["bricks"], bricks);
+        assert_eq!(
+            serde_json::from_slice::<Value>(&read("stats.json")).unwrap()["bricks"],
+            bricks
+        );
         assert!(
             read("model.nif").starts_with(b"Gamebryo")
                 && read("model.glb").starts_with(b"glTF")

@@ -43,20 +43,35 @@ fn browsing_an_evicted_item_does_not_make_it_but_the_button_does() {
     let get = |rest: &str| http::get(server.console(), &format!("/api/items/model/{ID}{rest}"));
     assert_eq!(get("").json()["stored"], false);
     assert_eq!(
-        ["/icon.png", "/model.glb", "/model.nif", "/model.lxfml", "/model.glb?version=built"]
-            .map(|rest| get(rest).status),
+        [
+            "/icon.png",
+            "/model.glb",
+            "/model.nif",
+            "/model.lxfml",
+            "/model.glb?version=built"
+        ]
+        .map(|rest| get(rest).status),
         [404, 404, 404, 200, 200]
     );
     let_time_pass();
     assert!(!site.folder(ID).exists());
-    for (made, request) in
-        [(2, json!({ "scope": "one", "kind": "model", "id": ID.to_string() })), (3, json!({ "scope": "all" }))]
-    {
-        assert_eq!(http::post_json(server.console(), "/api/remake", &request).json()["reset"], 1);
+    for (made, request) in [
+        (
+            2,
+            json!({ "scope": "one", "kind": "model", "id": ID.to_string() }),
+        ),
+        (3, json!({ "scope": "all" })),
+    ] {
+        assert_eq!(
+            http::post_json(server.console(), "/api/remake", &request).json()["reset"],
+            1
+        );
         server.wait_for_status("/made", made);
     }
     assert!(
-        get("/model.glb?version=before&unlit=true").body.starts_with(b"glTF")
+        get("/model.glb?version=before&unlit=true")
+            .body
+            .starts_with(b"glTF")
             && get("").json()["previousStats"]["bricks"] == 1
     );
     server.stop(&[]);
@@ -67,9 +82,13 @@ fn other_pages_can_neither_read_nor_drive_it_and_the_public_port_has_none_of_it(
     let site = Site::sqlite();
     let server = site.start_with("metrics_token=hunter2");
     let (port, json) = (server.console(), ("Content-Type", "application/json"));
-    let remake =
-        |headers: &[(&str, &str)]| http::request(port, "POST", "/api/remake", headers, br#"{"scope":"all"}"#).status;
-    assert_eq!(remake(&[json, ("Origin", &format!("http://127.0.0.1:{port}"))]), 200);
+    let remake = |headers: &[(&str, &str)]| {
+        http::request(port, "POST", "/api/remake", headers, br#"{"scope":"all"}"#).status
+    };
+    assert_eq!(
+        remake(&[json, ("Origin", &format!("http://127.0.0.1:{port}"))]),
+        200
+    );
     for headers in [
         &[json, ("Origin", "http://127.0.0.1:1")][..],
         &[json, ("Origin", "null")],
@@ -79,14 +98,27 @@ fn other_pages_can_neither_read_nor_drive_it_and_the_public_port_has_none_of_it(
     ] {
         assert_eq!(remake(headers), 403, "{headers:?}");
     }
-    assert_eq!(http::request(port, "GET", "/api/items", &[("Host", "rebound.example:2009")], b"").status, 403);
+    assert_eq!(
+        http::request(
+            port,
+            "GET",
+            "/api/items",
+            &[("Host", "rebound.example:2009")],
+            b""
+        )
+        .status,
+        403
+    );
     let settings = http::get(port, "/api/settings");
     assert!(
         settings.text().contains("<HIDDEN>")
             && !settings.text().contains("hunter2")
             && settings.header("access-control-allow-origin").is_empty()
     );
-    assert_eq!(["/", "/api/items", "/main.js"].map(|path| server.get(path).status), [404; 3]);
+    assert_eq!(
+        ["/", "/api/items", "/main.js"].map(|path| server.get(path).status),
+        [404; 3]
+    );
     server.stop(&[]);
 }
 
@@ -103,12 +135,22 @@ fn with_a_key_every_documented_route_needs_it_and_answers_as_described() {
         .next()
         .unwrap()
         .to_owned();
-    assert_eq!(http::post_json(port, "/api/login", &json!({ "key": "hunter" })).status, 401);
+    assert_eq!(
+        http::post_json(port, "/api/login", &json!({ "key": "hunter" })).status,
+        401
+    );
     let description = http::get(port, "/api/openapi.json").json();
-    for (path, operations) in description["paths"].as_object().unwrap().iter().filter(|(path, _)| *path != "/api/login")
+    for (path, operations) in description["paths"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter(|(path, _)| *path != "/api/login")
     {
         let (method, operation) = operations.as_object().unwrap().iter().next().unwrap();
-        let path = path.replace("{kind}", "model").replace("{id}", &ID.to_string()).replace("{file}", "stats.json");
+        let path = path
+            .replace("{kind}", "model")
+            .replace("{id}", &ID.to_string())
+            .replace("{file}", "stats.json");
         let with = |header: (&str, &str)| {
             http::request(
                 port,
@@ -119,15 +161,28 @@ fn with_a_key_every_documented_route_needs_it_and_answers_as_described() {
             )
         };
         assert_eq!(
-            [("Cookie", "ugc_console="), ("Authorization", "Bearer hunter2"), ("Cookie", &cookie)]
-                .map(|header| with(header).status),
+            [
+                ("Cookie", "ugc_console="),
+                ("Authorization", "Bearer hunter2"),
+                ("Cookie", &cookie)
+            ]
+            .map(|header| with(header).status),
             [401, 200, 200],
             "{path}"
         );
         if let Some(described) =
-            operation["responses"]["200"]["content"]["application/json"]["schema"]["properties"].as_object()
+            operation["responses"]["200"]["content"]["application/json"]["schema"]["properties"]
+                .as_object()
         {
-            assert!(with(("Cookie", &cookie)).json().as_object().unwrap().keys().eq(described.keys()), "{path}");
+            assert!(
+                with(("Cookie", &cookie))
+                    .json()
+                    .as_object()
+                    .unwrap()
+                    .keys()
+                    .eq(described.keys()),
+                "{path}"
+            );
         }
     }
     server.stop(&[]);

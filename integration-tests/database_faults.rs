@@ -23,7 +23,9 @@ fn through_ten_seconds_of_a_write_lock_files_are_served_and_the_result_is_record
     let locked_at = Instant::now();
     while locked_at.elapsed() < Duration::from_secs(10) {
         assert!(
-            server.download(ID, "nif") == mesh && server.status()["made"] == 1 && server.get("/metrics").status == 200
+            server.download(ID, "nif") == mesh
+                && server.status()["made"] == 1
+                && server.get("/metrics").status == 200
         );
         std::thread::sleep(Duration::from_millis(100));
     }
@@ -36,13 +38,17 @@ fn through_ten_seconds_of_a_write_lock_files_are_served_and_the_result_is_record
 
 #[test]
 fn mariadb_may_stop_restart_or_not_be_up_yet() {
-    let Some(mut site) = Site::mariadb() else { return };
+    let Some(mut site) = Site::mariadb() else {
+        return;
+    };
     let (server, mesh) = with_a_job_running(&site);
     site.db.stop_engine();
     site.inject("");
     server.wait_for_status("/databaseUp", false);
     assert!(
-        server.download(ID, "nif") == mesh && server.probe(ID + 5, "nif") == 408 && server.probe(ID, "lxfml") == 408
+        server.download(ID, "nif") == mesh
+            && server.probe(ID + 5, "nif") == 408
+            && server.probe(ID, "lxfml") == 408
     );
     site.db.start_engine();
     site.db.settle();
@@ -72,7 +78,10 @@ fn a_refused_login_or_an_unknown_database_stops_the_start() {
     ] {
         site.configure(setting);
         let (code, log, error) = site.run(&[]);
-        assert!(code == 1 && error.contains(named) && !(log + &error).contains("wrong"), "{error}");
+        assert!(
+            code == 1 && error.contains(named) && !(log + &error).contains("wrong"),
+            "{error}"
+        );
         assert_eq!(site.run(&["doctor"]).0, 1);
     }
 }
@@ -84,9 +93,12 @@ fn a_flood_of_unknown_ids_costs_far_fewer_queries_than_requests() {
     let server = site.start_with("poll_interval_ms=60000");
     let mesh = server.download(ID, "nif");
     let selects = || {
-        site.db.select("variable_value", "information_schema.global_status WHERE variable_name = 'COM_SELECT'")[0]
-            .parse::<u64>()
-            .unwrap()
+        site.db.select(
+            "variable_value",
+            "information_schema.global_status WHERE variable_name = 'COM_SELECT'",
+        )[0]
+        .parse::<u64>()
+        .unwrap()
     };
     let (before, port) = (selects(), server.port);
     std::thread::scope(|scope| {
@@ -94,14 +106,20 @@ fn a_flood_of_unknown_ids_costs_far_fewer_queries_than_requests() {
             scope.spawn(move || {
                 (0..40).for_each(|request| {
                     assert!(
-                        [404, 408]
-                            .contains(&http::get(port, &Server::sd0_path(1 + thread * 40 + request, "nif")).status)
+                        [404, 408].contains(
+                            &http::get(port, &Server::sd0_path(1 + thread * 40 + request, "nif"))
+                                .status
+                        )
                     )
                 })
             });
         }
         assert!(server.download(ID, "nif") == mesh);
     });
-    assert!(selects() - before < 500, "{} queries for 2000 requests", selects() - before);
+    assert!(
+        selects() - before < 500,
+        "{} queries for 2000 requests",
+        selects() - before
+    );
     server.stop(&[]);
 }

@@ -58,12 +58,23 @@ fn every_form_of_a_file_has_an_etag_ranges_and_head() {
         format!("/files/model/{ID}/model.nif"),
         Server::sd0_path(ID, "lxfml"),
     ] {
-        let (whole, with) =
-            (server.fetch(&path), |headers: &[(&str, &str)]| http::request(server.port, "GET", &path, headers, b""));
-        let (head, length) = (http::request(server.port, "HEAD", &path, &[], b""), whole.len());
-        assert_eq!((head.status, head.header("content-length")), (200, length.to_string().as_str()), "{path}");
+        let (whole, with) = (server.fetch(&path), |headers: &[(&str, &str)]| {
+            http::request(server.port, "GET", &path, headers, b"")
+        });
+        let (head, length) = (
+            http::request(server.port, "HEAD", &path, &[], b""),
+            whole.len(),
+        );
         assert_eq!(
-            [with(&[("If-None-Match", head.header("etag"))]).status, with(&[("If-None-Match", "\"other\"")]).status],
+            (head.status, head.header("content-length")),
+            (200, length.to_string().as_str()),
+            "{path}"
+        );
+        assert_eq!(
+            [
+                with(&[("If-None-Match", head.header("etag"))]).status,
+                with(&[("If-None-Match", "\"other\"")]).status
+            ],
             [304, 200]
         );
         for (range, part) in [
@@ -75,14 +86,23 @@ fn every_form_of_a_file_has_an_etag_ranges_and_head() {
             let answer = with(&[("Range", &format!("bytes={range}"))]);
             assert_eq!(
                 (answer.status, answer.header("content-range")),
-                (206, format!("bytes {}-{}/{length}", part.start, part.end - 1).as_str())
+                (
+                    206,
+                    format!("bytes {}-{}/{length}", part.start, part.end - 1).as_str()
+                )
             );
             assert!(answer.body == whole[part], "{path} {range}");
         }
         assert_eq!(with(&[("Range", &format!("bytes={length}-"))]).status, 416);
-        assert_eq!(with(&[("Range", "bytes=0-1"), ("If-Range", "\"other\"")]).status, 200);
+        assert_eq!(
+            with(&[("Range", "bytes=0-1"), ("If-Range", "\"other\"")]).status,
+            200
+        );
     }
-    assert!(!server.log().contains("GET "), "downloads are logged only at debug level");
+    assert!(
+        !server.log().contains("GET "),
+        "downloads are logged only at debug level"
+    );
     server.stop(&[]);
 }
 
@@ -128,7 +148,9 @@ fn physics_is_added_on_request_and_the_mesh_keeps_its_bytes() {
         json!({ "bodies": 1, "boxes": 3, "boxesBeforeJoining": 3 })
     );
     site.db.add_model(ID + 1, &model(3, 21));
-    wait_until("the second model", || site.folder(ID + 1).join("model.hkx.gz").exists());
+    wait_until("the second model", || {
+        site.folder(ID + 1).join("model.hkx.gz").exists()
+    });
     assert!(server.download(ID + 1, "hkx") == physics);
     server.stop(&[]);
 

@@ -64,10 +64,16 @@ on_both_engines! {
 fn a_model_that_kills_the_process_stops_at_max_attempts_and_takes_no_other_with_it() {
     for (max_attempts, expected_deaths) in [(3, 3), (1, 2)] {
         let (site, [killer, bystander]) = (Site::sqlite(), [ID, ID + 1]);
-        [killer, bystander].into_iter().for_each(|id| site.db.add_model(id, &model(1, 21)));
+        [killer, bystander]
+            .into_iter()
+            .for_each(|id| site.db.add_model(id, &model(1, 21)));
         site.inject(&format!("stall {killer}\nstall {bystander}"));
-        let mut server = site.start_with(&format!("worker_threads=2 max_attempts={max_attempts} dump_folder=dumps"));
-        wait_until("both claims", || [killer, bystander].map(|id| site.db.row(id)) == ["0|1|"; 2]);
+        let mut server = site.start_with(&format!(
+            "worker_threads=2 max_attempts={max_attempts} dump_folder=dumps"
+        ));
+        wait_until("both claims", || {
+            [killer, bystander].map(|id| site.db.row(id)) == ["0|1|"; 2]
+        });
         site.inject(&format!("abort {killer}\nstall {bystander}"));
         assert_eq!(server.wait_for_exit(), Some(1));
         site.inject(&format!("abort {killer}"));
@@ -77,15 +83,21 @@ fn a_model_that_kills_the_process_stops_at_max_attempts_and_takes_no_other_with_
         let server = site.start();
         site.db.settle();
         assert!(
-            site.db.row(killer).starts_with(&format!("2|{max_attempts}|the server stopped without warning"))
-                && site.db.row(bystander).starts_with("1|")
+            site.db.row(killer).starts_with(&format!(
+                "2|{max_attempts}|the server stopped without warning"
+            )) && site.db.row(bystander).starts_with("1|")
         );
         server.stop(&["stopped without warning"]);
 
         let reports = site.files("dumps");
         let report = fs::read_to_string(site.path(&reports[0].0)).unwrap();
-        assert!(reports.len() == expected_deaths && reports[0].0.starts_with("dumps/Crash_UgcServer_"));
-        assert!(report.starts_with("Error: signal 6:\n[00] ") && report.contains("ugc_server::worker"), "{report}");
+        assert!(
+            reports.len() == expected_deaths && reports[0].0.starts_with("dumps/Crash_UgcServer_")
+        );
+        assert!(
+            report.starts_with("Error: signal 6:\n[00] ") && report.contains("ugc_server::worker"),
+            "{report}"
+        );
     }
 }
 
@@ -99,14 +111,20 @@ fn a_panic_or_an_overrun_costs_one_attempt_and_no_worker() {
     site.db.settle();
     assert_eq!(
         [site.db.row(ID + 1), site.db.row(ID)],
-        ["2|3|the job crashed, which is a bug in the server: a fault was injected", "1|1|"]
+        [
+            "2|3|the job crashed, which is a bug in the server: a fault was injected",
+            "1|1|"
+        ]
     );
     server.stop(&["a fault was injected"]);
 
     site.db.add_model(ID + 2, &model(900, 21));
     let server = site.start_with("max_job_cpu_seconds=0.02 max_attempts=2");
     site.db.settle();
-    assert_eq!(site.db.row(ID + 2), "2|2|the job needed more than max_job_cpu_seconds (0.02)");
+    assert_eq!(
+        site.db.row(ID + 2),
+        "2|2|the job needed more than max_job_cpu_seconds (0.02)"
+    );
     server.stop(&["max_job_cpu_seconds"]);
 }
 
@@ -118,7 +136,10 @@ fn a_dead_actor_ends_the_process_with_an_error_and_a_report() {
     assert_eq!(server.wait_for_exit(), Some(1));
     assert!(
         server.log().contains("the Storage died")
-            && site.files(".").iter().any(|(name, _)| name.starts_with("./Crash_UgcServer_"))
+            && site
+                .files(".")
+                .iter()
+                .any(|(name, _)| name.starts_with("./Crash_UgcServer_"))
     );
 }
 
@@ -144,23 +165,34 @@ fn each_file_operation_failing_in_turn_leaves_old_files_or_new_and_no_failed_row
     for (mode, first_step) in [("", 1), ("disk cannot-exchange", 33)] {
         let mut faults_met = 0;
         for step in first_step.. {
-            let (old, holds_before, made) = (bricks_served(), holds(), server.status()["made"].clone());
+            let (old, holds_before, made) =
+                (bricks_served(), holds(), server.status()["made"].clone());
             site.inject(&format!("{mode}\ndisk-step {step}"));
             site.db.rewrite(ID, &model(old % 3 + 1, 21));
             site.db.reset(ID);
-            wait_until("a fault or a result", || holds() > holds_before || server.status()["made"] != made);
+            wait_until("a fault or a result", || {
+                holds() > holds_before || server.status()["made"] != made
+            });
             if holds() == holds_before {
                 break;
             }
             faults_met += 1;
-            assert!([old, old % 3 + 1].contains(&bricks_served()) && site.db.row(ID).starts_with("0|"));
+            assert!(
+                [old, old % 3 + 1].contains(&bricks_served()) && site.db.row(ID).starts_with("0|")
+            );
             site.inject(mode);
             wait_until("work to go on", || {
                 server.status()["made"] != made && server.get("/health").json()["workHeld"] == false
             });
-            assert_eq!((bricks_served(), site.db.row(ID).as_str()), (old % 3 + 1, "1|1|"));
+            assert_eq!(
+                (bricks_served(), site.db.row(ID).as_str()),
+                (old % 3 + 1, "1|1|")
+            );
         }
-        assert!(faults_met >= if mode.is_empty() { 30 } else { 4 }, "only {faults_met} operations failed");
+        assert!(
+            faults_met >= if mode.is_empty() { 30 } else { 4 },
+            "only {faults_met} operations failed"
+        );
     }
     site.inject("");
     wait_until("the last leftover to go", || !site.has_leftovers());
@@ -188,7 +220,12 @@ fn a_thousand_slow_connections_keep_nobody_out() {
     let limit = getrlimit(Resource::Nofile);
     setrlimit(
         Resource::Nofile,
-        Rlimit { current: limit.current.map(|current| current.max(limit.maximum.unwrap_or(4096).min(4096))), ..limit },
+        Rlimit {
+            current: limit
+                .current
+                .map(|current| current.max(limit.maximum.unwrap_or(4096).min(4096))),
+            ..limit
+        },
     )
     .unwrap();
     let site = Site::sqlite();

@@ -6,11 +6,15 @@ use ugc_core::modular::Combination;
 use crate::harness::{ID, Server, Site, let_time_pass, model, wait_until};
 
 fn checksum_rows(site: &Site, folder: i64) -> Vec<String> {
-    site.db.select("file, md5, size", &format!("ugc_file_checksums WHERE storage_id = {folder} ORDER BY file"))
+    site.db.select(
+        "file, md5, size",
+        &format!("ugc_file_checksums WHERE storage_id = {folder} ORDER BY file"),
+    )
 }
 
 fn served(server: &Server, id: i64, name: &str) -> String {
-    let Checksum { md5, size } = Checksum::of(&server.download(id, name.split_once('.').unwrap().1));
+    let Checksum { md5, size } =
+        Checksum::of(&server.download(id, name.split_once('.').unwrap().1));
     format!("{name}|{md5}|{size}")
 }
 

@@ -12,17 +12,34 @@ fn in_pause_hours_no_job_starts_and_stored_files_are_served() {
     // The server's time zone is five hours behind UTC, so a pause that went by UTC would miss.
     let hour = (std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 3600 + 19) % 24;
     server.stop(&[]);
-    site.configure(&format!("pause_hours={}-{}", (hour + 23) % 24, (hour + 1) % 24));
+    site.configure(&format!(
+        "pause_hours={}-{}",
+        (hour + 23) % 24,
+        (hour + 1) % 24
+    ));
     let mut command = site.command();
     command.env("TZ", "EST5");
     let server = crate::harness::Server::start(command);
     site.db.add_model(ID + 1, &model(1, 21));
-    assert_eq!([server.probe(ID, "nif"), server.probe(ID + 1, "nif")], [200, 408]);
+    assert_eq!(
+        [server.probe(ID, "nif"), server.probe(ID + 1, "nif")],
+        [200, 408]
+    );
     let_time_pass();
-    assert_eq!((&server.status()["usage"]["paused"], site.db.row(ID + 1).as_str()), (&json!(true), "0|0|"));
+    assert_eq!(
+        (
+            &server.status()["usage"]["paused"],
+            site.db.row(ID + 1).as_str()
+        ),
+        (&json!(true), "0|0|")
+    );
 
     // The long way round, through midnight or not, and just missing the present.
-    site.configure(&format!("pause_hours={}-{}", (hour + 2) % 24, (hour + 23) % 24));
+    site.configure(&format!(
+        "pause_hours={}-{}",
+        (hour + 2) % 24,
+        (hour + 23) % 24
+    ));
     server.signal(Signal::HUP);
     site.db.settle();
     server.stop(&[]);
@@ -31,7 +48,10 @@ fn in_pause_hours_no_job_starts_and_stored_files_are_served() {
 #[test]
 fn jobs_wait_for_memory_and_one_over_the_limit_runs_alone() {
     let site = Site::sqlite();
-    (0..6).for_each(|offset| site.db.add_model(ID + offset, &model(if offset == 4 { 500 } else { 100 }, 21)));
+    (0..6).for_each(|offset| {
+        site.db
+            .add_model(ID + offset, &model(if offset == 4 { 500 } else { 100 }, 21))
+    });
     let server = site.start_with("worker_threads=3 max_memory_mb=32");
     let mut most = 0;
     wait_until("all to be made", || {
@@ -77,7 +97,8 @@ fn only_the_workers_are_nice() {
     let server = site.start_with("worker_threads=2 worker_nice=19");
     let nice_threads = || {
         let tasks = std::fs::read_dir(format!("/proc/{}/task", server.process.id())).unwrap();
-        let stats = tasks.filter_map(|task| std::fs::read_to_string(task.ok()?.path().join("stat")).ok());
+        let stats =
+            tasks.filter_map(|task| std::fs::read_to_string(task.ok()?.path().join("stat")).ok());
         stats
             .filter(|stat| stat.rsplit_once(") ").unwrap().1.split(' ').nth(16) == Some("19"))
             .map(|stat| stat.split(['(', ')']).nth(1).unwrap().to_owned())
@@ -96,16 +117,26 @@ fn live_keys_follow_a_reload_and_a_bad_file_changes_nothing() {
     server.wait_for_status("/limits/maxMemoryBytes", 100 << 20);
     site.db.add_model(ID, &model(3, 21));
     site.db.settle();
-    assert_eq!(site.db.row(ID), "2|1|the model has 3 bricks, more than max_model_bricks (2)");
+    assert_eq!(
+        site.db.row(ID),
+        "2|1|the model has 3 bricks, more than max_model_bricks (2)"
+    );
 
-    for (count, content) in
-        (1..).zip([&b"max_memory_mb=lots\nmax_model_bricks=9"[..], b"\x00\x01\x02=\x03", b"not an ini file"])
-    {
+    for (count, content) in (1..).zip([
+        &b"max_memory_mb=lots\nmax_model_bricks=9"[..],
+        b"\x00\x01\x02=\x03",
+        b"not an ini file",
+    ]) {
         site.write("ugcconfig.ini", content);
         server.signal(Signal::HUP);
-        wait_until("the refusal", || server.log().matches("were not reloaded").count() == count);
+        wait_until("the refusal", || {
+            server.log().matches("were not reloaded").count() == count
+        });
         assert_eq!(
-            [&server.status()["limits"]["maxMemoryBytes"], &server.status()["limits"]["maxModelBricks"]],
+            [
+                &server.status()["limits"]["maxMemoryBytes"],
+                &server.status()["limits"]["maxModelBricks"]
+            ],
             [100 << 20, 2]
         );
     }

@@ -27,25 +27,43 @@ fn every_recorded_datagram_decodes_and_encodes_back_and_gives_the_messages_that_
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension().unwrap() == "jsonl")
     {
-        let lines: Vec<Value> =
-            std::fs::read_to_string(&path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let lines: Vec<Value> = std::fs::read_to_string(&path)
+            .unwrap()
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect();
         let (mut client, mut packets) = (Reliability::default(), Vec::new());
-        for line in lines.iter().filter(|line| line["kind"] == "datagram" && line.get("offline").is_none()) {
+        for line in lines
+            .iter()
+            .filter(|line| line["kind"] == "datagram" && line.get("offline").is_none())
+        {
             let (recorded, datagram) = (bytes(line), Datagram::decode(&bytes(line)).unwrap());
             assert_eq!(datagram.encode()[..recorded.len()], recorded);
             assert_eq!(
-                (&json!(datagram.time), &json!(datagram.acks.as_ref().map(|acks| &acks.1))),
+                (
+                    &json!(datagram.time),
+                    &json!(datagram.acks.as_ref().map(|acks| &acks.1))
+                ),
                 (&line["time"], &line["acks"])
             );
             assert!(
-                datagram.frames.iter().map(|frame| json!(frame.number)).eq(line["frames"]
-                    .as_array()
-                    .into_iter()
-                    .flatten()
-                    .map(|frame| frame["number"].clone()))
+                datagram
+                    .frames
+                    .iter()
+                    .map(|frame| json!(frame.number))
+                    .eq(line["frames"]
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .map(|frame| frame["number"].clone()))
             );
             if line["dir"] == "m2c" && line.get("dropped").is_none() {
-                packets.extend(client.receive(datagram, 0).into_iter().filter(|message| message[0] == 0x53));
+                packets.extend(
+                    client
+                        .receive(datagram, 0)
+                        .into_iter()
+                        .filter(|message| message[0] == 0x53),
+                );
             }
             decoded += 1;
         }
@@ -61,11 +79,16 @@ fn every_recorded_datagram_decodes_and_encodes_back_and_gives_the_messages_that_
 
 fn frame() -> impl Strategy<Value = Frame> {
     let split = prop::option::of(
-        (any::<u16>(), prop_oneof![0..20u32, 0..u32::MAX - 9], 1..9u32).prop_map(|(id, index, more)| Split {
-            id,
-            index,
-            count: index + more,
-        }),
+        (
+            any::<u16>(),
+            prop_oneof![0..20u32, 0..u32::MAX - 9],
+            1..9u32,
+        )
+            .prop_map(|(id, index, more)| Split {
+                id,
+                index,
+                count: index + more,
+            }),
     );
     (
         any::<u32>(),
@@ -75,13 +98,15 @@ fn frame() -> impl Strategy<Value = Frame> {
         split,
         prop::collection::vec(any::<u8>(), 1..300),
     )
-        .prop_map(|(number, reliability, channel, place, split, payload)| Frame {
-            number,
-            reliability,
-            order: matches!(reliability, 1 | 3 | 4).then_some((channel, place)),
-            split,
-            payload,
-        })
+        .prop_map(
+            |(number, reliability, channel, place, split, payload)| Frame {
+                number,
+                reliability,
+                order: matches!(reliability, 1 | 3 | 4).then_some((channel, place)),
+                split,
+                payload,
+            },
+        )
 }
 
 proptest! {
@@ -127,10 +152,21 @@ fn fragments_that_never_complete_take_bounded_memory() {
             number,
             reliability: RELIABLE_ORDERED,
             order: Some((0, number % 5000)),
-            split: Some(Split { id: 0, index: number, count: u32::MAX }),
+            split: Some(Split {
+                id: 0,
+                index: number,
+                count: u32::MAX,
+            }),
             payload: vec![0; 1400],
         };
-        receiver.receive(Datagram { acks: None, time: Some(0), frames: vec![frame] }, 0);
+        receiver.receive(
+            Datagram {
+                acks: None,
+                time: Some(0),
+                frames: vec![frame],
+            },
+            0,
+        );
     }
     assert!((1 << 20..3 << 20).contains(&receiver.held_bytes()));
 }

@@ -26,15 +26,23 @@ fn has_said_goodbye(master: &Master) -> bool {
 /// Takes a traffic report apart to its last byte, and returns its routes and gauges.
 fn read_report(mut body: &[u8]) -> (Vec<String>, Vec<(String, f64)>) {
     fn number(body: &mut &[u8], bytes: usize) -> u64 {
-        body.split_off(..bytes).unwrap().iter().take(8).rev().fold(0, |value, byte| value << 8 | u64::from(*byte))
+        body.split_off(..bytes)
+            .unwrap()
+            .iter()
+            .take(8)
+            .rev()
+            .fold(0, |value, byte| value << 8 | u64::from(*byte))
     }
     fn text(body: &mut &[u8]) -> String {
         let length = number(body, 2) as usize;
         String::from_utf8(body.split_off(..length).unwrap().into()).unwrap()
     }
     fn requests(body: &mut &[u8]) {
-        let (total, by_status, _bytes) =
-            (number(body, 8), (0..5).map(|_| number(body, 8)).sum::<u64>(), number(body, 8));
+        let (total, by_status, _bytes) = (
+            number(body, 8),
+            (0..5).map(|_| number(body, 8)).sum::<u64>(),
+            number(body, 8),
+        );
         let samples: u64 = (0..number(body, 1)).map(|_| number(body, 5) >> 8).sum();
         assert_eq!([by_status, samples], [total; 2]);
         number(body, 8);
@@ -47,9 +55,13 @@ fn read_report(mut body: &[u8]) -> (Vec<String>, Vec<(String, f64)>) {
     }
     let message_types = number(body, 2) as usize;
     number(body, 24 * message_types);
-    let routes = (0..number(body, 2)).map(|_| (text(body), requests(body)).0).collect();
+    let routes = (0..number(body, 2))
+        .map(|_| (text(body), requests(body)).0)
+        .collect();
     number(body, 4 + 40 + 8);
-    let gauges = (0..number(body, 2)).map(|_| (text(body), f64::from_bits(number(body, 8)))).collect();
+    let gauges = (0..number(body, 2))
+        .map(|_| (text(body), f64::from_bits(number(body, 8))))
+        .collect();
     assert!(body.is_empty());
     (routes, gauges)
 }
@@ -60,15 +72,27 @@ fn through_lost_datagrams_it_announces_reports_reloads_and_shuts_down() {
     let (master, mut server) = launched(&site, 0.25);
     assert_eq!(
         master.wait_for_packet(SERVER_INFO),
-        [&[0xDC, 7, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 8, 0][..], b"localhost", &[0; 24]].concat()
+        [
+            &[0xDC, 7, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 8, 0][..],
+            b"localhost",
+            &[0; 24]
+        ]
+        .concat()
     );
     site.db.add_model(ID, &model(1, 21));
-    assert_eq!(master.wait_for_packet(37), [&[1, 0][..], &ID.to_le_bytes()].concat());
+    assert_eq!(
+        master.wait_for_packet(37),
+        [&[1, 0][..], &ID.to_le_bytes()].concat()
+    );
     assert_eq!(site.db.row(ID), "1|1|");
     server.download(ID, "nif");
 
     wait_until("a report of the download", || {
-        master.packets(36).iter().any(|report| read_report(report).0.contains(&"GET /ugc/:folder/:type/:file".into()))
+        master.packets(36).iter().any(|report| {
+            read_report(report)
+                .0
+                .contains(&"GET /ugc/:folder/:type/:file".into())
+        })
     });
     let (_, gauges) = read_report(&master.packets(36).pop().unwrap());
     let names = "workers_busy workers_queued workers_threads ugc_made_total ugc_failed_total ugc_evicted_total ugc_stored_bytes ugc_max_storage_bytes cpu_percent memory_mb job_memory_mb throttled";
@@ -76,7 +100,10 @@ fn through_lost_datagrams_it_announces_reports_reloads_and_shuts_down() {
 
     master.send_packet(19, b"\x01\x02\x03\x04a player's name");
     master.send_packet(44, &[&[9, 0, 0, 0, 8, 0][..], &[0; 13]].concat());
-    assert_eq!(master.wait_for_packet(45)[..15], [9, 0, 0, 0, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2]);
+    assert_eq!(
+        master.wait_for_packet(45)[..15],
+        [9, 0, 0, 0, 8, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2]
+    );
     site.configure("max_memory_mb=9");
     master.send_packet(28, &[]);
     server.wait_for_status("/limits/maxMemoryBytes", 9 << 20);
@@ -84,8 +111,14 @@ fn through_lost_datagrams_it_announces_reports_reloads_and_shuts_down() {
     master.state().loss = 0.0;
     master.send_packet(SHUTDOWN, &[]);
     wait_until("the goodbye", || has_said_goodbye(&master));
-    assert!(TcpListener::bind(("127.0.0.1", server.port)).is_ok(), "the port is free for the successor");
-    assert_eq!((server.wait_for_exit(), master.packets(SERVER_INFO).len()), (Some(0), 1));
+    assert!(
+        TcpListener::bind(("127.0.0.1", server.port)).is_ok(),
+        "the port is free for the successor"
+    );
+    assert_eq!(
+        (server.wait_for_exit(), master.packets(SERVER_INFO).len()),
+        (Some(0), 1)
+    );
     assert!(
         master.state().offences.is_empty()
             && !server.log().contains(PASSWORD)
@@ -96,7 +129,9 @@ fn through_lost_datagrams_it_announces_reports_reloads_and_shuts_down() {
 #[test]
 fn retiring_finishes_the_running_job_and_leaves_the_rest_pending() {
     let site = Site::sqlite();
-    [ID, ID + 1].into_iter().for_each(|id| site.db.add_model(id, &model(1, 21)));
+    [ID, ID + 1]
+        .into_iter()
+        .for_each(|id| site.db.add_model(id, &model(1, 21)));
     site.inject(&format!("stall {}", ID + 1));
     let (master, mut server) = launched(&site, 0.0);
     wait_until("the claim", || site.db.row(ID + 1) == "0|1|");
@@ -105,7 +140,10 @@ fn retiring_finishes_the_running_job_and_leaves_the_rest_pending() {
     assert!(server.get("/status").status == 200 && !has_said_goodbye(&master));
     site.inject("");
     assert_eq!(
-        (server.wait_for_exit(), [ID + 1, ID].map(|id| site.db.row(id))),
+        (
+            server.wait_for_exit(),
+            [ID + 1, ID].map(|id| site.db.row(id))
+        ),
         (Some(0), ["1|1|".into(), "0|0|".into()])
     );
     assert!(master.packets(37).len() == 1 && has_said_goodbye(&master));
@@ -116,10 +154,14 @@ fn a_lost_link_ends_the_process() {
     let site = Site::sqlite();
     let (master, mut server) = launched(&site, 0.0);
     master.send(&[0x13]);
-    assert!(server.wait_for_exit() == Some(0) && server.log().contains("the master closed the link"));
+    assert!(
+        server.wait_for_exit() == Some(0) && server.log().contains("the master closed the link")
+    );
     let (master, mut server) = launched(&site, 0.0);
     master.state().loss = 1.0;
-    assert!(server.wait_for_exit() == Some(0) && server.log().contains("the master stopped answering"));
+    assert!(
+        server.wait_for_exit() == Some(0) && server.log().contains("the master stopped answering")
+    );
 }
 
 #[test]
@@ -159,9 +201,20 @@ fn noise_and_strangers_are_ignored() {
         split: None,
         payload: vec![0x53, 6, 0, SHUTDOWN, 0, 0, 0, 0],
     };
-    let forged = Datagram { acks: None, time: Some(0), frames: vec![shutdown] }.encode();
-    UdpSocket::bind("127.0.0.1:0").unwrap().send_to(&forged, master.state().peer.unwrap()).unwrap();
-    master.state().raw.extend((0..100).map(|length| (0..length * 9).map(|_| random.bits() as u8).collect()));
+    let forged = Datagram {
+        acks: None,
+        time: Some(0),
+        frames: vec![shutdown],
+    }
+    .encode();
+    UdpSocket::bind("127.0.0.1:0")
+        .unwrap()
+        .send_to(&forged, master.state().peer.unwrap())
+        .unwrap();
+    master
+        .state()
+        .raw
+        .extend((0..100).map(|length| (0..length * 9).map(|_| random.bits() as u8).collect()));
     master.send_packet(28, &[]);
     server.wait_for_log("Reloaded");
     assert_eq!(server.status()["masterLinked"], true);

@@ -35,7 +35,9 @@ fn presets_lie_over_the_settings_and_a_pose_of_the_operators_beats_the_rockets_o
     let icons_with = |settings: &str, presets: &[(&str, &str)]| {
         site.db.execute("DELETE FROM ugc_icon_settings; UPDATE ugc SET is_optimized = 0; UPDATE ugc_modular_build SET is_optimized = 0");
         presets.iter().for_each(|(target, params)| {
-            site.db.execute(&format!("INSERT INTO ugc_icon_settings (target, params) VALUES ('{target}', '{params}')"))
+            site.db.execute(&format!(
+                "INSERT INTO ugc_icon_settings (target, params) VALUES ('{target}', '{params}')"
+            ))
         });
         let server = site.start_with(settings);
         site.db.settle();
@@ -44,13 +46,19 @@ fn presets_lie_over_the_settings_and_a_pose_of_the_operators_beats_the_rockets_o
         icons
     };
     let (combination, own) = ("combo:90001-90002-90003", &format!("model:{}", ID + 1));
-    let [own_pose, plain_model] =
-        icons_with("modular_icon_yaw=53.36", &[("kind:build6", r#"{"yaw":9}"#), (combination, "broken")]);
+    let [own_pose, plain_model] = icons_with(
+        "modular_icon_yaw=53.36",
+        &[("kind:build6", r#"{"yaw":9}"#), (combination, "broken")],
+    );
     let [turned, same_model] = icons_with("modular_icon_yaw=80", &[]);
     assert!(turned != own_pose && same_model == plain_model);
     let layered = icons_with(
         "icon_pitch=-30",
-        &[("kind:build3", r#"{"yaw":1,"pitch":19.54}"#), (combination, r#"{"yaw":80}"#), (own, r#"{"pitch":19.54}"#)],
+        &[
+            ("kind:build3", r#"{"yaw":1,"pitch":19.54}"#),
+            (combination, r#"{"yaw":80}"#),
+            (own, r#"{"pitch":19.54}"#),
+        ],
     );
     assert!(layered == [turned, plain_model]);
 }
@@ -60,12 +68,18 @@ fn a_packed_client_serves_models_and_builds_and_a_missing_pack_is_named() {
     let site = Site::sqlite();
     builtin::write_files(
         &site.path("packed"),
-        &builtin::packed(&builtin::client_files()).into_iter().filter(|(name, _)| !name.ends_with("mesh.pk")).collect(),
+        &builtin::packed(&builtin::client_files())
+            .into_iter()
+            .filter(|(name, _)| !name.ends_with("mesh.pk"))
+            .collect(),
     )
     .unwrap();
     site.db.add_model(ID, &model(1, 21));
     site.db.add_build(ID + 1, CARS[0]);
-    let (client_before, server) = (site.files("packed"), site.start_with("client_location=packed/client"));
+    let (client_before, server) = (
+        site.files("packed"),
+        site.start_with("client_location=packed/client"),
+    );
     site.db.settle();
     assert!(
         site.db.row(ID) == "1|1|"
@@ -83,7 +97,9 @@ fn builds_wait_for_a_client_database_and_the_pointer_to_one_is_followed() {
     site.db.add_model(ID + 1, &model(1, 21));
     let server = site.start();
     server.wait_for_log("cars and rockets need the client database");
-    wait_until("the model, which does not need it", || site.db.row(ID + 1) == "1|1|");
+    wait_until("the model, which does not need it", || {
+        site.db.row(ID + 1) == "1|1|"
+    });
 
     site.write("resServer/copy.fdb", "");
     site.db.execute(&format!(

@@ -39,37 +39,70 @@ fn our_kits_assemble_through_the_games_own_topology_rows() {
     let Some(data) = real_data() else { return };
     let site = Site::sqlite();
     let kit_icons = [("rocket", ROCKETS[0]), ("car", CARS[0])].map(|(name, modules)| {
-        (site.run(&["make-modular", modules, name]), fs::read(site.path(&format!("{name}/icon.png"))).unwrap()).1
+        (
+            site.run(&["make-modular", modules, name]),
+            fs::read(site.path(&format!("{name}/icon.png"))).unwrap(),
+        )
+            .1
     });
 
     // Each kit module takes the place of a real one's mesh.
-    site.write("resServer/CDServer.sqlite", fs::read(data.join("client/res/CDServer.sqlite")).unwrap());
-    site.db.execute(&format!("ATTACH '{}' AS client", site.path("resServer/CDServer.sqlite").display()));
+    site.write(
+        "resServer/CDServer.sqlite",
+        fs::read(data.join("client/res/CDServer.sqlite")).unwrap(),
+    );
+    site.db.execute(&format!(
+        "ATTACH '{}' AS client",
+        site.path("resServer/CDServer.sqlite").display()
+    ));
     let real = "ComponentsRegistry m JOIN ModuleComponent c ON c.id = m.component_id AND m.component_type = 28 \
                 JOIN ComponentsRegistry r ON r.id = m.id AND r.component_type = 2 JOIN RenderComponent a ON a.id = r.component_id \
                 WHERE m.id IN (4713, 4714, 4715) OR m.id BETWEEN 8129 AND 8135";
     let kits = builtin::client_files();
-    for row in site.db.select("c.buildType || '-' || c.partCode, a.render_asset", real) {
+    for row in site
+        .db
+        .select("c.buildType || '-' || c.partCode, a.render_asset", real)
+    {
         let (module, asset) = row.split_once('|').unwrap();
         let path = format!("res/{}", asset.replace('\\', "/").to_lowercase());
         for (from, to) in [
             (format!("module-{module}.nif"), path.clone()),
-            ("checks.dds".into(), format!("{}/checks.dds", path.rsplit_once('/').unwrap().0)),
+            (
+                "checks.dds".into(),
+                format!("{}/checks.dds", path.rsplit_once('/').unwrap().0),
+            ),
         ] {
-            site.write(&to, &kits.iter().find(|(name, _)| name.ends_with(&from)).unwrap().1);
+            site.write(
+                &to,
+                &kits
+                    .iter()
+                    .find(|(name, _)| name.ends_with(&from))
+                    .unwrap()
+                    .1,
+            );
         }
     }
     site.db.add_build(ID, "1:4713+1:4714+1:4715");
-    site.db.add_build(ID + 1, "1:8129+1:8130+1:8131+1:8132+1:8133+1:8134+1:8135");
+    site.db
+        .add_build(ID + 1, "1:8129+1:8130+1:8131+1:8132+1:8133+1:8134+1:8135");
     let server = site.start();
     server.wait_for_status("/made", 2);
     assert!(
-        server.status()["recent"].as_array().unwrap().iter().all(|result| result["message"] == ""),
+        server.status()["recent"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|result| result["message"] == ""),
         "no module or texture is left out"
     );
 
     let covered = |png: &[u8]| {
-        image::load_from_memory(png).unwrap().into_rgba8().pixels().map(|pixel| pixel[3] > 127).collect::<Vec<_>>()
+        image::load_from_memory(png)
+            .unwrap()
+            .into_rgba8()
+            .pixels()
+            .map(|pixel| pixel[3] > 127)
+            .collect::<Vec<_>>()
     };
     let differing = |id: i64, own: &[u8]| {
         covered(&server.fetch(&format!("/files/modular/{id}/icon.png")))

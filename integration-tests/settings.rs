@@ -10,9 +10,10 @@ use crate::requirements::seeded;
 
 #[test]
 fn the_sample_file_and_the_reference_are_those_of_the_declarations() {
-    for (name, generated) in
-        [("conf/ugcconfig.ini", reference::sample_ini()), ("docs/settings.md", reference::markdown())]
-    {
+    for (name, generated) in [
+        ("conf/ugcconfig.ini", reference::sample_ini()),
+        ("docs/settings.md", reference::markdown()),
+    ] {
         let path = format!("{}/../{name}", env!("CARGO_MANIFEST_DIR"));
         if std::env::var_os("UGC_BLESS").is_some() && std::env::var_os("CI").is_none() {
             fs::write(&path, &generated).unwrap();
@@ -25,7 +26,11 @@ fn the_sample_file_and_the_reference_are_those_of_the_declarations() {
     let site = Site::sqlite();
     site.write("ugcconfig.ini", reference::sample_ini());
     site.write("a.sd0", model(1, 21));
-    assert_eq!(site.run(&["make-model", "a.sd0", "out"]).2, "", "the sample file gives no remark");
+    assert_eq!(
+        site.run(&["make-model", "a.sd0", "out"]).2,
+        "",
+        "the sample file gives no remark"
+    );
 }
 
 #[test]
@@ -33,7 +38,10 @@ fn the_environment_beats_our_file_which_beats_the_shared_one_and_each_file_is_op
     let site = Site::sqlite();
     site.write(
         "configs/sharedconfig.ini",
-        format!("{}max_memory_mb=1\nworker_nice=1\nworker_threads=3\nmax_model_bricks=7\n", site.db.settings),
+        format!(
+            "{}max_memory_mb=1\nworker_nice=1\nworker_threads=3\nmax_model_bricks=7\n",
+            site.db.settings
+        ),
     );
     let start = || {
         let mut command = site.command();
@@ -45,8 +53,13 @@ fn the_environment_beats_our_file_which_beats_the_shared_one_and_each_file_is_op
             ("MAX_MEMORY_MB", "3"),
         ]);
         let server = Server::start(command);
-        let figures = ["/limits/maxMemoryBytes", "/limits/nice", "/workers", "/limits/maxModelBricks"]
-            .map(|pointer| server.status().pointer(pointer).unwrap().as_u64().unwrap());
+        let figures = [
+            "/limits/maxMemoryBytes",
+            "/limits/nice",
+            "/workers",
+            "/limits/maxModelBricks",
+        ]
+        .map(|pointer| server.status().pointer(pointer).unwrap().as_u64().unwrap());
         assert!(!server.log().contains("The console is on"));
         server.stop(&[]);
         figures
@@ -65,7 +78,10 @@ fn mistakes_give_warnings_that_name_key_value_and_remedy_and_secrets_stay_out_of
     site.db.add_model(ID, &model(1, 21));
     let server = site.start_with("pause_hours=6pm ao_sample=9 worker_nice=30 icon_ambient=0.2 optimize_resolution=512 denoise=oidn processor=native metrics_token=hunter2");
     site.db.settle();
-    assert_eq!(server.get(&format!("/files/model/{ID}/stats.json")).json()["settings"]["hsrResolution"], 512);
+    assert_eq!(
+        server.get(&format!("/files/model/{ID}/stats.json")).json()["settings"]["hsrResolution"],
+        512
+    );
     let log = server.log();
     for expected in [
         "ugcconfig.ini:1: pause_hours = \"6pm\": expected two hours from 0 to 23",
@@ -81,13 +97,22 @@ fn mistakes_give_warnings_that_name_key_value_and_remedy_and_secrets_stay_out_of
     let (name, _) = site.files("logs/UgcServer").remove(0);
     let file = fs::read_to_string(site.path(&name)).unwrap();
     assert!(
-        name.strip_prefix("logs/UgcServer/UgcServer_").unwrap().strip_suffix(".log").unwrap().parse::<u64>().is_ok()
+        name.strip_prefix("logs/UgcServer/UgcServer_")
+            .unwrap()
+            .strip_suffix(".log")
+            .unwrap()
+            .parse::<u64>()
+            .is_ok()
     );
-    assert!(file.starts_with(&log) && !file.contains("hunter2") && !file.contains("some_other_servers_key"));
     assert!(
-        file.lines()
-            .all(|line| line[..19].replace(|character: char| character.is_ascii_digit(), "0") == "[00-00-00 00:00:00 ")
+        file.starts_with(&log)
+            && !file.contains("hunter2")
+            && !file.contains("some_other_servers_key")
     );
+    assert!(file.lines().all(|line| {
+        line[..19].replace(|character: char| character.is_ascii_digit(), "0")
+            == "[00-00-00 00:00:00 "
+    }));
 }
 
 #[test]
@@ -96,14 +121,22 @@ fn habits_from_other_programs_settings_are_pointed_out() {
     site.write("ugcconfig.ini", "port=0\nlisten_ip=127.0.0.1\nconsole_listen=\nclient_path=/ugc # mine\nugc_output_dir=~/ugc\nshader_opaque=\"01\"\nclient_location=\"res\"\nmetrics_token=a #b");
     let (code, report, _) = site.run(&["doctor"]);
     assert!(
-        ["a comment after a value", "~ is not your home", "quotes are part"]
-            .iter()
-            .all(|words| report.matches(words).count() == 1)
+        [
+            "a comment after a value",
+            "~ is not your home",
+            "quotes are part"
+        ]
+        .iter()
+        .all(|words| report.matches(words).count() == 1)
             && code == 0,
         "{report}"
     );
     fs::rename(site.path("ugcconfig.ini"), site.path("ugcconfig.ini.txt")).unwrap();
-    assert!(site.run(&["make-modular", "1", "out"]).2.contains("rename it to ugcconfig.ini"));
+    assert!(
+        site.run(&["make-modular", "1", "out"])
+            .2
+            .contains("rename it to ugcconfig.ini")
+    );
 }
 
 #[test]
@@ -118,8 +151,13 @@ fn old_logs_are_pruned_oldest_first() {
     }
     site.start().stop(&[]);
     assert_eq!(
-        ["UgcServer_9.log", "UgcServer_10.log", "UgcServer_11.log", "notes.txt"]
-            .map(|name| site.path("logs/UgcServer").join(name).exists()),
+        [
+            "UgcServer_9.log",
+            "UgcServer_10.log",
+            "UgcServer_11.log",
+            "notes.txt"
+        ]
+        .map(|name| site.path("logs/UgcServer").join(name).exists()),
         [false, true, true, true]
     );
 }
@@ -132,26 +170,62 @@ fn a_wrong_set_up_stops_the_start_names_its_key_and_fails_no_row() {
     site.write("empty.sqlite", "");
     for (setting, key, tried) in [
         ("client_location=nowhere", "client_location", "nowhere"),
-        ("client_location=logs", "client_location", "tried client/ with versions/"),
-        ("client_location=bare", "client_location", "has no brickprimitives"),
-        ("sqlite_database_path=missing.sqlite", "sqlite_database_path", "missing.sqlite"),
-        ("sqlite_database_path=empty.sqlite", "sqlite_database_path", "has no table ugc"),
-        ("sqlite_database_path=ugcconfig.ini", "sqlite_database_path", "not a database"),
+        (
+            "client_location=logs",
+            "client_location",
+            "tried client/ with versions/",
+        ),
+        (
+            "client_location=bare",
+            "client_location",
+            "has no brickprimitives",
+        ),
+        (
+            "sqlite_database_path=missing.sqlite",
+            "sqlite_database_path",
+            "missing.sqlite",
+        ),
+        (
+            "sqlite_database_path=empty.sqlite",
+            "sqlite_database_path",
+            "has no table ugc",
+        ),
+        (
+            "sqlite_database_path=ugcconfig.ini",
+            "sqlite_database_path",
+            "not a database",
+        ),
         ("database_type=mysql", "mysql_host", "database_type=sqlite"),
-        ("ugc_output_dir=UgcServer/inside", "ugc_output_dir", "inside"),
+        (
+            "ugc_output_dir=UgcServer/inside",
+            "ugc_output_dir",
+            "inside",
+        ),
         ("console_listen=0.0.0.0:0", "console_key", "players' names"),
-        (&format!("port={}", taken.local_addr().unwrap().port()), "port", "in use"),
+        (
+            &format!("port={}", taken.local_addr().unwrap().port()),
+            "port",
+            "in use",
+        ),
     ] {
         site.configure(setting);
         let (code, _, error) = site.run(&[]);
-        assert!(code == 1 && error.contains(key) && error.contains(tried), "{setting}: {error}");
+        assert!(
+            code == 1 && error.contains(key) && error.contains(tried),
+            "{setting}: {error}"
+        );
         let (code, report, _) = site.run(&["doctor"]);
         assert!(
-            code == 1 && report.lines().any(|line| line.starts_with("ERROR") && line.contains(key)),
+            code == 1
+                && report
+                    .lines()
+                    .any(|line| line.starts_with("ERROR") && line.contains(key)),
             "{setting}: {report}"
         );
     }
-    assert!(site.db.select("is_optimized", "ugc") == ["0"] && !site.path("missing.sqlite").exists());
+    assert!(
+        site.db.select("is_optimized", "ugc") == ["0"] && !site.path("missing.sqlite").exists()
+    );
 }
 
 proptest! {

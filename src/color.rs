@@ -5,7 +5,11 @@ use std::sync::LazyLock;
 use glam::Vec3;
 
 pub fn to_linear(encoded: f32) -> f32 {
-    if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
+    if encoded <= 0.04045 {
+        encoded / 12.92
+    } else {
+        ((encoded + 0.055) / 1.055).powf(2.4)
+    }
 }
 
 /// Clamps to 0..1 first.
@@ -20,8 +24,11 @@ pub fn to_srgb(linear: f32) -> f32 {
 /// [`to_linear`] from a table, for inner loops; within a tenth of a byte step.
 pub fn to_linear_quickly(encoded: Vec3) -> Vec3 {
     const STEPS: usize = 2047;
-    static TABLE: LazyLock<Vec<f32>> =
-        LazyLock::new(|| (0..=STEPS).map(|step| to_linear(step as f32 / STEPS as f32)).collect());
+    static TABLE: LazyLock<Vec<f32>> = LazyLock::new(|| {
+        (0..=STEPS)
+            .map(|step| to_linear(step as f32 / STEPS as f32))
+            .collect()
+    });
     let table = &*TABLE;
     encoded.map(|channel| table[((channel * STEPS as f32 + 0.5) as usize).min(STEPS)])
 }

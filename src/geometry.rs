@@ -13,14 +13,21 @@ impl Placement {
     pub const IDENTITY: Self = Self::at(Vec3::ZERO);
 
     pub const fn at(translation: Vec3) -> Self {
-        Self { linear: Mat3::IDENTITY, translation }
+        Self {
+            linear: Mat3::IDENTITY,
+            translation,
+        }
     }
 
     /// A zero axis means no rotation.
     pub fn from_axis_angle(axis: Vec3, degrees: f32, translation: Vec3) -> Self {
-        let linear =
-            axis.try_normalize().map_or(Mat3::IDENTITY, |axis| Mat3::from_axis_angle(axis, degrees.to_radians()));
-        Self { linear, translation }
+        let linear = axis.try_normalize().map_or(Mat3::IDENTITY, |axis| {
+            Mat3::from_axis_angle(axis, degrees.to_radians())
+        });
+        Self {
+            linear,
+            translation,
+        }
     }
 
     pub fn apply(&self, point: Vec3) -> Vec3 {
@@ -29,12 +36,18 @@ impl Placement {
 
     /// `inner` first, then `self`.
     pub fn after(&self, inner: &Self) -> Self {
-        Self { linear: self.linear * inner.linear, translation: self.apply(inner.translation) }
+        Self {
+            linear: self.linear * inner.linear,
+            translation: self.apply(inner.translation),
+        }
     }
 
     pub fn inverse(&self) -> Self {
         let linear = self.linear.inverse();
-        Self { linear, translation: -(linear * self.translation) }
+        Self {
+            linear,
+            translation: -(linear * self.translation),
+        }
     }
 
     pub fn is_finite(&self) -> bool {
@@ -50,7 +63,10 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+    pub const EMPTY: Self = Self {
+        min: Vec3::INFINITY,
+        max: Vec3::NEG_INFINITY,
+    };
 
     pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
         points.into_iter().fold(Self::EMPTY, Self::with)
@@ -61,19 +77,31 @@ impl Bounds {
     }
 
     pub fn from_centre(centre: Vec3, half: Vec3) -> Self {
-        Self { min: centre - half, max: centre + half }
+        Self {
+            min: centre - half,
+            max: centre + half,
+        }
     }
 
     pub fn with(self, point: Vec3) -> Self {
-        Self { min: self.min.min(point), max: self.max.max(point) }
+        Self {
+            min: self.min.min(point),
+            max: self.max.max(point),
+        }
     }
 
     pub fn union(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+        }
     }
 
     pub fn grown(self, margin: f32) -> Self {
-        Self { min: self.min - margin, max: self.max + margin }
+        Self {
+            min: self.min - margin,
+            max: self.max + margin,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -98,7 +126,10 @@ impl Bounds {
     }
 
     pub fn placed(&self, placement: &Placement) -> Self {
-        Self::from_centre(placement.apply(self.centre()), placement.linear.abs() * (self.size() * 0.5))
+        Self::from_centre(
+            placement.apply(self.centre()),
+            placement.linear.abs() * (self.size() * 0.5),
+        )
     }
 }
 
@@ -138,7 +169,9 @@ pub fn patch_labels(vertex_count: usize, triangles: impl Iterator<Item = [u32; 3
             vertex
         });
         let lowest = roots[0].min(roots[1]).min(roots[2]);
-        roots.into_iter().for_each(|root| parent[root as usize] = lowest);
+        roots
+            .into_iter()
+            .for_each(|root| parent[root as usize] = lowest);
     }
     // A parent is never above its child, so one pass in order settles every label.
     for vertex in 0..vertex_count {
@@ -152,9 +185,13 @@ pub fn vertex_normals(positions: &[Vec3], triangles: impl Iterator<Item = [u32; 
     let mut sums = vec![Vec3::ZERO; positions.len()];
     for corners in triangles {
         let normal = area_normal(corners.map(|corner| positions[corner as usize]));
-        corners.into_iter().for_each(|corner| sums[corner as usize] += normal);
+        corners
+            .into_iter()
+            .for_each(|corner| sums[corner as usize] += normal);
     }
-    sums.into_iter().map(|sum| sum.normalize_or(Vec3::Y)).collect()
+    sums.into_iter()
+        .map(|sum| sum.normalize_or(Vec3::Y))
+        .collect()
 }
 
 /// The triangle's normal, as long as twice its area.

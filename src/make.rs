@@ -65,7 +65,11 @@ impl Download {
     fn of(content: &[u8], supervisor: &dyn Supervisor) -> Result<Self, Cancelled> {
         let content = &Rope::of(content);
         let gzipped = deflate::gzip(content, &[], supervisor)?;
-        Ok(Self { gzip: gzipped.bytes, chunks: gzipped.chunks, checksum: Checksum::of_large(content, supervisor)? })
+        Ok(Self {
+            gzip: gzipped.bytes,
+            chunks: gzipped.chunks,
+            checksum: Checksum::of_large(content, supervisor)?,
+        })
     }
 }
 
@@ -76,7 +80,10 @@ pub struct IconFiles {
 
 impl IconFiles {
     pub fn of(picture: &RgbaImage, supervisor: &dyn Supervisor) -> Result<Self, Cancelled> {
-        Ok(Self { png: png::write(picture), dds: Download::of(&dds::write(picture), supervisor)? })
+        Ok(Self {
+            png: png::write(picture),
+            dds: Download::of(&dds::write(picture), supervisor)?,
+        })
     }
 }
 
@@ -108,25 +115,38 @@ pub fn model(
     let (start, mut ms) = (Instant::now(), Timings::default());
     let model = ms.build.time(|| read_model(source, settings))?;
     let assemble_level = |&level: &u8| assemble(library, &model, level, settings, supervisor);
-    let levels: Vec<Assembly> =
-        ms.build.time(|| settings.model.lods.iter().map(assemble_level).collect::<Result<_, _>>())?;
+    let levels: Vec<Assembly> = ms.build.time(|| {
+        settings
+            .model
+            .lods
+            .iter()
+            .map(assemble_level)
+            .collect::<Result<_, _>>()
+    })?;
 
     let surveys: Vec<_> = ms.hidden_surfaces.time(|| {
-        levels.iter().map(|level| mesh::survey(&level.bricks, &settings.model, supervisor)).collect::<Result<_, _>>()
+        levels
+            .iter()
+            .map(|level| mesh::survey(&level.bricks, &settings.model, supervisor))
+            .collect::<Result<_, _>>()
     })?;
     supervisor.reserve_memory(peak_memory(&levels, &surveys))?;
 
     let (mut mesh, mut lods) = (Mesh::new(settings), Vec::new());
     for (index, survey) in surveys.into_iter().enumerate() {
-        let shapes =
-            ms.ambient_occlusion.time(|| survey.into_shapes(library, model_id, index == 0, settings, supervisor))?;
+        let shapes = ms
+            .ambient_occlusion
+            .time(|| survey.into_shapes(library, model_id, index == 0, settings, supervisor))?;
         mesh.add_level(shapes, &settings.finishes);
         lods.push(LevelStats::new(&mesh, index, &levels[index].bricks));
     }
     let physics = settings
         .model
         .make_physics
-        .then(|| ms.physics.time(|| physics_of(library, &levels[0].bricks, supervisor)))
+        .then(|| {
+            ms.physics
+                .time(|| physics_of(library, &levels[0].bricks, supervisor))
+        })
         .transpose()?;
     let (nif, unlit_nif, icon) = pack(mesh, settings, &mut ms, supervisor)?;
 
@@ -146,7 +166,13 @@ pub fn model(
             .chain(physics.as_ref().and_then(|physics| physics.note.clone()))
             .collect(),
     };
-    Ok(ModelFiles { nif, unlit_nif, icon, hkx: physics.map(|physics| physics.hkx), stats })
+    Ok(ModelFiles {
+        nif,
+        unlit_nif,
+        icon,
+        hkx: physics.map(|physics| physics.hkx),
+        stats,
+    })
 }
 
 /// The physics file alone, for a model whose mesh is already made. It equals the one that [`model`] gives.
@@ -157,7 +183,13 @@ pub fn physics(
     supervisor: &dyn Supervisor,
 ) -> Result<PhysicsFile, MakeError> {
     let model = read_model(source, settings)?;
-    let assembly = assemble(library, &model, settings.model.lods[0], settings, supervisor)?;
+    let assembly = assemble(
+        library,
+        &model,
+        settings.model.lods[0],
+        settings,
+        supervisor,
+    )?;
     Ok(physics_of(library, &assembly.bricks, supervisor)?)
 }
 
@@ -170,13 +202,23 @@ pub fn as_built(
     supervisor: &dyn Supervisor,
 ) -> Result<Vec<u8>, MakeError> {
     let mut settings = settings.clone();
-    (settings.model.lods, settings.model.remove_hidden_faces, settings.model.bake_ao) = (vec![0], false, false);
+    (
+        settings.model.lods,
+        settings.model.remove_hidden_faces,
+        settings.model.bake_ao,
+    ) = (vec![0], false, false);
     let model = read_model(source, &settings)?;
     let level = assemble(library, &model, 0, &settings, supervisor)?;
     let survey = mesh::survey(&level.bricks, &settings.model, supervisor)?;
-    supervisor.reserve_memory(peak_memory(slice::from_ref(&level), slice::from_ref(&survey)))?;
+    supervisor.reserve_memory(peak_memory(
+        slice::from_ref(&level),
+        slice::from_ref(&survey),
+    ))?;
     let mut mesh = Mesh::new(&settings);
-    mesh.add_level(survey.into_shapes(library, model_id, false, &settings, supervisor)?, &settings.finishes);
+    mesh.add_level(
+        survey.into_shapes(library, model_id, false, &settings, supervisor)?,
+        &settings.finishes,
+    );
     Ok(nif::write_model(&mesh).bytes.to_vec())
 }
 
@@ -190,9 +232,9 @@ fn read_model(source: &[u8], settings: &MakeSettings) -> Result<Model, MakeError
     let model = lxfml::read(source, settings.limits.max_lxfml_bytes())?;
     match (model.parts.len(), settings.limits.max_model_bricks as usize) {
         (0, _) => Err(MakeError::NoBricks),
-        (count, limit) if limit != 0 && count > limit => {
-            Err(MakeError::Input(format!("the model has {count} bricks, more than max_model_bricks ({limit})")))
-        }
+        (count, limit) if limit != 0 && count > limit => Err(MakeError::Input(format!(
+            "the model has {count} bricks, more than max_model_bricks ({limit})"
+        ))),
         _ => Ok(model),
     }
 }
@@ -214,22 +256,44 @@ fn assemble<'a>(
             library.client().res().display()
         )));
     }
-    let designs: Vec<String> = assembly.missing_designs.iter().take(20).map(u32::to_string).collect();
-    let reasons: String = assembly.notes.iter().take(3).map(|note| format!("; {note}")).collect();
+    let designs: Vec<String> = assembly
+        .missing_designs
+        .iter()
+        .take(20)
+        .map(u32::to_string)
+        .collect();
+    let reasons: String = assembly
+        .notes
+        .iter()
+        .take(3)
+        .map(|note| format!("; {note}"))
+        .collect();
     Err(MakeError::Input(format!(
         "the client has no geometry for any of the model's designs ({}){reasons}",
         designs.join(", ")
     )))
 }
 
-fn physics_of(library: &Library, bricks: &[Brick], supervisor: &dyn Supervisor) -> Result<PhysicsFile, Cancelled> {
+fn physics_of(
+    library: &Library,
+    bricks: &[Brick],
+    supervisor: &dyn Supervisor,
+) -> Result<PhysicsFile, Cancelled> {
     let (placed, note) = physics::placed_boxes(library, bricks);
     supervisor.checkpoint()?;
     let mut joined = physics::join(&placed);
     supervisor.checkpoint()?;
     let bodies = physics::bodies(&mut joined);
-    let stats = PhysicsStats { bodies: bodies.len(), boxes: joined.len(), boxes_before_joining: placed.len() };
-    Ok(PhysicsFile { hkx: Download::of(&hkx::write(&bodies), supervisor)?, stats, note })
+    let stats = PhysicsStats {
+        bodies: bodies.len(),
+        boxes: joined.len(),
+        boxes_before_joining: placed.len(),
+    };
+    Ok(PhysicsFile {
+        hkx: Download::of(&hkx::write(&bodies), supervisor)?,
+        stats,
+        note,
+    })
 }
 
 /// The NIF, its unlit twin and the icon.
@@ -248,17 +312,33 @@ fn pack(
         1 => drop(checksum.set(Checksum::of_large(&bytes, supervisor))),
         _ => {
             let mut spent = Milliseconds::default();
-            let files = spent
-                .time(|| IconFiles::of(&icon::draw(&Subject::of_mesh(&mesh), &settings.icon, supervisor)?, supervisor));
+            let files = spent.time(|| {
+                IconFiles::of(
+                    &icon::draw(&Subject::of_mesh(&mesh), &settings.icon, supervisor)?,
+                    supervisor,
+                )
+            });
             drop(icon.set(files.map(|files| (files, spent))));
         }
     })?;
-    let (gzipped, checksum, (icon, icon_time)) = (finished(gzipped)?, finished(checksum)?, finished(icon)?);
+    let (gzipped, checksum, (icon, icon_time)) =
+        (finished(gzipped)?, finished(checksum)?, finished(icon)?);
 
     let unlit = nif::write_unlit(&mesh);
     let unlit = deflate::gzip_sharing(&unlit.bytes, &unlit.common, &gzipped, &common, supervisor)?;
-    (ms.icon, ms.compress) = (icon_time, Milliseconds(start.elapsed().saturating_sub(icon_time.0)));
-    Ok((Download { gzip: gzipped.bytes, chunks: gzipped.chunks, checksum }, unlit, icon))
+    (ms.icon, ms.compress) = (
+        icon_time,
+        Milliseconds(start.elapsed().saturating_sub(icon_time.0)),
+    );
+    Ok((
+        Download {
+            gzip: gzipped.bytes,
+            chunks: gzipped.chunks,
+            checksum,
+        },
+        unlit,
+        icon,
+    ))
 }
 
 fn finished<T>(slot: OnceLock<Result<T, Cancelled>>) -> Result<T, Cancelled> {

@@ -28,10 +28,22 @@ pub struct Stats {
 impl Stats {
     /// What a person should hear about the model.
     pub fn remarks(&self) -> Vec<String> {
-        let designs: Vec<String> = self.missing_designs.iter().take(20).map(u32::to_string).collect();
-        let skipped =
-            (!designs.is_empty()).then(|| format!("skipped designs that the client lacks: {}", designs.join(", ")));
-        skipped.into_iter().chain(self.notes.iter().cloned()).collect()
+        let designs: Vec<String> = self
+            .missing_designs
+            .iter()
+            .take(20)
+            .map(u32::to_string)
+            .collect();
+        let skipped = (!designs.is_empty()).then(|| {
+            format!(
+                "skipped designs that the client lacks: {}",
+                designs.join(", ")
+            )
+        });
+        skipped
+            .into_iter()
+            .chain(self.notes.iter().cloned())
+            .collect()
     }
 }
 
@@ -60,9 +72,15 @@ impl LevelStats {
                 .sum()
         };
         let groups = || {
-            mesh.groups
-                .iter()
-                .map(|group| (group, group.shapes[index].iter().map(|shape| shape.triangles.len()).sum::<usize>()))
+            mesh.groups.iter().map(|group| {
+                (
+                    group,
+                    group.shapes[index]
+                        .iter()
+                        .map(|shape| shape.triangles.len())
+                        .sum::<usize>(),
+                )
+            })
         };
         let shapes = || mesh.groups.iter().flat_map(|group| &group.shapes[index]);
         let level = mesh.levels[index];

@@ -40,13 +40,17 @@ pub struct Threads {
 
 impl Threads {
     pub fn new(count: usize) -> Self {
-        Self { spare: AtomicUsize::new(count.saturating_sub(1)) }
+        Self {
+            spare: AtomicUsize::new(count.saturating_sub(1)),
+        }
     }
 }
 
 impl Supervisor for Threads {
     fn borrow_helper(&self) -> bool {
-        self.spare.fetch_update(Relaxed, Relaxed, |spare| spare.checked_sub(1)).is_ok()
+        self.spare
+            .fetch_update(Relaxed, Relaxed, |spare| spare.checked_sub(1))
+            .is_ok()
     }
 
     fn return_helper(&self) {
@@ -84,7 +88,10 @@ pub fn map<T: Send>(
     thread::scope(|scope| {
         let mut helpers = Vec::new();
         loop {
-            while next.load(Relaxed) + 1 < count && helpers.len() + 1 < count && supervisor.borrow_helper() {
+            while next.load(Relaxed) + 1 < count
+                && helpers.len() + 1 < count
+                && supervisor.borrow_helper()
+            {
                 let (helper, step) = (Helper(supervisor), &step);
                 let work = move || {
                     let (_helper, mut done) = (helper, Vec::new());
@@ -92,7 +99,12 @@ pub fn map<T: Send>(
                     done
                 };
                 // A system that has no thread to give only makes the job slower.
-                let Ok(handle) = thread::Builder::new().name("helper".into()).spawn_scoped(scope, work) else { break };
+                let Ok(handle) = thread::Builder::new()
+                    .name("helper".into())
+                    .spawn_scoped(scope, work)
+                else {
+                    break;
+                };
                 helpers.push(handle);
             }
             if !step(&mut done) {
@@ -100,7 +112,11 @@ pub fn map<T: Send>(
             }
         }
         for helper in helpers {
-            done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            done.extend(
+                helper
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            );
         }
     });
     if cancelled.load(Relaxed) {
@@ -116,8 +132,17 @@ pub fn map_items<I: Send, T: Send>(
     items: Vec<I>,
     task: impl Fn(I) -> T + Sync,
 ) -> Result<Vec<T>, Cancelled> {
-    let slots: Vec<_> = items.into_iter().map(|item| std::sync::Mutex::new(Some(item))).collect();
+    let slots: Vec<_> = items
+        .into_iter()
+        .map(|item| std::sync::Mutex::new(Some(item)))
+        .collect();
     map(supervisor, slots.len(), |index| {
-        task(slots[index].lock().ok().and_then(|mut slot| slot.take()).expect("each index is handed out once"))
+        task(
+            slots[index]
+                .lock()
+                .ok()
+                .and_then(|mut slot| slot.take())
+                .expect("each index is handed out once"),
+        )
     })
 }

@@ -12,7 +12,12 @@ static REPORT_PATH: OnceLock<PathBuf> = OnceLock::new();
 static LAST_PANIC: Mutex<Option<(String, Backtrace)>> = Mutex::new(None);
 
 pub fn install(folder: PathBuf, start: i64) {
-    REPORT_PATH.get_or_init(|| folder.join(format!("Crash_UgcServer_{start}_{}.log", std::process::id())));
+    REPORT_PATH.get_or_init(|| {
+        folder.join(format!(
+            "Crash_UgcServer_{start}_{}.log",
+            std::process::id()
+        ))
+    });
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!("{panic}");
         if let Ok(mut last) = LAST_PANIC.lock() {
@@ -39,22 +44,36 @@ pub fn panic_message(payload: &(dyn Any + Send)) -> &str {
 }
 
 fn write_report(signal: i32, backtrace: &Backtrace, remark: &str) {
-    let Some(path) = REPORT_PATH.get() else { return };
+    let Some(path) = REPORT_PATH.get() else {
+        return;
+    };
     let mut report = format!("Error: signal {signal}:\n");
     let frames = backtrace.to_string();
-    let symbols = frames
-        .lines()
-        .filter_map(|line| line.trim().split_once(": ").filter(|(number, _)| number.parse::<u32>().is_ok()));
-    report.extend(symbols.enumerate().map(|(number, (_, symbol))| format!("[{number:02}] {symbol}\n")));
+    let symbols = frames.lines().filter_map(|line| {
+        line.trim()
+            .split_once(": ")
+            .filter(|(number, _)| number.parse::<u32>().is_ok())
+    });
+    report.extend(
+        symbols
+            .enumerate()
+            .map(|(number, (_, symbol))| format!("[{number:02}] {symbol}\n")),
+    );
     report.extend((!remark.is_empty()).then(|| crate::logging::one_line(remark) + "\n"));
-    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, &report));
+    let written = path
+        .parent()
+        .map_or(Ok(()), std::fs::create_dir_all)
+        .and_then(|()| std::fs::write(path, &report));
     if written.is_err() {
         eprint!("{report}");
     }
 }
 
 #[cfg(unix)]
-#[expect(unsafe_code, reason = "no safe interface runs code on the thread that a fatal signal struck")]
+#[expect(
+    unsafe_code,
+    reason = "no safe interface runs code on the thread that a fatal signal struck"
+)]
 fn catch_fatal_signals() {
     extern "C" fn report_and_exit(signal: libc::c_int) {
         // SAFETY: both calls are async-signal-safe and take plain numbers. Writing the report is not, but the process
@@ -67,7 +86,13 @@ fn catch_fatal_signals() {
         // SAFETY: `_exit` is async-signal-safe and runs no handlers.
         unsafe { libc::_exit(1) }
     }
-    for signal in [libc::SIGSEGV, libc::SIGFPE, libc::SIGABRT, libc::SIGILL, libc::SIGBUS] {
+    for signal in [
+        libc::SIGSEGV,
+        libc::SIGFPE,
+        libc::SIGABRT,
+        libc::SIGILL,
+        libc::SIGBUS,
+    ] {
         // SAFETY: the handler has the signature that `signal` expects, and never returns.
         unsafe { libc::signal(signal, report_and_exit as *const () as libc::sighandler_t) };
     }

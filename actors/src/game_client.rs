@@ -33,7 +33,8 @@ impl GameClient {
                 settings.sources.home.display()
             )
         };
-        let client = Client::open(&settings.client_folder()).map_err(|error| wrong(error.to_string()))?;
+        let client =
+            Client::open(&settings.client_folder()).map_err(|error| wrong(error.to_string()))?;
         if !client.has_bricks() {
             return Err(wrong(format!(
                 "{} has no brickprimitives/lod0, loose or in a pack that is present",
@@ -62,8 +63,12 @@ impl GameClient {
             return Ok(catalog.clone());
         }
         let catalog = Arc::new(match &sqlite {
-            Some(path) => read_sqlite(path)
-                .map_err(|error| format!("cannot read the client database {}: {error}", path.display()))?,
+            Some(path) => read_sqlite(path).map_err(|error| {
+                format!(
+                    "cannot read the client database {}: {error}",
+                    path.display()
+                )
+            })?,
             None => self.read_fdb()?,
         });
         *cached = Some((sqlite, catalog.clone()));
@@ -72,7 +77,8 @@ impl GameClient {
 
     fn sqlite_copy(&self) -> Option<PathBuf> {
         let bare_file = |name: &str| {
-            Some(self.server_resources.join(name)).filter(|path| !name.contains(['/', '\\', ':']) && path.is_file())
+            Some(self.server_resources.join(name))
+                .filter(|path| !name.contains(['/', '\\', ':']) && path.is_file())
         };
         // The pointer names a copy of the FDB and then its SQLite twin, and counts only if both are there.
         let pointed_at = || {
@@ -81,7 +87,9 @@ impl GameClient {
             let mut names = pointer.lines().map(str::trim);
             bare_file(names.next()?).and(bare_file(names.next()?))
         };
-        pointed_at().or_else(|| bare_file(SQLITE)).or_else(|| self.library.client().loose_path(SQLITE))
+        pointed_at()
+            .or_else(|| bare_file(SQLITE))
+            .or_else(|| self.library.client().loose_path(SQLITE))
     }
 
     fn read_fdb(&self) -> Result<Catalog, String> {
@@ -105,20 +113,34 @@ fn read_sqlite(path: &Path) -> Result<Catalog, DbErr> {
         .map_err(|error| DbErr::Custom(error.to_string()))?;
     runtime.block_on(async {
         // Immutable, so that nothing is written beside it: the client's folder may be read-only.
-        let database = crate::db::open_sqlite(path, 1, |options| options.read_only(true).immutable(true)).await?;
+        let database =
+            crate::db::open_sqlite(path, 1, |options| options.read_only(true).immutable(true))
+                .await?;
         let mut tables = <[Vec<Row>; 4]>::default();
         for ((table, columns), rows) in CATALOG_TABLES.into_iter().zip(&mut tables) {
-            let selected: Vec<String> =
-                columns.iter().map(|column| format!("CAST({table}.{column} AS BLOB)")).collect();
-            let filter =
-                if table == "ComponentsRegistry" { " WHERE CAST(component_type AS INTEGER) IN (2, 28)" } else { "" };
+            let selected: Vec<String> = columns
+                .iter()
+                .map(|column| format!("CAST({table}.{column} AS BLOB)"))
+                .collect();
+            let filter = if table == "ComponentsRegistry" {
+                " WHERE CAST(component_type AS INTEGER) IN (2, 28)"
+            } else {
+                ""
+            };
             let sql = format!("SELECT {} FROM {table}{filter}", selected.join(", "));
-            let value = |row: &QueryResult, index: usize| match row.try_get_by_index::<Option<Vec<u8>>>(index) {
+            let value = |row: &QueryResult, index: usize| match row
+                .try_get_by_index::<Option<Vec<u8>>>(index)
+            {
                 Ok(Some(bytes)) => Value::Text(text::decode(&bytes).into_owned()),
                 _ => Value::Null,
             };
-            let found = database.query_all_raw(Statement::from_string(DbBackend::Sqlite, sql)).await?;
-            *rows = found.iter().map(|row| (0..columns.len()).map(|index| value(row, index)).collect()).collect();
+            let found = database
+                .query_all_raw(Statement::from_string(DbBackend::Sqlite, sql))
+                .await?;
+            *rows = found
+                .iter()
+                .map(|row| (0..columns.len()).map(|index| value(row, index)).collect())
+                .collect();
         }
         database.close().await?;
         Ok(Catalog::new(tables))

@@ -6,7 +6,19 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 
 /// The numbers are those of `ugc_file_checksums.kind`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     /// A brick-built model
@@ -67,7 +79,10 @@ impl State {
 
     /// A value that no DLU writes is never polled, which is what failed means.
     pub fn from_column(value: i64) -> Self {
-        Self::ALL.into_iter().find(|state| *state as i64 == value).unwrap_or(Self::Failed)
+        Self::ALL
+            .into_iter()
+            .find(|state| *state as i64 == value)
+            .unwrap_or(Self::Failed)
     }
 
     pub fn name(self) -> &'static str {
@@ -77,11 +92,16 @@ impl State {
 
 /// An id as the client writes it: unsigned, with any number of leading zeros, and read as signed.
 pub fn parse_id(text: &str) -> Option<i64> {
-    text.bytes().all(|digit| digit.is_ascii_digit()).then(|| text.parse::<u64>().ok()).flatten().map(|id| id as i64)
+    text.bytes()
+        .all(|digit| digit.is_ascii_digit())
+        .then(|| text.parse::<u64>().ok())
+        .flatten()
+        .map(|id| id as i64)
 }
 
 pub fn unix_seconds(time: SystemTime) -> i64 {
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64)
+    time.duration_since(UNIX_EPOCH)
+        .map_or(0, |since| since.as_secs() as i64)
 }
 
 pub fn unix_now() -> i64 {

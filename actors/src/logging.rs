@@ -40,7 +40,8 @@ struct Sink {
 
 impl Sink {
     fn new(mut write: impl FnMut(&str) + Send + 'static) -> Self {
-        let (queue, messages): (_, Receiver<Message>) = crossbeam_channel::bounded(MAX_QUEUED_LINES);
+        let (queue, messages): (_, Receiver<Message>) =
+            crossbeam_channel::bounded(MAX_QUEUED_LINES);
         let drain = move || {
             for message in messages {
                 match message {
@@ -49,8 +50,14 @@ impl Sink {
                 }
             }
         };
-        std::thread::Builder::new().name("log".into()).spawn(drain).expect("a thread can be started at start-up");
-        Self { queue, dropped: AtomicU64::new(0) }
+        std::thread::Builder::new()
+            .name("log".into())
+            .spawn(drain)
+            .expect("a thread can be started at start-up");
+        Self {
+            queue,
+            dropped: AtomicU64::new(0),
+        }
     }
 
     fn write(&self, line: &str) {
@@ -58,7 +65,11 @@ impl Sink {
         let gap = if dropped == 0 {
             String::new()
         } else {
-            format_line("logging.rs", line!(), &format!("{dropped} lines were lost to a slow log"))
+            format_line(
+                "logging.rs",
+                line!(),
+                &format!("{dropped} lines were lost to a slow log"),
+            )
         };
         if self.queue.try_send(Message::Line(gap + line)).is_err() {
             self.dropped.fetch_add(dropped + 1, Relaxed);
@@ -81,7 +92,9 @@ pub fn start(home: &Path, start: i64, settings: &LiveSettings) {
             Sink::new(|line| drop(io::stdout().write_all(line.as_bytes()))),
         ]
     });
-    drop(tracing::subscriber::set_global_default(tracing_subscriber::registry().with(DluFormat)));
+    drop(tracing::subscriber::set_global_default(
+        tracing_subscriber::registry().with(DluFormat),
+    ));
     if let Some(error) = problem {
         tracing::warn!("cannot write a log file in {}: {error}", folder.display());
     }
@@ -97,7 +110,11 @@ pub fn flush() {
     const PATIENCE: Duration = Duration::from_millis(150);
     for sink in SINKS.get().into_iter().flatten() {
         let (done, written) = crossbeam_channel::bounded(1);
-        if sink.queue.send_timeout(Message::Flush(done), PATIENCE).is_ok() {
+        if sink
+            .queue
+            .send_timeout(Message::Flush(done), PATIENCE)
+            .is_ok()
+        {
             let _ = written.recv_timeout(PATIENCE);
         }
     }
@@ -105,7 +122,10 @@ pub fn flush() {
 
 /// One line whatever the message holds, so that a player's text cannot forge another.
 fn format_line(source: &str, line_number: u32, message: &str) -> String {
-    let mut line = format!("[{} {source}:{line_number}] ", jiff::ZonedDateTime::now().strftime("%d-%m-%y %H:%M:%S"));
+    let mut line = format!(
+        "[{} {source}:{line_number}] ",
+        jiff::ZonedDateTime::now().strftime("%d-%m-%y %H:%M:%S")
+    );
     line += &one_line(&message[..message.floor_char_boundary(MAX_LINE_BYTES)]);
     line.truncate(line.floor_char_boundary(MAX_LINE_BYTES));
     line + "\n"
@@ -128,11 +148,16 @@ struct DluFormat;
 impl<S: Subscriber> Layer<S> for DluFormat {
     fn register_callsite(&self, metadata: &'static Metadata<'static>) -> Interest {
         // Libraries would log statements, and with them secrets and players' data.
-        if metadata.target().starts_with("ugc_") { Interest::sometimes() } else { Interest::never() }
+        if metadata.target().starts_with("ugc_") {
+            Interest::sometimes()
+        } else {
+            Interest::never()
+        }
     }
 
     fn enabled(&self, metadata: &Metadata, _: Context<S>) -> bool {
-        metadata.target().starts_with("ugc_") && (*metadata.level() <= Level::INFO || DEBUG.load(Relaxed))
+        metadata.target().starts_with("ugc_")
+            && (*metadata.level() <= Level::INFO || DEBUG.load(Relaxed))
     }
 
     fn on_event(&self, event: &Event, _: Context<S>) {
@@ -145,9 +170,17 @@ impl<S: Subscriber> Layer<S> for DluFormat {
         event.record(&mut |_: &Field, value: &dyn fmt::Debug| {
             let _ = write!(message, "{value:?}");
         });
-        let source = metadata.file().and_then(|file| file.rsplit(['/', '\\']).next()).unwrap_or_default();
+        let source = metadata
+            .file()
+            .and_then(|file| file.rsplit(['/', '\\']).next())
+            .unwrap_or_default();
         let line = format_line(source, metadata.line().unwrap_or(0), &message);
-        for sink in SINKS.get().into_iter().flatten().take(1 + usize::from(TO_CONSOLE.load(Relaxed))) {
+        for sink in SINKS
+            .get()
+            .into_iter()
+            .flatten()
+            .take(1 + usize::from(TO_CONSOLE.load(Relaxed)))
+        {
             sink.write(&line);
         }
     }
@@ -164,8 +197,16 @@ impl LogFile {
     fn create(folder: PathBuf, start: i64) -> io::Result<Self> {
         fs::create_dir_all(&folder)?;
         prune(&folder)?;
-        let file = File::options().create(true).append(true).open(folder.join(format!("UgcServer_{start}.log")))?;
-        Ok(Self { folder, start, file, bytes: 0 })
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .open(folder.join(format!("UgcServer_{start}.log")))?;
+        Ok(Self {
+            folder,
+            start,
+            file,
+            bytes: 0,
+        })
     }
 
     fn write(&mut self, line: &str) -> io::Result<()> {
@@ -181,7 +222,13 @@ impl LogFile {
 fn prune(folder: &Path) -> io::Result<()> {
     let ours = |entry: io::Result<fs::DirEntry>| {
         let entry = entry.ok()?;
-        let start: i64 = entry.file_name().to_str()?.strip_prefix("UgcServer_")?.strip_suffix(".log")?.parse().ok()?;
+        let start: i64 = entry
+            .file_name()
+            .to_str()?
+            .strip_prefix("UgcServer_")?
+            .strip_suffix(".log")?
+            .parse()
+            .ok()?;
         Some((start, entry.metadata().ok()?.len().max(4096), entry.path()))
     };
     let mut logs: Vec<_> = fs::read_dir(folder)?.filter_map(ours).collect();

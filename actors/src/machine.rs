@@ -12,20 +12,37 @@ pub fn cores() -> f64 {
 fn cpu_quota() -> Option<f64> {
     let read = |path: &str| std::fs::read_to_string(format!("/sys/fs/cgroup/{path}")).ok();
     let own_group = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let own_group = own_group.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default();
-    let version_1 = || Some(format!("{} {}", read("cpu/cpu.cfs_quota_us")?, read("cpu/cpu.cfs_period_us")?));
-    parse_quota(&read(&format!("{own_group}/cpu.max")).or_else(|| read("cpu.max")).or_else(version_1)?)
+    let own_group = own_group
+        .lines()
+        .find_map(|line| line.strip_prefix("0::/"))
+        .unwrap_or_default();
+    let version_1 = || {
+        Some(format!(
+            "{} {}",
+            read("cpu/cpu.cfs_quota_us")?,
+            read("cpu/cpu.cfs_period_us")?
+        ))
+    };
+    parse_quota(
+        &read(&format!("{own_group}/cpu.max"))
+            .or_else(|| read("cpu.max"))
+            .or_else(version_1)?,
+    )
 }
 
 /// From a cgroup's "quota period".
 fn parse_quota(text: &str) -> Option<f64> {
-    let mut numbers = text.split_whitespace().map(|word| word.parse::<f64>().ok().filter(|number| *number > 0.0));
+    let mut numbers = text
+        .split_whitespace()
+        .map(|word| word.parse::<f64>().ok().filter(|number| *number > 0.0));
     Some(numbers.next()?? / numbers.next()??)
 }
 
 #[cfg(unix)]
 fn cpu_clock(clock: rustix::time::ClockId) -> Duration {
-    rustix::time::clock_gettime(clock).try_into().unwrap_or_default()
+    rustix::time::clock_gettime(clock)
+        .try_into()
+        .unwrap_or_default()
 }
 
 pub fn process_cpu_time() -> Duration {
@@ -43,7 +60,10 @@ pub fn thread_cpu_time() -> Duration {
 }
 
 /// Sets this thread's nice value, which threads that it starts inherit. Only Linux has one for each thread.
-#[cfg_attr(not(target_os = "linux"), expect(unused_variables, reason = "there is nothing to set"))]
+#[cfg_attr(
+    not(target_os = "linux"),
+    expect(unused_variables, reason = "there is nothing to set")
+)]
 pub fn set_thread_nice(nice: i32) -> std::io::Result<()> {
     #[cfg(target_os = "linux")]
     rustix::process::setpriority_process(Some(rustix::thread::gettid()), nice)?;
@@ -60,10 +80,16 @@ pub fn raise_open_file_limit(wanted: u64) -> u64 {
             // If this is refused, the old limit is read back below.
             let _ = setrlimit(
                 Resource::Nofile,
-                Rlimit { current: Some(limit.maximum.unwrap_or(wanted).min(wanted)), ..limit },
+                Rlimit {
+                    current: Some(limit.maximum.unwrap_or(wanted).min(wanted)),
+                    ..limit
+                },
             );
         }
-        getrlimit(Resource::Nofile).current.unwrap_or(wanted).min(wanted)
+        getrlimit(Resource::Nofile)
+            .current
+            .unwrap_or(wanted)
+            .min(wanted)
     }
     #[cfg(not(unix))]
     wanted

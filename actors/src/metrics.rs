@@ -30,7 +30,9 @@ impl Default for Metrics {
         Self {
             stages: Family::new_with_constructor(slow),
             queue_wait: Family::new_with_constructor(slow),
-            requests: Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.0001, 2.0, 18))),
+            requests: Family::new_with_constructor(|| {
+                Histogram::new(exponential_buckets(0.0001, 2.0, 18))
+            }),
         }
     }
 }
@@ -52,22 +54,33 @@ impl Metrics {
     }
 
     pub fn observe_stage(&self, stage: &str, time: Duration) {
-        self.stages.get_or_create(&vec![("stage", stage.into())]).observe(time.as_secs_f64());
+        self.stages
+            .get_or_create(&vec![("stage", stage.into())])
+            .observe(time.as_secs_f64());
     }
 
     pub fn observe_queue_wait(&self, requested: bool, wait: Duration) {
         let lane = if requested { "requested" } else { "backlog" };
-        self.queue_wait.get_or_create(&vec![("lane", lane.into())]).observe(wait.as_secs_f64());
+        self.queue_wait
+            .get_or_create(&vec![("lane", lane.into())])
+            .observe(wait.as_secs_f64());
     }
 
     /// For the caller to keep, so that a request costs no look-up.
     pub fn request_histogram(&self, route: &str) -> Histogram {
-        self.requests.get_or_create(&vec![("route", route.into())]).clone()
+        self.requests
+            .get_or_create(&vec![("route", route.into())])
+            .clone()
     }
 }
 
 pub fn render(shared: &Shared) -> String {
-    fn gauge(registry: &mut Registry, name: &str, help: &str, series: impl IntoIterator<Item = (Labels, f64)>) {
+    fn gauge(
+        registry: &mut Registry,
+        name: &str,
+        help: &str,
+        series: impl IntoIterator<Item = (Labels, f64)>,
+    ) {
         let family = Family::<Labels, Gauge<f64, AtomicU64>>::default();
         for (labels, value) in series {
             family.get_or_create(&labels).set(value);
@@ -79,8 +92,16 @@ pub fn render(shared: &Shared) -> String {
         let board = shared.board();
         let flags = [
             ("ugc_up", true, "1 while the UGC server runs"),
-            ("ugc_database_up", board.database_is_up, "1 if the game database answered the last query"),
-            ("ugc_master_linked", board.master_is_linked, "1 while linked to the master"),
+            (
+                "ugc_database_up",
+                board.database_is_up,
+                "1 if the game database answered the last query",
+            ),
+            (
+                "ugc_master_linked",
+                board.master_is_linked,
+                "1 while linked to the master",
+            ),
             (
                 "ugc_work_held",
                 board.trouble.iter().any(Option::is_some),
@@ -89,21 +110,45 @@ pub fn render(shared: &Shared) -> String {
         ];
         (board.counts, flags)
     };
-    for (name, is_set, help) in flags.into_iter().chain([("ugc_paused", shared.is_paused(), "1 within pause_hours")]) {
-        registry.register(name, help, prometheus_client::metrics::gauge::ConstGauge::new(i64::from(is_set)));
+    for (name, is_set, help) in
+        flags
+            .into_iter()
+            .chain([("ugc_paused", shared.is_paused(), "1 within pause_hours")])
+    {
+        registry.register(
+            name,
+            help,
+            prometheus_client::metrics::gauge::ConstGauge::new(i64::from(is_set)),
+        );
     }
-    let pairs = Kind::ALL.into_iter().flat_map(|kind| State::ALL.map(|state| (kind, state)));
+    let pairs = Kind::ALL
+        .into_iter()
+        .flat_map(|kind| State::ALL.map(|state| (kind, state)));
     let items = pairs.filter_map(|(kind, state)| {
         Some((
             vec![("kind", kind.name().into()), ("state", state.name().into())],
             counts?[kind as usize][state as usize] as f64,
         ))
     });
-    gauge(&mut registry, "ugc_items", "Rows in the game database", items);
+    gauge(
+        &mut registry,
+        "ugc_items",
+        "Rows in the game database",
+        items,
+    );
     for (name, value, help) in status::gauges(shared) {
-        gauge(&mut registry, &format!("server_{name}"), help, [(vec![("server", "ugc".into())], value)]);
+        gauge(
+            &mut registry,
+            &format!("server_{name}"),
+            help,
+            [(vec![("server", "ugc".into())], value)],
+        );
     }
-    let Metrics { stages, queue_wait, requests } = &shared.metrics;
+    let Metrics {
+        stages,
+        queue_wait,
+        requests,
+    } = &shared.metrics;
     registry.register_with_unit(
         "ugc_job_stage_duration",
         "Wall time of each stage of a job",
@@ -123,6 +168,7 @@ pub fn render(shared: &Shared) -> String {
         requests.clone(),
     );
     let mut text = String::new();
-    prometheus_client::encoding::text::encode(&mut text, &registry).expect("writing to a string cannot fail");
+    prometheus_client::encoding::text::encode(&mut text, &registry)
+        .expect("writing to a string cannot fail");
     text
 }

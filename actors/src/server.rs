@@ -45,7 +45,10 @@ pub fn run(settings: Settings, on_ready: impl FnOnce(Running)) -> Result<(), Str
     crash::install(settings.path(&settings.shared.dump_folder), start);
     tracing::info!("UgcServer {} is starting", env!("CARGO_PKG_VERSION"));
     let system = actix::System::new();
-    let result = catch_unwind(AssertUnwindSafe(|| system.block_on(serve(settings, on_ready)))).unwrap_or_else(|_| {
+    let result = catch_unwind(AssertUnwindSafe(|| {
+        system.block_on(serve(settings, on_ready))
+    }))
+    .unwrap_or_else(|_| {
         crash::report_last_panic();
         Err("the server crashed; see its crash report".into())
     });
@@ -60,37 +63,57 @@ pub fn run(settings: Settings, on_ready: impl FnOnce(Running)) -> Result<(), Str
 }
 
 async fn serve(settings: Settings, on_ready: impl FnOnce(Running)) -> Result<(), String> {
-    let mut signals = Signals::new().map_err(|error| format!("cannot listen for signals: {error}"))?;
+    let mut signals =
+        Signals::new().map_err(|error| format!("cannot listen for signals: {error}"))?;
     settings.log_remarks(&[]);
     let client = GameClient::open(&settings)?;
-    client.warning().inspect(|warning| tracing::warn!("{warning}"));
+    client
+        .warning()
+        .inspect(|warning| tracing::warn!("{warning}"));
     let (settings, db) = first_contact(settings).await?;
     logging::configure(&settings.live);
-    settings
-        .given()
-        .for_each(|setting| tracing::info!("Setting {} = {} ({})", setting.key, setting.value, setting.source));
+    settings.given().for_each(|setting| {
+        tracing::info!(
+            "Setting {} = {} ({})",
+            setting.key,
+            setting.value,
+            setting.source
+        )
+    });
 
     let console = console::bind(&settings)?;
     let public = bind_public_port(&settings).await?;
     let folder = settings.output_folder();
     let presence = Presence::announce(&folder).map_err(|error| {
-        format!("ugc_output_dir: cannot write in {}: {error}. Name a folder that this user may write", folder.display())
+        format!(
+            "ugc_output_dir: cannot write in {}: {error}. Name a folder that this user may write",
+            folder.display()
+        )
     })?;
     let shared = Arc::new(Shared::new(settings, client, presence));
     let running = Running {
         shared: shared.clone(),
         public: public.local_addr().map_err(|error| error.to_string())?,
-        console: console.as_ref().and_then(|listener| listener.local_addr().ok()),
+        console: console
+            .as_ref()
+            .and_then(|listener| listener.local_addr().ok()),
     };
 
     let workers = start_actors(&shared, db);
-    let front =
-        HttpFront::new(&shared, public, console).map_err(|error| format!("cannot start serving: {error}"))?.start();
+    let front = HttpFront::new(&shared, public, console)
+        .map_err(|error| format!("cannot start serving: {error}"))?
+        .start();
     let reload = Arc::new(Notify::new());
     let link = MasterLink::start(shared.clone(), reload.clone())
         .map_err(|error| format!("cannot start the master link: {error}"))?;
-    tracing::info!("Serving on http://{} with {} workers", running.public, shared.pool.size);
-    running.console.inspect(|address| tracing::info!("The console is on http://{address}"));
+    tracing::info!(
+        "Serving on http://{} with {} workers",
+        running.public,
+        shared.pool.size
+    );
+    running
+        .console
+        .inspect(|address| tracing::info!("The console is on http://{address}"));
     on_ready(running);
 
     let background = async {
@@ -115,7 +138,10 @@ async fn first_contact(settings: Settings) -> Result<(Settings, Option<Db>), Str
     };
     match timeout(FIRST_CONNECT_PATIENCE, contact).await {
         Ok(Ok((web, db))) => {
-            let with_web = Settings::from_sources(Sources { web, ..settings.sources });
+            let with_web = Settings::from_sources(Sources {
+                web,
+                ..settings.sources
+            });
             with_web.log_remarks(&settings.remarks);
             Ok((with_web, Some(db)))
         }
@@ -126,12 +152,18 @@ async fn first_contact(settings: Settings) -> Result<(Settings, Option<Db>), Str
 
 async fn bind_public_port(settings: &Settings) -> Result<TcpListener, String> {
     let address = SocketAddr::new(settings.server.listen_ip, settings.server.port);
-    let deadline =
-        Instant::now() + if settings.sources.master_launches_us() { PORT_PATIENCE_UNDER_MASTER } else { PORT_PATIENCE };
+    let deadline = Instant::now()
+        + if settings.sources.master_launches_us() {
+            PORT_PATIENCE_UNDER_MASTER
+        } else {
+            PORT_PATIENCE
+        };
     loop {
         match http::bind(address) {
             Ok(listener) => return Ok(listener),
-            Err(error) if error.kind() == std::io::ErrorKind::AddrInUse && Instant::now() < deadline => {
+            Err(error)
+                if error.kind() == std::io::ErrorKind::AddrInUse && Instant::now() < deadline =>
+            {
                 sleep(Duration::from_millis(50)).await
             }
             Err(error) => {
@@ -149,9 +181,10 @@ async fn bind_public_port(settings: &Settings) -> Result<TcpListener, String> {
 fn start_actors(shared: &Arc<Shared>, db: Option<Db>) -> Addr<Worker> {
     let thread = |name: &'static str| move || std::thread::Builder::new().name(name.into());
     let (for_workers, for_storage) = (shared.clone(), shared.clone());
-    let workers = SyncArbiter::start_with_thread_builder(shared.pool.size, thread("worker"), move || {
-        Worker::new(for_workers.clone())
-    });
+    let workers =
+        SyncArbiter::start_with_thread_builder(shared.pool.size, thread("worker"), move || {
+            Worker::new(for_workers.clone())
+        });
     shared.actors.get_or_init(|| Actors {
         storage: SyncArbiter::start_with_thread_builder(1, thread("storage"), move || {
             Storage::new(for_storage.clone())
@@ -174,14 +207,19 @@ async fn watch_actors(shared: &Shared, workers: &Addr<Worker>, link: &MasterLink
     let mut usage = UsageSampler::new();
     loop {
         usage.sample(shared);
-        let Actors { poller, scheduler, .. } = shared.actors();
+        let Actors {
+            poller, scheduler, ..
+        } = shared.actors();
         let alive = [
             ("DbPoller", poller.connected()),
             ("Scheduler", scheduler.connected()),
             ("worker pool", workers.connected()),
             ("master link", !link.has_ended()),
         ];
-        if let Some((name, _)) = alive.into_iter().find(|(_, alive)| !alive && !shared.is_stopping()) {
+        if let Some((name, _)) = alive
+            .into_iter()
+            .find(|(_, alive)| !alive && !shared.is_stopping())
+        {
             return actor_died(shared, name);
         }
         sleep(Duration::from_secs(1)).await;
@@ -200,10 +238,16 @@ async fn tidy_storage(shared: &Shared) {
 
 fn actor_died(shared: &Shared, name: &str) {
     crash::report_last_panic();
-    shared.request_stop(Stop::Failed(format!("the {name} died, which is a bug in the server; see its crash report")));
+    shared.request_stop(Stop::Failed(format!(
+        "the {name} died, which is a bug in the server; see its crash report"
+    )));
 }
 
-async fn stop_when_asked(shared: &Shared, front: &Addr<HttpFront>, link: &MasterLink) -> Result<(), String> {
+async fn stop_when_asked(
+    shared: &Shared,
+    front: &Addr<HttpFront>,
+    link: &MasterLink,
+) -> Result<(), String> {
     let mut asked = shared.stop.subscribe();
     let until = async |condition: &dyn Fn() -> bool| {
         while !condition() {
@@ -211,7 +255,10 @@ async fn stop_when_asked(shared: &Shared, front: &Addr<HttpFront>, link: &Master
         }
     };
     let _ = asked.wait_for(Option::is_some).await;
-    let (stop, is_idle) = (|| shared.stop.borrow().clone(), || shared.board().in_flight == 0);
+    let (stop, is_idle) = (
+        || shared.stop.borrow().clone(),
+        || shared.board().in_flight == 0,
+    );
     let _ = timeout(ABANDON_PATIENCE, shared.actors().scheduler.send(Wake)).await;
     if stop() == Some(Stop::Retire) {
         tracing::info!("Retiring: the running jobs finish, and a new server takes over");
@@ -223,7 +270,9 @@ async fn stop_when_asked(shared: &Shared, front: &Addr<HttpFront>, link: &Master
     }
     // The port stays open until now, since a client that cannot connect logs its player out.
     if timeout(ABANDON_PATIENCE, until(&is_idle)).await.is_err() {
-        tracing::warn!("some jobs could not be handed back in time; they will be taken up as interrupted");
+        tracing::warn!(
+            "some jobs could not be handed back in time; they will be taken up as interrupted"
+        );
     }
     let _ = timeout(Duration::from_millis(1200), front.send(StopServing)).await;
     link.leave();
@@ -242,7 +291,11 @@ async fn stop_when_asked(shared: &Shared, front: &Addr<HttpFront>, link: &Master
         tokio::join!(until(&has_left), close_storage, close_database)
     };
     let _ = timeout(Duration::from_millis(1100), closing).await;
-    if let Some(Stop::Failed(reason)) = stop { Err(reason) } else { Ok(()) }
+    if let Some(Stop::Failed(reason)) = stop {
+        Err(reason)
+    } else {
+        Ok(())
+    }
 }
 
 #[cfg(unix)]
@@ -252,7 +305,11 @@ struct Signals([tokio::signal::unix::Signal; 3]);
 impl Signals {
     fn new() -> std::io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?, signal(SignalKind::hangup())?]))
+        Ok(Self([
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::interrupt())?,
+            signal(SignalKind::hangup())?,
+        ]))
     }
 
     async fn forward(&mut self, shared: &Shared, reload: &Notify) {
@@ -268,12 +325,18 @@ impl Signals {
 }
 
 #[cfg(windows)]
-struct Signals(tokio::signal::windows::CtrlC, tokio::signal::windows::CtrlClose);
+struct Signals(
+    tokio::signal::windows::CtrlC,
+    tokio::signal::windows::CtrlClose,
+);
 
 #[cfg(windows)]
 impl Signals {
     fn new() -> std::io::Result<Self> {
-        Ok(Self(tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?))
+        Ok(Self(
+            tokio::signal::windows::ctrl_c()?,
+            tokio::signal::windows::ctrl_close()?,
+        ))
     }
 
     async fn forward(&mut self, shared: &Shared, _reload: &Notify) {

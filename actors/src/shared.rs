@@ -97,12 +97,18 @@ impl Shared {
     }
 
     pub fn settings(&self) -> Arc<Settings> {
-        self.settings.read().unwrap_or_else(PoisonError::into_inner).clone()
+        self.settings
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
     }
 
     pub fn set_settings(&self, settings: Settings) {
         crate::logging::configure(&settings.live);
-        *self.settings.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(settings);
+        *self
+            .settings
+            .write()
+            .unwrap_or_else(PoisonError::into_inner) = Arc::new(settings);
     }
 
     pub fn board(&self) -> MutexGuard<'_, Board> {
@@ -110,7 +116,9 @@ impl Shared {
     }
 
     pub fn actors(&self) -> &Actors {
-        self.actors.get().expect("the actors are started before anything runs")
+        self.actors
+            .get()
+            .expect("the actors are started before anything runs")
     }
 
     /// The CPU limit in cores; 0 for none.
@@ -119,7 +127,10 @@ impl Shared {
     }
 
     pub fn is_paused(&self) -> bool {
-        self.settings().live.pause_hours.is_some_and(|hours| hours.contains(jiff::ZonedDateTime::now().hour() as u8))
+        self.settings()
+            .live
+            .pause_hours
+            .is_some_and(|hours| hours.contains(jiff::ZonedDateTime::now().hour() as u8))
     }
 
     pub fn note_use(&self, folder: Item) {
@@ -145,24 +156,41 @@ impl Shared {
     }
 
     /// Runs a query from any thread. `patience` bounds the wait, and ends the query with it.
-    pub async fn query<T, F>(&self, patience: Duration, query: impl FnOnce(Db) -> F) -> Result<T, DbErr>
+    pub async fn query<T, F>(
+        &self,
+        patience: Duration,
+        query: impl FnOnce(Db) -> F,
+    ) -> Result<T, DbErr>
     where
         T: Send + 'static,
         F: Future<Output = Result<T, DbErr>> + Send + 'static,
     {
         let unavailable = || DbErr::Custom("the database does not answer".into());
         let query = query(self.db.get().ok_or_else(unavailable)?.clone());
-        let answer = self.runtime.spawn(async move { tokio::time::timeout(patience, query).await }).await;
-        answer.ok().and_then(Result::ok).unwrap_or_else(|| Err(unavailable()))
+        let answer = self
+            .runtime
+            .spawn(async move { tokio::time::timeout(patience, query).await })
+            .await;
+        answer
+            .ok()
+            .and_then(Result::ok)
+            .unwrap_or_else(|| Err(unavailable()))
     }
 
     /// The master's row, read again unless somebody asked within `max_age`. Without an answer the last one stands.
     pub async fn master(&self, max_age: Duration) -> Option<Master> {
         let is_stale = {
             let asked_at = &mut lock(&self.master).1;
-            asked_at.is_none_or(|at| at.elapsed() >= max_age).then(|| *asked_at = Some(Instant::now())).is_some()
+            asked_at
+                .is_none_or(|at| at.elapsed() >= max_age)
+                .then(|| *asked_at = Some(Instant::now()))
+                .is_some()
         };
-        if is_stale && let Ok(row) = self.query(Duration::from_secs(1), async |db| db.master().await).await {
+        if is_stale
+            && let Ok(row) = self
+                .query(Duration::from_secs(1), async |db| db.master().await)
+                .await
+        {
             lock(&self.master).0 = row;
         }
         lock(&self.master).0.clone()

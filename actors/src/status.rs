@@ -95,8 +95,12 @@ impl Board {
 
 /// The body of `/status`.
 pub fn json(shared: &Shared) -> Value {
-    let (settings, paused, max_cpus, (throttled, throttled_for)) =
-        (shared.settings(), shared.is_paused(), shared.max_cpus(), shared.throttle.report());
+    let (settings, paused, max_cpus, (throttled, throttled_for)) = (
+        shared.settings(),
+        shared.is_paused(),
+        shared.max_cpus(),
+        shared.throttle.report(),
+    );
     let (live, board) = (&settings.live, shared.board());
     json!({
         "version": env!("CARGO_PKG_VERSION"),
@@ -137,21 +141,64 @@ pub fn json(shared: &Shared) -> Value {
 /// The traffic report's gauges, in the order and under the names of DLU's own server, each with its meaning.
 pub fn gauges(shared: &Shared) -> [(&'static str, f64, &'static str); 12] {
     const MIB: f64 = (1 << 20) as f64;
-    let (max_storage, throttled) = (shared.settings().server.ugc_max_storage_mb << 20, shared.throttle.report().0);
+    let (max_storage, throttled) = (
+        shared.settings().server.ugc_max_storage_mb << 20,
+        shared.throttle.report().0,
+    );
     let board = shared.board();
     [
         ("workers_busy", board.active as f64, "Jobs running"),
-        ("workers_queued", board.queued as f64, "Jobs waiting in memory"),
+        (
+            "workers_queued",
+            board.queued as f64,
+            "Jobs waiting in memory",
+        ),
         ("workers_threads", shared.pool.size as f64, "Worker threads"),
-        ("ugc_made_total", board.totals.made as f64, "Items made since the start"),
-        ("ugc_failed_total", board.totals.failed as f64, "Failed attempts since the start"),
-        ("ugc_evicted_total", board.totals.evicted as f64, "Items evicted since the start"),
-        ("ugc_stored_bytes", board.stored_bytes as f64, "Size of the stored files"),
-        ("ugc_max_storage_bytes", max_storage as f64, "The cap on stored files, or 0"),
-        ("cpu_percent", board.cpu_percent, "CPU use of the process, 100 for each core"),
-        ("memory_mb", board.resident_bytes as f64 / MIB, "Resident memory in MiB"),
-        ("job_memory_mb", board.job_memory_bytes as f64 / MIB, "Estimated memory of the running jobs in MiB"),
-        ("throttled", u8::from(throttled).into(), "1 if the CPU limit slowed a job in the last 5 seconds"),
+        (
+            "ugc_made_total",
+            board.totals.made as f64,
+            "Items made since the start",
+        ),
+        (
+            "ugc_failed_total",
+            board.totals.failed as f64,
+            "Failed attempts since the start",
+        ),
+        (
+            "ugc_evicted_total",
+            board.totals.evicted as f64,
+            "Items evicted since the start",
+        ),
+        (
+            "ugc_stored_bytes",
+            board.stored_bytes as f64,
+            "Size of the stored files",
+        ),
+        (
+            "ugc_max_storage_bytes",
+            max_storage as f64,
+            "The cap on stored files, or 0",
+        ),
+        (
+            "cpu_percent",
+            board.cpu_percent,
+            "CPU use of the process, 100 for each core",
+        ),
+        (
+            "memory_mb",
+            board.resident_bytes as f64 / MIB,
+            "Resident memory in MiB",
+        ),
+        (
+            "job_memory_mb",
+            board.job_memory_bytes as f64 / MIB,
+            "Estimated memory of the running jobs in MiB",
+        ),
+        (
+            "throttled",
+            u8::from(throttled).into(),
+            "1 if the CPU limit slowed a job in the last 5 seconds",
+        ),
     ]
 }
 
@@ -163,18 +210,25 @@ pub struct UsageSampler {
 
 impl UsageSampler {
     pub fn new() -> Self {
-        Self { system: System::new().ok(), last: (Instant::now(), machine::process_cpu_time()) }
+        Self {
+            system: System::new().ok(),
+            last: (Instant::now(), machine::process_cpu_time()),
+        }
     }
 
     pub fn sample(&mut self, shared: &Shared) {
-        let resident = self.system.as_mut().zip(sysinfo::get_current_pid().ok()).and_then(|(system, pid)| {
-            system.refresh_processes_specifics(
-                ProcessesToUpdate::Some(&[pid]),
-                false,
-                ProcessRefreshKind::nothing().with_memory(),
-            );
-            Some(system.process(pid)?.memory())
-        });
+        let resident = self
+            .system
+            .as_mut()
+            .zip(sysinfo::get_current_pid().ok())
+            .and_then(|(system, pid)| {
+                system.refresh_processes_specifics(
+                    ProcessesToUpdate::Some(&[pid]),
+                    false,
+                    ProcessRefreshKind::nothing().with_memory(),
+                );
+                Some(system.process(pid)?.memory())
+            });
         let now = (Instant::now(), machine::process_cpu_time());
         let (wall, cpu) = (now.0 - self.last.0, now.1.saturating_sub(self.last.1));
         self.last = now;
@@ -182,7 +236,11 @@ impl UsageSampler {
         let mut board = shared.board();
         board.resident_bytes = resident.unwrap_or(0);
         board.cpu_percent = 100.0 * cpu.as_secs_f64() / wall.as_secs_f64().max(0.1);
-        if board.history.back().is_none_or(|(time, _)| unix_now() - time >= HISTORY_STEP_SECONDS) {
+        if board
+            .history
+            .back()
+            .is_none_or(|(time, _)| unix_now() - time >= HISTORY_STEP_SECONDS)
+        {
             let settled = board.totals.settled();
             board.history.push_back((unix_now(), settled));
             let surplus = board.history.len().saturating_sub(HISTORY_STEPS);

@@ -23,7 +23,8 @@ pub struct Thrift {
 impl Thrift {
     pub fn expect_peak(&self, bytes: u64) {
         if bytes >= LARGE_JOB_BYTES && self.is_large.set(()).is_ok() {
-            let (running, usual_delay) = &mut *LARGE_JOBS.lock().unwrap_or_else(PoisonError::into_inner);
+            let (running, usual_delay) =
+                &mut *LARGE_JOBS.lock().unwrap_or_else(PoisonError::into_inner);
             if *running == 0 {
                 *usual_delay = mimalloc::option_get(PURGE_DELAY);
                 mimalloc::option_set(PURGE_DELAY, 0);
@@ -36,7 +37,8 @@ impl Thrift {
 impl Drop for Thrift {
     fn drop(&mut self) {
         if self.is_large.get().is_some() {
-            let (running, usual_delay) = &mut *LARGE_JOBS.lock().unwrap_or_else(PoisonError::into_inner);
+            let (running, usual_delay) =
+                &mut *LARGE_JOBS.lock().unwrap_or_else(PoisonError::into_inner);
             *running -= 1;
             if *running == 0 {
                 mimalloc::option_set(PURGE_DELAY, *usual_delay);

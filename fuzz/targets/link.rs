@@ -23,7 +23,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             assert_eq!(Datagram::decode(&datagram.encode()), Some(datagram));
         }
         connection.receive(bytes, now);
-        assert!(connection.transmit(now).iter().all(|answer| answer.len() <= 512));
+        assert!(
+            connection
+                .transmit(now)
+                .iter()
+                .all(|answer| answer.len() <= 512)
+        );
         for event in connection.take_events() {
             if let Event::Packet(packet) = event {
                 link::packets::command(&packet);

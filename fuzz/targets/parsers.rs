@@ -8,10 +8,15 @@ mod listed;
 use listed::PARSERS;
 
 fn write_seeds() {
-    let Some(folder) = std::env::var_os("UGC_FUZZ_SEEDS") else { return };
+    let Some(folder) = std::env::var_os("UGC_FUZZ_SEEDS") else {
+        return;
+    };
     for (index, parser) in (0..).zip(PARSERS.iter()) {
-        std::fs::write(std::path::Path::new(&folder).join(parser.name), [&[index], &parser.sample[..]].concat())
-            .unwrap();
+        std::fs::write(
+            std::path::Path::new(&folder).join(parser.name),
+            [&[index], &parser.sample[..]].concat(),
+        )
+        .unwrap();
     }
 }
 

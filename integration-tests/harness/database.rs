@@ -42,13 +42,21 @@ impl MariaDb {
             .args(Self::OPTIONS)
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        command.args(rustix::process::geteuid().is_root().then_some("--user=root"));
+        command.args(
+            rustix::process::geteuid()
+                .is_root()
+                .then_some("--user=root"),
+        );
         command
     }
 
     fn spawn(folder: &Path, port: u16) -> Child {
         Self::command("mariadbd", folder)
-            .args(["--bind-address=127.0.0.1", &format!("--port={port}"), "--socket=socket"])
+            .args([
+                "--bind-address=127.0.0.1",
+                &format!("--port={port}"),
+                "--socket=socket",
+            ])
             .spawn()
             .unwrap()
     }
@@ -56,14 +64,25 @@ impl MariaDb {
 
 impl Database {
     fn connect(url: &str, settings: String, mariadb: Option<MariaDb>) -> Self {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .unwrap();
         let mut options = ConnectOptions::new(url);
-        options
-            .max_connections(1)
-            .map_sqlx_sqlite_opts(|options| options.busy_timeout(std::time::Duration::from_secs(60)));
-        let mut database = Self { connection: None, runtime, settings, mariadb };
+        options.max_connections(1).map_sqlx_sqlite_opts(|options| {
+            options.busy_timeout(std::time::Duration::from_secs(60))
+        });
+        let mut database = Self {
+            connection: None,
+            runtime,
+            settings,
+            mariadb,
+        };
         database.connection = Some(wait_for("the database", || {
-            database.runtime.block_on(sea_orm::Database::connect(options.clone())).ok()
+            database
+                .runtime
+                .block_on(sea_orm::Database::connect(options.clone()))
+                .ok()
         }));
         database
     }
@@ -79,7 +98,10 @@ impl Database {
     }
 
     pub fn mariadb(home: &Path) -> Option<Self> {
-        or_skip(find_program("mariadbd").and(find_program("mariadb-install-db")), "mariadbd and mariadb-install-db")?;
+        or_skip(
+            find_program("mariadbd").and(find_program("mariadb-install-db")),
+            "mariadbd and mariadb-install-db",
+        )?;
         let (folder, port) = (home.join("mariadb"), free_port());
         assert!(
             MariaDb::command("mariadb-install-db", &folder)
@@ -94,14 +116,22 @@ impl Database {
         let database = Self::connect(
             &format!("mysql://root@127.0.0.1:{port}/test"),
             settings,
-            Some(MariaDb { process: MariaDb::spawn(&folder, port), folder, port }),
+            Some(MariaDb {
+                process: MariaDb::spawn(&folder, port),
+                folder,
+                port,
+            }),
         );
-        database.execute(&format!("GRANT ALL ON test.* TO 'dlu'@'localhost' IDENTIFIED BY '{PASSWORD}'"));
+        database.execute(&format!(
+            "GRANT ALL ON test.* TO 'dlu'@'localhost' IDENTIFIED BY '{PASSWORD}'"
+        ));
         Some(database.with_stock_tables())
     }
 
     fn with_stock_tables(self) -> Self {
-        self.runtime.block_on(ugc_migrations::stock::create_tables(self.connection())).unwrap();
+        self.runtime
+            .block_on(ugc_migrations::stock::create_tables(self.connection()))
+            .unwrap();
         self
     }
 
@@ -111,41 +141,64 @@ impl Database {
 
     pub fn stop_engine(&mut self) {
         let process = &mut self.mariadb.as_mut().unwrap().process;
-        rustix::process::kill_process(rustix::process::Pid::from_child(process), rustix::process::Signal::TERM)
-            .unwrap();
+        rustix::process::kill_process(
+            rustix::process::Pid::from_child(process),
+            rustix::process::Signal::TERM,
+        )
+        .unwrap();
         process.wait().unwrap();
     }
 
     pub fn start_engine(&mut self) {
         let engine = self.mariadb.as_mut().unwrap();
         engine.process = MariaDb::spawn(&engine.folder, engine.port);
-        wait_until("MariaDB", || self.runtime.block_on(self.connection().ping()).is_ok());
+        wait_until("MariaDB", || {
+            self.runtime.block_on(self.connection().ping()).is_ok()
+        });
     }
 
     #[track_caller]
     pub fn execute(&self, sql: &str) {
-        self.runtime.block_on(self.connection().execute_unprepared(sql)).unwrap();
+        self.runtime
+            .block_on(self.connection().execute_unprepared(sql))
+            .unwrap();
     }
 
     pub fn execute_with(&self, sql: &str, values: impl IntoIterator<Item = Value>) {
-        let statement = Statement::from_sql_and_values(self.connection().get_database_backend(), sql, values);
-        self.runtime.block_on(self.connection().execute_raw(statement)).unwrap();
+        let statement =
+            Statement::from_sql_and_values(self.connection().get_database_backend(), sql, values);
+        self.runtime
+            .block_on(self.connection().execute_raw(statement))
+            .unwrap();
     }
 
     /// Each row as its columns' text with bars between; `None` if the query fails.
     pub fn try_select(&self, columns: &str, rest: &str) -> Option<Vec<String>> {
-        let cast: Vec<String> = columns.split(", ").map(|column| format!("CAST({column} AS CHAR)")).collect();
+        let cast: Vec<String> = columns
+            .split(", ")
+            .map(|column| format!("CAST({column} AS CHAR)"))
+            .collect();
         let statement = Statement::from_string(
             self.connection().get_database_backend(),
             format!("SELECT {} FROM {rest}", cast.join(", ")),
         );
         let text = |row: &sea_orm::QueryResult, index| {
-            row.try_get_by_index::<Option<String>>(index).unwrap().unwrap_or("NULL".into())
+            row.try_get_by_index::<Option<String>>(index)
+                .unwrap()
+                .unwrap_or("NULL".into())
         };
-        let rows = self.runtime.block_on(self.connection().query_all_raw(statement)).ok()?;
+        let rows = self
+            .runtime
+            .block_on(self.connection().query_all_raw(statement))
+            .ok()?;
         Some(
             rows.iter()
-                .map(|row| (0..cast.len()).map(|index| text(row, index)).collect::<Vec<_>>().join("|"))
+                .map(|row| {
+                    (0..cast.len())
+                        .map(|index| text(row, index))
+                        .collect::<Vec<_>>()
+                        .join("|")
+                })
                 .collect(),
         )
     }
@@ -163,7 +216,10 @@ impl Database {
     }
 
     pub fn rewrite(&self, id: i64, lxfml: &[u8]) {
-        self.execute_with("UPDATE ugc SET lxfml = ? WHERE id = ?", [lxfml.to_vec().into(), id.into()]);
+        self.execute_with(
+            "UPDATE ugc SET lxfml = ? WHERE id = ?",
+            [lxfml.to_vec().into(), id.into()],
+        );
     }
 
     pub fn add_build(&self, id: i64, modules: &str) {
@@ -189,7 +245,10 @@ impl Database {
 
     /// State, attempts and error of a model or a build.
     pub fn row(&self, id: i64) -> String {
-        let of = |rest: String| self.try_select("is_optimized, process_attempts, process_error", &rest)?.pop();
+        let of = |rest: String| {
+            self.try_select("is_optimized, process_attempts, process_error", &rest)?
+                .pop()
+        };
         of(format!("ugc WHERE id = {id}"))
             .or_else(|| of(format!("ugc_modular_build WHERE ugc_id = {id}")))
             .unwrap_or_default()
@@ -198,17 +257,26 @@ impl Database {
     /// Waits until no row is pending and no lease is held.
     #[track_caller]
     pub fn settle(&self) {
-        let is_empty = |rest: &str| self.try_select("COUNT(*)", rest).is_some_and(|count| count == ["0"]);
+        let is_empty = |rest: &str| {
+            self.try_select("COUNT(*)", rest)
+                .is_some_and(|count| count == ["0"])
+        };
         wait_until("the queue to empty", || {
-            ["ugc WHERE is_optimized = 0", "ugc_modular_build WHERE is_optimized = 0", "ugc_server_leases"]
-                .into_iter()
-                .all(is_empty)
+            [
+                "ugc WHERE is_optimized = 0",
+                "ugc_modular_build WHERE is_optimized = 0",
+                "ugc_server_leases",
+            ]
+            .into_iter()
+            .all(is_empty)
         });
     }
 
     /// DLU's later columns and tables, after the ones that we add ourselves.
     pub fn migrate_to_latest(&self) {
-        self.runtime.block_on(ugc_migrations::upgrade(self.connection())).unwrap();
+        self.runtime
+            .block_on(ugc_migrations::upgrade(self.connection()))
+            .unwrap();
         let (count, serial) = match self.connection().get_database_backend() {
             DbBackend::Sqlite => ("INTEGER NOT NULL", "INTEGER PRIMARY KEY AUTOINCREMENT"),
             _ => ("INT UNSIGNED NOT NULL", "BIGINT AUTO_INCREMENT PRIMARY KEY"),
@@ -222,16 +290,29 @@ impl Database {
                 &counts,
             ),
             ("ugc", "priority queued", "TINYINT NOT NULL DEFAULT 0"),
-            ("ugc", "process_options made_options", "VARCHAR(64) NOT NULL DEFAULT ''"),
-            ("ugc_modular_build", "combination_id", "BIGINT NOT NULL DEFAULT 0"),
-            ("ugc_modular_build", "process_ms process_cpu_ms process_memory_kb", &counts),
+            (
+                "ugc",
+                "process_options made_options",
+                "VARCHAR(64) NOT NULL DEFAULT ''",
+            ),
+            (
+                "ugc_modular_build",
+                "combination_id",
+                "BIGINT NOT NULL DEFAULT 0",
+            ),
+            (
+                "ugc_modular_build",
+                "process_ms process_cpu_ms process_memory_kb",
+                &counts,
+            ),
         ] {
-            columns
-                .split(' ')
-                .for_each(|column| self.execute(&format!("ALTER TABLE {table} ADD COLUMN {column} {kind}")));
+            columns.split(' ').for_each(|column| {
+                self.execute(&format!("ALTER TABLE {table} ADD COLUMN {column} {kind}"))
+            });
         }
-        let figures = "process_ms process_cpu_ms hsr_ms ao_ms icon_ms bricks triangles_before triangles"
-            .replace(' ', &format!(" {count}, "));
+        let figures =
+            "process_ms process_cpu_ms hsr_ms ao_ms icon_ms bricks triangles_before triangles"
+                .replace(' ', &format!(" {count}, "));
         for table in [
             format!("ugc_file_checksums (kind INT NOT NULL, storage_id BIGINT NOT NULL, file VARCHAR(32) NOT NULL, md5 CHAR(32) NOT NULL, size {count}, PRIMARY KEY (kind, storage_id, file))"),
             format!("ugc_process_runs (id {serial}, ugc_id BIGINT NOT NULL, made_at BIGINT NOT NULL, options VARCHAR(64) NOT NULL, {figures} {count})"),
@@ -250,7 +331,11 @@ impl Drop for Database {
         let _context = self.runtime.enter();
         self.connection = None;
         if let Some(engine) = &mut self.mariadb {
-            engine.process.kill().and_then(|()| engine.process.wait()).unwrap();
+            engine
+                .process
+                .kill()
+                .and_then(|()| engine.process.wait())
+                .unwrap();
         }
     }
 }

@@ -15,7 +15,10 @@ pub struct Answer {
 
 impl Answer {
     pub fn header(&self, name: &str) -> &str {
-        self.headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
+        self.headers
+            .iter()
+            .find(|(own, _)| own.eq_ignore_ascii_case(name))
+            .map_or("", |(_, value)| value)
     }
 
     pub fn text(&self) -> String {
@@ -24,7 +27,8 @@ impl Answer {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_slice(&self.body).unwrap_or_else(|_| panic!("{} {}", self.status, self.text()))
+        serde_json::from_slice(&self.body)
+            .unwrap_or_else(|_| panic!("{} {}", self.status, self.text()))
     }
 }
 
@@ -37,28 +41,71 @@ pub fn begin(
     body: &[u8],
 ) -> (Answer, BufReader<TcpStream>) {
     let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
-    stream.set_read_timeout(Some(Duration::from_secs(90))).unwrap();
+    stream
+        .set_read_timeout(Some(Duration::from_secs(90)))
+        .unwrap();
     let (host, length) = (format!("127.0.0.1:{port}"), body.len().to_string());
     let defaults = [("Host", host.as_str()), ("Content-Length", &length)]
         .into_iter()
         .filter(|(name, _)| headers.iter().all(|(own, _)| own != name));
-    let lines: String =
-        defaults.chain(headers.iter().copied()).map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-    stream.write_all(&[format!("{method} {path} HTTP/1.1\r\n{lines}\r\n").as_bytes(), body].concat()).unwrap();
+    let lines: String = defaults
+        .chain(headers.iter().copied())
+        .map(|(name, value)| format!("{name}: {value}\r\n"))
+        .collect();
+    stream
+        .write_all(
+            &[
+                format!("{method} {path} HTTP/1.1\r\n{lines}\r\n").as_bytes(),
+                body,
+            ]
+            .concat(),
+        )
+        .unwrap();
     let mut reader = BufReader::new(stream);
-    let head: Vec<String> = reader.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+    let head: Vec<String> = reader
+        .by_ref()
+        .lines()
+        .map(Result::unwrap)
+        .take_while(|line| !line.is_empty())
+        .collect();
     let headers = head[1..]
         .iter()
         .map(|line| line.split_once(':').unwrap())
         .map(|(name, value)| (name.into(), value.trim().into()))
         .collect();
-    (Answer { status: head[0][9..12].parse().unwrap(), headers, body: Vec::new() }, reader)
+    (
+        Answer {
+            status: head[0][9..12].parse().unwrap(),
+            headers,
+            body: Vec::new(),
+        },
+        reader,
+    )
 }
 
-pub fn request(port: u16, method: &str, path: &str, headers: &[(&str, &str)], body: &[u8]) -> Answer {
+pub fn request(
+    port: u16,
+    method: &str,
+    path: &str,
+    headers: &[(&str, &str)],
+    body: &[u8],
+) -> Answer {
     let (mut answer, mut reader) = begin(port, method, path, headers, body);
-    assert_eq!((answer.header("transfer-encoding"), answer.header("content-encoding")), ("", ""));
-    answer.body = vec![0; if method == "HEAD" { 0 } else { answer.header("content-length").parse().unwrap_or(0) }];
+    assert_eq!(
+        (
+            answer.header("transfer-encoding"),
+            answer.header("content-encoding")
+        ),
+        ("", "")
+    );
+    answer.body = vec![
+        0;
+        if method == "HEAD" {
+            0
+        } else {
+            answer.header("content-length").parse().unwrap_or(0)
+        }
+    ];
     reader.read_exact(&mut answer.body).unwrap();
     answer
 }
@@ -68,5 +115,11 @@ pub fn get(port: u16, path: &str) -> Answer {
 }
 
 pub fn post_json(port: u16, path: &str, body: &Value) -> Answer {
-    request(port, "POST", path, &[("Content-Type", "application/json")], body.to_string().as_bytes())
+    request(
+        port,
+        "POST",
+        path,
+        &[("Content-Type", "application/json")],
+        body.to_string().as_bytes(),
+    )
 }

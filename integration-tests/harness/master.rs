@@ -35,13 +35,22 @@ pub struct State {
 impl Master {
     pub fn start(password: &str) -> Self {
         let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-        socket.set_read_timeout(Some(Duration::from_millis(5))).unwrap();
+        socket
+            .set_read_timeout(Some(Duration::from_millis(5)))
+            .unwrap();
         let master = Self {
             port: socket.local_addr().unwrap().port(),
-            state: Arc::new(Mutex::new(State { password: password.into(), ..State::default() })),
+            state: Arc::new(Mutex::new(State {
+                password: password.into(),
+                ..State::default()
+            })),
         };
-        let (state, epoch, mut random, mut buffer) =
-            (Arc::downgrade(&master.state), Instant::now(), Random::new(3), [0; 2048]);
+        let (state, epoch, mut random, mut buffer) = (
+            Arc::downgrade(&master.state),
+            Instant::now(),
+            Random::new(3),
+            [0; 2048],
+        );
         std::thread::spawn(move || {
             while let (received, Some(state)) = (socket.recv_from(&mut buffer), state.upgrade()) {
                 let (mut state, now) = (state.lock().unwrap(), epoch.elapsed().as_millis() as u64);
@@ -50,7 +59,12 @@ impl Master {
                 {
                     state.receive(&buffer[..length], from, now);
                 }
-                for datagram in [std::mem::take(&mut state.raw), state.reliability.transmit(now)].concat() {
+                for datagram in [
+                    std::mem::take(&mut state.raw),
+                    state.reliability.transmit(now),
+                ]
+                .concat()
+                {
                     if random.unit() >= state.loss {
                         socket.send_to(&datagram, state.peer.unwrap()).unwrap();
                     }
@@ -84,13 +98,16 @@ impl Master {
 
     #[track_caller]
     pub fn wait_for_packet(&self, id: u32) -> Vec<u8> {
-        wait_for(&format!("packet {id}"), || self.packets(id).into_iter().next())
+        wait_for(&format!("packet {id}"), || {
+            self.packets(id).into_iter().next()
+        })
     }
 }
 
 impl State {
     fn receive(&mut self, bytes: &[u8], from: SocketAddr, now: u64) {
-        self.offences.extend((bytes.len() > 512).then_some("a datagram of over 512 bytes"));
+        self.offences
+            .extend((bytes.len() > 512).then_some("a datagram of over 512 bytes"));
         if bytes == [0x09, 0] {
             if self.peer.replace(from) != Some(from) {
                 (self.reliability, self.is_greeted) = (Reliability::default(), false);
@@ -98,12 +115,24 @@ impl State {
             self.open_requests += 1;
             return self.raw.push(vec![0x0A, 0]);
         }
-        for message in self.reliability.receive(Datagram::decode(bytes).unwrap(), now) {
+        for message in self
+            .reliability
+            .receive(Datagram::decode(bytes).unwrap(), now)
+        {
             if !std::mem::replace(&mut self.is_greeted, true) {
-                self.offences.extend((message[0] != 0x04).then_some("the first message is not the connection request"));
+                self.offences.extend(
+                    (message[0] != 0x04)
+                        .then_some("the first message is not the connection request"),
+                );
                 let accepted = [0x0E, 127, 0, 0, 1, 1, 0, 0, 0, 127, 0, 0, 1, 2, 0];
-                self.reliability
-                    .send(RELIABLE, if message[1..] == *self.password.as_bytes() { &accepted } else { &[0x17] });
+                self.reliability.send(
+                    RELIABLE,
+                    if message[1..] == *self.password.as_bytes() {
+                        &accepted
+                    } else {
+                        &[0x17]
+                    },
+                );
             }
             self.messages.push(message);
         }

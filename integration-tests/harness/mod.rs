@@ -42,7 +42,12 @@ pub fn let_time_pass() {
 pub fn model(bricks: i32, color: u32) -> Vec<u8> {
     let mut builder = Builder::default();
     for index in 0..bricks {
-        builder.put(Kind::Brick, [4, 2], [index % 10 * 5, 0, index / 10 * 3], color);
+        builder.put(
+            Kind::Brick,
+            [4, 2],
+            [index % 10 * 5, 0, index / 10 * 3],
+            color,
+        );
     }
     sd0::write(lxfml::write(&builder.model).as_bytes())
 }
@@ -59,6 +64,9 @@ pub fn free_port() -> u16 {
     use std::sync::atomic::{AtomicU16, Ordering};
     // Below the system's own range for outgoing connections, so that none takes the port before it is used.
     static NEXT: AtomicU16 = AtomicU16::new(0);
-    let candidate = || 20_000 + (std::process::id() % 40) as u16 * 250 + NEXT.fetch_add(1, Ordering::Relaxed);
-    std::iter::repeat_with(candidate).find(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
+    let candidate =
+        || 20_000 + (std::process::id() % 40) as u16 * 250 + NEXT.fetch_add(1, Ordering::Relaxed);
+    std::iter::repeat_with(candidate)
+        .find(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok())
+        .unwrap()
 }

@@ -23,13 +23,27 @@ pub struct Server {
 impl Server {
     /// Without waiting for its port.
     pub fn spawn(mut command: Command) -> Self {
-        let mut process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let (lines, output) = (BufReader::new(process.stdout.take().unwrap()).lines(), Arc::<Mutex<String>>::default());
+        let mut process = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let (lines, output) = (
+            BufReader::new(process.stdout.take().unwrap()).lines(),
+            Arc::<Mutex<String>>::default(),
+        );
         let written = output.clone();
         let reader = std::thread::spawn(move || {
-            lines.map_while(Result::ok).for_each(|line| *written.lock().unwrap() += &(line + "\n"))
+            lines
+                .map_while(Result::ok)
+                .for_each(|line| *written.lock().unwrap() += &(line + "\n"))
         });
-        Self { process, port: 0, output, reader: Some(reader) }
+        Self {
+            process,
+            port: 0,
+            output,
+            reader: Some(reader),
+        }
     }
 
     pub fn start(command: Command) -> Self {
@@ -41,7 +55,13 @@ impl Server {
     #[track_caller]
     pub fn port_after(&self, words: &str) -> u16 {
         wait_for(words, || {
-            self.log().split_once(words)?.1.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
+            self.log()
+                .split_once(words)?
+                .1
+                .split(|character: char| !character.is_ascii_digit())
+                .next()?
+                .parse()
+                .ok()
         })
     }
 
@@ -70,7 +90,9 @@ impl Server {
     #[track_caller]
     pub fn wait_for_status(&self, pointer: &str, expected: impl Into<Value>) {
         let expected = expected.into();
-        wait_until(&format!("{pointer} to be {expected}"), || self.status().pointer(pointer) == Some(&expected));
+        wait_until(&format!("{pointer} to be {expected}"), || {
+            self.status().pointer(pointer) == Some(&expected)
+        });
     }
 
     /// The ids of the results so far, oldest first.
@@ -95,18 +117,24 @@ impl Server {
     }
 
     pub fn sd0_path(id: i64, extension: &str) -> String {
-        format!("/ugc/BrickModels/UserMade/{:03}/{id:020}.{extension}.sd0", id % 1000)
+        format!(
+            "/ugc/BrickModels/UserMade/{:03}/{id:020}.{extension}.sd0",
+            id % 1000
+        )
     }
 
     /// The status of the first thing that a client asks for.
     pub fn probe(&self, id: i64, extension: &str) -> u16 {
-        self.get(&format!("{}.checksum", Self::path(id, extension))).status
+        self.get(&format!("{}.checksum", Self::path(id, extension)))
+            .status
     }
 
     /// Asks again after each 408, as a client does.
     #[track_caller]
     pub fn fetch(&self, path: &str) -> Vec<u8> {
-        let answer = wait_for(path, || Some(self.get(path)).filter(|answer| answer.status != 408));
+        let answer = wait_for(path, || {
+            Some(self.get(path)).filter(|answer| answer.status != 408)
+        });
         assert_eq!(answer.status, 200, "{path}");
         answer.body
     }
@@ -118,7 +146,9 @@ impl Server {
         let checksum = String::from_utf8(self.fetch(&format!("{path}.checksum"))).unwrap();
         let content = deflate::gunzip(&self.fetch(&format!("{path}.gz")), usize::MAX).unwrap();
         assert_eq!(Checksum::of(&content).to_xml(), checksum);
-        assert!(sd0::read(&self.fetch(&Self::sd0_path(id, extension)), usize::MAX).unwrap() == content);
+        assert!(
+            sd0::read(&self.fetch(&Self::sd0_path(id, extension)), usize::MAX).unwrap() == content
+        );
         content
     }
 
@@ -139,15 +169,25 @@ impl Server {
     pub fn stop(mut self, expected: &[&str]) {
         self.signal(Signal::TERM);
         assert_eq!(self.wait_for_exit(), Some(0));
-        for line in self.log().lines().filter(|line| line.contains("] Warning: ") || line.contains("] Error: ")) {
-            assert!(expected.iter().any(|words| line.contains(words)), "unexpected: {line}");
+        for line in self
+            .log()
+            .lines()
+            .filter(|line| line.contains("] Warning: ") || line.contains("] Error: "))
+        {
+            assert!(
+                expected.iter().any(|words| line.contains(words)),
+                "unexpected: {line}"
+            );
         }
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.process.kill().and_then(|()| self.process.wait()).unwrap();
+        self.process
+            .kill()
+            .and_then(|()| self.process.wait())
+            .unwrap();
         if std::thread::panicking() {
             eprintln!("The server's log:\n{}", self.log());
         }

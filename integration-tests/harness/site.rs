@@ -10,8 +10,7 @@ use ugc_core::bricks::builtin;
 use super::database::Database;
 use super::{Server, wait_for};
 
-const OWN_DEFAULTS: &str =
-    "port=0\nlisten_ip=127.0.0.1\nconsole_listen=127.0.0.1:0\npoll_interval_ms=100\nworker_threads=1\n";
+const OWN_DEFAULTS: &str = "port=0\nlisten_ip=127.0.0.1\nconsole_listen=127.0.0.1:0\npoll_interval_ms=100\nworker_threads=1\n";
 
 /// Ends a command that should have exited by itself, so that its test fails instead of hanging.
 struct Running(Child);
@@ -31,10 +30,16 @@ impl Site {
     fn with(open: impl FnOnce(&Path) -> Option<Database>) -> Option<Self> {
         // Beside the build, so that the binary can be hard-linked: its own folder is where it looks for everything.
         let home = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-        let site = Self { db: open(home.path())?, home };
+        let site = Self {
+            db: open(home.path())?,
+            home,
+        };
         fs::hard_link(env!("CARGO_BIN_EXE_UgcServer"), site.path("UgcServer")).unwrap();
         builtin::write_files(&site.path("res"), &builtin::client_files()).unwrap();
-        site.write("sharedconfig.ini", format!("some_other_servers_key=1\n{}", site.db.settings));
+        site.write(
+            "sharedconfig.ini",
+            format!("some_other_servers_key=1\n{}", site.db.settings),
+        );
         site.configure("");
         Some(site)
     }
@@ -60,7 +65,10 @@ impl Site {
 
     /// Writes `ugcconfig.ini` from `key=value` pairs with spaces between.
     pub fn configure(&self, settings: &str) {
-        self.write("ugcconfig.ini", format!("{}\n{OWN_DEFAULTS}", settings.replace(' ', "\n")));
+        self.write(
+            "ugcconfig.ini",
+            format!("{}\n{OWN_DEFAULTS}", settings.replace(' ', "\n")),
+        );
     }
 
     /// Sets the faults that are active from now on, a line each.
@@ -70,7 +78,11 @@ impl Site {
 
     pub fn command(&self) -> Command {
         let mut command = Command::new(self.path("UgcServer"));
-        command.env_clear().env("TZ", "UTC").env("UGC_TEST_FAULTS", self.path("faults")).current_dir("/");
+        command
+            .env_clear()
+            .env("TZ", "UTC")
+            .env("UGC_TEST_FAULTS", self.path("faults"))
+            .current_dir("/");
         command
     }
 
@@ -88,10 +100,16 @@ impl Site {
         let [output, errors] = [(); 2].map(|()| NamedTempFile::new().unwrap());
         let mut command = self.command();
         command.current_dir(self.home.path()).args(arguments);
-        let mut process =
-            Running(command.stdout(output.reopen().unwrap()).stderr(errors.reopen().unwrap()).spawn().unwrap());
+        let mut process = Running(
+            command
+                .stdout(output.reopen().unwrap())
+                .stderr(errors.reopen().unwrap())
+                .spawn()
+                .unwrap(),
+        );
         let status = wait_for("the command to exit", || process.0.try_wait().unwrap());
-        let text = |file: NamedTempFile| String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
+        let text =
+            |file: NamedTempFile| String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
         (status.code().unwrap(), text(output), text(errors))
     }
 
@@ -101,8 +119,14 @@ impl Site {
 
     /// Every file under a folder of the site, with its size.
     pub fn files(&self, folder: &str) -> Vec<(String, u64)> {
-        let entries = fs::read_dir(self.path(folder)).into_iter().flatten().flatten();
-        let list = |entry: fs::DirEntry| match (format!("{folder}/{}", entry.file_name().display()), entry.metadata()) {
+        let entries = fs::read_dir(self.path(folder))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let list = |entry: fs::DirEntry| match (
+            format!("{folder}/{}", entry.file_name().display()),
+            entry.metadata(),
+        ) {
             (name, Ok(found)) if found.is_file() => vec![(name, found.len())],
             (name, _) => self.files(&name),
         };
@@ -113,7 +137,10 @@ impl Site {
 
     /// Whether any staging or retired folder lies among the models.
     pub fn has_leftovers(&self) -> bool {
-        let buckets = fs::read_dir(self.path("ugc/models")).into_iter().flatten().flatten();
+        let buckets = fs::read_dir(self.path("ugc/models"))
+            .into_iter()
+            .flatten()
+            .flatten();
         buckets
             .flat_map(|bucket| fs::read_dir(bucket.path()).into_iter().flatten().flatten())
             .any(|entry| entry.file_name().to_string_lossy().starts_with('.'))

@@ -28,17 +28,32 @@ impl Schema {
                 format!(
                     "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.name IN ({TABLES})"
                 ),
-                format!("SELECT tbl_name, name FROM sqlite_master WHERE type = 'index' AND tbl_name IN ({TABLES})"),
+                format!(
+                    "SELECT tbl_name, name FROM sqlite_master WHERE type = 'index' AND tbl_name IN ({TABLES})"
+                ),
             ),
-            _ => (catalogue("columns", "column_name"), catalogue("statistics", "index_name")),
+            _ => (
+                catalogue("columns", "column_name"),
+                catalogue("statistics", "index_name"),
+            ),
         };
         let pairs = async |sql: String| -> Result<BTreeSet<(String, String)>, DbErr> {
-            let rows = database.query_all_raw(Statement::from_string(backend, sql)).await?;
+            let rows = database
+                .query_all_raw(Statement::from_string(backend, sql))
+                .await?;
             rows.iter()
-                .map(|row| Ok((row.try_get_by_index(0)?, row.try_get_by_index::<String>(1)?.to_lowercase())))
+                .map(|row| {
+                    Ok((
+                        row.try_get_by_index(0)?,
+                        row.try_get_by_index::<String>(1)?.to_lowercase(),
+                    ))
+                })
                 .collect()
         };
-        Ok(Self { columns: pairs(columns).await?, indexes: pairs(indexes).await? })
+        Ok(Self {
+            columns: pairs(columns).await?,
+            indexes: pairs(indexes).await?,
+        })
     }
 
     pub fn has_table(&self, table: &str) -> bool {
@@ -46,10 +61,14 @@ impl Schema {
     }
 
     pub fn has_column(&self, table: &str, column: &str) -> bool {
-        self.columns.iter().any(|own| own.0 == table && own.1 == column)
+        self.columns
+            .iter()
+            .any(|own| own.0 == table && own.1 == column)
     }
 
     pub(crate) fn has_index(&self, table: &str, index: &str) -> bool {
-        self.indexes.iter().any(|own| own.0 == table && own.1 == index)
+        self.indexes
+            .iter()
+            .any(|own| own.0 == table && own.1 == index)
     }
 }

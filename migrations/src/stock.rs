@@ -18,7 +18,9 @@ pub async fn create_tables(database: &DatabaseConnection) -> Result<(), DbErr> {
         "servers (id INT NOT NULL PRIMARY KEY, name TEXT NOT NULL, ip TEXT NOT NULL, port INT NOT NULL, \
          state INT NOT NULL DEFAULT 0, version INT NOT NULL DEFAULT 0, master_password TEXT)",
     ] {
-        database.execute_unprepared(&format!("CREATE TABLE {table}")).await?;
+        database
+            .execute_unprepared(&format!("CREATE TABLE {table}"))
+            .await?;
     }
     Ok(())
 }

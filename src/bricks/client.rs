@@ -17,7 +17,11 @@ pub enum ClientError {
     Unreadable(String),
     /// Unlike the others, trying again does not help: a client downloads only the packs that it has needed.
     #[error("{name} is in the pack {pack}, which {problem}; copy the pack from a complete client")]
-    Pack { name: String, pack: String, problem: String },
+    Pack {
+        name: String,
+        pack: String,
+        problem: String,
+    },
 }
 
 /// A folder's entries by lower-case name.
@@ -33,7 +37,11 @@ impl Client {
     /// Tries the layouts that DLU's master accepts, in its order, and then any `res` that has `brickprimitives`.
     pub fn open(location: &Path) -> Result<Self, ClientError> {
         fs::read_dir(location).map_err(|error| unreadable(location, &error))?;
-        let mut client = Self { res: PathBuf::new(), packs: None, listings: Mutex::default() };
+        let mut client = Self {
+            res: PathBuf::new(),
+            packs: None,
+            listings: Mutex::default(),
+        };
         let find = |name: &str| client.find(location, name).ok().flatten();
         let loose = |prefix: &str| {
             ["cdclient.fdb", "CDServer.sqlite", "brickprimitives"]
@@ -47,7 +55,13 @@ impl Client {
         } else if find("pack").is_some() {
             (Some(location.to_owned()), Some(location.join("../..")))
         } else {
-            (["res/", "", "client/res/"].into_iter().find(|prefix| loose(prefix)).and_then(find), None)
+            (
+                ["res/", "", "client/res/"]
+                    .into_iter()
+                    .find(|prefix| loose(prefix))
+                    .and_then(find),
+                None,
+            )
         };
         client.res = res.ok_or_else(|| {
             ClientError::Unreadable(format!(
@@ -65,7 +79,8 @@ impl Client {
     fn open_packs(&mut self, root: PathBuf) -> Result<(), ClientError> {
         match self.find(&root, "versions/primary.pki")? {
             Some(path) => {
-                let index = pack::Index::read(&read_whole(&path)?).map_err(|error| unreadable(&path, &error))?;
+                let index = pack::Index::read(&read_whole(&path)?)
+                    .map_err(|error| unreadable(&path, &error))?;
                 self.packs = Some((root, index));
             }
             // An unpacked client often keeps its pack folder.
@@ -90,12 +105,15 @@ impl Client {
 
     /// Whether there is brick geometry at all. Looks at the disk afresh, so that a folder that went away is noticed.
     pub fn has_bricks(&self) -> bool {
-        let loose =
-            self.loose_path("brickprimitives/lod0").and_then(|folder| fs::read_dir(folder).ok()?.next()).is_some();
+        let loose = self
+            .loose_path("brickprimitives/lod0")
+            .and_then(|folder| fs::read_dir(folder).ok()?.next())
+            .is_some();
         // Packs cannot be listed, but every client has the brick database, and it describes the geometry beside it.
         let packed = |name: &str| {
             self.pack_of(name).is_some_and(|(root, pack, _)| {
-                self.find(root, pack).is_ok_and(|path| path.is_some_and(|path| path.exists()))
+                self.find(root, pack)
+                    .is_ok_and(|path| path.is_some_and(|path| path.exists()))
             })
         };
         loose || packed("brickprimitives/lod0/3001.g") || packed("brickdb.zip")
@@ -111,13 +129,23 @@ impl Client {
         if let Some(path) = self.find(&self.res, name)?.filter(|path| !path.is_dir()) {
             return read_whole(&path).map(Some);
         }
-        let Some((root, pack, key)) = self.pack_of(name) else { return Ok(None) };
-        let problem = |problem: String| ClientError::Pack { name: name.into(), pack: pack.into(), problem };
-        let path = self.find(root, pack)?.ok_or_else(|| problem("is missing".into()))?;
+        let Some((root, pack, key)) = self.pack_of(name) else {
+            return Ok(None);
+        };
+        let problem = |problem: String| ClientError::Pack {
+            name: name.into(),
+            pack: pack.into(),
+            problem,
+        };
+        let path = self
+            .find(root, pack)?
+            .ok_or_else(|| problem("is missing".into()))?;
         match File::open(&path).and_then(|mut file| pack::read_file(&mut file, key)) {
             Ok(None) => Err(problem("does not hold it".into())),
             Ok(content) => Ok(content),
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(problem(format!("is damaged ({error})"))),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                Err(problem(format!("is damaged ({error})")))
+            }
             Err(error) => Err(unreadable(&path, &error)),
         }
     }
@@ -130,11 +158,15 @@ impl Client {
 
     /// Each step takes a name out of the folder's own listing, so no name leads outside `base`.
     fn find(&self, base: &Path, name: &str) -> Result<Option<PathBuf>, ClientError> {
-        let Some(components) = components(name) else { return Ok(None) };
+        let Some(components) = components(name) else {
+            return Ok(None);
+        };
         let mut path = base.to_owned();
         for component in components {
             let listing = self.listing(&path)?;
-            let Some(entry) = listing.get(&component.to_lowercase()) else { return Ok(None) };
+            let Some(entry) = listing.get(&component.to_lowercase()) else {
+                return Ok(None);
+            };
             path.push(entry);
         }
         Ok(Some(path))
@@ -145,15 +177,20 @@ impl Client {
         if let Some(known) = listings.get(folder) {
             return Ok(known.clone());
         }
-        let names = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
+        let names = fs::read_dir(folder)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
         let mut names: Vec<OsString> = match names {
             Err(error) if error.kind() == io::ErrorKind::NotADirectory => Vec::new(),
             other => other.map_err(|error| unreadable(folder, &error))?,
         };
         // Where names differ only in case, the same one must win every time.
         names.sort_unstable();
-        let listing: Listing =
-            Arc::new(names.into_iter().map(|name| (name.to_string_lossy().to_lowercase(), name)).collect());
+        let listing: Listing = Arc::new(
+            names
+                .into_iter()
+                .map(|name| (name.to_string_lossy().to_lowercase(), name))
+                .collect(),
+        );
         listings.insert(folder.to_owned(), listing.clone());
         Ok(listing)
     }
@@ -176,7 +213,10 @@ fn read_whole(path: &Path) -> Result<Vec<u8>, ClientError> {
     let read = || {
         let mut file = File::open(path)?;
         if file.metadata()?.len() > pack::MAX_FILE_BYTES as u64 {
-            return Err(io::Error::other(format!("it is larger than {} MiB", pack::MAX_FILE_BYTES >> 20)));
+            return Err(io::Error::other(format!(
+                "it is larger than {} MiB",
+                pack::MAX_FILE_BYTES >> 20
+            )));
         }
         let mut content = Vec::new();
         file.read_to_end(&mut content).map(|_| content)

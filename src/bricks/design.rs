@@ -62,14 +62,29 @@ impl Design {
         let mut triangles = Vec::new();
         for (number, mut surface) in surfaces.into_iter().enumerate() {
             if surface.normals.is_empty() {
-                surface.normals = vertex_normals(&surface.positions, surface.triangles.iter().copied());
+                surface.normals =
+                    vertex_normals(&surface.positions, surface.triangles.iter().copied());
             }
             let first = design.positions.len() as u32;
-            triangles.extend(surface.triangles.iter().map(|corners| corners.map(|corner| first + corner)));
+            triangles.extend(
+                surface
+                    .triangles
+                    .iter()
+                    .map(|corners| corners.map(|corner| first + corner)),
+            );
             design.positions.extend(surface.positions);
-            design.normals.extend(surface.normals.iter().map(|normal| normal.normalize_or(Vec3::Y)));
-            design.weights.extend(surface.weights.into_iter().filter(|_| is_flex));
-            design.surface_of_vertex.resize(design.positions.len(), number as u8);
+            design.normals.extend(
+                surface
+                    .normals
+                    .iter()
+                    .map(|normal| normal.normalize_or(Vec3::Y)),
+            );
+            design
+                .weights
+                .extend(surface.weights.into_iter().filter(|_| is_flex));
+            design
+                .surface_of_vertex
+                .resize(design.positions.len(), number as u8);
         }
         design.with_triangles(triangles)
     }
@@ -93,7 +108,10 @@ impl Design {
         self.triangles_as_built = triangles.len();
         triangles.retain(|&corners| area_normal(self.corners(corners)).length() > DEGENERATE);
         if !triangles.is_empty() {
-            meshopt::optimize_vertex_cache_in_place(triangles.as_flattened_mut(), self.positions.len());
+            meshopt::optimize_vertex_cache_in_place(
+                triangles.as_flattened_mut(),
+                self.positions.len(),
+            );
         }
         let labels = patch_labels(self.positions.len(), triangles.iter().copied());
         let label = |corners: &[u32; 3]| labels[corners[0] as usize] as usize;
@@ -101,7 +119,10 @@ impl Design {
         let mut start = 0;
         for patch in triangles.chunk_by(|a, b| label(a) == label(b)) {
             let surface = self.surface_of_vertex[label(&patch[0])].into();
-            self.patches.push(Patch { triangles: start..start + patch.len(), surface });
+            self.patches.push(Patch {
+                triangles: start..start + patch.len(),
+                surface,
+            });
             start += patch.len();
         }
         self.bounds = Bounds::of(triangles.iter().flat_map(|&corners| self.corners(corners)));
@@ -123,7 +144,11 @@ impl Design {
         let mut simplified = self.with_vertices(self.positions.clone(), self.normals.clone());
         simplified.weights = self.weights.clone();
         let indices = self.triangles.as_flattened();
-        let fewer = match VertexDataAdapter::new(bytemuck::cast_slice(&self.positions), size_of::<Vec3>(), 0) {
+        let fewer = match VertexDataAdapter::new(
+            bytemuck::cast_slice(&self.positions),
+            size_of::<Vec3>(),
+            0,
+        ) {
             // Half at most: a flex part needs the rings along it, however straight it lies at rest.
             Ok(vertices) if !indices.is_empty() => meshopt::simplify(
                 indices,
@@ -135,14 +160,21 @@ impl Design {
             ),
             _ => Vec::new(),
         };
-        simplified.with_triangles(if fewer.is_empty() { self.triangles.clone() } else { fewer.as_chunks().0.to_vec() })
+        simplified.with_triangles(if fewer.is_empty() {
+            self.triangles.clone()
+        } else {
+            fewer.as_chunks().0.to_vec()
+        })
     }
 
     /// A flex design with each bone moved by its entry in `moves`; `None` if its weights do not fit those.
     pub fn bent(&self, moves: &[Placement]) -> Option<Self> {
         let blend = |weights: &BoneWeights| {
             weights.iter().try_fold(
-                Placement { linear: Mat3::ZERO, translation: Vec3::ZERO },
+                Placement {
+                    linear: Mat3::ZERO,
+                    translation: Vec3::ZERO,
+                },
                 |sum, &(bone, weight)| {
                     let moved = moves.get(bone as usize)?;
                     Some(Placement {
@@ -153,18 +185,25 @@ impl Design {
             )
         };
         let blends: Vec<Placement> = self.weights.iter().map(blend).collect::<Option<_>>()?;
-        let positions: Vec<Vec3> =
-            blends.iter().zip(&self.positions).map(|(blend, position)| blend.apply(*position)).collect();
+        let positions: Vec<Vec3> = blends
+            .iter()
+            .zip(&self.positions)
+            .map(|(blend, position)| blend.apply(*position))
+            .collect();
         let normals = blends
             .iter()
             .zip(&self.normals)
             .map(|(blend, normal)| (blend.linear * *normal).normalize_or(Vec3::Y))
             .collect();
-        let usable =
-            !positions.is_empty() && positions.iter().all(|position| position.abs().cmplt(Vec3::splat(1e4)).all());
+        let usable = !positions.is_empty()
+            && positions
+                .iter()
+                .all(|position| position.abs().cmplt(Vec3::splat(1e4)).all());
         usable.then(|| Self {
             triangles_as_built: self.triangles_as_built,
-            ..self.with_vertices(positions, normals).with_triangles(self.triangles.clone())
+            ..self
+                .with_vertices(positions, normals)
+                .with_triangles(self.triangles.clone())
         })
     }
 
@@ -185,16 +224,28 @@ impl Design {
 
 impl Traceable {
     fn new(design: &Design) -> Self {
-        let triangles: Vec<[Vec3; 3]> = design.triangles.iter().map(|&corners| design.corners(corners)).collect();
-        let mut corners = FxHashMap::with_capacity_and_hasher(design.positions.len(), Default::default());
+        let triangles: Vec<[Vec3; 3]> = design
+            .triangles
+            .iter()
+            .map(|&corners| design.corners(corners))
+            .collect();
+        let mut corners =
+            FxHashMap::with_capacity_and_hasher(design.positions.len(), Default::default());
         let corner = |position: &Vec3| {
             let next = corners.len() as u32;
-            *corners.entry((*position * 1000.0 + 0.37).as_ivec3()).or_insert(next)
+            *corners
+                .entry((*position * 1000.0 + 0.37).as_ivec3())
+                .or_insert(next)
         };
         let corner_of_vertex: Vec<u32> = design.positions.iter().map(corner).collect();
 
-        let corners_in_order =
-            || design.triangles.as_flattened().iter().map(|&vertex| corner_of_vertex[vertex as usize] as usize);
+        let corners_in_order = || {
+            design
+                .triangles
+                .as_flattened()
+                .iter()
+                .map(|&vertex| corner_of_vertex[vertex as usize] as usize)
+        };
         let mut corner_starts = vec![0u32; corners.len() + 1];
         corners_in_order().for_each(|corner| corner_starts[corner] += 1);
         for corner in 1..corner_starts.len() {
@@ -219,7 +270,8 @@ impl Traceable {
     #[inline]
     pub fn triangles_around(&self, vertex: u32) -> &[u32] {
         let corner = self.corner_of_vertex[vertex as usize] as usize;
-        &self.triangles_at_corners[self.corner_starts[corner] as usize..self.corner_starts[corner + 1] as usize]
+        &self.triangles_at_corners
+            [self.corner_starts[corner] as usize..self.corner_starts[corner + 1] as usize]
     }
 }
 
@@ -228,15 +280,25 @@ fn outline_points(triangles: &[[Vec3; 3]]) -> Vec<Vec3> {
     let steps = |length: f32| ((length / POINT_SPACING) as usize + 1).min(MAX_POINTS_ALONG);
     for &[a, b, c] in triangles {
         // Rows run parallel to the shortest side, so that a sliver costs no more than its length.
-        let by_base =
-            |x: &[Vec3; 3], y: &[Vec3; 3]| x[1].distance_squared(x[2]).total_cmp(&y[1].distance_squared(y[2]));
-        let [tip, left, right] = [[a, b, c], [b, c, a], [c, a, b]].into_iter().min_by(by_base).unwrap_or_default();
-        let rows = steps(tip.distance_squared(left).max(tip.distance_squared(right)).sqrt());
+        let by_base = |x: &[Vec3; 3], y: &[Vec3; 3]| {
+            x[1].distance_squared(x[2])
+                .total_cmp(&y[1].distance_squared(y[2]))
+        };
+        let [tip, left, right] = [[a, b, c], [b, c, a], [c, a, b]]
+            .into_iter()
+            .min_by(by_base)
+            .unwrap_or_default();
+        let rows = steps(
+            tip.distance_squared(left)
+                .max(tip.distance_squared(right))
+                .sqrt(),
+        );
         for row in 0..rows {
             let along = (row as f32 + 0.5) / rows as f32;
             let (from, to) = (tip.lerp(left, along), tip.lerp(right, along));
             let columns = steps(from.distance(to));
-            let row = (0..columns).map(|column| from.lerp(to, (column as f32 + 0.5) / columns as f32));
+            let row =
+                (0..columns).map(|column| from.lerp(to, (column as f32 + 0.5) / columns as f32));
             points.extend(row.filter(|point| cells.insert((*point * 5.0 + 5000.37).as_ivec3())));
         }
     }

@@ -56,8 +56,10 @@ impl Library {
             Ok(None) => Err("it is missing".into()),
             Err(error) => Err(error.to_string()),
         };
-        let materials =
-            database.as_ref().map_err(Clone::clone).and_then(|database| database.materials().map_err(|error| error.0));
+        let materials = database
+            .as_ref()
+            .map_err(Clone::clone)
+            .and_then(|database| database.materials().map_err(|error| error.0));
         Self {
             client,
             database: database.ok(),
@@ -82,7 +84,9 @@ impl Library {
     }
 
     pub fn primitive(&self, file_id: u32) -> Result<Option<Primitive>, Malformed> {
-        self.database.as_ref().map_or(Ok(None), |database| database.primitive(file_id))
+        self.database
+            .as_ref()
+            .map_or(Ok(None), |database| database.primitive(file_id))
     }
 
     pub fn design(&self, id: u32, level: u8) -> Result<Lookup, ClientError> {
@@ -102,7 +106,11 @@ impl Library {
         let lookup = slot.insert(self.load(id, key.1)?).clone();
         drop(slot);
 
-        let bytes = if let Lookup::Found { design, .. } = &lookup { design.memory_bytes() } else { ENTRY_BYTES };
+        let bytes = if let Lookup::Found { design, .. } = &lookup {
+            design.memory_bytes()
+        } else {
+            ENTRY_BYTES
+        };
         let mut cache = lock(&self.cache);
         if let Some(entry) = cache.entries.get_mut(&key).filter(|entry| entry.1 == 0) {
             entry.1 = bytes;
@@ -125,9 +133,15 @@ impl Library {
             found => return Ok(found),
         }
         if level == 0 {
-            let aliases =
-                self.aliases.get_or_init(|| self.database.as_ref().map(BrickDatabase::aliases).unwrap_or_default());
-            return aliases.get(&id).map_or(Ok(Lookup::Unknown), |&file_id| self.read_surfaces(file_id, 0));
+            let aliases = self.aliases.get_or_init(|| {
+                self.database
+                    .as_ref()
+                    .map(BrickDatabase::aliases)
+                    .unwrap_or_default()
+            });
+            return aliases.get(&id).map_or(Ok(Lookup::Unknown), |&file_id| {
+                self.read_surfaces(file_id, 0)
+            });
         }
         let finer = match self.read_surfaces(id, level - 1)? {
             Lookup::Unknown => self.design(id, 0)?,
@@ -146,25 +160,42 @@ impl Library {
     fn read_surfaces(&self, file_id: u32, level: u8) -> Result<Lookup, ClientError> {
         let mut surfaces = Vec::new();
         while surfaces.len() < MAX_SURFACES {
-            let number = if surfaces.is_empty() { String::new() } else { surfaces.len().to_string() };
+            let number = if surfaces.is_empty() {
+                String::new()
+            } else {
+                surfaces.len().to_string()
+            };
             let name = format!("brickprimitives/lod{level}/{file_id}.g{number}");
-            let Some(bytes) = self.client.read(&name)? else { break };
+            let Some(bytes) = self.client.read(&name)? else {
+                break;
+            };
             match geometry::read(&bytes) {
                 Ok(surface) => surfaces.push(surface),
-                Err(error) => return Ok(Lookup::Damaged(format!("the client's {name} is damaged: {error}"))),
+                Err(error) => {
+                    return Ok(Lookup::Damaged(format!(
+                        "the client's {name} is damaged: {error}"
+                    )));
+                }
             }
         }
         Ok(if surfaces.is_empty() {
             Lookup::Unknown
         } else {
-            Lookup::Found { design: Arc::new(Design::new(surfaces)), file_id }
+            Lookup::Found {
+                design: Arc::new(Design::new(surfaces)),
+                file_id,
+            }
         })
     }
 }
 
 impl Cache {
     fn trim(&mut self, bytes: usize) {
-        let mut by_age: Vec<_> = self.entries.iter().map(|(key, entry)| (entry.2, *key)).collect();
+        let mut by_age: Vec<_> = self
+            .entries
+            .iter()
+            .map(|(key, entry)| (entry.2, *key))
+            .collect();
         by_age.sort_unstable();
         for (_, key) in by_age {
             if self.bytes <= bytes {

@@ -17,7 +17,10 @@ pub enum PaletteChoice {
 }
 
 impl PaletteChoice {
-    pub const NAMES: [(&str, Self); 2] = [("lu_toolbox", Self::LuToolbox), ("brickdb", Self::BrickDatabase)];
+    pub const NAMES: [(&str, Self); 2] = [
+        ("lu_toolbox", Self::LuToolbox),
+        ("brickdb", Self::BrickDatabase),
+    ];
 
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize].0
@@ -40,26 +43,55 @@ pub struct Swatch {
 static TOOLBOX: LazyLock<FxHashMap<u32, Swatch>> = LazyLock::new(|| {
     let row = |line: &str| {
         let words: Vec<&str> = line.split_whitespace().collect();
-        let number = |index: usize| words[index].parse::<f32>().expect("the built-in palette holds numbers");
+        let number = |index: usize| {
+            words[index]
+                .parse::<f32>()
+                .expect("the built-in palette holds numbers")
+        };
         let color = |index: usize| Vec3::new(number(index), number(index + 1), number(index + 2));
-        let (transparent, glow) =
-            (words.get(5) == Some(&"transparent"), (words.get(5) == Some(&"glow")).then(|| color(6)));
-        (number(0) as u32, Swatch { color: color(1), variation: number(4), transparent, own_alpha: None, glow })
+        let (transparent, glow) = (
+            words.get(5) == Some(&"transparent"),
+            (words.get(5) == Some(&"glow")).then(|| color(6)),
+        );
+        (
+            number(0) as u32,
+            Swatch {
+                color: color(1),
+                variation: number(4),
+                transparent,
+                own_alpha: None,
+                glow,
+            },
+        )
     };
-    include_str!("palette.txt").lines().filter(|line| !line.starts_with('#')).map(row).collect()
+    include_str!("palette.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .map(row)
+        .collect()
 });
 
 /// From the chosen palette, else from the client's `material`, else black.
 pub fn swatch(id: u32, choice: PaletteChoice, material: Option<&Material>) -> Swatch {
-    let from_material = |&Material { rgba: [red, green, blue, alpha], .. }: &Material| Swatch {
-        color: Vec3::from_array([red, green, blue].map(|channel| to_linear(f32::from(channel) / 255.0))),
+    let from_material = |&Material {
+                             rgba: [red, green, blue, alpha],
+                             ..
+                         }: &Material| Swatch {
+        color: Vec3::from_array(
+            [red, green, blue].map(|channel| to_linear(f32::from(channel) / 255.0)),
+        ),
         variation: 1.0,
         transparent: alpha < 255,
         own_alpha: (alpha < 255).then(|| f32::from(alpha) / 255.0),
         glow: None,
     };
-    let listed = TOOLBOX.get(&id).copied().filter(|_| choice == PaletteChoice::LuToolbox);
-    listed.or_else(|| material.map(from_material)).unwrap_or(TOOLBOX[&BLACK])
+    let listed = TOOLBOX
+        .get(&id)
+        .copied()
+        .filter(|_| choice == PaletteChoice::LuToolbox);
+    listed
+        .or_else(|| material.map(from_material))
+        .unwrap_or(TOOLBOX[&BLACK])
 }
 
 /// Whether the id glows, whichever palette gives its colour.

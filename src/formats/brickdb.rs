@@ -50,7 +50,10 @@ impl BrickDatabase {
         for (index, name) in archive.file_names().enumerate() {
             let name = name.map_err(unreadable)?.to_ascii_lowercase();
             let mut segments = name.rsplit(['/', '\\']);
-            match (segments.next().and_then(|file| file.strip_suffix(".xml")), segments.next()) {
+            match (
+                segments.next().and_then(|file| file.strip_suffix(".xml")),
+                segments.next(),
+            ) {
                 (Some("materials"), _) => materials = materials.or(Some(index)),
                 (Some(stem), Some("primitives")) => {
                     primitives.extend(stem.parse().ok().map(|design: u32| (design, index)))
@@ -58,16 +61,26 @@ impl BrickDatabase {
                 _ => {}
             }
         }
-        Ok(Self { archive, materials, primitives })
+        Ok(Self {
+            archive,
+            materials,
+            primitives,
+        })
     }
 
     pub fn materials(&self) -> Result<FxHashMap<u32, Material>, Malformed> {
-        let Some(index) = self.materials else { malformed!("it holds no Materials.xml") };
-        read_materials(&self.entry(index)?).map_err(|error| Malformed(format!("Materials.xml, {error}")))
+        let Some(index) = self.materials else {
+            malformed!("it holds no Materials.xml")
+        };
+        read_materials(&self.entry(index)?)
+            .map_err(|error| Malformed(format!("Materials.xml, {error}")))
     }
 
     pub fn primitive(&self, design: u32) -> Result<Option<Primitive>, Malformed> {
-        self.primitives.get(&design).map(|&index| read_primitive(&self.entry(index)?)).transpose()
+        self.primitives
+            .get(&design)
+            .map(|&index| read_primitive(&self.entry(index)?))
+            .transpose()
     }
 
     /// Maps each other id of a design to the id that its files go by.
@@ -75,15 +88,25 @@ impl BrickDatabase {
         let (mut archive, mut aliases) = (self.archive.clone(), FxHashMap::default());
         for (&design, &index) in &self.primitives {
             let mut start = Vec::new();
-            if !archive.by_index(index).is_ok_and(|entry| entry.take(ANNOTATIONS_BYTES).read_to_end(&mut start).is_ok())
-            {
+            if !archive.by_index(index).is_ok_and(|entry| {
+                entry
+                    .take(ANNOTATIONS_BYTES)
+                    .read_to_end(&mut start)
+                    .is_ok()
+            }) {
                 continue;
             }
             // The walk ends in an error where the excerpt does.
             let _ = xml::walk(&text::decode(&start), |element| {
                 let listed = element.text("aliases").unwrap_or_default().split(';');
-                for alias in listed.filter_map(|alias| alias.trim().parse().ok()).filter(|&alias| alias != design) {
-                    aliases.entry(alias).and_modify(|known: &mut u32| *known = design.min(*known)).or_insert(design);
+                for alias in listed
+                    .filter_map(|alias| alias.trim().parse().ok())
+                    .filter(|&alias| alias != design)
+                {
+                    aliases
+                        .entry(alias)
+                        .and_modify(|known: &mut u32| *known = design.min(*known))
+                        .or_insert(design);
                 }
                 Ok(())
             });
@@ -93,7 +116,12 @@ impl BrickDatabase {
 
     fn entry(&self, index: usize) -> Result<Vec<u8>, Malformed> {
         let (mut archive, mut content) = (self.archive.clone(), Vec::new());
-        sd0::read_limited(archive.by_index(index).map_err(unreadable)?, "the entry", &mut content, MAX_ENTRY_BYTES)?;
+        sd0::read_limited(
+            archive.by_index(index).map_err(unreadable)?,
+            "the entry",
+            &mut content,
+            MAX_ENTRY_BYTES,
+        )?;
         Ok(content)
     }
 }
@@ -107,8 +135,15 @@ pub fn read_materials(bytes: &[u8]) -> Result<FxHashMap<u32, Material>, Malforme
     xml::walk(&text::decode(bytes), |element| {
         if let Some(id) = element.whole("MatID").filter(|_| element.is(&["Material"])) {
             let channels = [("Red", 160), ("Green", 160), ("Blue", 160), ("Alpha", 255)];
-            let rgba = channels.map(|(name, default)| element.whole(name).unwrap_or(default).min(255) as u8);
-            materials.insert(id, Material { rgba, kind: element.text("MaterialType").unwrap_or_default().into() });
+            let rgba = channels
+                .map(|(name, default)| element.whole(name).unwrap_or(default).min(255) as u8);
+            materials.insert(
+                id,
+                Material {
+                    rgba,
+                    kind: element.text("MaterialType").unwrap_or_default().into(),
+                },
+            );
         }
         Ok(())
     })?;
@@ -129,7 +164,10 @@ pub fn read_primitive(bytes: &[u8]) -> Result<Primitive, Malformed> {
                 primitive.has_other_collision = true;
                 return Ok(());
             };
-            primitive.collision.push(CollisionBox { placement: element.axis_angle(), half_extents });
+            primitive.collision.push(CollisionBox {
+                placement: element.axis_angle(),
+                half_extents,
+            });
         }
         Ok(())
     })?;

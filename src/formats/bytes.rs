@@ -4,7 +4,10 @@ use bytemuck::Pod;
 
 use super::{Malformed, malformed};
 
-const _: () = assert!(cfg!(target_endian = "little"), "arrays are copied to and from files as they lie in memory");
+const _: () = assert!(
+    cfg!(target_endian = "little"),
+    "arrays are copied to and from files as they lie in memory"
+);
 
 #[derive(Clone)]
 pub struct Reader<'a> {
@@ -30,7 +33,11 @@ impl<'a> Reader<'a> {
     }
 
     pub fn bytes(&mut self, count: usize) -> Result<&'a [u8], Malformed> {
-        let Some(taken) = self.data.get(self.position..).and_then(|rest| rest.get(..count)) else {
+        let Some(taken) = self
+            .data
+            .get(self.position..)
+            .and_then(|rest| rest.get(..count))
+        else {
             malformed!(
                 "it is cut short: {count} bytes are needed at byte {}, and {} remain",
                 self.position,
@@ -60,7 +67,10 @@ impl<'a> Reader<'a> {
 
     pub fn array<T: Pod>(&mut self, count: usize) -> Result<Vec<T>, Malformed> {
         let bytes = self.bytes(count.saturating_mul(size_of::<T>()))?;
-        Ok(bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())
+        Ok(bytes
+            .chunks_exact(size_of::<T>())
+            .map(bytemuck::pod_read_unaligned)
+            .collect())
     }
 
     /// A 32-bit count and that many items.

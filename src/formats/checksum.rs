@@ -30,7 +30,10 @@ impl Checksum {
     }
 
     fn finish(hasher: Md5, size: usize) -> Self {
-        Self { md5: format!("{:032x}", u128::from_be_bytes(hasher.finalize().into())), size: size as u64 }
+        Self {
+            md5: format!("{:032x}", u128::from_be_bytes(hasher.finalize().into())),
+            size: size as u64,
+        }
     }
 
     pub fn to_xml(&self) -> String {
@@ -42,11 +45,26 @@ impl Checksum {
 
     pub fn from_xml(bytes: &[u8]) -> Result<Self, Malformed> {
         let text = super::text::decode(bytes);
-        let field =
-            |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split_once(&format!("</{name}>"))?.0.trim());
-        match (field("MD5"), field("Filesize").and_then(|size| size.parse().ok())) {
-            (Some(md5), Some(size)) if md5.len() == 32 && md5.bytes().all(|digit| digit.is_ascii_hexdigit()) => {
-                Ok(Self { md5: md5.to_ascii_lowercase(), size })
+        let field = |name: &str| {
+            Some(
+                text.split_once(&format!("<{name}>"))?
+                    .1
+                    .split_once(&format!("</{name}>"))?
+                    .0
+                    .trim(),
+            )
+        };
+        match (
+            field("MD5"),
+            field("Filesize").and_then(|size| size.parse().ok()),
+        ) {
+            (Some(md5), Some(size))
+                if md5.len() == 32 && md5.bytes().all(|digit| digit.is_ascii_hexdigit()) =>
+            {
+                Ok(Self {
+                    md5: md5.to_ascii_lowercase(),
+                    size,
+                })
             }
             _ => malformed!("the checksum file lacks an MD5 or a size"),
         }

@@ -35,16 +35,26 @@ pub struct Gzipped {
 }
 
 /// Deflates `content`, beginning and ending a piece at each end of the `shareable` ranges.
-pub fn gzip(content: &Rope, shareable: &[Range<usize>], supervisor: &dyn Supervisor) -> Result<Gzipped, Cancelled> {
+pub fn gzip(
+    content: &Rope,
+    shareable: &[Range<usize>],
+    supervisor: &dyn Supervisor,
+) -> Result<Gzipped, Cancelled> {
     let size = content.size();
     let mut cuts: Vec<usize> = (0..size).step_by(sd0::CHUNK).chain([size]).collect();
     cuts.extend(shareable.iter().flat_map(|range| [range.start, range.end]));
     cuts.sort_unstable();
     cuts.dedup();
-    let deflated =
-        supervisor::map(supervisor, cuts.len() - 1, |index| deflate(&content.slice(cuts[index]..cuts[index + 1])))?;
+    let deflated = supervisor::map(supervisor, cuts.len() - 1, |index| {
+        deflate(&content.slice(cuts[index]..cuts[index + 1]))
+    })?;
     let mut chunks = supervisor::map(supervisor, size.div_ceil(sd0::CHUNK), |index| {
-        Chunk(0, simd_adler32::adler32(&&*content.slice(index * sd0::CHUNK..size.min((index + 1) * sd0::CHUNK))))
+        Chunk(
+            0,
+            simd_adler32::adler32(
+                &&*content.slice(index * sd0::CHUNK..size.min((index + 1) * sd0::CHUNK)),
+            ),
+        )
     })?;
 
     let mut bytes = start_gzip(deflated.iter().map(Vec::len).sum());
@@ -55,7 +65,11 @@ pub fn gzip(content: &Rope, shareable: &[Range<usize>], supervisor: &dyn Supervi
         bytes.extend_from_slice(&piece);
     }
     pieces.push((size, bytes.len()));
-    Ok(Gzipped { bytes: finish_gzip(bytes, content), chunks, pieces })
+    Ok(Gzipped {
+        bytes: finish_gzip(bytes, content),
+        chunks,
+        pieces,
+    })
 }
 
 /// Deflates `content`, taking each range in `own` from `twin`, whose content is the same in the matching range of
@@ -67,19 +81,38 @@ pub fn gzip_sharing(
     theirs: &[Range<usize>],
     supervisor: &dyn Supervisor,
 ) -> Result<Vec<u8>, Cancelled> {
-    let offset_in_twin = |cut: usize| twin.pieces[twin.pieces.partition_point(|(start, _)| *start < cut)].1;
+    let offset_in_twin =
+        |cut: usize| twin.pieces[twin.pieces.partition_point(|(start, _)| *start < cut)].1;
     // Each step is a range to deflate, or bytes that the twin has deflated already.
     let (mut steps, mut done) = (Vec::new(), 0);
     let end = content.size()..content.size();
-    for (own, theirs) in own.iter().zip(theirs.iter().map(Some)).chain([(&end, None)]) {
+    for (own, theirs) in own
+        .iter()
+        .zip(theirs.iter().map(Some))
+        .chain([(&end, None)])
+    {
         steps.extend(
-            (done..own.start).step_by(sd0::CHUNK).map(|start| (start..own.start.min(start + sd0::CHUNK), &[][..])),
+            (done..own.start)
+                .step_by(sd0::CHUNK)
+                .map(|start| (start..own.start.min(start + sd0::CHUNK), &[][..])),
         );
-        steps.extend(theirs.map(|range| (0..0, &twin.bytes[offset_in_twin(range.start)..offset_in_twin(range.end)])));
+        steps.extend(theirs.map(|range| {
+            (
+                0..0,
+                &twin.bytes[offset_in_twin(range.start)..offset_in_twin(range.end)],
+            )
+        }));
         done = own.end;
     }
-    let deflated = supervisor::map(supervisor, steps.len(), |index| deflate(&content.slice(steps[index].0.clone())))?;
-    let parts = || deflated.iter().zip(&steps).flat_map(|(fresh, (_, shared))| [&fresh[..], shared]);
+    let deflated = supervisor::map(supervisor, steps.len(), |index| {
+        deflate(&content.slice(steps[index].0.clone()))
+    })?;
+    let parts = || {
+        deflated
+            .iter()
+            .zip(&steps)
+            .flat_map(|(fresh, (_, shared))| [&fresh[..], shared])
+    };
     let mut bytes = start_gzip(parts().map(<[u8]>::len).sum());
     parts().for_each(|part| bytes.extend_from_slice(part));
     Ok(finish_gzip(bytes, content))
@@ -97,7 +130,9 @@ fn deflate(piece: &[u8]) -> Vec<u8> {
     // zlib's bound for any input and level is an eighth more; with that room one call does it all.
     let mut deflated = Vec::with_capacity(piece.len() + piece.len() / 7 + 128);
     let mut compressor = Compress::new(Compression::new(LEVEL), false);
-    compressor.compress_vec(piece, &mut deflated, FlushCompress::Sync).expect("deflating memory cannot fail");
+    compressor
+        .compress_vec(piece, &mut deflated, FlushCompress::Sync)
+        .expect("deflating memory cannot fail");
     assert!(compressor.total_in() == piece.len() as u64 && deflated.len() < deflated.capacity());
     deflated.as_slice().to_vec()
 }
@@ -110,8 +145,12 @@ fn start_gzip(deflated_bytes: usize) -> Vec<u8> {
 
 fn finish_gzip(mut bytes: Vec<u8>, content: &Rope) -> Vec<u8> {
     let mut crc = Crc::new();
-    content.blocks(usize::MAX).for_each(|block| crc.update(block));
-    bytes.put(LAST_BLOCK).put([crc.sum(), content.size() as u32]);
+    content
+        .blocks(usize::MAX)
+        .for_each(|block| crc.update(block));
+    bytes
+        .put(LAST_BLOCK)
+        .put([crc.sum(), content.size() as u32]);
     bytes
 }
 
@@ -120,9 +159,11 @@ pub type Splice = (Vec<u8>, Range<u64>);
 
 /// How to read a gzip file of ours as sd0, or `None` if `chunks` are not those of a file of `gzip_bytes`.
 pub fn sd0_splices(chunks: &[Chunk], gzip_bytes: u64) -> Option<Vec<Splice>> {
-    let (mut splices, mut own, mut offset) = (Vec::new(), sd0::HEADER.to_vec(), GZIP_HEADER.len() as u64);
+    let (mut splices, mut own, mut offset) =
+        (Vec::new(), sd0::HEADER.to_vec(), GZIP_HEADER.len() as u64);
     for &Chunk(length, adler) in chunks {
-        own.put(length.checked_add((ZLIB_HEADER.len() + LAST_BLOCK.len() + 4) as u32)?).put(ZLIB_HEADER);
+        own.put(length.checked_add((ZLIB_HEADER.len() + LAST_BLOCK.len() + 4) as u32)?)
+            .put(ZLIB_HEADER);
         splices.push((own, offset..offset + u64::from(length)));
         offset += u64::from(length);
         own = [&LAST_BLOCK[..], &adler.to_be_bytes()].concat();

@@ -19,19 +19,32 @@ pub type Row = Vec<Value>;
 
 /// The given columns of each row of a table. Names match in any letter case.
 pub fn select(bytes: &[u8], table: &str, columns: &[&str]) -> Result<Vec<Row>, Malformed> {
-    let mut file = File { bytes, text_budget: MAX_TEXT_BYTES };
+    let mut file = File {
+        bytes,
+        text_budget: MAX_TEXT_BYTES,
+    };
     for [description, hash] in file.array::<[u32; 2]>(0)? {
         let [column_count, name, columns_at] = file.at(description).get::<[u32; 3]>()?;
         if !file.text(name)?.eq_ignore_ascii_case(table) {
             continue;
         }
-        let declared = file.at(columns_at).array::<[u32; 2]>(column_count as usize)?;
-        let names = declared.iter().map(|[_, name]| file.text(*name)).collect::<Result<Vec<_>, _>>()?;
+        let declared = file
+            .at(columns_at)
+            .array::<[u32; 2]>(column_count as usize)?;
+        let names = declared
+            .iter()
+            .map(|[_, name]| file.text(*name))
+            .collect::<Result<Vec<_>, _>>()?;
         let find = |wanted: &&str| {
-            let position = names.iter().position(|name| name.eq_ignore_ascii_case(wanted));
+            let position = names
+                .iter()
+                .position(|name| name.eq_ignore_ascii_case(wanted));
             position.ok_or_else(|| Malformed(format!("the table {table} has no column {wanted}")))
         };
-        return file.rows(hash, &columns.iter().map(find).collect::<Result<Vec<_>, _>>()?);
+        return file.rows(
+            hash,
+            &columns.iter().map(find).collect::<Result<Vec<_>, _>>()?,
+        );
     }
     malformed!("it has no table {table}")
 }
@@ -54,7 +67,11 @@ impl<'a> File<'a> {
 
     fn text(&mut self, offset: u32) -> Result<String, Malformed> {
         let rest = self.bytes.get(offset as usize..).unwrap_or_default();
-        let Some(length) = rest.iter().take(self.text_budget).position(|&byte| byte == 0) else {
+        let Some(length) = rest
+            .iter()
+            .take(self.text_budget)
+            .position(|&byte| byte == 0)
+        else {
             malformed!(
                 "the string at byte {offset} has no end, or the table holds over {} MiB of text",
                 MAX_TEXT_BYTES >> 20
@@ -128,8 +145,16 @@ pub fn write(tables: &[Table]) -> Vec<u8> {
             link = append(&mut bytes, &[row, link]);
         }
         let hash = append_array(&mut bytes, &[link]);
-        let columns: Vec<[u32; 2]> = table.columns.iter().map(|name| [1, text(&mut bytes, name)]).collect();
-        let description = [columns.len() as u32, text(&mut bytes, table.name), append(&mut bytes, &columns)];
+        let columns: Vec<[u32; 2]> = table
+            .columns
+            .iter()
+            .map(|name| [1, text(&mut bytes, name)])
+            .collect();
+        let description = [
+            columns.len() as u32,
+            text(&mut bytes, table.name),
+            append(&mut bytes, &columns),
+        ];
         directory.push([append(&mut bytes, &description), hash]);
     }
     let header = [tables.len() as u32, append(&mut bytes, &directory)];

@@ -43,18 +43,38 @@ pub fn read(bytes: &[u8]) -> Result<Surface, Malformed> {
     let normals = reader.array(if_present(HAS_NORMALS))?;
     reader.skip::<[f32; 2]>(if_present(HAS_UVS))?;
     let triangles: Vec<[u32; 3]> = reader.array(indices / 3)?;
-    if let Some(index) = triangles.as_flattened().iter().find(|&&index| index as usize >= vertices) {
+    if let Some(index) = triangles
+        .as_flattened()
+        .iter()
+        .find(|&&index| index as usize >= vertices)
+    {
         malformed!("a triangle uses vertex {index} of {vertices}");
     }
-    if !positions.iter().all(|position| position.abs().cmple(Vec3::splat(MAX_COORDINATE)).all()) {
+    if !positions
+        .iter()
+        .all(|position| position.abs().cmple(Vec3::splat(MAX_COORDINATE)).all())
+    {
         malformed!("a vertex is not finite or more than {MAX_COORDINATE} units out");
     }
-    let weights =
-        if options & HAS_BONE_WEIGHTS == 0 { Vec::new() } else { weights(&mut reader, options, vertices, indices)? };
-    Ok(Surface { positions, normals, triangles, weights })
+    let weights = if options & HAS_BONE_WEIGHTS == 0 {
+        Vec::new()
+    } else {
+        weights(&mut reader, options, vertices, indices)?
+    };
+    Ok(Surface {
+        positions,
+        normals,
+        triangles,
+        weights,
+    })
 }
 
-fn weights(reader: &mut Reader, options: u32, vertices: usize, indices: usize) -> Result<Vec<BoneWeights>, Malformed> {
+fn weights(
+    reader: &mut Reader,
+    options: u32,
+    vertices: usize,
+    indices: usize,
+) -> Result<Vec<BoneWeights>, Malformed> {
     for (option, floats_each) in [(HAS_ROUNDED_EDGES, 1), (HAS_AVERAGED_NORMALS, 3)] {
         if options & option != 0 {
             let count = reader.count()?;
@@ -69,18 +89,31 @@ fn weights(reader: &mut Reader, options: u32, vertices: usize, indices: usize) -
         if count > MAX_WEIGHTS {
             malformed!("a vertex has {count} bone weights");
         }
-        (0..count).map(|_| Ok((record.get()?, record.get()?))).collect()
+        (0..count)
+            .map(|_| Ok((record.get()?, record.get()?)))
+            .collect()
     };
-    reader.array(vertices)?.into_iter().map(read_record).collect()
+    reader
+        .array(vertices)?
+        .into_iter()
+        .map(read_record)
+        .collect()
 }
 
 pub fn write(surface: &Surface) -> Vec<u8> {
     let option = |present: bool, option: u32| if present { option } else { 0 };
-    let options =
-        option(!surface.normals.is_empty(), HAS_NORMALS) | option(!surface.weights.is_empty(), HAS_BONE_WEIGHTS);
+    let options = option(!surface.normals.is_empty(), HAS_NORMALS)
+        | option(!surface.weights.is_empty(), HAS_BONE_WEIGHTS);
     let mut bytes = MAGIC.to_vec();
-    bytes.put([surface.positions.len() as u32, surface.triangles.len() as u32 * 3, options]);
-    bytes.put_all(&surface.positions).put_all(&surface.normals).put_all(&surface.triangles);
+    bytes.put([
+        surface.positions.len() as u32,
+        surface.triangles.len() as u32 * 3,
+        options,
+    ]);
+    bytes
+        .put_all(&surface.positions)
+        .put_all(&surface.normals)
+        .put_all(&surface.triangles);
     if !surface.weights.is_empty() {
         let (mut records, mut offsets) = (Vec::new(), Vec::new());
         for weights in &surface.weights {

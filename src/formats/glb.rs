@@ -15,8 +15,10 @@ const INDEX_BUFFER: u32 = 34963;
 /// Sparkles are left out, since they are nothing without the client's shader.
 pub fn write(scene: &nif::Scene) -> Vec<u8> {
     let (mut buffer, mut primitives) = (Buffer::default(), Vec::new());
-    for mesh in
-        scene.meshes.iter().filter(|mesh| crate::mesh::Finish::of_group(&mesh.name) != crate::mesh::Finish::Sparkle)
+    for mesh in scene
+        .meshes
+        .iter()
+        .filter(|mesh| crate::mesh::Finish::of_group(&mesh.name) != crate::mesh::Finish::Sparkle)
     {
         let (shape, bounds) = (&mesh.shape, mesh.shape.bounds());
         let colors: Vec<[f32; 4]> = shape
@@ -61,8 +63,9 @@ pub fn write(scene: &nif::Scene) -> Vec<u8> {
     text.resize(text.len().next_multiple_of(4), b' ');
     let mut file = b"glTF".to_vec();
     file.put([2u32, 0]);
-    for (kind, chunk) in
-        [(b"JSON", &text), (b"BIN\0", &buffer.bytes)].into_iter().filter(|(_, chunk)| !chunk.is_empty())
+    for (kind, chunk) in [(b"JSON", &text), (b"BIN\0", &buffer.bytes)]
+        .into_iter()
+        .filter(|(_, chunk)| !chunk.is_empty())
     {
         file.put(chunk.len() as u32).put(*kind).put_all(chunk);
     }
@@ -79,7 +82,13 @@ struct Buffer {
 }
 
 impl Buffer {
-    fn accessor<T: bytemuck::Pod>(&mut self, items: &[T], kind: &str, component: u32, target: u32) -> usize {
+    fn accessor<T: bytemuck::Pod>(
+        &mut self,
+        items: &[T],
+        kind: &str,
+        component: u32,
+        target: u32,
+    ) -> usize {
         let index = self.views.len();
         self.views.push(
             json!({ "buffer": 0, "byteOffset": self.bytes.len(), "byteLength": size_of_val(items), "target": target }),

@@ -33,7 +33,12 @@ pub struct Part {
 impl Part {
     /// A missing entry or a 0 means the first material, and without one the part is black.
     pub fn material(&self, surface: usize) -> u32 {
-        let listed = |index| self.materials.get(index).copied().filter(|&id: &u32| id != 0);
+        let listed = |index| {
+            self.materials
+                .get(index)
+                .copied()
+                .filter(|&id: &u32| id != 0)
+        };
         listed(surface).or(listed(0)).unwrap_or(BLACK)
     }
 }
@@ -46,11 +51,16 @@ pub fn read(blob: &[u8], max_bytes: usize) -> Result<Model, Malformed> {
         None => Ok(Model::default()),
         Some('<') => parse(&text).map_err(|Malformed(reason)| {
             let cut_between_chunks = blob.starts_with(sd0::HEADER) && bytes.len() % sd0::CHUNK == 0;
-            Malformed(if cut_between_chunks && !text.trim_end().ends_with("</LXFML>") {
-                format!("the sd0 stream stops after chunk {}; it was cut short when saved", bytes.len() / sd0::CHUNK)
-            } else {
-                format!("LXFML {reason}")
-            })
+            Malformed(
+                if cut_between_chunks && !text.trim_end().ends_with("</LXFML>") {
+                    format!(
+                        "the sd0 stream stops after chunk {}; it was cut short when saved",
+                        bytes.len() / sd0::CHUNK
+                    )
+                } else {
+                    format!("LXFML {reason}")
+                },
+            )
         }),
         Some(_) => malformed!(
             "the data is not sd0, zlib, an .lxf zip or XML; it starts with {:02x?}",
@@ -62,12 +72,21 @@ pub fn read(blob: &[u8], max_bytes: usize) -> Result<Model, Malformed> {
 fn parse(text: &str) -> Result<Model, Malformed> {
     let mut reader = PartReader::default();
     xml::walk(text, |element| reader.visit(element))?;
-    let PartReader { mut bricks, scene, has_version_2_bricks, .. } = reader;
+    let PartReader {
+        mut bricks,
+        scene,
+        has_version_2_bricks,
+        ..
+    } = reader;
     bricks.retain(|part| !part.bones.is_empty());
     if bricks.is_empty() && scene.is_empty() && has_version_2_bricks {
-        malformed!("version 2 is not supported; open the model in LEGO Digital Designer and save it again");
+        malformed!(
+            "version 2 is not supported; open the model in LEGO Digital Designer and save it again"
+        );
     }
-    Ok(Model { parts: if bricks.is_empty() { scene } else { bricks } })
+    Ok(Model {
+        parts: if bricks.is_empty() { scene } else { bricks },
+    })
 }
 
 /// Goes by the elements present, since real files contradict their version attributes.
@@ -92,7 +111,8 @@ impl PartReader {
         if element.is(&["LXFML", "Bricks", "Brick", "Part", "Bone"]) {
             let number = self.bricks.len();
             if let Some(part) = self.bricks.last_mut().filter(|_| self.part_is_kept) {
-                part.bones.push(checked(bone(element), number, part.design)?);
+                part.bones
+                    .push(checked(bone(element), number, part.design)?);
             }
         } else if element.is(&["LXFML", "Bricks", "Brick", "Part"]) {
             let part = part(element);
@@ -112,12 +132,20 @@ impl PartReader {
     fn visit_scene(&mut self, element: &Element) -> Result<(), Malformed> {
         self.groups.resize(element.depth(), Placement::IDENTITY);
         let parent = self.groups[element.depth() - 1];
-        self.groups.push(if element.is(&["Group"]) { parent.after(&element.axis_angle()) } else { parent });
+        self.groups.push(if element.is(&["Group"]) {
+            parent.after(&element.axis_angle())
+        } else {
+            parent
+        });
         if element.is(&["Part"]) {
             let part = part(element);
             self.part_is_kept = part.is_some();
             if let Some(mut part) = part {
-                part.bones.push(checked(Ok(parent.after(&element.axis_angle())), self.scene.len() + 1, part.design)?);
+                part.bones.push(checked(
+                    Ok(parent.after(&element.axis_angle())),
+                    self.scene.len() + 1,
+                    part.design,
+                )?);
                 self.scene.push(part);
             }
         } else if element.is(&["Part", "SubMaterial"])
@@ -126,7 +154,8 @@ impl PartReader {
             && let Some(material) = element.whole("materialID")
             && (1..MAX_SURFACES).contains(&surface)
         {
-            part.materials.resize(part.materials.len().max(surface + 1), 0);
+            part.materials
+                .resize(part.materials.len().max(surface + 1), 0);
             part.materials[surface] = material;
         }
         Ok(())
@@ -134,12 +163,23 @@ impl PartReader {
 }
 
 fn part(element: &Element) -> Option<Part> {
-    if element.text("partType").is_some_and(|kind| kind.eq_ignore_ascii_case("sticker")) {
+    if element
+        .text("partType")
+        .is_some_and(|kind| kind.eq_ignore_ascii_case("sticker"))
+    {
         return None;
     }
     // From version 6 on, a mould revision follows the design (`3001;G`) and a shader the material (`21:0`).
-    let id = |text: &str| text.split([';', ':']).next().and_then(|id| id.trim().parse().ok()).unwrap_or(0);
-    let materials = element.text("materials").or_else(|| element.text("materialID")).unwrap_or_default();
+    let id = |text: &str| {
+        text.split([';', ':'])
+            .next()
+            .and_then(|id| id.trim().parse().ok())
+            .unwrap_or(0)
+    };
+    let materials = element
+        .text("materials")
+        .or_else(|| element.text("materialID"))
+        .unwrap_or_default();
     Some(Part {
         design: id(element.text("designID")?),
         materials: materials.split(',').take(MAX_SURFACES).map(id).collect(),
@@ -148,29 +188,52 @@ fn part(element: &Element) -> Option<Part> {
 }
 
 fn bone(element: &Element) -> Result<Placement, String> {
-    let Some(text) = element.text("transformation") else { return Ok(element.axis_angle()) };
-    let words = || text.split(',').map(str::trim).filter(|word| !word.is_empty());
+    let Some(text) = element.text("transformation") else {
+        return Ok(element.axis_angle());
+    };
+    let words = || {
+        text.split(',')
+            .map(str::trim)
+            .filter(|word| !word.is_empty())
+    };
     if words().count() != 12 {
         return Err(format!("has {} numbers instead of 12", words().count()));
     }
     let mut numbers = [0.0; 12];
     for (number, word) in numbers.iter_mut().zip(words()) {
-        *number = word.parse().map_err(|_| format!("holds {}, which is not a number", excerpt(word, 24)))?;
+        *number = word
+            .parse()
+            .map_err(|_| format!("holds {}, which is not a number", excerpt(word, 24)))?;
     }
-    Ok(Placement { linear: Mat3::from_cols_slice(&numbers), translation: Vec3::from_slice(&numbers[9..]) })
+    Ok(Placement {
+        linear: Mat3::from_cols_slice(&numbers),
+        translation: Vec3::from_slice(&numbers[9..]),
+    })
 }
 
-fn checked(placement: Result<Placement, String>, number: usize, design: u32) -> Result<Placement, Malformed> {
+fn checked(
+    placement: Result<Placement, String>,
+    number: usize,
+    design: u32,
+) -> Result<Placement, Malformed> {
     let problem = match placement {
         Err(problem) => problem,
         Ok(found) if !found.is_finite() => "is not finite".into(),
         Ok(found) if found.translation.abs().max_element() > MAX_DISTANCE => {
             format!("is more than {MAX_DISTANCE} units from the origin")
         }
-        Ok(found) if found.linear.to_cols_array().iter().any(|entry| entry.abs() > MAX_SCALE) => {
+        Ok(found)
+            if found
+                .linear
+                .to_cols_array()
+                .iter()
+                .any(|entry| entry.abs() > MAX_SCALE) =>
+        {
             format!("scales by more than {MAX_SCALE}")
         }
-        Ok(found) if found.linear.determinant().abs() < 1e-6 => "flattens the brick to nothing".into(),
+        Ok(found) if found.linear.determinant().abs() < 1e-6 => {
+            "flattens the brick to nothing".into()
+        }
         Ok(found) => return Ok(found),
     };
     malformed!("the transformation of brick {number} (design {design}) {problem}")
@@ -179,7 +242,11 @@ fn checked(placement: Result<Placement, String>, number: usize, design: u32) -> 
 /// Writes version 5, as the game saves it.
 pub fn write(model: &Model) -> String {
     fn joined<T: ToString>(values: impl IntoIterator<Item = T>) -> String {
-        values.into_iter().map(|value| value.to_string()).collect::<Vec<_>>().join(",")
+        values
+            .into_iter()
+            .map(|value| value.to_string())
+            .collect::<Vec<_>>()
+            .join(",")
     }
     let mut xml = String::from(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<LXFML versionMajor=\"5\" versionMinor=\"0\">\n<Bricks>\n",
@@ -187,9 +254,17 @@ pub fn write(model: &Model) -> String {
     let mut bone_number = 0;
     for (index, part) in model.parts.iter().enumerate() {
         let ids = format!("refID=\"{index}\" designID=\"{}\"", part.design);
-        xml += &format!("<Brick {ids}><Part {ids} materials=\"{}\">", joined(&part.materials));
+        xml += &format!(
+            "<Brick {ids}><Part {ids} materials=\"{}\">",
+            joined(&part.materials)
+        );
         for bone in &part.bones {
-            let numbers = joined(bone.linear.to_cols_array().into_iter().chain(bone.translation.to_array()));
+            let numbers = joined(
+                bone.linear
+                    .to_cols_array()
+                    .into_iter()
+                    .chain(bone.translation.to_array()),
+            );
             xml += &format!("<Bone refID=\"{bone_number}\" transformation=\"{numbers}\"/>");
             bone_number += 1;
         }

@@ -17,9 +17,20 @@ pub const MAX_FILE_BYTES: usize = 256 << 20;
 
 /// The key of a path from the client's root: CRC-32/MPEG-2 of its lower-case, backslashed form and four zeros.
 pub fn name_key(path: &str) -> u32 {
-    let bytes = path.bytes().map(|byte| if byte == b'/' { b'\\' } else { byte.to_ascii_lowercase() }).chain([0; 4]);
+    let bytes = path
+        .bytes()
+        .map(|byte| {
+            if byte == b'/' {
+                b'\\'
+            } else {
+                byte.to_ascii_lowercase()
+            }
+        })
+        .chain([0; 4]);
     bytes.fold(u32::MAX, |crc, byte| {
-        (0..8).fold(crc ^ u32::from(byte) << 24, |crc, _| crc << 1 ^ if crc >> 31 == 1 { 0x04C1_1DB7 } else { 0 })
+        (0..8).fold(crc ^ u32::from(byte) << 24, |crc, _| {
+            crc << 1 ^ if crc >> 31 == 1 { 0x04C1_1DB7 } else { 0 }
+        })
     })
 }
 
@@ -36,16 +47,29 @@ impl Index {
         if version != INDEX_VERSION {
             malformed!("its version is {version}, not {INDEX_VERSION}");
         }
-        let packs = (0..reader.count()?).map(|_| reader.text()).collect::<Result<Vec<_>, _>>()?;
+        let packs = (0..reader.count()?)
+            .map(|_| reader.text())
+            .collect::<Result<Vec<_>, _>>()?;
         let records: Vec<[u32; 5]> = reader.counted()?;
-        if let Some([_, _, _, pack, _]) = records.iter().find(|record| record[3] as usize >= packs.len()) {
+        if let Some([_, _, _, pack, _]) = records
+            .iter()
+            .find(|record| record[3] as usize >= packs.len())
+        {
             malformed!("a file is said to be in pack {pack} of {}", packs.len());
         }
-        Ok(Self { packs, pack_of_key: records.iter().map(|record| (record[0], record[3])).collect() })
+        Ok(Self {
+            packs,
+            pack_of_key: records
+                .iter()
+                .map(|record| (record[0], record[3]))
+                .collect(),
+        })
     }
 
     pub fn pack_of(&self, key: u32) -> Option<&str> {
-        self.pack_of_key.get(&key).map(|&pack| self.packs[pack as usize].as_str())
+        self.pack_of_key
+            .get(&key)
+            .map(|&pack| self.packs[pack as usize].as_str())
     }
 }
 
@@ -76,10 +100,15 @@ pub fn read_file(pack: &mut (impl Read + Seek), key: u32) -> io::Result<Option<V
             std::cmp::Ordering::Less => low = middle + 1,
             std::cmp::Ordering::Greater => high = middle,
             // Only the first byte of the compressed flag is meaningful.
-            _ if record[96] == 0 => return read_at(word(&record, 92)?, word(&record, 12)?).map(Some),
+            _ if record[96] == 0 => {
+                return read_at(word(&record, 92)?, word(&record, 12)?).map(Some);
+            }
             _ => {
                 let limit = (word(&record, 12)? as usize).min(MAX_FILE_BYTES);
-                return Ok(Some(sd0::read(&read_at(word(&record, 92)?, word(&record, 52)?)?, limit)?));
+                return Ok(Some(sd0::read(
+                    &read_at(word(&record, 92)?, word(&record, 52)?)?,
+                    limit,
+                )?));
             }
         }
     }
@@ -105,16 +134,25 @@ pub fn write_pack(entries: &[Entry]) -> Vec<u8> {
     sorted.sort_by_key(|entry| name_key(&entry.path));
     let (mut pack, mut table) = (PACK_MAGIC.to_vec(), Vec::new());
     for (entry, links) in sorted.iter().zip(search_tree(sorted.len())) {
-        let stored = if entry.compressed { sd0::write(entry.content) } else { entry.content.to_vec() };
+        let stored = if entry.compressed {
+            sd0::write(entry.content)
+        } else {
+            entry.content.to_vec()
+        };
         table.put(name_key(&entry.path)).put(links);
         for content in [entry.content, &stored] {
-            table.put(content.len() as u32).put_all(Checksum::of(content).md5.as_bytes()).put(0u32);
+            table
+                .put(content.len() as u32)
+                .put_all(Checksum::of(content).md5.as_bytes())
+                .put(0u32);
         }
         table.put([pack.len() as u32, entry.compressed.into()]);
         pack.put_all(&stored).put(FILE_DIVIDER);
     }
     let table_offset = pack.len() as u32;
-    pack.put(sorted.len() as u32).put_all(&table).put([table_offset, 0]);
+    pack.put(sorted.len() as u32)
+        .put_all(&table)
+        .put([table_offset, 0]);
     pack
 }
 
@@ -124,7 +162,11 @@ pub fn write_index(packs: &[(&str, &[Entry])]) -> Vec<u8> {
     index.put([INDEX_VERSION, packs.len() as u32]);
     for (number, (path, entries)) in (0u32..).zip(packs) {
         index.put_counted(path.as_bytes());
-        records.extend(entries.iter().map(|entry| (name_key(&entry.path), [number, entry.compressed.into()])));
+        records.extend(
+            entries
+                .iter()
+                .map(|entry| (name_key(&entry.path), [number, entry.compressed.into()])),
+        );
     }
     records.sort_unstable();
     index.put(records.len() as u32);

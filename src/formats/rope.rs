@@ -26,18 +26,29 @@ impl<'a> Rope<'a> {
 
     /// Appends an array without copying it.
     pub(super) fn borrow<T: bytemuck::Pod>(&mut self, values: &'a [T]) -> &mut Self {
-        self.runs.push((self.length, Cow::Borrowed(bytemuck::cast_slice(values))));
+        self.runs
+            .push((self.length, Cow::Borrowed(bytemuck::cast_slice(values))));
         self.length += size_of_val(values);
         self
     }
 
     pub fn slice(&self, range: Range<usize>) -> Cow<'_, [u8]> {
-        let first = self.runs.partition_point(|(start, run)| start + run.len() <= range.start);
-        let runs = self.runs[first..].iter().take_while(|(start, _)| *start < range.end);
+        let first = self
+            .runs
+            .partition_point(|(start, run)| start + run.len() <= range.start);
+        let runs = self.runs[first..]
+            .iter()
+            .take_while(|(start, _)| *start < range.end);
         let parts: Vec<&[u8]> = runs
-            .map(|(start, run)| &run[range.start.saturating_sub(*start)..run.len().min(range.end - start)])
+            .map(|(start, run)| {
+                &run[range.start.saturating_sub(*start)..run.len().min(range.end - start)]
+            })
             .collect();
-        if let [whole] = parts[..] { Cow::Borrowed(whole) } else { Cow::Owned(parts.concat()) }
+        if let [whole] = parts[..] {
+            Cow::Borrowed(whole)
+        } else {
+            Cow::Owned(parts.concat())
+        }
     }
 
     /// The whole file in order, in blocks of at most that size.
@@ -54,7 +65,10 @@ impl super::bytes::Put for Rope<'_> {
     fn put_all<T: bytemuck::Pod>(&mut self, values: &[T]) -> &mut Self {
         match self.runs.last_mut() {
             Some((_, Cow::Owned(run))) => run.extend_from_slice(bytemuck::cast_slice(values)),
-            _ => self.runs.push((self.length, Cow::Owned(bytemuck::cast_slice(values).to_vec()))),
+            _ => self.runs.push((
+                self.length,
+                Cow::Owned(bytemuck::cast_slice(values).to_vec()),
+            )),
         }
         self.length += size_of_val(values);
         self

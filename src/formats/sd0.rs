@@ -16,7 +16,9 @@ pub fn write(content: &[u8]) -> Vec<u8> {
     let mut stream = HEADER.to_vec();
     for chunk in content.chunks(CHUNK) {
         let mut packed = Vec::new();
-        ZlibEncoder::new(chunk, Compression::new(4)).read_to_end(&mut packed).expect("reading memory cannot fail");
+        ZlibEncoder::new(chunk, Compression::new(4))
+            .read_to_end(&mut packed)
+            .expect("reading memory cannot fail");
         stream.put_counted(&packed);
     }
     stream
@@ -24,7 +26,9 @@ pub fn write(content: &[u8]) -> Vec<u8> {
 
 /// The content, which may be at most `limit` bytes.
 pub fn read(stream: &[u8], limit: usize) -> Result<Vec<u8>, Malformed> {
-    let Some(chunks) = stream.strip_prefix(HEADER) else { malformed!("the sd0 header is damaged") };
+    let Some(chunks) = stream.strip_prefix(HEADER) else {
+        malformed!("the sd0 header is damaged")
+    };
     let (mut reader, mut content, mut index) = (Reader::new(chunks), Vec::new(), 0);
     while reader.left() > 0 {
         index += 1;
@@ -33,13 +37,22 @@ pub fn read(stream: &[u8], limit: usize) -> Result<Vec<u8>, Malformed> {
             break;
         }
         let Ok(declared) = reader.count() else {
-            malformed!("the sd0 stream is cut inside the size of chunk {index}; it was cut short when saved")
+            malformed!(
+                "the sd0 stream is cut inside the size of chunk {index}; it was cut short when saved"
+            )
         };
         let left = reader.left();
         let Ok(chunk) = reader.bytes(declared) else {
-            malformed!("sd0 chunk {index} declares {declared} bytes but {left} remain; it was cut short when saved")
+            malformed!(
+                "sd0 chunk {index} declares {declared} bytes but {left} remain; it was cut short when saved"
+            )
         };
-        read_limited(ZlibDecoder::new(chunk), &format!("sd0 chunk {index}"), &mut content, limit)?;
+        read_limited(
+            ZlibDecoder::new(chunk),
+            &format!("sd0 chunk {index}"),
+            &mut content,
+            limit,
+        )?;
     }
     Ok(content)
 }
@@ -53,8 +66,12 @@ pub(super) fn read_limited(
 ) -> Result<(), Malformed> {
     let room = limit.saturating_sub(content.len()) as u64;
     match decoder.take(room.saturating_add(1)).read_to_end(content) {
-        Err(error) => malformed!("{what} does not inflate ({error}); it is damaged or was cut short"),
-        Ok(_) if content.len() > limit => malformed!("it inflates to more than the limit of {} MiB", limit >> 20),
+        Err(error) => {
+            malformed!("{what} does not inflate ({error}); it is damaged or was cut short")
+        }
+        Ok(_) if content.len() > limit => {
+            malformed!("it inflates to more than the limit of {} MiB", limit >> 20)
+        }
         Ok(_) => Ok(()),
     }
 }

@@ -10,7 +10,9 @@ pub fn latin1(bytes: &[u8]) -> String {
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         let units = bytes.as_chunks::<2>().0.iter().map(|pair| unit(*pair));
-        char::decode_utf16(units).map(|found| found.unwrap_or(char::REPLACEMENT_CHARACTER)).collect::<String>()
+        char::decode_utf16(units)
+            .map(|found| found.unwrap_or(char::REPLACEMENT_CHARACTER))
+            .collect::<String>()
     };
     let converted = match bytes {
         [0xFF, 0xFE, ..] | [1..=0x7F, 0, _, 0, ..] => utf16(u16::from_le_bytes),
@@ -30,5 +32,8 @@ fn trim(text: &str) -> &str {
 /// At most `limit` characters of someone else's text, quoted and escaped, for a message.
 pub fn excerpt(text: &str, limit: usize) -> String {
     let shown: String = text.chars().take(limit).collect();
-    format!("{shown:?}{}", if shown.len() < text.len() { "..." } else { "" })
+    format!(
+        "{shown:?}{}",
+        if shown.len() < text.len() { "..." } else { "" }
+    )
 }

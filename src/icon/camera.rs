@@ -14,7 +14,11 @@ const MAX_SAMPLES_ALONG: usize = 2048;
 /// The direction from the model towards a camera or light, for angles in degrees.
 pub fn direction(yaw: f32, pitch: f32) -> Vec3 {
     let (yaw, pitch) = (yaw.to_radians(), pitch.to_radians());
-    Vec3::new(yaw.sin() * pitch.cos(), pitch.sin(), yaw.cos() * pitch.cos())
+    Vec3::new(
+        yaw.sin() * pitch.cos(),
+        pitch.sin(),
+        yaw.cos() * pitch.cos(),
+    )
 }
 
 /// Rows: right, up and `towards`.
@@ -48,8 +52,10 @@ impl Camera {
         supervisor: &dyn Supervisor,
     ) -> Result<Option<Self>, Cancelled> {
         let bounds_after = |transform: &(dyn Fn(Vec3) -> Vec3 + Sync)| {
-            supervisor::map(supervisor, parts.len(), |index| Bounds::of(parts[index].shown_positions().map(transform)))
-                .map(Bounds::around)
+            supervisor::map(supervisor, parts.len(), |index| {
+                Bounds::of(parts[index].shown_positions().map(transform))
+            })
+            .map(Bounds::around)
         };
         let turn = Mat3::from_rotation_y(settings.icon_model_yaw.to_radians())
             * Mat3::from_rotation_x(settings.icon_model_pitch.to_radians())
@@ -74,8 +80,8 @@ impl Camera {
         };
         let outline = bounds_after(&|position| camera.project(position))?;
         let side = camera.side as f32;
-        camera.scale =
-            Vec2::new(side, -side) / (outline.size().truncate().max_element().max(1e-6) * settings.icon_margin);
+        camera.scale = Vec2::new(side, -side)
+            / (outline.size().truncate().max_element().max(1e-6) * settings.icon_margin);
         camera.shift = Vec2::new(0.5 + settings.icon_offset_x, 0.5 - settings.icon_offset_y) * side
             - outline.centre().truncate() * camera.scale;
         Ok(Some(camera))

@@ -31,28 +31,47 @@ impl Part<'_> {
     }
 }
 
-pub fn parts_in_picture<'a>(subject: &Subject<'a>, supervisor: &dyn Supervisor) -> Result<Vec<Part<'a>>, Cancelled> {
+pub fn parts_in_picture<'a>(
+    subject: &Subject<'a>,
+    supervisor: &dyn Supervisor,
+) -> Result<Vec<Part<'a>>, Cancelled> {
     let labelled = supervisor::map(supervisor, subject.surfaces.len(), |index| {
         let shape = subject.surfaces[index].shape;
-        let labels = patch_labels(shape.positions.len(), shape.triangles.iter().map(|corners| corners.map(u32::from)));
+        let labels = patch_labels(
+            shape.positions.len(),
+            shape.triangles.iter().map(|corners| corners.map(u32::from)),
+        );
         let (mut patches, mut boxes) = (Vec::with_capacity(labels.len()), Vec::new());
         for (vertex, (&label, &position)) in labels.iter().zip(&shape.positions).enumerate() {
-            let patch = if label as usize == vertex { Some(boxes.len() as u16) } else { patches[label as usize] };
-            boxes.resize(boxes.len() + usize::from(label as usize == vertex), Bounds::EMPTY);
+            let patch = if label as usize == vertex {
+                Some(boxes.len() as u16)
+            } else {
+                patches[label as usize]
+            };
+            boxes.resize(
+                boxes.len() + usize::from(label as usize == vertex),
+                Bounds::EMPTY,
+            );
             patches.push(patch);
             let extent = &mut boxes[usize::from(patch.unwrap_or(0))];
             *extent = extent.with(position);
         }
-        (Part { surface: subject.surfaces[index], patches }, boxes)
+        (
+            Part {
+                surface: subject.surfaces[index],
+                patches,
+            },
+            boxes,
+        )
     })?;
     let (mut parts, boxes): (Vec<Part>, Vec<Vec<Bounds>>) = labelled.into_iter().unzip();
     if subject.is_made_of_bricks
         && let Some(core) = core_bounds(boxes.concat())
     {
         for (part, boxes) in parts.iter_mut().zip(&boxes) {
-            part.patches
-                .iter_mut()
-                .for_each(|patch| *patch = patch.filter(|&patch| core.contains(boxes[usize::from(patch)].centre())));
+            part.patches.iter_mut().for_each(|patch| {
+                *patch = patch.filter(|&patch| core.contains(boxes[usize::from(patch)].centre()))
+            });
         }
     }
     Ok(parts)
@@ -63,7 +82,9 @@ fn core_bounds(mut boxes: Vec<Bounds>) -> Option<Bounds> {
     let mut core = None;
     for _ in 0..MAX_ROUNDS {
         let all = core.unwrap_or_else(|| Bounds::around(boxes.iter().copied()));
-        let Some(smaller) = (0..3).find_map(|axis| without_loose_group(&boxes, all, axis)) else { break };
+        let Some(smaller) = (0..3).find_map(|axis| without_loose_group(&boxes, all, axis)) else {
+            break;
+        };
         boxes.retain(|extent| smaller.contains(extent.centre()));
         core = Some(smaller);
     }
@@ -76,18 +97,31 @@ fn without_loose_group(boxes: &[Bounds], all: Bounds, axis: usize) -> Option<Bou
     let mut bins = [(Bounds::EMPTY, 0.0); BINS];
     let join = |a: (Bounds, f32), b: (Bounds, f32)| (a.0.union(b.0), a.1 + b.1);
     for extent in boxes {
-        let (bin, size) =
-            (&mut bins[(((extent.min[axis] - all.min[axis]) * scale) as usize).min(BINS - 1)], extent.size());
-        *bin = join(*bin, (*extent, size.x * size.y + size.y * size.z + size.z * size.x));
+        let (bin, size) = (
+            &mut bins[(((extent.min[axis] - all.min[axis]) * scale) as usize).min(BINS - 1)],
+            extent.size(),
+        );
+        *bin = join(
+            *bin,
+            (*extent, size.x * size.y + size.y * size.z + size.z * size.x),
+        );
     }
     let mut above = bins;
-    (0..BINS - 1).rev().for_each(|bin| above[bin] = join(above[bin], above[bin + 1]));
+    (0..BINS - 1)
+        .rev()
+        .for_each(|bin| above[bin] = join(above[bin], above[bin + 1]));
     let mut below = bins[0];
     for (bin, above) in bins.into_iter().zip(above).skip(1) {
         let gap = above.0.min[axis] - below.0.max[axis];
-        let (main, other) = if above.1 > below.1 { (above, below) } else { (below, above) };
+        let (main, other) = if above.1 > below.1 {
+            (above, below)
+        } else {
+            (below, above)
+        };
         let diagonals = gap / main.0.size().length();
-        if gap.is_finite() && (diagonals > HOPELESS_GAP || diagonals > 0.5 && other.1 < LOOSE_SHARE * main.1) {
+        if gap.is_finite()
+            && (diagonals > HOPELESS_GAP || diagonals > 0.5 && other.1 < LOOSE_SHARE * main.1)
+        {
             return Some(main.0);
         }
         below = join(below, bin);

@@ -34,9 +34,28 @@ pub struct Surface<'a> {
 
 impl<'a> Surface<'a> {
     pub fn of_nif_mesh(mesh: &'a nif::Mesh, finish: Finish) -> Self {
-        let nif::Mesh { ref shape, transparent, two_sided, emissive, wraps, .. } = *mesh;
-        let texture = if let Some(TextureSource::Embedded(picture)) = &mesh.texture { Some(&**picture) } else { None };
-        Self { shape, finish, transparent, two_sided, emissive, texture, wraps }
+        let nif::Mesh {
+            ref shape,
+            transparent,
+            two_sided,
+            emissive,
+            wraps,
+            ..
+        } = *mesh;
+        let texture = if let Some(TextureSource::Embedded(picture)) = &mesh.texture {
+            Some(&**picture)
+        } else {
+            None
+        };
+        Self {
+            shape,
+            finish,
+            transparent,
+            two_sided,
+            emissive,
+            texture,
+            wraps,
+        }
     }
 }
 
@@ -66,18 +85,33 @@ impl<'a> Subject<'a> {
 
     /// A model read back from its NIF.
     pub fn of_stored_model(scene: &'a nif::Scene) -> Self {
-        Self::of_bricks(scene.meshes.iter().map(|mesh| Surface::of_nif_mesh(mesh, Finish::of_group(&mesh.name))))
+        Self::of_bricks(
+            scene
+                .meshes
+                .iter()
+                .map(|mesh| Surface::of_nif_mesh(mesh, Finish::of_group(&mesh.name))),
+        )
     }
 
     fn of_bricks(surfaces: impl Iterator<Item = Surface<'a>>) -> Self {
         // Sparkles exist only in motion.
-        let surfaces = surfaces.filter(|surface| surface.finish != Finish::Sparkle).collect();
-        Self { surfaces, rotation: Mat3::IDENTITY, is_made_of_bricks: true }
+        let surfaces = surfaces
+            .filter(|surface| surface.finish != Finish::Sparkle)
+            .collect();
+        Self {
+            surfaces,
+            rotation: Mat3::IDENTITY,
+            is_made_of_bricks: true,
+        }
     }
 }
 
 /// sRGB with straight alpha, on a transparent background.
-pub fn draw(subject: &Subject, settings: &IconSettings, supervisor: &dyn Supervisor) -> Result<RgbaImage, Cancelled> {
+pub fn draw(
+    subject: &Subject,
+    settings: &IconSettings,
+    supervisor: &dyn Supervisor,
+) -> Result<RgbaImage, Cancelled> {
     let parts = framing::parts_in_picture(subject, supervisor)?;
     let Some(camera) = camera::Camera::new(subject, &parts, settings, supervisor)? else {
         return Ok(RgbaImage::new(settings.icon_size, settings.icon_size));
@@ -85,5 +119,11 @@ pub fn draw(subject: &Subject, settings: &IconSettings, supervisor: &dyn Supervi
     let shadows = shadow::ShadowMap::new(&parts, &camera, settings, supervisor)?;
     let view = view::View::new(&parts, &camera, supervisor)?;
     let shader = shading::Shader::new(&camera, &shadows, settings);
-    resolve::resolve(&view, &shader, settings, subject.is_made_of_bricks, supervisor)
+    resolve::resolve(
+        &view,
+        &shader,
+        settings,
+        subject.is_made_of_bricks,
+        supervisor,
+    )
 }

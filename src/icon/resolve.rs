@@ -34,14 +34,28 @@ pub fn resolve(
 ) -> Result<RgbaImage, Cancelled> {
     let stud = view.camera.samples_per_unit() * STUD;
     // Where a brick is hardly a pixel, seams would only dim the picture.
-    let seam_darkness = if with_seams { SEAM_DARKNESS * (stud / 12.0).min(1.0) } else { 0.0 };
-    let resolver = Resolver { view, shader, settings, seam_darkness, seam_width: (stud / 40.0) as usize + 1 };
+    let seam_darkness = if with_seams {
+        SEAM_DARKNESS * (stud / 12.0).min(1.0)
+    } else {
+        0.0
+    };
+    let resolver = Resolver {
+        view,
+        shader,
+        settings,
+        seam_darkness,
+        seam_width: (stud / 40.0) as usize + 1,
+    };
     let size = settings.icon_size as usize;
     let rows = supervisor::map(supervisor, size, |y| {
         let mut shaded = Vec::new();
-        (0..size).map(|x| resolver.encode(resolver.pixel(x, y, &mut shaded))).collect::<Vec<_>>()
+        (0..size)
+            .map(|x| resolver.encode(resolver.pixel(x, y, &mut shaded)))
+            .collect::<Vec<_>>()
     })?;
-    Ok(RgbaImage::from_fn(size as u32, size as u32, |x, y| rows[y as usize][x as usize].into()))
+    Ok(RgbaImage::from_fn(size as u32, size as u32, |x, y| {
+        rows[y as usize][x as usize].into()
+    }))
 }
 
 impl Resolver<'_> {
@@ -53,21 +67,36 @@ impl Resolver<'_> {
         for row in y * per_side..(y + 1) * per_side {
             for column in x * per_side..(x + 1) * per_side {
                 let mut shade = |triangle: u32| {
-                    shaded.iter().find(|(known, _)| *known == triangle).map(|(_, color)| *color).unwrap_or_else(|| {
-                        let spot = view.spot(triangle, Vec2::new(column as f32, row as f32) + 0.5);
-                        let color = self.shader.shade(&spot, self.openness(column, row));
-                        // A texture changes from sample to sample.
-                        shaded.extend(spot.surface.texture.is_none().then_some((triangle, color)));
-                        color
-                    })
+                    shaded
+                        .iter()
+                        .find(|(known, _)| *known == triangle)
+                        .map(|(_, color)| *color)
+                        .unwrap_or_else(|| {
+                            let spot =
+                                view.spot(triangle, Vec2::new(column as f32, row as f32) + 0.5);
+                            let color = self.shader.shade(&spot, self.openness(column, row));
+                            // A texture changes from sample to sample.
+                            shaded.extend(
+                                spot.surface.texture.is_none().then_some((triangle, color)),
+                            );
+                            color
+                        })
                 };
                 let sample = row * view.camera.side + column;
                 let mut color = match view.opaque[sample].0 {
                     0 => Vec4::ZERO,
-                    triangle => shade(triangle) * Vec3::splat(self.seam_light(triangle, column, row)).extend(1.0),
+                    triangle => {
+                        shade(triangle)
+                            * Vec3::splat(self.seam_light(triangle, column, row)).extend(1.0)
+                    }
                 };
-                for &(triangle, _) in
-                    view.glass.get(sample).into_iter().flatten().rev().filter(|fragment| fragment.0 != 0)
+                for &(triangle, _) in view
+                    .glass
+                    .get(sample)
+                    .into_iter()
+                    .flatten()
+                    .rev()
+                    .filter(|fragment| fragment.0 != 0)
                 {
                     let glass = shade(triangle);
                     color = glass + color * (1.0 - glass.w);
@@ -85,21 +114,39 @@ impl Resolver<'_> {
         let is_seam = |sample: usize| {
             let other = view.opaque[sample].0;
             other != triangle && {
-                let (own, other) = (&view.triangles[triangle as usize], &view.triangles[other as usize]);
+                let (own, other) = (
+                    &view.triangles[triangle as usize],
+                    &view.triangles[other as usize],
+                );
                 !own.is_same_patch(other) && own.normal.dot(other.normal) > 0.99
             }
         };
-        let (left, above) =
-            (row * side + column.saturating_sub(self.seam_width), row.saturating_sub(self.seam_width) * side + column);
-        if is_seam(left) || is_seam(above) { 1.0 - self.seam_darkness } else { 1.0 }
+        let (left, above) = (
+            row * side + column.saturating_sub(self.seam_width),
+            row.saturating_sub(self.seam_width) * side + column,
+        );
+        if is_seam(left) || is_seam(above) {
+            1.0 - self.seam_darkness
+        } else {
+            1.0
+        }
     }
 
     /// Screen-space occlusion: a crease is where the points on both sides of this one are, together, nearer.
     fn openness(&self, column: usize, row: usize) -> f32 {
-        const PAIRS: [[f32; 2]; 6] = [[1.0, 0.0], [0.0, 1.0], [0.45, 0.45], [0.45, -0.45], [0.15, 0.3], [0.3, -0.15]];
+        const PAIRS: [[f32; 2]; 6] = [
+            [1.0, 0.0],
+            [0.0, 1.0],
+            [0.45, 0.45],
+            [0.45, -0.45],
+            [0.15, 0.3],
+            [0.3, -0.15],
+        ];
         let (camera, side) = (self.view.camera, self.view.camera.side);
         let nearness = |place: Vec2| {
-            let [column, row] = place.to_array().map(|sample| (sample as usize).min(side - 1));
+            let [column, row] = place
+                .to_array()
+                .map(|sample| (sample as usize).min(side - 1));
             self.view.opaque[row * side + column].1
         };
         let (here, radius) = (Vec2::new(column as f32, row as f32), side as f32 / 24.0);
@@ -119,11 +166,15 @@ impl Resolver<'_> {
         if alpha == 0 {
             return [0; 4];
         }
-        let [red, green, blue] = (premultiplied.truncate() / premultiplied.w).to_array().map(|light| {
-            let over = (light - SHOULDER).max(0.0);
-            let encoded = to_srgb(light - over + over / (1.0 + over / (CEILING - SHOULDER)));
-            ((0.5 + (encoded - 0.5) * self.settings.icon_contrast) * 255.0 + 0.5) as u8
-        });
+        let [red, green, blue] =
+            (premultiplied.truncate() / premultiplied.w)
+                .to_array()
+                .map(|light| {
+                    let over = (light - SHOULDER).max(0.0);
+                    let encoded =
+                        to_srgb(light - over + over / (1.0 + over / (CEILING - SHOULDER)));
+                    ((0.5 + (encoded - 0.5) * self.settings.icon_contrast) * 255.0 + 0.5) as u8
+                });
         [red, green, blue, alpha]
     }
 }

@@ -32,26 +32,40 @@ pub struct Shader<'a> {
 impl<'a> Shader<'a> {
     pub fn new(camera: &Camera, shadows: &'a ShadowMap, settings: &'a IconSettings) -> Self {
         let from_view = camera.view.transpose();
-        let (eye, lamp) =
-            (camera.centre + from_view.z_axis * camera.distance, from_view * Vec3::new(0.75, 0.35, 0.55).normalize());
-        Self { shadows, settings, eye, up: camera.from_stage.y_axis, lamp }
+        let (eye, lamp) = (
+            camera.centre + from_view.z_axis * camera.distance,
+            from_view * Vec3::new(0.75, 0.35, 0.55).normalize(),
+        );
+        Self {
+            shadows,
+            settings,
+            eye,
+            up: camera.from_stage.y_axis,
+            lamp,
+        }
     }
 
     /// Linear colour, premultiplied by its alpha. `open` is how much of the sky reaches the point.
     pub fn shade(&self, spot: &Spot, open: f32) -> Vec4 {
         let (shape, settings, sun) = (spot.surface.shape, self.settings, self.shadows.sun);
         let ([a, b, c], weights) = (spot.vertices, spot.weights);
-        let blend = |values: &[Vec3]| values[a] * weights.x + values[b] * weights.y + values[c] * weights.z;
+        let blend =
+            |values: &[Vec3]| values[a] * weights.x + values[b] * weights.y + values[c] * weights.z;
         let position = blend(&shape.positions);
         let normal = blend(&shape.normals).normalize_or(spot.face_normal);
-        let normal = if normal.dot(spot.face_normal) < 0.0 { -normal } else { normal };
+        let normal = if normal.dot(spot.face_normal) < 0.0 {
+            -normal
+        } else {
+            normal
+        };
         let (color, alpha) = color_at(spot);
         let lifted = color * (DARK_LIFT / (1.0 + (DARK_LIFT - 1.0) * color.max_element()));
 
         let to_eye = (self.eye - position).normalize();
         let (facing, sunward) = (normal.dot(to_eye).max(0.0), normal.dot(sun));
         let sunlit = if sunward > 0.0 {
-            1.0 - settings.icon_shadow_strength * self.shadows.hidden_share(position, spot.face_normal)
+            1.0 - settings.icon_shadow_strength
+                * self.shadows.hidden_share(position, spot.face_normal)
         } else {
             0.0
         };
@@ -72,17 +86,22 @@ impl<'a> Shader<'a> {
         let skyward = (normal * (2.0 * facing) - to_eye).dot(self.up);
         let horizon = smoothstep(-0.45, 0.35, skyward);
         let (body, shine) = match spot.surface.finish {
-            Finish::Metal => {
-                (lifted * (0.4 * light + sky * (0.04 + 0.6 * horizon) + 1.6 * highlight(90.0)), 0.3 * highlight(90.0))
-            }
-            Finish::Brushed => (lifted * (0.5 * light + sky * (0.2 + 0.16 * skyward) + 0.7 * highlight(12.0)), 0.0),
+            Finish::Metal => (
+                lifted * (0.4 * light + sky * (0.04 + 0.6 * horizon) + 1.6 * highlight(90.0)),
+                0.3 * highlight(90.0),
+            ),
+            Finish::Brushed => (
+                lifted * (0.5 * light + sky * (0.2 + 0.16 * skyward) + 0.7 * highlight(12.0)),
+                0.0,
+            ),
             _ => {
                 let fresnel = 0.04 + 0.3 * (1.0 - facing).powi(5);
                 (
                     lifted * light,
                     GLOSS
                         * settings.icon_specular
-                        * (0.55 * highlight(settings.icon_shininess) + fresnel * sky * (0.12 + 0.5 * horizon)),
+                        * (0.55 * highlight(settings.icon_shininess)
+                            + fresnel * sky * (0.12 + 0.5 * horizon)),
                 )
             }
         };
@@ -94,7 +113,11 @@ impl<'a> Shader<'a> {
             body
         };
         // Glass is thinner than in the game, where one can move to see through it; and its reflections are not dimmed.
-        let cover = if spot.surface.transparent { alpha * (0.45 + 0.55 * alpha) } else { 1.0 };
+        let cover = if spot.surface.transparent {
+            alpha * (0.45 + 0.55 * alpha)
+        } else {
+            1.0
+        };
         let shine = shine * exposure;
         (body * cover + shine).extend((cover + shine).min(1.0))
     }
@@ -121,11 +144,19 @@ fn color_at(spot: &Spot) -> (Vec3, f32) {
 /// The nearest texel; supersampling does the filtering.
 fn texel(texture: &RgbaImage, uv: Vec2, wraps: [bool; 2]) -> Vec4 {
     let along = |coordinate: f32, wraps: bool, size: u32| {
-        ((if wraps { coordinate.rem_euclid(1.0) } else { coordinate } * size as f32) as u32).min(size - 1)
+        ((if wraps {
+            coordinate.rem_euclid(1.0)
+        } else {
+            coordinate
+        } * size as f32) as u32)
+            .min(size - 1)
     };
     Vec4::from_array(
         texture
-            .get_pixel(along(uv.x, wraps[0], texture.width()), along(uv.y, wraps[1], texture.height()))
+            .get_pixel(
+                along(uv.x, wraps[0], texture.width()),
+                along(uv.y, wraps[1], texture.height()),
+            )
             .0
             .map(f32::from),
     ) / 255.0

@@ -9,8 +9,16 @@ use crate::settings::IconSettings;
 use crate::supervisor::{Cancelled, Supervisor};
 
 /// Taps on two rings, in texels. Their spread is the shadows' softness.
-const TAPS: [[f32; 2]; 8] =
-    [[0.9, 0.3], [-0.3, 0.9], [-0.9, -0.3], [0.3, -0.9], [1.0, 1.9], [-1.9, 1.0], [-1.0, -1.9], [1.9, -1.0]];
+const TAPS: [[f32; 2]; 8] = [
+    [0.9, 0.3],
+    [-0.3, 0.9],
+    [-0.9, -0.3],
+    [0.3, -0.9],
+    [1.0, 1.9],
+    [-1.9, 1.0],
+    [-1.0, -1.9],
+    [1.9, -1.0],
+];
 
 pub struct ShadowMap {
     /// Towards the sun, in the model's space.
@@ -42,16 +50,31 @@ impl ShadowMap {
             side,
             heights: vec![0.0; side * side],
         };
-        for part in parts.iter().filter(|part| !part.surface.transparent && settings.icon_shadow_strength > 0.0) {
+        for part in parts
+            .iter()
+            .filter(|part| !part.surface.transparent && settings.icon_shadow_strength > 0.0)
+        {
             supervisor.checkpoint()?;
-            let placed: Vec<Vec3> = part.surface.shape.positions.iter().map(|position| map.place(*position)).collect();
-            for triangle in
-                part.surface.shape.triangles.iter().filter(|corners| part.patches[usize::from(corners[0])].is_some())
+            let placed: Vec<Vec3> = part
+                .surface
+                .shape
+                .positions
+                .iter()
+                .map(|position| map.place(*position))
+                .collect();
+            for triangle in part
+                .surface
+                .shape
+                .triangles
+                .iter()
+                .filter(|corners| part.patches[usize::from(corners[0])].is_some())
             {
                 let corners = triangle.map(|vertex| placed[usize::from(vertex)]);
                 // The map's Y points up, so faces towards the sun are the positive ones.
                 if part.surface.two_sided || raster::signed_area(corners) > 0.0 {
-                    raster::fill(corners, side, |texel, height| map.heights[texel] = map.heights[texel].max(height));
+                    raster::fill(corners, side, |texel, height| {
+                        map.heights[texel] = map.heights[texel].max(height)
+                    });
                 }
             }
         }
@@ -68,7 +91,8 @@ impl ShadowMap {
         // Lifted by the taps' reach, a surface never shades itself however steeply the sun strikes it.
         let at = self.place(position + normal * (2.6 * self.texel));
         let is_hidden = |[right, up]: &&[f32; 2]| {
-            let [column, row] = [at.x + right, at.y + up].map(|texel| (texel as u32 as usize).min(self.side - 1));
+            let [column, row] =
+                [at.x + right, at.y + up].map(|texel| (texel as u32 as usize).min(self.side - 1));
             self.heights[row * self.side + column] > at.z + 0.5
         };
         TAPS.iter().filter(is_hidden).count() as f32 / TAPS.len() as f32

@@ -48,14 +48,31 @@ pub struct Spot<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn new(parts: &'a [Part<'a>], camera: &'a Camera, supervisor: &dyn Supervisor) -> Result<Self, Cancelled> {
+    pub fn new(
+        parts: &'a [Part<'a>],
+        camera: &'a Camera,
+        supervisor: &dyn Supervisor,
+    ) -> Result<Self, Cancelled> {
         let samples = camera.side * camera.side;
-        let glass =
-            vec![[(0, 0.0); GLASS_LAYERS]; if parts.iter().any(|part| part.surface.transparent) { samples } else { 0 }];
-        let mut view =
-            Self { camera, parts, triangles: vec![Triangle::default()], opaque: vec![(0, 0.0); samples], glass };
+        let glass = vec![
+            [(0, 0.0); GLASS_LAYERS];
+            if parts.iter().any(|part| part.surface.transparent) {
+                samples
+            } else {
+                0
+            }
+        ];
+        let mut view = Self {
+            camera,
+            parts,
+            triangles: vec![Triangle::default()],
+            opaque: vec![(0, 0.0); samples],
+            glass,
+        };
         for transparent in [false, true] {
-            for index in (0..parts.len()).filter(|&index| parts[index].surface.transparent == transparent) {
+            for index in
+                (0..parts.len()).filter(|&index| parts[index].surface.transparent == transparent)
+            {
                 supervisor.checkpoint()?;
                 view.draw(index);
             }
@@ -65,12 +82,18 @@ impl<'a> View<'a> {
 
     fn draw(&mut self, index: usize) {
         let Part { surface, patches } = &self.parts[index];
-        let projected: Vec<Vec3> =
-            surface.shape.positions.iter().map(|position| self.camera.project(*position)).collect();
+        let projected: Vec<Vec3> = surface
+            .shape
+            .positions
+            .iter()
+            .map(|position| self.camera.project(*position))
+            .collect();
         for (number, vertices) in surface.shape.triangles.iter().enumerate() {
             let corners = vertices.map(|vertex| projected[usize::from(vertex)]);
             let faces_away = raster::signed_area(corners) >= 0.0;
-            let Some(patch) = patches[usize::from(vertices[0])].filter(|_| surface.two_sided || !faces_away) else {
+            let Some(patch) =
+                patches[usize::from(vertices[0])].filter(|_| surface.two_sided || !faces_away)
+            else {
                 continue;
             };
             let (id, mut shows) = (self.triangles.len() as u32, false);
@@ -80,14 +103,19 @@ impl<'a> View<'a> {
                 }
                 if !surface.transparent {
                     (self.opaque[sample], shows) = ((id, nearness), true);
-                } else if let Some(layer) = self.glass[sample].iter().position(|fragment| nearness > fragment.1) {
+                } else if let Some(layer) = self.glass[sample]
+                    .iter()
+                    .position(|fragment| nearness > fragment.1)
+                {
                     self.glass[sample][layer..].rotate_right(1);
                     (self.glass[sample][layer], shows) = ((id, nearness), true);
                 }
             });
             if shows {
-                let normal = area_normal(vertices.map(|vertex| surface.shape.positions[usize::from(vertex)]))
-                    .normalize_or(Vec3::Y);
+                let normal = area_normal(
+                    vertices.map(|vertex| surface.shape.positions[usize::from(vertex)]),
+                )
+                .normalize_or(Vec3::Y);
                 self.triangles.push(Triangle {
                     part: index as u32,
                     number: number as u16,
@@ -104,11 +132,21 @@ impl<'a> View<'a> {
 
     /// The point of a triangle that shows at a place in the picture.
     pub fn spot(&self, triangle: u32, place: Vec2) -> Spot<'a> {
-        let (surface, Triangle { number, normal, .. }) = (self.surface(triangle), self.triangles[triangle as usize]);
+        let (surface, Triangle { number, normal, .. }) =
+            (self.surface(triangle), self.triangles[triangle as usize]);
         let vertices = surface.shape.triangles[usize::from(number)].map(usize::from);
         let [a, b, c] = vertices.map(|vertex| self.camera.project(surface.shape.positions[vertex]));
-        let facing = |from: Vec3, to: Vec3| (from.truncate() - place).perp_dot(to.truncate() - place).abs();
+        let facing = |from: Vec3, to: Vec3| {
+            (from.truncate() - place)
+                .perp_dot(to.truncate() - place)
+                .abs()
+        };
         let weights = Vec3::new(facing(b, c) * a.z, facing(c, a) * b.z, facing(a, b) * c.z) + 1e-20;
-        Spot { surface, vertices, weights: weights / weights.element_sum(), face_normal: normal }
+        Spot {
+            surface,
+            vertices,
+            weights: weights / weights.element_sum(),
+            face_normal: normal,
+        }
     }
 }

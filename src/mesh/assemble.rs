@@ -41,7 +41,11 @@ impl Brick<'_> {
 
     /// The design's vertices turned into model space, but still relative to the brick's origin.
     pub fn offsets(&self) -> Vec<Vec3> {
-        self.design.positions.iter().map(|position| self.placement.linear * *position).collect()
+        self.design
+            .positions
+            .iter()
+            .map(|position| self.placement.linear * *position)
+            .collect()
     }
 }
 
@@ -62,8 +66,16 @@ pub fn assemble<'a>(
     settings: &MakeSettings,
     supervisor: &dyn Supervisor,
 ) -> Result<Assembly<'a>, MakeError> {
-    let ids: Vec<u32> = model.parts.iter().map(|part| part.design).collect::<BTreeSet<_>>().into_iter().collect();
-    let lookups = supervisor::map(supervisor, ids.len(), |index| library.design(ids[index], level))?;
+    let ids: Vec<u32> = model
+        .parts
+        .iter()
+        .map(|part| part.design)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect();
+    let lookups = supervisor::map(supervisor, ids.len(), |index| {
+        library.design(ids[index], level)
+    })?;
     let (mut designs, mut missing_designs, mut notes) = (BTreeMap::new(), Vec::new(), Vec::new());
     for (id, lookup) in ids.into_iter().zip(lookups) {
         match lookup? {
@@ -86,10 +98,18 @@ pub fn assemble<'a>(
         .filter_map(|(index, part)| Some((index, part, designs.get(&part.design)?)))
         .collect();
     let weight = |part: &Part, design: &Design| {
-        design.triangles_as_built as u64 * if is_flex(part, design) { BENT_PART_WEIGHT } else { 1 }
+        design.triangles_as_built as u64
+            * if is_flex(part, design) {
+                BENT_PART_WEIGHT
+            } else {
+                1
+            }
     };
     let (triangles, limit) = (
-        known.iter().map(|(_, part, (design, _))| weight(part, design)).sum::<u64>(),
+        known
+            .iter()
+            .map(|(_, part, (design, _))| weight(part, design))
+            .sum::<u64>(),
         settings.limits.max_model_triangles,
     );
     if triangles > limit {
@@ -100,7 +120,8 @@ pub fn assemble<'a>(
 
     let bricks = supervisor::map(supervisor, known.len(), |number| {
         let (index, part, (design, file_id)) = known[number];
-        let transparent = paint::is_transparent(library, part, design.surface_count, &settings.model);
+        let transparent =
+            paint::is_transparent(library, part, design.surface_count, &settings.model);
         let rigid = Brick {
             part,
             index,
@@ -110,7 +131,10 @@ pub fn assemble<'a>(
             bent: false,
             transparent,
         };
-        match is_flex(part, design).then(|| bend(library, &rigid)).flatten() {
+        match is_flex(part, design)
+            .then(|| bend(library, &rigid))
+            .flatten()
+        {
             Some(design) => Brick {
                 design: Arc::new(design),
                 placement: Placement::at(part.bones[0].translation),
@@ -120,12 +144,19 @@ pub fn assemble<'a>(
             None => rigid,
         }
     })?;
-    let in_use = designs
-        .values()
-        .map(|(design, _)| design)
-        .chain(bricks.iter().filter(|brick| brick.bent).map(|brick| &brick.design));
+    let in_use = designs.values().map(|(design, _)| design).chain(
+        bricks
+            .iter()
+            .filter(|brick| brick.bent)
+            .map(|brick| &brick.design),
+    );
     let design_bytes = in_use.map(|design| design.memory_bytes()).sum();
-    Ok(Assembly { bricks, missing_designs, notes, design_bytes })
+    Ok(Assembly {
+        bricks,
+        missing_designs,
+        notes,
+        design_bytes,
+    })
 }
 
 /// The design as the part's bones pose it, relative to the first bone. `None` if bones and rest pose do not match.
@@ -133,8 +164,15 @@ fn bend(library: &Library, brick: &Brick) -> Option<Design> {
     let bones = &brick.part.bones;
     let rest_pose = library.primitive(brick.file_id).ok()??.rest_pose;
     let moved = |(posed, rest): (&Placement, &Placement)| {
-        Placement { translation: posed.translation - bones[0].translation, ..*posed }.after(&rest.inverse())
+        Placement {
+            translation: posed.translation - bones[0].translation,
+            ..*posed
+        }
+        .after(&rest.inverse())
     };
     let moves: Vec<Placement> = bones.iter().zip(&rest_pose).map(moved).collect();
-    brick.design.bent(&moves).filter(|bent| rest_pose.len() == bones.len() && !bent.triangles.is_empty())
+    brick
+        .design
+        .bent(&moves)
+        .filter(|bent| rest_pose.len() == bones.len() && !bent.triangles.is_empty())
 }

@@ -8,15 +8,24 @@ use crate::geometry::{Bounds, Shape};
 /// Sets of pieces that each fit one shape.
 pub fn divide(pieces: Vec<Shape>) -> Vec<Vec<Shape>> {
     let mut sets = Vec::new();
-    halve(pieces.into_iter().map(|piece| (piece.bounds().centre(), piece)).collect(), &mut sets);
+    halve(
+        pieces
+            .into_iter()
+            .map(|piece| (piece.bounds().centre(), piece))
+            .collect(),
+        &mut sets,
+    );
     sets
 }
 
 fn halve(mut pieces: Vec<(Vec3, Shape)>, sets: &mut Vec<Vec<Shape>>) {
-    let total = |count: fn(&Shape) -> usize| pieces.iter().map(|(_, piece)| count(piece)).sum::<usize>();
+    let total =
+        |count: fn(&Shape) -> usize| pieces.iter().map(|(_, piece)| count(piece)).sum::<usize>();
     let vertices = total(|piece| piece.positions.len());
     if vertices.max(total(|piece| piece.triangles.len())) <= Shape::LIMIT {
-        sets.extend((!pieces.is_empty()).then(|| pieces.into_iter().map(|(_, piece)| piece).collect()));
+        sets.extend(
+            (!pieces.is_empty()).then(|| pieces.into_iter().map(|(_, piece)| piece).collect()),
+        );
         return;
     }
     let axis = Bounds::of(pieces.iter().map(|(centre, _)| *centre)).longest_axis();
@@ -26,7 +35,11 @@ fn halve(mut pieces: Vec<(Vec3, Shape)>, sets: &mut Vec<Vec<Shape>>) {
         below += piece.positions.len();
         below <= vertices / 2
     };
-    let middle = pieces.iter().take_while(fits_below).count().clamp(1, pieces.len() - 1);
+    let middle = pieces
+        .iter()
+        .take_while(fits_below)
+        .count()
+        .clamp(1, pieces.len() - 1);
     let above = pieces.split_off(middle);
     halve(pieces, sets);
     halve(above, sets);
@@ -34,12 +47,21 @@ fn halve(mut pieces: Vec<(Vec3, Shape)>, sets: &mut Vec<Vec<Shape>>) {
 
 pub fn join(pieces: Vec<Shape>) -> Shape {
     fn gather<T: Copy>(pieces: &[Shape], field: fn(&Shape) -> &Vec<T>) -> Vec<T> {
-        pieces.iter().map(|piece| &field(piece)[..]).collect::<Vec<_>>().concat()
+        pieces
+            .iter()
+            .map(|piece| &field(piece)[..])
+            .collect::<Vec<_>>()
+            .concat()
     }
     let mut triangles = Vec::with_capacity(pieces.iter().map(|piece| piece.triangles.len()).sum());
     let mut first = 0;
     for piece in &pieces {
-        triangles.extend(piece.triangles.iter().map(|corners| corners.map(|vertex| first + vertex)));
+        triangles.extend(
+            piece
+                .triangles
+                .iter()
+                .map(|corners| corners.map(|vertex| first + vertex)),
+        );
         first += piece.positions.len() as u16;
     }
     Shape {

@@ -43,7 +43,10 @@ pub struct Sighting {
 
 impl Sighting {
     pub fn new(triangle: usize, point: Vec2) -> Self {
-        Self { triangle: triangle as u32, point: (point * 65535.0).to_array().map(|weight| weight as u16) }
+        Self {
+            triangle: triangle as u32,
+            point: (point * 65535.0).to_array().map(|weight| weight as u16),
+        }
     }
 
     /// The weights of the triangle's second and third corner.
@@ -128,14 +131,22 @@ pub fn visible_triangles(
             break;
         }
     }
-    search.progress.iter().filter_map(|progress| progress.sighting).collect()
+    search
+        .progress
+        .iter()
+        .filter_map(|progress| progress.sighting)
+        .collect()
 }
 
 impl Search<'_> {
     /// `None` once the triangle has been found.
     fn unfound(&self, triangle: usize) -> Option<Facet> {
-        let corners = || self.brick.design.triangles[triangle].map(|vertex| self.offsets[vertex as usize]);
-        self.progress[triangle].sighting.is_none().then(|| Facet::new(corners(), self.mirrored))
+        let corners =
+            || self.brick.design.triangles[triangle].map(|vertex| self.offsets[vertex as usize]);
+        self.progress[triangle]
+            .sighting
+            .is_none()
+            .then(|| Facet::new(corners(), self.mirrored))
     }
 
     /// Fractions are saved up, so that many small triangles get a bundle now and then.
@@ -148,8 +159,14 @@ impl Search<'_> {
 
     /// Rays in all directions. Where bricks cover most of a face, what shows is a strip along an edge, so some start
     /// there.
-    fn look_from(&mut self, triangle: usize, [rays_each, rays_per_area, rays_per_length]: [f32; 3]) {
-        let Some(facet) = self.unfound(triangle) else { return };
+    fn look_from(
+        &mut self,
+        triangle: usize,
+        [rays_each, rays_per_area, rays_per_length]: [f32; 3],
+    ) {
+        let Some(facet) = self.unfound(triangle) else {
+            return;
+        };
         let sides = facet.side_lengths();
         let anywhere = self.bundles(rays_each + rays_per_area * facet.area);
         for number in 0..anywhere + self.bundles(rays_per_length * sides.element_sum()) {
@@ -157,7 +174,10 @@ impl Search<'_> {
             if number >= anywhere {
                 move_to_edges(&mut points, 2.0 * facet.area / sides);
             }
-            if self.try_bundle(triangle, &facet.bundle(self.sequence, points, 1.0, Vec3::ZERO)) {
+            if self.try_bundle(
+                triangle,
+                &facet.bundle(self.sequence, points, 1.0, Vec3::ZERO),
+            ) {
                 return;
             }
         }
@@ -166,15 +186,35 @@ impl Search<'_> {
     fn offer_to_neighbours(&mut self, found: Lead) {
         let design = &*self.brick.design;
         for vertex in design.triangles[found.triangle] {
-            for triangle in design.traceable().triangles_around(vertex).iter().map(|&neighbour| neighbour as usize) {
-                let Progress { parallel_tries, leads, last_offered_by, .. } = self.progress[triangle];
+            for triangle in design
+                .traceable()
+                .triangles_around(vertex)
+                .iter()
+                .map(|&neighbour| neighbour as usize)
+            {
+                let Progress {
+                    parallel_tries,
+                    leads,
+                    last_offered_by,
+                    ..
+                } = self.progress[triangle];
                 let is_news = leads < MAX_LEADS && last_offered_by != found.triangle as u32 + 1;
-                let Some(facet) = is_news.then(|| self.unfound(triangle)).flatten() else { continue };
+                let Some(facet) = is_news.then(|| self.unfound(triangle)).flatten() else {
+                    continue;
+                };
                 self.progress[triangle].last_offered_by = found.triangle as u32 + 1;
-                if facet.frame.z_axis.dot(found.direction) > 0.0 && parallel_tries < MAX_PARALLEL_TRIES {
+                if facet.frame.z_axis.dot(found.direction) > 0.0
+                    && parallel_tries < MAX_PARALLEL_TRIES
+                {
                     self.progress[triangle].parallel_tries += 1;
-                    let point = facet.nearest(found.origin).lerp(Vec2::splat(1.0 / 3.0), 0.05);
-                    if self.try_ray(triangle, (point, facet.point(point), found.direction), f32::INFINITY) {
+                    let point = facet
+                        .nearest(found.origin)
+                        .lerp(Vec2::splat(1.0 / 3.0), 0.05);
+                    if self.try_ray(
+                        triangle,
+                        (point, facet.point(point), found.direction),
+                        f32::INFINITY,
+                    ) {
                         continue;
                     }
                 }
@@ -187,18 +227,23 @@ impl Search<'_> {
 
     /// Rays like the lead's: from near its origin, and leaning its way.
     fn follow(&mut self, lead: Lead) {
-        let Some(facet) = self.unfound(lead.triangle) else { return };
+        let Some(facet) = self.unfound(lead.triangle) else {
+            return;
+        };
         let (nearest, normal) = (facet.nearest(lead.origin), facet.frame.z_axis);
         let lean = lead.direction - normal * normal.dot(lead.direction).min(0.0);
         for _ in 0..self.bundles(FAN as f32) {
             let mut points = Facet::points(self.sequence);
             for (axis, weights) in points.iter_mut().enumerate() {
                 (0..FAN).for_each(|lane| {
-                    weights[lane] =
-                        nearest[axis] + (weights[lane] - nearest[axis]) * ((lane + 1) as f32 / FAN as f32).powi(2)
+                    weights[lane] = nearest[axis]
+                        + (weights[lane] - nearest[axis]) * ((lane + 1) as f32 / FAN as f32).powi(2)
                 });
             }
-            if self.try_bundle(lead.triangle, &facet.bundle(self.sequence, points, LEAD_SPREAD, lean * LEAD_LEAN)) {
+            if self.try_bundle(
+                lead.triangle,
+                &facet.bundle(self.sequence, points, LEAD_SPREAD, lean * LEAD_LEAN),
+            ) {
                 return;
             }
         }
@@ -207,13 +252,32 @@ impl Search<'_> {
     fn try_bundle(&mut self, triangle: usize, rays: &Bundle) -> bool {
         self.sequence = self.sequence.wrapping_add(1);
         let blocked_at = self.blockers.known_hits(rays, NEAR);
-        (0..FAN).any(|lane| blocked_at[lane] >= CAMERA_ROOM && self.try_ray(triangle, rays.ray(lane), blocked_at[lane]))
+        (0..FAN).any(|lane| {
+            blocked_at[lane] >= CAMERA_ROOM
+                && self.try_ray(triangle, rays.ray(lane), blocked_at[lane])
+        })
     }
 
     /// Keeps the triangle if the ray, which is known to end by `blocked_at`, reaches open air.
-    fn try_ray(&mut self, triangle: usize, (point, origin, direction): (Vec2, Vec3, Vec3), blocked_at: f32) -> bool {
-        let ray = Ray { anchor: self.brick.placement.translation, offset: origin, direction };
-        let open_at = match self.air.first_open(&ray, if blocked_at.is_finite() { blocked_at } else { NEAR }) {
+    fn try_ray(
+        &mut self,
+        triangle: usize,
+        (point, origin, direction): (Vec2, Vec3, Vec3),
+        blocked_at: f32,
+    ) -> bool {
+        let ray = Ray {
+            anchor: self.brick.placement.translation,
+            offset: origin,
+            direction,
+        };
+        let open_at = match self.air.first_open(
+            &ray,
+            if blocked_at.is_finite() {
+                blocked_at
+            } else {
+                NEAR
+            },
+        ) {
             None if blocked_at.is_infinite() && !self.blockers.stop(&ray, NEAR) => {
                 self.air.first_open(&ray, f32::INFINITY)
             }
@@ -222,7 +286,11 @@ impl Search<'_> {
         let seen = open_at.is_some_and(|distance| !self.blockers.stop(&ray, distance));
         if seen {
             self.progress[triangle].sighting = Some(Sighting::new(triangle, point));
-            self.found.push(Lead { triangle, origin, direction: direction.normalize_or_zero() });
+            self.found.push(Lead {
+                triangle,
+                origin,
+                direction: direction.normalize_or_zero(),
+            });
         }
         seen
     }
@@ -234,7 +302,14 @@ fn move_to_edges([us, vs]: &mut [[f32; FAN]; 2], heights: Vec3) {
     for (u, v) in us.iter_mut().zip(vs) {
         let weights = Vec3::new(1.0 - *u - *v, *u, *v);
         let distances = weights * heights;
-        let weights = Vec3::select(distances.cmple(Vec3::splat(distances.min_element())), weights * squeeze, weights);
-        (*u, *v) = (weights.y / weights.element_sum(), weights.z / weights.element_sum());
+        let weights = Vec3::select(
+            distances.cmple(Vec3::splat(distances.min_element())),
+            weights * squeeze,
+            weights,
+        );
+        (*u, *v) = (
+            weights.y / weights.element_sum(),
+            weights.z / weights.element_sum(),
+        );
     }
 }

@@ -35,23 +35,37 @@ pub fn survey<'a>(
     let mut surroundings = None;
     if settings.remove_hidden_faces || settings.bake_ao {
         let opaque: Vec<&Brick> = bricks.iter().filter(|brick| !brick.transparent).collect();
-        let trees = supervisor::map(supervisor, opaque.len(), |index| &opaque[index].design.traceable().tree)?;
-        let scene = Scene::new(trees.into_iter().zip(opaque.iter().map(|brick| brick.placement)));
+        let trees = supervisor::map(supervisor, opaque.len(), |index| {
+            &opaque[index].design.traceable().tree
+        })?;
+        let scene = Scene::new(
+            trees
+                .into_iter()
+                .zip(opaque.iter().map(|brick| brick.placement)),
+        );
         // The game saves a model where it stands, so its ground is under its lowest brick and not at zero.
-        let floor = settings.hsr_ground_plane.then(|| Bounds::around(bricks.iter().map(Brick::bounds)).min.y);
+        let floor = settings
+            .hsr_ground_plane
+            .then(|| Bounds::around(bricks.iter().map(Brick::bounds)).min.y);
         let air = OpenAir::new(&opaque, &scene, floor, supervisor)?;
         surroundings = Some((scene, air));
     }
     let effort = settings.hsr_resolution as f32 / DEFAULT_HSR_RESOLUTION;
-    let sightings = supervisor::map(supervisor, bricks.len(), |index| match (&bricks[index], &surroundings) {
-        (brick, Some((scene, air))) if settings.remove_hidden_faces && !brick.transparent => {
-            hidden_faces::visible_triangles(brick, scene, air, effort, supervisor)
-        }
-        (brick, _) => {
-            (0..brick.design.triangles.len()).map(|triangle| Sighting::new(triangle, Vec2::splat(1.0 / 3.0))).collect()
+    let sightings = supervisor::map(supervisor, bricks.len(), |index| {
+        match (&bricks[index], &surroundings) {
+            (brick, Some((scene, air))) if settings.remove_hidden_faces && !brick.transparent => {
+                hidden_faces::visible_triangles(brick, scene, air, effort, supervisor)
+            }
+            (brick, _) => (0..brick.design.triangles.len())
+                .map(|triangle| Sighting::new(triangle, Vec2::splat(1.0 / 3.0)))
+                .collect(),
         }
     })?;
-    Ok(Survey { bricks, surroundings, sightings })
+    Ok(Survey {
+        bricks,
+        surroundings,
+        sightings,
+    })
 }
 
 impl Survey<'_> {
@@ -68,14 +82,22 @@ impl Survey<'_> {
         settings: &MakeSettings,
         supervisor: &dyn Supervisor,
     ) -> Result<Vec<Vec<Shape>>, Cancelled> {
-        let Self { bricks, surroundings, sightings } = self;
-        let pieces =
-            supervisor::map_items(supervisor, bricks.iter().zip(sightings).collect(), |(brick, sightings)| {
+        let Self {
+            bricks,
+            surroundings,
+            sightings,
+        } = self;
+        let pieces = supervisor::map_items(
+            supervisor,
+            bricks.iter().zip(sightings).collect(),
+            |(brick, sightings)| {
                 let paints = (0..brick.design.surface_count)
                     .map(|surface| paint::paint(library, model_id, brick, surface, settings))
                     .collect();
-                let sampler = surroundings.as_ref().filter(|_| settings.model.bake_ao && !brick.transparent).map(
-                    |(scene, air)| Sampler {
+                let sampler = surroundings
+                    .as_ref()
+                    .filter(|_| settings.model.bake_ao && !brick.transparent)
+                    .map(|(scene, air)| Sampler {
                         scene,
                         air,
                         supervisor,
@@ -85,13 +107,22 @@ impl Survey<'_> {
                         effort: settings.model.ao_samples as f32 / DEFAULT_AO_SAMPLES,
                         coarseness: if is_nearest { 1.0 } else { 4.0 },
                         sequence: mix(brick.index as u64) as u32 >> 8,
-                    },
-                );
-                BrickLook { brick, paints, model_id, settings }.pieces(&sightings, sampler)
-            })?;
+                    });
+                BrickLook {
+                    brick,
+                    paints,
+                    model_id,
+                    settings,
+                }
+                .pieces(&sightings, sampler)
+            },
+        )?;
 
         let mut groups = vec![Vec::new(); GROUPS.len()];
-        pieces.into_iter().flatten().for_each(|(group, piece)| groups[group].push(piece));
+        pieces
+            .into_iter()
+            .flatten()
+            .for_each(|(group, piece)| groups[group].push(piece));
         let finish = |(pieces, (_, _, transparent)): (Vec<Shape>, (_, _, bool))| {
             // The client sorts whole shapes, so glass blends in the right order only with a shape for each brick.
             if transparent && !settings.model.combine_transparent {

@@ -22,7 +22,11 @@ pub struct Sample {
 
 impl Sample {
     pub fn new(triangle: usize, point: Vec2, open: f32) -> Self {
-        Self { triangle: triangle as u32, weights: Vec3::new(1.0 - point.x - point.y, point.x, point.y), open }
+        Self {
+            triangle: triangle as u32,
+            weights: Vec3::new(1.0 - point.x - point.y, point.x, point.y),
+            open,
+        }
     }
 }
 
@@ -87,7 +91,11 @@ impl HatSums {
     fn gain(self) -> f32 {
         let covariance = self.hat_error - self.hat * self.error / self.count;
         let variance = self.hat_squared - self.hat * self.hat / self.count;
-        if self.count < MIN_SPLIT_SAMPLES { 0.0 } else { covariance * covariance / (variance + 0.05) }
+        if self.count < MIN_SPLIT_SAMPLES {
+            0.0
+        } else {
+            covariance * covariance / (variance + 0.05)
+        }
     }
 }
 
@@ -118,12 +126,17 @@ impl LitPatch {
     }
 
     fn corner_light(&self, triangle: u32) -> Vec3 {
-        Vec3::from_array(self.triangles[triangle as usize].map(|vertex| self.light[vertex as usize]))
+        Vec3::from_array(
+            self.triangles[triangle as usize].map(|vertex| self.light[vertex as usize]),
+        )
     }
 
     /// The light that the client shows at a sample. It blends sRGB colours, which is about the root of the light.
     fn shown(&self, sample: &Sample) -> f32 {
-        self.corner_light(sample.triangle).map(f32::sqrt).dot(sample.weights).powi(2)
+        self.corner_light(sample.triangle)
+            .map(f32::sqrt)
+            .dot(sample.weights)
+            .powi(2)
     }
 
     /// Damped Jacobi steps from the present light, or from local means at first. Stopping early is deliberate: a
@@ -131,7 +144,8 @@ impl LitPatch {
     fn solve(&mut self) {
         let is_first = self.light.is_empty();
         self.equations.clear();
-        self.equations.resize(self.offsets.len(), Equation::default());
+        self.equations
+            .resize(self.offsets.len(), Equation::default());
         self.couplings.clear();
         self.couplings.resize(self.triangles.len(), Vec3::ZERO);
         for sample in &self.samples {
@@ -142,9 +156,15 @@ impl LitPatch {
                 self.corner_light(sample.triangle).dot(sample.weights) - self.shown(sample)
             };
             let weights = sample.weights;
-            self.couplings[sample.triangle as usize] +=
-                Vec3::new(weights.y * weights.z, weights.z * weights.x, weights.x * weights.y);
-            for (vertex, weight) in self.triangles[sample.triangle as usize].into_iter().zip(weights.to_array()) {
+            self.couplings[sample.triangle as usize] += Vec3::new(
+                weights.y * weights.z,
+                weights.z * weights.x,
+                weights.x * weights.y,
+            );
+            for (vertex, weight) in self.triangles[sample.triangle as usize]
+                .into_iter()
+                .zip(weights.to_array())
+            {
                 let equation = &mut self.equations[vertex as usize];
                 equation.mass += weight;
                 equation.target += weight * (sample.open + lost);
@@ -154,16 +174,22 @@ impl LitPatch {
             for opposite in 0..3 {
                 let [a, b] = edge(*corners, opposite).map(|vertex| vertex as usize);
                 let length_squared = self.offsets[a].distance_squared(self.offsets[b]);
-                let pull = 0.01 + SMOOTHING / (1.0 + length_squared / (SMOOTHING_DISTANCE * SMOOTHING_DISTANCE));
+                let pull = 0.01
+                    + SMOOTHING
+                        / (1.0 + length_squared / (SMOOTHING_DISTANCE * SMOOTHING_DISTANCE));
                 coupling[opposite] -= pull;
                 self.equations[a].damping += 1.5 * pull;
                 self.equations[b].damping += 1.5 * pull;
             }
         }
         if is_first {
-            let mean = self.samples.iter().map(|sample| sample.open).sum::<f32>() / self.samples.len().max(1) as f32;
-            self.light
-                .extend(self.equations.iter().map(|equation| (equation.target + 0.02 * mean) / (equation.mass + 0.02)));
+            let mean = self.samples.iter().map(|sample| sample.open).sum::<f32>()
+                / self.samples.len().max(1) as f32;
+            self.light.extend(
+                self.equations
+                    .iter()
+                    .map(|equation| (equation.target + 0.02 * mean) / (equation.mass + 0.02)),
+            );
         }
         for _ in 0..SOLVER_STEPS {
             for (equation, light) in self.equations.iter_mut().zip(&self.light) {
@@ -182,7 +208,8 @@ impl LitPatch {
                 self.equations[c].residual += flow.y - flow.x;
             }
             for (equation, light) in self.equations.iter().zip(&mut self.light) {
-                *light = (*light + equation.residual / (0.75 * equation.mass + equation.damping)).clamp(0.0, 1.0);
+                *light = (*light + equation.residual / (0.75 * equation.mass + equation.damping))
+                    .clamp(0.0, 1.0);
             }
         }
     }
@@ -198,23 +225,40 @@ impl LitPatch {
                 if self.offsets[a as usize].distance_squared(self.offsets[b as usize])
                     > MIN_SPLIT_LENGTH * MIN_SPLIT_LENGTH
                 {
-                    sides.push(EdgeSide { ends: [a.min(b), a.max(b)], triangle, opposite, sums: HatSums::default() });
+                    sides.push(EdgeSide {
+                        ends: [a.min(b), a.max(b)],
+                        triangle,
+                        opposite,
+                        sums: HatSums::default(),
+                    });
                 }
             }
         }
         first_side.push(sides.len());
         for sample in &self.samples {
             let error = sample.open - self.shown(sample);
-            for side in &mut sides[first_side[sample.triangle as usize]..first_side[sample.triangle as usize + 1]] {
+            for side in &mut sides
+                [first_side[sample.triangle as usize]..first_side[sample.triangle as usize + 1]]
+            {
                 let [a, b] = edge(sample.weights.to_array(), side.opposite);
                 let hat = 2.0 * a.min(b);
-                side.sums =
-                    side.sums.plus(HatSums { count: 1.0, error, hat, hat_squared: hat * hat, hat_error: hat * error });
+                side.sums = side.sums.plus(HatSums {
+                    count: 1.0,
+                    error,
+                    hat,
+                    hat_squared: hat * hat,
+                    hat_error: hat * error,
+                });
             }
         }
 
         sides.sort_by_key(|side| side.ends);
-        let gain = |sides: &[EdgeSide]| sides.iter().fold(HatSums::default(), |sums, side| sums.plus(side.sums)).gain();
+        let gain = |sides: &[EdgeSide]| {
+            sides
+                .iter()
+                .fold(HatSums::default(), |sums, side| sums.plus(side.sums))
+                .gain()
+        };
         let mut edges: Vec<_> = sides
             .chunk_by(|a, b| a.ends == b.ends)
             .map(|sides| (gain(sides), sides))
@@ -227,7 +271,15 @@ impl LitPatch {
             sides.iter().for_each(|side| taken[side.triangle] |= free);
             free
         });
-        edges.into_iter().map(|(_, sides)| sides.iter().map(|side| (side.triangle, side.opposite)).collect()).collect()
+        edges
+            .into_iter()
+            .map(|(_, sides)| {
+                sides
+                    .iter()
+                    .map(|side| (side.triangle, side.opposite))
+                    .collect()
+            })
+            .collect()
     }
 
     fn split(&mut self, edges: &[Vec<(usize, usize)>]) {
@@ -237,7 +289,10 @@ impl LitPatch {
         let mut halves = vec![None; self.triangles.len()];
         for sides in edges {
             let ends = edge(self.triangles[sides[0].0], sides[0].1);
-            let ([a, b], middle) = (ends.map(|vertex| vertex as usize), self.offsets.len() as u32);
+            let ([a, b], middle) = (
+                ends.map(|vertex| vertex as usize),
+                self.offsets.len() as u32,
+            );
             self.midpoints.push(ends);
             self.offsets.push(self.offsets[a].midpoint(self.offsets[b]));
             self.light.push(self.light[a].midpoint(self.light[b]));
@@ -250,7 +305,9 @@ impl LitPatch {
             }
         }
         for sample in &mut self.samples {
-            let Some((mut kept, mut moved, other_half)) = halves[sample.triangle as usize] else { continue };
+            let Some((mut kept, mut moved, other_half)) = halves[sample.triangle as usize] else {
+                continue;
+            };
             if sample.weights[moved] > sample.weights[kept] {
                 (kept, moved, sample.triangle) = (moved, kept, other_half);
             }

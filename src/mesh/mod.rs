@@ -73,8 +73,13 @@ const GROUPS: [(&str, Finish, bool); 8] = [
 impl Finish {
     /// The finish of a shape in a stored model, by its name.
     pub fn of_group(name: &str) -> Self {
-        let word = name.strip_suffix("_Model").and_then(|name| name.rsplit('_').next());
-        GROUPS.iter().find(|group| Some(group.0) == word).map_or(Self::Plastic, |group| group.1)
+        let word = name
+            .strip_suffix("_Model")
+            .and_then(|name| name.rsplit('_').next());
+        GROUPS
+            .iter()
+            .find(|group| Some(group.0) == word)
+            .map_or(Self::Plastic, |group| group.1)
     }
 
     /// 0 when the finish is switched off.
@@ -105,7 +110,11 @@ impl Mesh {
                 (Finish::Plastic, false) => settings.model.shader_opaque.clone(),
                 _ => format!("{:02}", finish.shader(&settings.finishes)),
             };
-            let emissive = if finish == Finish::Glow { settings.finishes.glow_emissive } else { 0.0 };
+            let emissive = if finish == Finish::Glow {
+                settings.finishes.glow_emissive
+            } else {
+                0.0
+            };
             Group {
                 name: format!("S{shader}_{word}_Model"),
                 finish,
@@ -115,7 +124,10 @@ impl Mesh {
                 shapes: Vec::new(),
             }
         };
-        Self { levels: levels(&settings.model), groups: GROUPS.iter().map(group).collect() }
+        Self {
+            levels: levels(&settings.model),
+            groups: GROUPS.iter().map(group).collect(),
+        }
     }
 
     /// Adds the next level's shapes, given by group.
@@ -132,8 +144,12 @@ impl Mesh {
 /// LU Toolbox's ranges: the first level starts at `lod_distance_0`, each other at its own distance, and each ends
 /// where the next starts.
 fn levels(settings: &ModelSettings) -> Vec<Level> {
-    let distances =
-        [settings.lod_distance_0, settings.lod_distance_1, settings.lod_distance_2, settings.lod_distance_3];
+    let distances = [
+        settings.lod_distance_0,
+        settings.lod_distance_1,
+        settings.lod_distance_2,
+        settings.lod_distance_3,
+    ];
     let start = |index: usize| match settings.lods.get(index) {
         Some(&number) => distances[if index == 0 { 0 } else { usize::from(number) }],
         None => settings.lod_cull,
@@ -142,6 +158,10 @@ fn levels(settings: &ModelSettings) -> Vec<Level> {
         .lods
         .iter()
         .enumerate()
-        .map(|(index, &number)| Level { number, near: start(index), far: start(index + 1) })
+        .map(|(index, &number)| Level {
+            number,
+            near: start(index),
+            far: start(index + 1),
+        })
         .collect()
 }

@@ -48,15 +48,22 @@ impl Sampler<'_> {
             owed = owed.fract();
             for number in 0..points {
                 self.sequence = self.sequence.wrapping_add(1);
-                if (self.sequence as usize).is_multiple_of(CHECKPOINT_INTERVAL) && self.supervisor.checkpoint().is_err()
+                if (self.sequence as usize).is_multiple_of(CHECKPOINT_INTERVAL)
+                    && self.supervisor.checkpoint().is_err()
                 {
                     return patch.fit(f32::INFINITY);
                 }
                 // The first point is known to be in view, so even a sliver between bricks has one that counts.
-                let point = if number == 0 { sighting.point() } else { triangle_point(self.sequence) };
+                let point = if number == 0 {
+                    sighting.point()
+                } else {
+                    triangle_point(self.sequence)
+                };
                 if let Some(open) = self.openness(&facet, point, number == 0) {
                     patch.samples.push(Sample::new(triangle, point, open));
-                    corners.into_iter().for_each(|vertex| covered[vertex] = true);
+                    corners
+                        .into_iter()
+                        .for_each(|vertex| covered[vertex] = true);
                 }
             }
         }
@@ -72,7 +79,9 @@ impl Sampler<'_> {
             offset,
             direction: facet.frame * direction,
         });
-        let hits = rays.each_ref().map(|ray| self.scene.any_hit(ray, self.reach).map(|hit| hit.distance));
+        let hits = rays
+            .each_ref()
+            .map(|ray| self.scene.any_hit(ray, self.reach).map(|hit| hit.distance));
         let open = hits.iter().filter(|hit| hit.is_none()).count();
         let passes_open_air = |(ray, hit): (&Ray, Option<f32>)| {
             hit.and_then(|hit| self.air.first_open(ray, hit))

@@ -50,7 +50,13 @@ impl OpenAir {
         let row_words = (size.x as usize).div_ceil(64);
         let words = row_words * size.y as usize * size.z as usize;
         let floor = floor.unwrap_or(f32::NEG_INFINITY);
-        let mut air = Self { origin: covered.min - MARGIN, size, row_words, open: vec![0; words], floor };
+        let mut air = Self {
+            origin: covered.min - MARGIN,
+            size,
+            row_words,
+            open: vec![0; words],
+            floor,
+        };
 
         let mut roomy = air.roomy_cells(bricks, covered.grown(0.01), supervisor)?;
         // Going down from the top corner, the outside comes first.
@@ -68,7 +74,11 @@ impl OpenAir {
             let before = regions.len();
             for region in regions {
                 supervisor.checkpoint()?;
-                if air.is_seen(&region, scene) { air.mark_open(&region) } else { unseen.push(region) }
+                if air.is_seen(&region, scene) {
+                    air.mark_open(&region)
+                } else {
+                    unseen.push(region)
+                }
             }
             regions = unseen;
             if regions.len() == before {
@@ -82,7 +92,10 @@ impl OpenAir {
     #[inline]
     pub fn first_open(&self, ray: &Ray, reach: f32) -> Option<f32> {
         let start = (ray.anchor - self.origin + ray.offset) / CELL;
-        let (inner_end, floor) = (self.size.as_vec3() - 1.0, (self.floor - self.origin.y) / CELL);
+        let (inner_end, floor) = (
+            self.size.as_vec3() - 1.0,
+            (self.floor - self.origin.y) / CELL,
+        );
         let mut distance = STEP;
         while distance < reach {
             let at = start + ray.direction * (distance / CELL);
@@ -104,7 +117,10 @@ impl OpenAir {
     #[inline]
     fn locate(&self, at: Vec3) -> (usize, u64) {
         let [x, y, z] = at.to_array().map(|cell| cell as u32 as usize);
-        ((y * self.size.z as usize + z) * self.row_words + x / 64, 1 << (x % 64))
+        (
+            (y * self.size.z as usize + z) * self.row_words + x / 64,
+            1 << (x % 64),
+        )
     }
 
     fn layer_words(&self) -> usize {
@@ -120,7 +136,12 @@ impl OpenAir {
         let mut near = vec![0u64; self.open.len()];
         for brick in bricks {
             supervisor.checkpoint()?;
-            let points = brick.design.traceable().outline_points.iter().map(|point| brick.placement.apply(*point));
+            let points = brick
+                .design
+                .traceable()
+                .outline_points
+                .iter()
+                .map(|point| brick.placement.apply(*point));
             for point in points.filter(|point| covered.contains(*point)) {
                 let (word, bit) = self.locate((point - self.origin) / CELL);
                 near[word] |= bit;
@@ -129,9 +150,19 @@ impl OpenAir {
         // The margin is empty, so nothing spills from the end of one row or layer into the next.
         let spread = |cells: &[u64], stride: usize, grow: fn(u64, u64, u64) -> u64| -> Vec<u64> {
             let at = |word: usize| cells.get(word).copied().unwrap_or(0);
-            (0..cells.len()).map(|word| grow(at(word.wrapping_sub(stride)), cells[word], at(word + stride))).collect()
+            (0..cells.len())
+                .map(|word| {
+                    grow(
+                        at(word.wrapping_sub(stride)),
+                        cells[word],
+                        at(word + stride),
+                    )
+                })
+                .collect()
         };
-        near = spread(&near, 1, |before, own, after| own | own << 1 | own >> 1 | before >> 63 | after << 63);
+        near = spread(&near, 1, |before, own, after| {
+            own | own << 1 | own >> 1 | before >> 63 | after << 63
+        });
         for stride in [self.row_words, self.layer_words()] {
             near = spread(&near, stride, |before, own, after| before | own | after);
         }
@@ -141,7 +172,9 @@ impl OpenAir {
             // The border stays closed, so that a fill never steps outside the grid.
             let inner = (lowest_layer.max(1)..self.size.y as usize - 1).contains(&y)
                 && (1..self.size.z as usize - 1).contains(&z);
-            words.iter_mut().for_each(|word| *word = if inner { !*word } else { 0 });
+            words
+                .iter_mut()
+                .for_each(|word| *word = if inner { !*word } else { 0 });
             words[0] &= !1;
             words[self.row_words - 1] &= (1 << ((self.size.x - 1) % 64)) - 1;
         }
@@ -172,35 +205,54 @@ impl OpenAir {
                 (word - layer, run),
                 (word + layer, run),
             ];
-            seeds.extend(beside.into_iter().filter(|&(word, bits)| roomy[word] & bits != 0));
+            seeds.extend(
+                beside
+                    .into_iter()
+                    .filter(|&(word, bits)| roomy[word] & bits != 0),
+            );
         }
         region
     }
 
     fn mark_open(&mut self, region: &Region) {
-        region.iter().for_each(|&(word, bits)| self.open[word] |= bits);
+        region
+            .iter()
+            .for_each(|&(word, bits)| self.open[word] |= bits);
     }
 
     fn is_seen(&self, region: &Region, scene: &Scene) -> bool {
-        let cells: usize = region.iter().map(|(_, bits)| bits.count_ones() as usize).sum();
+        let cells: usize = region
+            .iter()
+            .map(|(_, bits)| bits.count_ones() as usize)
+            .sum();
         let sees_open_air = |number: &usize| {
             let chance = crate::random::mix(*number as u64);
             let (word, bits) = region[(chance >> 8) as usize % region.len()];
             let turn = chance as u32 % 64;
-            let x = word % self.row_words * 64 + ((bits.rotate_right(turn).trailing_zeros() + turn) % 64) as usize;
+            let x = word % self.row_words * 64
+                + ((bits.rotate_right(turn).trailing_zeros() + turn) % 64) as usize;
             let cell = Vec3::new(
                 x as f32,
                 (word / self.layer_words()) as f32,
                 (word % self.layer_words() / self.row_words) as f32,
             );
             // Two cosine-weighted hemispheres about each axis in turn cover the sphere evenly enough.
-            let [a, b, c] =
-                (DIRECTIONS[number % DIRECTIONS.len()] * if number.is_multiple_of(2) { 1.0 } else { -1.0 }).to_array();
+            let [a, b, c] = (DIRECTIONS[number % DIRECTIONS.len()]
+                * if number.is_multiple_of(2) { 1.0 } else { -1.0 })
+            .to_array();
             let direction = Vec3::from_array([[a, b, c], [c, a, b], [b, c, a]][number % 3]);
-            let ray = Ray { anchor: self.origin, offset: (cell + 0.5) * CELL, direction };
-            self.first_open(&ray, f32::INFINITY).is_some_and(|distance| scene.any_hit(&ray, distance).is_none())
+            let ray = Ray {
+                anchor: self.origin,
+                offset: (cell + 0.5) * CELL,
+                direction,
+            };
+            self.first_open(&ray, f32::INFINITY)
+                .is_some_and(|distance| scene.any_hit(&ray, distance).is_none())
         };
-        (0..(cells * RAYS_PER_ROOM_CELL).min(MAX_ROOM_RAYS)).filter(sees_open_air).nth(SIGHTINGS_TO_OPEN - 1).is_some()
+        (0..(cells * RAYS_PER_ROOM_CELL).min(MAX_ROOM_RAYS))
+            .filter(sees_open_air)
+            .nth(SIGHTINGS_TO_OPEN - 1)
+            .is_some()
     }
 }
 
@@ -208,18 +260,35 @@ impl OpenAir {
 fn covered_bounds(bricks: &[&Brick]) -> Bounds {
     // Rows are whole words, so a narrow grid is as wide as one word.
     let fits = |bounds: Bounds| {
-        ((bounds.size() + 2.0 * MARGIN) / CELL + Vec3::new(64.0, 1.0, 1.0)).element_product() <= MAX_CELLS
+        ((bounds.size() + 2.0 * MARGIN) / CELL + Vec3::new(64.0, 1.0, 1.0)).element_product()
+            <= MAX_CELLS
     };
     let mut boxes: Vec<Bounds> = bricks.iter().map(|brick| brick.bounds()).collect();
     let mut covered = Bounds::around(boxes.iter().copied());
     if !boxes.is_empty() && !fits(covered) {
         let middle = Vec3::from_array([0, 1, 2].map(|axis| {
             let half = boxes.len() / 2;
-            boxes.select_nth_unstable_by(half, |a, b| a.centre()[axis].total_cmp(&b.centre()[axis])).1.centre()[axis]
+            boxes
+                .select_nth_unstable_by(half, |a, b| a.centre()[axis].total_cmp(&b.centre()[axis]))
+                .1
+                .centre()[axis]
         }));
-        boxes.sort_by(|a, b| a.centre().distance_squared(middle).total_cmp(&b.centre().distance_squared(middle)));
-        covered =
-            boxes.iter().fold(Bounds::EMPTY, |all, next| if fits(all.union(*next)) { all.union(*next) } else { all });
+        boxes.sort_by(|a, b| {
+            a.centre()
+                .distance_squared(middle)
+                .total_cmp(&b.centre().distance_squared(middle))
+        });
+        covered = boxes.iter().fold(Bounds::EMPTY, |all, next| {
+            if fits(all.union(*next)) {
+                all.union(*next)
+            } else {
+                all
+            }
+        });
     }
-    if covered.is_empty() { Bounds::of([Vec3::ZERO]) } else { covered }
+    if covered.is_empty() {
+        Bounds::of([Vec3::ZERO])
+    } else {
+        covered
+    }
 }

@@ -34,46 +34,73 @@ impl BrickLook<'_> {
     pub fn pieces(&self, sightings: &[Sighting], mut sampler: Option<Sampler>) -> Vec<Piece> {
         let (design, placement) = (&*self.brick.design, &self.brick.placement);
         let (normal_matrix, mirrored) = (normal_matrix(placement.linear), self.brick.is_mirrored());
-        let mut palettes: Vec<Shades> =
-            self.paints.iter().map(|paint| Shades::new(*paint, self.settings.model.ao_strength)).collect();
+        let mut palettes: Vec<Shades> = self
+            .paints
+            .iter()
+            .map(|paint| Shades::new(*paint, self.settings.model.ao_strength))
+            .collect();
         let (mut pieces, mut patch, mut vertices) = (Vec::new(), LitPatch::default(), Vec::new());
         let mut in_patch = vec![UNUSED; design.positions.len()];
         let mut rest = sightings;
         for source in &design.patches {
             let visible = rest.split_off(
-                ..rest.iter().take_while(|seen| source.triangles.contains(&(seen.triangle as usize))).count(),
+                ..rest
+                    .iter()
+                    .take_while(|seen| source.triangles.contains(&(seen.triangle as usize)))
+                    .count(),
             );
-            let Some(visible @ [_, ..]) = visible else { continue };
+            let Some(visible @ [_, ..]) = visible else {
+                continue;
+            };
             patch.clear();
             vertices.clear();
             for seen in visible {
                 // Patches share no vertices, so the table never needs clearing.
-                patch.triangles.push(design.triangles[seen.triangle as usize].map(|vertex| {
-                    let vertex = vertex as usize;
-                    if in_patch[vertex] == UNUSED {
-                        in_patch[vertex] = vertices.len() as u32;
-                        let offset = placement.linear * design.positions[vertex];
-                        patch.offsets.push(offset);
-                        vertices.push((
-                            snap(offset + placement.translation, POSITION_GRID),
-                            snap((normal_matrix * design.normals[vertex]).normalize_or(Vec3::Y), NORMAL_GRID),
-                        ));
-                    }
-                    in_patch[vertex]
-                }));
+                patch
+                    .triangles
+                    .push(design.triangles[seen.triangle as usize].map(|vertex| {
+                        let vertex = vertex as usize;
+                        if in_patch[vertex] == UNUSED {
+                            in_patch[vertex] = vertices.len() as u32;
+                            let offset = placement.linear * design.positions[vertex];
+                            patch.offsets.push(offset);
+                            vertices.push((
+                                snap(offset + placement.translation, POSITION_GRID),
+                                snap(
+                                    (normal_matrix * design.normals[vertex]).normalize_or(Vec3::Y),
+                                    NORMAL_GRID,
+                                ),
+                            ));
+                        }
+                        in_patch[vertex]
+                    }));
             }
 
             let shades = &mut palettes[source.surface];
-            if let Some(sampler) = sampler.as_mut().filter(|_| shades.paint.finish != Finish::Glow) {
+            if let Some(sampler) = sampler
+                .as_mut()
+                .filter(|_| shades.paint.finish != Finish::Glow)
+            {
                 sampler.light(&mut patch, visible);
             }
             for &[a, b] in &patch.midpoints {
                 // Not snapped: the midpoint must stay on the edge that the next patch still has whole.
-                let (a, b): ((Vec3, Vec3), (Vec3, Vec3)) = (vertices[a as usize], vertices[b as usize]);
-                vertices.push((a.0.midpoint(b.0), if a.1 == b.1 { a.1 } else { (a.1 + b.1).normalize_or(a.1) }));
+                let (a, b): ((Vec3, Vec3), (Vec3, Vec3)) =
+                    (vertices[a as usize], vertices[b as usize]);
+                vertices.push((
+                    a.0.midpoint(b.0),
+                    if a.1 == b.1 {
+                        a.1
+                    } else {
+                        (a.1 + b.1).normalize_or(a.1)
+                    },
+                ));
             }
             if mirrored {
-                patch.triangles.iter_mut().for_each(|corners| corners.swap(1, 2));
+                patch
+                    .triangles
+                    .iter_mut()
+                    .for_each(|corners| corners.swap(1, 2));
             }
             self.append(&mut pieces, &patch, &vertices, shades, sightings.len());
         }
@@ -93,22 +120,39 @@ impl BrickLook<'_> {
         let mut push_vertex = |shape: &mut Shape, vertex: usize| {
             shape.positions.push(vertices[vertex].0);
             shape.normals.push(vertices[vertex].1);
-            shape.colors.push(patch.light.get(vertex).map_or(shades.unlit, |light| shades.lit(*light)));
+            shape.colors.push(
+                patch
+                    .light
+                    .get(vertex)
+                    .map_or(shades.unlit, |light| shades.lit(*light)),
+            );
             if !self.brick.transparent {
                 shape.unlit_colors.push(shades.unlit);
             }
         };
         if vertices.len().max(patch.triangles.len()) <= Shape::LIMIT {
-            let shape = piece_with_room(pieces, group, [vertices.len(), patch.triangles.len()], expected);
+            let shape = piece_with_room(
+                pieces,
+                group,
+                [vertices.len(), patch.triangles.len()],
+                expected,
+            );
             let first = shape.positions.len() as u32;
             (0..vertices.len()).for_each(|vertex| push_vertex(shape, vertex));
-            shape.triangles.extend(patch.triangles.iter().map(|corners| corners.map(|vertex| (first + vertex) as u16)));
+            shape.triangles.extend(
+                patch
+                    .triangles
+                    .iter()
+                    .map(|corners| corners.map(|vertex| (first + vertex) as u16)),
+            );
         } else {
             // No real design has a patch this large, so it is not worth sharing its vertices.
             for corners in &patch.triangles {
                 let shape = piece_with_room(pieces, group, [3, 1], expected);
                 let first = shape.positions.len() as u16;
-                corners.iter().for_each(|&vertex| push_vertex(shape, vertex as usize));
+                corners
+                    .iter()
+                    .for_each(|&vertex| push_vertex(shape, vertex as usize));
                 shape.triangles.push([first, first + 1, first + 2]);
             }
         }
@@ -117,11 +161,19 @@ impl BrickLook<'_> {
     /// Gives glitter its texture coordinates and its sparkling twin.
     fn finish(&self, mut pieces: Vec<Piece>) -> Vec<Piece> {
         let (settings, mut sparkles) = (&self.settings.finishes, Vec::new());
-        let projection = |finish| Projection::new(finish, self.model_id, self.brick.index, settings);
-        for (_, shape) in pieces.iter_mut().filter(|(group, _)| super::GROUPS[*group].1 == Finish::Glitter) {
+        let projection =
+            |finish| Projection::new(finish, self.model_id, self.brick.index, settings);
+        for (_, shape) in pieces
+            .iter_mut()
+            .filter(|(group, _)| super::GROUPS[*group].1 == Finish::Glitter)
+        {
             projection(Finish::Glitter).apply(shape);
             if settings.shader_glitter_sparkle != 0 {
-                let paint = self.paints.iter().find(|paint| paint.finish == Finish::Glitter).unwrap_or(&self.paints[0]);
+                let paint = self
+                    .paints
+                    .iter()
+                    .find(|paint| paint.finish == Finish::Glitter)
+                    .unwrap_or(&self.paints[0]);
                 let mut twin = glitter::sparkling_twin(shape, paint.unlit(), settings);
                 projection(Finish::Sparkle).apply(&mut twin);
                 sparkles.push((Finish::Sparkle.group_index(false), twin));
@@ -138,15 +190,30 @@ fn piece_with_room(
     [vertices, triangles]: [usize; 2],
     expected_triangles: usize,
 ) -> &mut Shape {
-    let has_room =
-        |shape: &Shape| (shape.positions.len() + vertices).max(shape.triangles.len() + triangles) <= Shape::LIMIT;
-    let index = pieces.iter().rposition(|(own, shape)| *own == group && has_room(shape)).unwrap_or_else(|| {
-        let room = expected_triangles.min(Shape::LIMIT) / 4 * 5 + 8;
-        let (positions, normals, colors) =
-            (Vec::with_capacity(room), Vec::with_capacity(room), Vec::with_capacity(room));
-        pieces.push((group, Shape { positions, normals, colors, ..Shape::default() }));
-        pieces.len() - 1
-    });
+    let has_room = |shape: &Shape| {
+        (shape.positions.len() + vertices).max(shape.triangles.len() + triangles) <= Shape::LIMIT
+    };
+    let index = pieces
+        .iter()
+        .rposition(|(own, shape)| *own == group && has_room(shape))
+        .unwrap_or_else(|| {
+            let room = expected_triangles.min(Shape::LIMIT) / 4 * 5 + 8;
+            let (positions, normals, colors) = (
+                Vec::with_capacity(room),
+                Vec::with_capacity(room),
+                Vec::with_capacity(room),
+            );
+            pieces.push((
+                group,
+                Shape {
+                    positions,
+                    normals,
+                    colors,
+                    ..Shape::default()
+                },
+            ));
+            pieces.len() - 1
+        });
     &mut pieces[index].1
 }
 
@@ -170,11 +237,18 @@ struct Shades {
 
 impl Shades {
     fn new(paint: Paint, strength: f32) -> Self {
-        Self { paint, strength, unlit: paint.unlit(), lit: [None; LIGHT_STEPS + 1] }
+        Self {
+            paint,
+            strength,
+            unlit: paint.unlit(),
+            lit: [None; LIGHT_STEPS + 1],
+        }
     }
 
     fn lit(&mut self, open: f32) -> [f32; 4] {
-        let step = ((1.0 - self.strength * (1.0 - open)).sqrt() * LIGHT_STEPS as f32 + 0.5) as usize;
-        *self.lit[step].get_or_insert_with(|| self.paint.lit((step as f32 / LIGHT_STEPS as f32).powi(2)))
+        let step =
+            ((1.0 - self.strength * (1.0 - open)).sqrt() * LIGHT_STEPS as f32 + 0.5) as usize;
+        *self.lit[step]
+            .get_or_insert_with(|| self.paint.lit((step as f32 / LIGHT_STEPS as f32).powi(2)))
     }
 }

@@ -10,7 +10,10 @@ const MODULE_COMPONENT: i64 = 28;
 
 /// The tables and columns that [`Catalog::new`] takes, in order.
 pub const CATALOG_TABLES: [(&str, &[&str]); 4] = [
-    ("ComponentsRegistry", &["id", "component_type", "component_id"]),
+    (
+        "ComponentsRegistry",
+        &["id", "component_type", "component_id"],
+    ),
     ("ModuleComponent", &["id", "partCode", "buildType", "xml"]),
     ("ModularBuildComponent", &["id", "buildType", "xml"]),
     ("RenderComponent", &["id", "render_asset"]),
@@ -35,7 +38,10 @@ impl Catalog {
     /// Any value may be null, and the columns' declared types mean nothing.
     pub fn new([registry, modules, mut builds, renders]: [Vec<Row>; 4]) -> Self {
         let by_id = |rows: Vec<Row>| -> FxHashMap<i64, Row> {
-            rows.into_iter().rev().filter_map(|row| Some((number(&row[0])?, row))).collect()
+            rows.into_iter()
+                .rev()
+                .filter_map(|row| Some((number(&row[0])?, row)))
+                .collect()
         };
         let (modules, renders) = (by_id(modules), by_id(renders));
         let components = |kind| {
@@ -48,8 +54,11 @@ impl Catalog {
         let render_of_lot: FxHashMap<i64, i64> = components(RENDER_COMPONENT).collect();
         let module = |(lot, component): (i64, i64)| {
             let row = modules.get(&component)?;
-            let render_asset =
-                render_of_lot.get(&lot).and_then(|id| renders.get(id)).map(|row| text(&row[1])).unwrap_or_default();
+            let render_asset = render_of_lot
+                .get(&lot)
+                .and_then(|id| renders.get(id))
+                .map(|row| text(&row[1]))
+                .unwrap_or_default();
             Some((
                 u32::try_from(lot).ok()?,
                 Module {
@@ -64,7 +73,10 @@ impl Catalog {
         builds.sort_by_key(|row| std::cmp::Reverse(number(&row[0]).unwrap_or(i64::MAX)));
         Self {
             modules: components(MODULE_COMPONENT).filter_map(module).collect(),
-            topologies: builds.iter().filter_map(|row| Some((number(&row[1])?, text(&row[2])))).collect(),
+            topologies: builds
+                .iter()
+                .filter_map(|row| Some((number(&row[1])?, text(&row[2]))))
+                .collect(),
         }
     }
 
@@ -84,7 +96,9 @@ impl Catalog {
 
     /// That of the first module known.
     pub fn build_type(&self, lots: &[u32]) -> Option<i64> {
-        lots.iter().find_map(|&lot| self.module(lot)).map(|module| module.build_type)
+        lots.iter()
+            .find_map(|&lot| self.module(lot))
+            .map(|module| module.build_type)
     }
 
     pub fn topology_xml(&self, build_type: i64) -> Option<&str> {
@@ -101,5 +115,9 @@ fn number(value: &Value) -> Option<i64> {
 }
 
 fn text(value: &Value) -> String {
-    if let Value::Text(text) = value { text.clone() } else { String::new() }
+    if let Value::Text(text) = value {
+        text.clone()
+    } else {
+        String::new()
+    }
 }

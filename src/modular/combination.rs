@@ -17,10 +17,9 @@ impl Combination {
     pub fn parse(ldf_config: &str) -> Result<Self, MakeError> {
         let lot = |item: &str| {
             let digits = item.split_once(':').map_or(item, |(_, lot)| lot).trim();
-            digits
-                .parse()
-                .ok()
-                .filter(|&lot| lot != 0 && digits.len() <= 9 && digits.bytes().all(|digit| digit.is_ascii_digit()))
+            digits.parse().ok().filter(|&lot| {
+                lot != 0 && digits.len() <= 9 && digits.bytes().all(|digit| digit.is_ascii_digit())
+            })
         };
         let mut lots: Vec<u32> = ldf_config.split(['+', ';', ',']).filter_map(lot).collect();
         lots.sort_unstable();
@@ -43,7 +42,11 @@ impl Combination {
     }
 
     pub fn key(&self) -> String {
-        self.lots.iter().map(u32::to_string).collect::<Vec<_>>().join("-")
+        self.lots
+            .iter()
+            .map(u32::to_string)
+            .collect::<Vec<_>>()
+            .join("-")
     }
 
     /// The key's 64-bit FNV-1a without its top two bits, and never 0.
@@ -51,12 +54,16 @@ impl Combination {
         let hash = self
             .key()
             .bytes()
-            .fold(0xCBF2_9CE4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3));
+            .fold(0xCBF2_9CE4_8422_2325, |hash: u64, byte| {
+                (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3)
+            });
         (hash & u64::MAX >> 2).max(1) as i64
     }
 
     /// The id for a row's `ldf_config`; `None` if that does not parse.
     pub fn id_of(modules: &str) -> Option<i64> {
-        Self::parse(modules).ok().map(|combination| combination.id())
+        Self::parse(modules)
+            .ok()
+            .map(|combination| combination.id())
     }
 }

@@ -18,18 +18,32 @@ pub struct Connection {
 }
 
 pub fn topology(text: &str) -> Result<Topology, Malformed> {
-    let mut topology = Topology { root_part: None, connections: Vec::new(), rotation: Mat3::IDENTITY };
+    let mut topology = Topology {
+        root_part: None,
+        connections: Vec::new(),
+        rotation: Mat3::IDENTITY,
+    };
     xml::walk(text, |element| {
         let part = |name: &str| element.whole(name).map(i64::from);
         if element.is(&["topology", "rootPart"]) {
             topology.root_part = part("value");
         } else if element.is(&["topology", "connection"])
-            && let (Some(parent_part), Some(location), Some(child_part)) =
-                (part("myPartid"), element.text("myLocation"), part("connectingPart"))
+            && let (Some(parent_part), Some(location), Some(child_part)) = (
+                part("myPartid"),
+                element.text("myLocation"),
+                part("connectingPart"),
+            )
         {
-            topology.connections.push(Connection { parent_part, location: location.into(), child_part });
+            topology.connections.push(Connection {
+                parent_part,
+                location: location.into(),
+                child_part,
+            });
         } else if element.is(&["AdditionalModelRotation", "Rotation"])
-            && let Some(unit) = element.vector(["x", "y", "z"]).extend(element.number("w")).try_normalize()
+            && let Some(unit) = element
+                .vector(["x", "y", "z"])
+                .extend(element.number("w"))
+                .try_normalize()
         {
             topology.rotation = Mat3::from_quat(Quat::from_vec4(unit));
         }

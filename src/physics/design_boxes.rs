@@ -26,7 +26,9 @@ pub fn from_database(library: &Library, brick: &Brick) -> Option<Vec<CollisionBo
     };
     let usable = !primitive.has_other_collision && primitive.collision.iter().all(is_sane);
     // A flat box among sound ones adds nothing, and is no reason to close the design's openings.
-    primitive.collision.retain(|own| own.half_extents.min_element() > 0.0);
+    primitive
+        .collision
+        .retain(|own| own.half_extents.min_element() > 0.0);
     (usable && !primitive.collision.is_empty()).then_some(primitive.collision)
 }
 
@@ -43,9 +45,12 @@ pub fn along_bones(brick: &Brick) -> Vec<CollisionBox> {
         let corners = brick.design.corners(*triangle);
         let middle = corners.iter().sum::<Vec3>() / 3.0 + brick.placement.translation;
         let distance = |bone: &usize| bones[*bone].translation.distance_squared(middle);
-        let nearest = (0..bones.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(0);
-        extents[nearest] =
-            extents[nearest].union(Bounds::of(corners.map(|corner| frames[nearest].transpose() * corner)));
+        let nearest = (0..bones.len())
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+            .unwrap_or(0);
+        extents[nearest] = extents[nearest].union(Bounds::of(
+            corners.map(|corner| frames[nearest].transpose() * corner),
+        ));
     }
     extents
         .into_iter()
@@ -57,20 +62,43 @@ pub fn along_bones(brick: &Brick) -> Vec<CollisionBox> {
 
 fn fitted(extent: Bounds, frame: Mat3) -> CollisionBox {
     let half_extents = (extent.size() / 2.0 - INSET).max(Vec3::splat(MIN_HALF_EXTENT));
-    CollisionBox { placement: Placement { linear: frame, translation: frame * extent.centre() }, half_extents }
+    CollisionBox {
+        placement: Placement {
+            linear: frame,
+            translation: frame * extent.centre(),
+        },
+        half_extents,
+    }
 }
 
 /// Havok's transforms only turn and move, so a placement's scale goes into the extents and its mirroring is dropped.
 pub fn rigid(found: CollisionBox) -> CollisionBox {
     let linear = found.placement.linear;
-    let scale = Vec3::new(linear.x_axis.length(), linear.y_axis.length(), linear.z_axis.length());
+    let scale = Vec3::new(
+        linear.x_axis.length(),
+        linear.y_axis.length(),
+        linear.z_axis.length(),
+    );
     // Rounding in a saved rotation is no scale, and equal extents let boxes share one shape in the file.
-    let half_extents = if scale.abs_diff_eq(Vec3::ONE, 1e-3) { found.half_extents } else { found.half_extents * scale };
-    CollisionBox { placement: Placement { linear: orthonormal(linear), ..found.placement }, half_extents }
+    let half_extents = if scale.abs_diff_eq(Vec3::ONE, 1e-3) {
+        found.half_extents
+    } else {
+        found.half_extents * scale
+    };
+    CollisionBox {
+        placement: Placement {
+            linear: orthonormal(linear),
+            ..found.placement
+        },
+        half_extents,
+    }
 }
 
 fn orthonormal(linear: Mat3) -> Mat3 {
     let x = linear.x_axis.normalize_or(Vec3::X);
-    let y = linear.y_axis.reject_from_normalized(x).normalize_or(x.any_orthonormal_vector());
+    let y = linear
+        .y_axis
+        .reject_from_normalized(x)
+        .normalize_or(x.any_orthonormal_vector());
     Mat3::from_cols(x, y, x.cross(y))
 }

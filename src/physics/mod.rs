@@ -32,26 +32,38 @@ pub fn placed_boxes(library: &Library, bricks: &[Brick]) -> (Vec<CollisionBox>, 
                 })
             })
         };
-        placed.extend(
-            boxes.iter().map(|own| {
-                design_boxes::rigid(CollisionBox { placement: brick.placement.after(&own.placement), ..*own })
-            }),
-        );
+        placed.extend(boxes.iter().map(|own| {
+            design_boxes::rigid(CollisionBox {
+                placement: brick.placement.after(&own.placement),
+                ..*own
+            })
+        }));
     }
-    let shown = made_up.iter().take(20).map(String::as_str).collect::<Vec<_>>().join(", ");
+    let shown = made_up
+        .iter()
+        .take(20)
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .join(", ");
     (
         placed,
-        (!made_up.is_empty()).then(|| format!("designs without usable collision got a box around their mesh: {shown}")),
+        (!made_up.is_empty()).then(|| {
+            format!("designs without usable collision got a box around their mesh: {shown}")
+        }),
     )
 }
 
 /// Compact bodies that together hold all boxes.
 pub fn bodies(boxes: &mut [CollisionBox]) -> Vec<Body> {
     if boxes.len() <= MAX_BOXES_IN_BODY {
-        return (!boxes.is_empty()).then(|| Body::of(boxes)).into_iter().collect();
+        return (!boxes.is_empty())
+            .then(|| Body::of(boxes))
+            .into_iter()
+            .collect();
     }
     let axis = Bounds::of(boxes.iter().map(|found| found.placement.translation)).longest_axis();
     boxes.sort_by(|a, b| a.placement.translation[axis].total_cmp(&b.placement.translation[axis]));
-    let (below, above) = boxes.split_at_mut(boxes.len().div_ceil(MAX_BOXES_IN_BODY) / 2 * MAX_BOXES_IN_BODY);
+    let (below, above) =
+        boxes.split_at_mut(boxes.len().div_ceil(MAX_BOXES_IN_BODY) / 2 * MAX_BOXES_IN_BODY);
     [below, above].into_iter().flat_map(bodies).collect()
 }

@@ -25,7 +25,10 @@ pub struct Blockers<'a> {
 
 impl<'a> Blockers<'a> {
     pub fn new(scene: &'a Scene<'a>) -> Self {
-        Self { scene, known: Vec::with_capacity(REMEMBERED) }
+        Self {
+            scene,
+            known: Vec::with_capacity(REMEMBERED),
+        }
     }
 
     /// For each ray, how far along some remembered triangle stops it, or infinity. The search ends once all rays are
@@ -69,14 +72,20 @@ impl<'a> Blockers<'a> {
     /// Whether [`Scene::any_hit`] finds a triangle, which is then remembered.
     #[inline]
     pub fn stop(&mut self, ray: &Ray, reach: f32) -> bool {
-        let Some(hit) = self.scene.any_hit(ray, reach) else { return false };
+        let Some(hit) = self.scene.any_hit(ray, reach) else {
+            return false;
+        };
         let [a, b, c] = hit.corners(ray.anchor);
         let normal = (b - a).cross(c - a);
         if normal.length_squared() > MIN_NORMAL_SQUARED {
-            let rows = Mat3::from_cols((c - a).cross(normal), normal.cross(b - a), normal) / normal.length_squared();
+            let rows = Mat3::from_cols((c - a).cross(normal), normal.cross(b - a), normal)
+                / normal.length_squared();
             let plane = |row: Vec3| row.extend(-row.dot(a)).to_array();
             self.known.truncate(REMEMBERED - 1);
-            self.known.insert(self.known.len() / 2, [rows.x_axis, rows.y_axis, rows.z_axis].map(plane));
+            self.known.insert(
+                self.known.len() / 2,
+                [rows.x_axis, rows.y_axis, rows.z_axis].map(plane),
+            );
         }
         true
     }
@@ -84,7 +93,11 @@ impl<'a> Blockers<'a> {
 
 #[inline(always)]
 fn load<S: Simd>(simd: S, [x, y, z]: &[[f32; FAN]; 3]) -> [f32x8<S>; 3] {
-    [f32x8::load_array_ref(simd, x), f32x8::load_array_ref(simd, y), f32x8::load_array_ref(simd, z)]
+    [
+        f32x8::load_array_ref(simd, x),
+        f32x8::load_array_ref(simd, y),
+        f32x8::load_array_ref(simd, z),
+    ]
 }
 
 #[inline(always)]

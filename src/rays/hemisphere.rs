@@ -26,14 +26,24 @@ fn above_disc(area: f32, turn: f32) -> Vec3 {
 
 /// Directions about +Z. Any run of them is evenly spread.
 pub static DIRECTIONS: LazyLock<[Vec3; SEQUENCE_LENGTH]> = LazyLock::new(|| {
-    std::array::from_fn(|index| above_disc(fraction(index as u32, STEPS[2]), fraction(index as u32, STEPS[3])))
+    std::array::from_fn(|index| {
+        above_disc(
+            fraction(index as u32, STEPS[2]),
+            fraction(index as u32, STEPS[3]),
+        )
+    })
 });
 
 /// Sets of directions about +Z, each a lattice over the hemisphere and each shifted against the one before.
 pub static FANS: LazyLock<[[Vec3; FAN]; FAN_COUNT]> = LazyLock::new(|| {
     std::array::from_fn(|fan| {
         let [rise, turn] = [STEPS[2], STEPS[3]].map(|step| fraction(fan as u32, step));
-        std::array::from_fn(|ray| above_disc((ray as f32 + rise) / FAN as f32, turn + (3 * ray) as f32 / FAN as f32))
+        std::array::from_fn(|ray| {
+            above_disc(
+                (ray as f32 + rise) / FAN as f32,
+                turn + (3 * ray) as f32 / FAN as f32,
+            )
+        })
     })
 });
 
@@ -41,7 +51,11 @@ pub static FANS: LazyLock<[[Vec3; FAN]; FAN_COUNT]> = LazyLock::new(|| {
 #[inline]
 pub fn triangle_point(index: u32) -> Vec2 {
     let point = Vec2::from_array(PAIR_STEPS.map(|step| fraction(index, step)));
-    if point.x + point.y > 1.0 { 1.0 - point } else { point }
+    if point.x + point.y > 1.0 {
+        1.0 - point
+    } else {
+        point
+    }
 }
 
 /// Eight rays from one facet, each number in a row of its own for the vector units.
@@ -54,19 +68,27 @@ pub struct Bundle {
 
 impl Bundle {
     pub fn ray(&self, lane: usize) -> (Vec2, Vec3, Vec3) {
-        let vector = |rows: &[[f32; FAN]; 3]| Vec3::new(rows[0][lane], rows[1][lane], rows[2][lane]);
-        (Vec2::new(self.points[0][lane], self.points[1][lane]), vector(&self.offsets), vector(&self.directions))
+        let vector =
+            |rows: &[[f32; FAN]; 3]| Vec3::new(rows[0][lane], rows[1][lane], rows[2][lane]);
+        (
+            Vec2::new(self.points[0][lane], self.points[1][lane]),
+            vector(&self.offsets),
+            vector(&self.directions),
+        )
     }
 }
 
 /// Runs of the two sequences, in rows. The counts are prime, so that each run of points meets each of directions.
 static POINT_RUNS: LazyLock<[[[f32; FAN]; 2]; 257]> = LazyLock::new(|| {
     std::array::from_fn(|run| {
-        [0, 1].map(|axis| std::array::from_fn(|lane| triangle_point((run * FAN + lane) as u32)[axis]))
+        [0, 1]
+            .map(|axis| std::array::from_fn(|lane| triangle_point((run * FAN + lane) as u32)[axis]))
     })
 });
 static DIRECTION_RUNS: LazyLock<[[[f32; FAN]; 3]; FAN_COUNT]> = LazyLock::new(|| {
-    std::array::from_fn(|run| [0, 1, 2].map(|axis| std::array::from_fn(|lane| DIRECTIONS[run * FAN + lane][axis])))
+    std::array::from_fn(|run| {
+        [0, 1, 2].map(|axis| std::array::from_fn(|lane| DIRECTIONS[run * FAN + lane][axis]))
+    })
 });
 
 /// A triangle as a place that rays leave from.
@@ -111,12 +133,19 @@ impl Facet {
     #[inline]
     pub fn bundle(&self, number: u32, points: [[f32; FAN]; 2], spread: f32, lean: Vec3) -> Bundle {
         let ([u, v], [x, y, z]) = (&points, &DIRECTION_RUNS[number as usize % FAN_COUNT]);
-        let (frame, mut bundle) =
-            (self.frame * spread, Bundle { points, offsets: [[0.0; FAN]; 3], directions: [[0.0; FAN]; 3] });
+        let (frame, mut bundle) = (
+            self.frame * spread,
+            Bundle {
+                points,
+                offsets: [[0.0; FAN]; 3],
+                directions: [[0.0; FAN]; 3],
+            },
+        );
         for axis in 0..3 {
             for lane in 0..FAN {
-                bundle.offsets[axis][lane] =
-                    self.corner[axis] + self.edges[0][axis] * u[lane] + self.edges[1][axis] * v[lane];
+                bundle.offsets[axis][lane] = self.corner[axis]
+                    + self.edges[0][axis] * u[lane]
+                    + self.edges[1][axis] * v[lane];
                 bundle.directions[axis][lane] = lean[axis]
                     + frame.x_axis[axis] * x[lane]
                     + frame.y_axis[axis] * y[lane]
@@ -128,16 +157,24 @@ impl Facet {
 
     /// Of the side opposite each corner.
     pub fn side_lengths(&self) -> Vec3 {
-        Vec3::new(self.edges[0].distance(self.edges[1]), self.edges[1].length(), self.edges[0].length())
+        Vec3::new(
+            self.edges[0].distance(self.edges[1]),
+            self.edges[1].length(),
+            self.edges[0].length(),
+        )
     }
 
     /// The weights of a point of the triangle near `point`; exactly the nearest only where that lies inside.
     #[inline]
     pub fn nearest(&self, point: Vec3) -> Vec2 {
         let (from_corner, normal) = (point - self.corner, self.frame.z_axis);
-        let scaled =
-            Vec2::new(from_corner.cross(self.edges[1]).dot(normal), self.edges[0].cross(from_corner).dot(normal));
-        let weights = (scaled / self.edges[0].cross(self.edges[1]).dot(normal)).max(Vec2::ZERO).min(Vec2::splat(1e6));
+        let scaled = Vec2::new(
+            from_corner.cross(self.edges[1]).dot(normal),
+            self.edges[0].cross(from_corner).dot(normal),
+        );
+        let weights = (scaled / self.edges[0].cross(self.edges[1]).dot(normal))
+            .max(Vec2::ZERO)
+            .min(Vec2::splat(1e6));
         weights / weights.element_sum().max(1.0)
     }
 }

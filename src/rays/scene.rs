@@ -28,7 +28,9 @@ pub struct Hit<'a> {
 impl Hit<'_> {
     /// The triangle's corners, relative to `anchor`.
     pub fn corners(&self, anchor: Vec3) -> [Vec3; 3] {
-        self.pack.get(self.lane).map(|corner| self.placement.linear * corner + (self.placement.translation - anchor))
+        self.pack
+            .get(self.lane)
+            .map(|corner| self.placement.linear * corner + (self.placement.translation - anchor))
     }
 }
 
@@ -52,19 +54,33 @@ impl<'a> Scene<'a> {
             placement,
             triangles,
         };
-        let instances: Vec<_> = placed.filter(|(triangles, _)| !triangles.bounds().is_empty()).map(instance).collect();
-        let bounds = |Instance { placement, triangles, .. }: &Instance| {
+        let instances: Vec<_> = placed
+            .filter(|(triangles, _)| !triangles.bounds().is_empty())
+            .map(instance)
+            .collect();
+        let bounds = |Instance {
+                          placement,
+                          triangles,
+                          ..
+                      }: &Instance| {
             triangles
                 .bounds()
                 .placed(placement)
                 .grown(1e-4 + placement.translation.abs().max_element() * 4.0 * f32::EPSILON)
         };
         let tree = Tree::new(instances.iter().map(bounds), 1, |members| members[0]);
-        Self { instances, tree, instruction_set: Level::new() }
+        Self {
+            instances,
+            tree,
+            instruction_set: Level::new(),
+        }
     }
 
     pub fn with_instruction_set(self, instruction_set: Level) -> Self {
-        Self { instruction_set, ..self }
+        Self {
+            instruction_set,
+            ..self
+        }
     }
 
     /// Some triangle, not always the nearest, that the ray meets from either side before `reach`.
@@ -82,10 +98,20 @@ impl<'a> Scene<'a> {
             reach,
             #[inline(always)]
             |leaf| {
-                let Instance { inverse, placement, triangles } = &self.instances[leaf as usize];
+                let Instance {
+                    inverse,
+                    placement,
+                    triangles,
+                } = &self.instances[leaf as usize];
                 let origin = *inverse * (ray.anchor - placement.translation + ray.offset);
-                let (pack, lane, distance) = triangles.any_hit(simd, origin, *inverse * ray.direction, reach)?;
-                Some(Hit { distance, placement, pack, lane })
+                let (pack, lane, distance) =
+                    triangles.any_hit(simd, origin, *inverse * ray.direction, reach)?;
+                Some(Hit {
+                    distance,
+                    placement,
+                    pack,
+                    lane,
+                })
             },
         )
     }

@@ -27,13 +27,21 @@ impl ShearedRay {
     pub fn new(origin: Vec3, direction: Vec3) -> Self {
         let size = direction.abs();
         let along_y = usize::from(size.y > size.x);
-        let axes = [[1, 2, 0], [2, 0, 1], [0, 1, 2]][if size.z > size.x.max(size.y) { 2 } else { along_y }];
+        let axes = [[1, 2, 0], [2, 0, 1], [0, 1, 2]][if size.z > size.x.max(size.y) {
+            2
+        } else {
+            along_y
+        }];
         let (origin, direction) = (origin.to_array(), direction.to_array());
         let scale = 1.0 / direction[axes[2]];
         Self {
             axes,
             origin: axes.map(|axis| origin[axis]),
-            shear: [direction[axes[0]] * scale, direction[axes[1]] * scale, scale],
+            shear: [
+                direction[axes[0]] * scale,
+                direction[axes[1]] * scale,
+                scale,
+            ],
         }
     }
 }
@@ -46,7 +54,9 @@ impl Pack {
     }
 
     pub fn get(&self, lane: usize) -> [Vec3; 3] {
-        self.0.each_ref().map(|corner| Vec3::new(corner[0][lane], corner[1][lane], corner[2][lane]))
+        self.0
+            .each_ref()
+            .map(|corner| Vec3::new(corner[0][lane], corner[1][lane], corner[2][lane]))
     }
 
     #[inline(always)]
@@ -60,8 +70,11 @@ impl Pack {
     /// The first lane that the ray hits, from either side, and how far along.
     #[inline(always)]
     pub fn hit<S: Simd>(&self, simd: S, ray: &ShearedRay, reach: f32) -> Option<(usize, f32)> {
-        let ([ax, ay, az], [bx, by, bz], [cx, cy, cz]) =
-            (self.sheared(simd, 0, ray), self.sheared(simd, 1, ray), self.sheared(simd, 2, ray));
+        let ([ax, ay, az], [bx, by, bz], [cx, cy, cz]) = (
+            self.sheared(simd, 0, ray),
+            self.sheared(simd, 1, ray),
+            self.sheared(simd, 2, ray),
+        );
         // Two triangles compute their shared edge from the same products, so a ray is never outside both.
         let (u, v, w) = (cx * by - cy * bx, ax * cy - ay * cx, bx * ay - by * ax);
         let inside = u.min(v).min(w).simd_ge(0.0) | u.max(v).max(w).simd_le(0.0);
@@ -85,15 +98,26 @@ pub struct TriangleTree {
 
 impl TriangleTree {
     pub fn new(triangles: &[[Vec3; 3]]) -> Self {
-        let boxes = || triangles.iter().map(|corners| Bounds::of(*corners).grown(BOX_MARGIN));
+        let boxes = || {
+            triangles
+                .iter()
+                .map(|corners| Bounds::of(*corners).grown(BOX_MARGIN))
+        };
         let mut packs = Vec::with_capacity(triangles.len() / 5 + 1);
         let tree = Tree::new(boxes(), LANES, |members| {
             let mut pack = Pack::default();
-            members.iter().enumerate().for_each(|(lane, &member)| pack.set(lane, triangles[member as usize]));
+            members
+                .iter()
+                .enumerate()
+                .for_each(|(lane, &member)| pack.set(lane, triangles[member as usize]));
             packs.push(pack);
             packs.len() as u32 - 1
         });
-        Self { tree, packs, bounds: Bounds::around(boxes()) }
+        Self {
+            tree,
+            packs,
+            bounds: Bounds::around(boxes()),
+        }
     }
 
     pub(super) fn bounds(&self) -> Bounds {

@@ -14,14 +14,20 @@ pub trait Rule {
     fn allowed(&self) -> String;
 
     fn assign(&self, field: &mut Self::Value, text: &str) -> Verdict {
-        let Some((value, verdict)) = self.parse(text) else { return Verdict::Refused };
+        let Some((value, verdict)) = self.parse(text) else {
+            return Verdict::Refused;
+        };
         *field = value;
         verdict
     }
 }
 
 fn verdict(untouched: bool) -> Verdict {
-    if untouched { Verdict::Accepted } else { Verdict::Adjusted }
+    if untouched {
+        Verdict::Accepted
+    } else {
+        Verdict::Adjusted
+    }
 }
 
 /// A decimal number, clamped to the range.
@@ -32,7 +38,10 @@ impl Rule for Number {
 
     fn parse(&self, text: &str) -> Option<(f32, Verdict)> {
         let value = text.parse::<f32>().ok().filter(|value| value.is_finite())?;
-        Some((value.clamp(self.0, self.1), verdict((self.0..=self.1).contains(&value))))
+        Some((
+            value.clamp(self.0, self.1),
+            verdict((self.0..=self.1).contains(&value)),
+        ))
     }
 
     fn allowed(&self) -> String {
@@ -48,7 +57,10 @@ impl<T: FromStr + Ord + Copy + Display> Rule for Whole<T> {
 
     fn parse(&self, text: &str) -> Option<(T, Verdict)> {
         let value = text.parse::<T>().ok()?;
-        Some((value.clamp(self.0, self.1), verdict((self.0..=self.1).contains(&value))))
+        Some((
+            value.clamp(self.0, self.1),
+            verdict((self.0..=self.1).contains(&value)),
+        ))
     }
 
     fn allowed(&self) -> String {
@@ -97,24 +109,42 @@ impl<T: Copy> Rule for Choice<T> {
     type Value = T;
 
     fn parse(&self, text: &str) -> Option<(T, Verdict)> {
-        self.0.iter().find(|(word, _)| word.eq_ignore_ascii_case(text)).map(|(_, value)| (*value, Verdict::Accepted))
+        self.0
+            .iter()
+            .find(|(word, _)| word.eq_ignore_ascii_case(text))
+            .map(|(_, value)| (*value, Verdict::Accepted))
     }
 
     fn allowed(&self) -> String {
-        format!("one of {}", self.0.iter().map(|(word, _)| *word).collect::<Vec<_>>().join(", "))
+        format!(
+            "one of {}",
+            self.0
+                .iter()
+                .map(|(word, _)| *word)
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
     }
 }
 
 /// The good items of a comma-separated list, of which there must be one.
 fn list<T>(text: &str, item: impl Fn(&str) -> Option<T>) -> Option<(Vec<T>, Verdict)> {
-    let words = || text.split(',').map(str::trim).filter(|word| !word.is_empty());
+    let words = || {
+        text.split(',')
+            .map(str::trim)
+            .filter(|word| !word.is_empty())
+    };
     let items: Vec<T> = words().filter_map(item).collect();
     let all_good = items.len() == words().count();
     (!items.is_empty()).then_some((items, verdict(all_good)))
 }
 
 fn list_or_none<T>(text: &str, item: impl Fn(&str) -> Option<T>) -> Option<(Vec<T>, Verdict)> {
-    if text.eq_ignore_ascii_case("none") { Some((Vec::new(), Verdict::Accepted)) } else { list(text, item) }
+    if text.eq_ignore_ascii_case("none") {
+        Some((Vec::new(), Verdict::Accepted))
+    } else {
+        list(text, item)
+    }
 }
 
 pub struct ColorIds;
@@ -152,7 +182,8 @@ impl Rule for Levels {
     type Value = Vec<u8>;
 
     fn parse(&self, text: &str) -> Option<(Vec<u8>, Verdict)> {
-        let (mut levels, verdict) = list(text, |word| word.parse().ok().filter(|level| *level <= 3))?;
+        let (mut levels, verdict) =
+            list(text, |word| word.parse().ok().filter(|level| *level <= 3))?;
         levels.sort_unstable();
         levels.dedup();
         Some((levels, verdict))

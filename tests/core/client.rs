@@ -28,7 +28,11 @@ fn all_five_layouts_give_every_file_in_any_case_and_with_either_slash() {
         assert!(client.has_bricks() && client.is_packed() == location.starts_with(packed.path()));
         for (name, content) in &files {
             assert!(
-                client.read(&name.to_uppercase().replace('/', "\\\\")).unwrap().as_ref() == Some(content),
+                client
+                    .read(&name.to_uppercase().replace('/', "\\\\"))
+                    .unwrap()
+                    .as_ref()
+                    == Some(content),
                 "{name} in {location:?}"
             );
         }
@@ -63,13 +67,21 @@ fn the_assembly_pack_crate_reads_our_packs() {
     let index = PackIndexFile::from_file(&root.path().join("versions/primary.pki")).unwrap();
     for (name, content) in &files {
         let key = assembly_pack::crc::calculate_crc(format!("client/res/{name}").as_bytes());
-        let path = index.archives[index.files[&key].pack_file as usize].path.replace('\\', "/");
+        let path = index.archives[index.files[&key].pack_file as usize]
+            .path
+            .replace('\\', "/");
         let mut pack = PackFile::open(BufReader::new(File::open(root.path().join(path)).unwrap()));
         pack.check_magic().unwrap();
         let table = pack.get_header().unwrap().file_list_base_addr;
         let mut entries = pack.get_entry_accessor(table).unwrap();
         let (entry, mut read) = (entries.find_entry(key).unwrap().unwrap(), Vec::new());
-        entries.get_mut().get_file_data(entry).ok().unwrap().read_to_end(&mut read).unwrap();
+        entries
+            .get_mut()
+            .get_file_data(entry)
+            .ok()
+            .unwrap()
+            .read_to_end(&mut read)
+            .unwrap();
         assert!(read == *content, "{name}");
     }
 }

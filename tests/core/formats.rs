@@ -12,20 +12,27 @@ use crate::support::inflate;
 
 fn noise(seed: u64, length: usize) -> Vec<u8> {
     let mut random = Random::new(seed);
-    (0..length).map(|_| (random.bits() % (1 + seed % 256)) as u8).collect()
+    (0..length)
+        .map(|_| (random.bits() % (1 + seed % 256)) as u8)
+        .collect()
 }
 
 #[test]
 fn known_bytes_are_pinned() {
-    let abc =
-        [0x73, 0x64, 0x30, 0x01, 0xFF, 0x0B, 0, 0, 0, 0x78, 0x9C, 0x4B, 0x4C, 0x4A, 0x06, 0x00, 0x02, 0x4D, 0x01, 0x27];
+    let abc = [
+        0x73, 0x64, 0x30, 0x01, 0xFF, 0x0B, 0, 0, 0, 0x78, 0x9C, 0x4B, 0x4C, 0x4A, 0x06, 0x00,
+        0x02, 0x4D, 0x01, 0x27,
+    ];
     assert_eq!(sd0::read(&abc, 3).unwrap(), b"abc");
     assert_eq!(
         Checksum::of(b"abc").to_xml(),
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Checksum><MD5>900150983cd24fb0d6963f7d28e17f72</MD5><Filesize>3</Filesize></Checksum>\n"
     );
     assert_eq!(pack::name_key("Client/res\\CDClient.fdb"), 0xDEFC_A9E5);
-    assert_eq!(pack::name_key("client/res/brickprimitives/lod0/3001.g"), 0x457B_A508);
+    assert_eq!(
+        pack::name_key("client/res/brickprimitives/lod0/3001.g"),
+        0x457B_A508
+    );
 }
 
 proptest! {
@@ -70,28 +77,44 @@ proptest! {
 fn a_stream_that_inflates_to_a_gibibyte_is_refused_at_the_limit() {
     let chunk = sd0::write(&[b' '; sd0::CHUNK]);
     let bomb = [&chunk[..5], &chunk[5..].repeat(4096)].concat();
-    assert_eq!(source::unwrap(&bomb, 32 << 20).unwrap_err().0, "the LXFML inflates to more than max_lxfml_mb (32)");
+    assert_eq!(
+        source::unwrap(&bomb, 32 << 20).unwrap_err().0,
+        "the LXFML inflates to more than max_lxfml_mb (32)"
+    );
 }
 
 #[test]
 fn another_decoder_reads_our_dxt5_and_no_black_hides_under_the_outline() {
     let picture = RgbaImage::from_fn(128, 128, |x, y| {
-        if x + y < 101 { Rgba([250, 200 + (x / 4) as u8, 40, 255]) } else { Rgba([0; 4]) }
+        if x + y < 101 {
+            Rgba([250, 200 + (x / 4) as u8, 40, 255])
+        } else {
+            Rgba([0; 4])
+        }
     });
     let bytes = dds::write(&picture);
-    assert_eq!((bytes.len(), &bytes[8..12], &bytes[84..88]), (16_512, &0x0008_1007u32.to_le_bytes()[..], &b"DXT5"[..]));
+    assert_eq!(
+        (bytes.len(), &bytes[8..12], &bytes[84..88]),
+        (16_512, &0x0008_1007u32.to_le_bytes()[..], &b"DXT5"[..])
+    );
     for decoded in [
-        image::load_from_memory_with_format(&bytes, ImageFormat::Dds).unwrap().into_rgba8(),
+        image::load_from_memory_with_format(&bytes, ImageFormat::Dds)
+            .unwrap()
+            .into_rgba8(),
         dds::read(&bytes).unwrap(),
     ] {
         for (theirs, ours) in decoded.pixels().zip(picture.pixels()) {
             assert!(
                 theirs[3] == ours[3]
-                    && (ours[3] == 0 || (0..3).all(|channel| theirs[channel].abs_diff(ours[channel]) <= 8)),
+                    && (ours[3] == 0
+                        || (0..3).all(|channel| theirs[channel].abs_diff(ours[channel]) <= 8)),
                 "{theirs:?} for {ours:?}"
             );
         }
-        assert!(decoded.get_pixel(51, 51)[0] > 240, "an invisible pixel beside visible ones has their colour");
+        assert!(
+            decoded.get_pixel(51, 51)[0] > 240,
+            "an invisible pixel beside visible ones has their colour"
+        );
     }
 }
 
@@ -99,13 +122,24 @@ fn another_decoder_reads_our_dxt5_and_no_black_hides_under_the_outline() {
 fn cycles_and_endless_unfolding_are_refused() {
     let mut file = nif::Builder::default();
     let child = file.node("Child", Vec3::ZERO, &[0]);
-    assert!(nif::read(&file.finish("Root", &[child]), 0).is_err_and(|error| error.0.contains("its own ancestor")));
+    assert!(
+        nif::read(&file.finish("Root", &[child]), 0)
+            .is_err_and(|error| error.0.contains("its own ancestor"))
+    );
 
     let mut file = nif::Builder::default();
-    let top = (0..50).fold(-1, |below, _| file.node("Twice", Vec3::ZERO, &[below, below]));
-    assert!(nif::read(&file.finish("Root", &[top]), 0).is_err_and(|error| error.0.contains("unfold")));
+    let top = (0..50).fold(-1, |below, _| {
+        file.node("Twice", Vec3::ZERO, &[below, below])
+    });
+    assert!(
+        nif::read(&file.finish("Root", &[top]), 0).is_err_and(|error| error.0.contains("unfold"))
+    );
 
-    let mut bytes = fdb::write(&[fdb::Table { name: "T", columns: &["id"], rows: vec![vec![fdb::Value::Integer(1)]] }]);
+    let mut bytes = fdb::write(&[fdb::Table {
+        name: "T",
+        columns: &["id"],
+        rows: vec![vec![fdb::Value::Integer(1)]],
+    }]);
     let end_of_chain = bytes.windows(4).position(|word| word == [0xFF; 4]).unwrap();
     bytes[end_of_chain..][..4].copy_from_slice(&(end_of_chain as u32 - 4).to_le_bytes());
     assert!(fdb::select(&bytes, "T", &["id"]).is_err_and(|error| error.0.contains("cycle")));

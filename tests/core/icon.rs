@@ -19,7 +19,8 @@ fn icon_of(model: &Model) -> RgbaImage {
 /// The mean difference of all channels, premultiplied, in steps of a byte.
 pub fn difference(a: &RgbaImage, b: &RgbaImage) -> f32 {
     let shown = |pixel: &image::Rgba<u8>| {
-        [pixel[0], pixel[1], pixel[2], 255].map(|channel| f32::from(channel) * f32::from(pixel[3]) / 255.0)
+        [pixel[0], pixel[1], pixel[2], 255]
+            .map(|channel| f32::from(channel) * f32::from(pixel[3]) / 255.0)
     };
     a.pixels()
         .zip(b.pixels())
@@ -33,7 +34,11 @@ pub fn luma(picture: &RgbaImage) -> f32 {
     let opaque: Vec<f32> = picture
         .pixels()
         .filter(|pixel| pixel[3] == 255)
-        .map(|pixel| 0.2126 * f32::from(pixel[0]) + 0.7152 * f32::from(pixel[1]) + 0.0722 * f32::from(pixel[2]))
+        .map(|pixel| {
+            0.2126 * f32::from(pixel[0])
+                + 0.7152 * f32::from(pixel[1])
+                + 0.0722 * f32::from(pixel[2])
+        })
         .collect();
     opaque.iter().sum::<f32>() / opaque.len() as f32
 }
@@ -45,7 +50,10 @@ pub fn assert_looks_like(name: &str, picture: &RgbaImage) {
         picture.save(&path).unwrap();
     }
     let difference = difference(picture, &decode(&std::fs::read(path).unwrap()));
-    assert!(difference < 0.8, "the icon of {name} differs by {difference}");
+    assert!(
+        difference < 0.8,
+        "the icon of {name} differs by {difference}"
+    );
 }
 
 #[test]
@@ -63,9 +71,16 @@ fn the_demo_models_look_as_reviewed() {
 #[test]
 fn white_bricks_keep_their_shape() {
     let picture = icon_of(&bricks(&[([0; 3], 1), ([2, 0, 0], 1), ([0, 3, 0], 1)]));
-    let mut greens: Vec<u8> = picture.pixels().filter(|pixel| pixel[3] == 255).map(|pixel| pixel[1]).collect();
+    let mut greens: Vec<u8> = picture
+        .pixels()
+        .filter(|pixel| pixel[3] == 255)
+        .map(|pixel| pixel[1])
+        .collect();
     greens.sort_unstable();
-    assert!(greens[greens.len() * 97 / 100] < 254 && greens[greens.len() * 95 / 100] - greens[greens.len() / 20] > 40);
+    assert!(
+        greens[greens.len() * 97 / 100] < 254
+            && greens[greens.len() * 95 / 100] - greens[greens.len() / 20] > 40
+    );
 }
 
 #[test]
@@ -73,14 +88,21 @@ fn a_far_loose_brick_does_not_shrink_the_model() {
     for far in [[200, 0, 0], [-62_500, 9, 30_000]] {
         let mut model = models::truck();
         model.parts.extend(bricks(&[(far, 21)]).parts);
-        assert!(difference(&icon_of(&model), &icon_of(&models::truck())) < 0.5, "{far:?}");
+        assert!(
+            difference(&icon_of(&model), &icon_of(&models::truck())) < 0.5,
+            "{far:?}"
+        );
     }
 }
 
 #[test]
 fn what_is_behind_glass_shows_and_glass_alone_is_drawn() {
-    let red_pixels =
-        |picture: RgbaImage| picture.pixels().filter(|pixel| pixel[0] > pixel[2].saturating_add(40)).count();
+    let red_pixels = |picture: RgbaImage| {
+        picture
+            .pixels()
+            .filter(|pixel| pixel[0] > pixel[2].saturating_add(40))
+            .count()
+    };
     let cased = |color| {
         icon_of(&bricks(&[
             ([0; 3], 21),
@@ -90,16 +112,32 @@ fn what_is_behind_glass_shows_and_glass_alone_is_drawn() {
             ([0, 3, 0], color),
         ]))
     };
-    assert!(red_pixels(cased(1)) < 20 && red_pixels(cased(40)) > 300, "{}", red_pixels(cased(40)));
-    assert!(icon_of(&bricks(&[([0; 3], 40)])).pixels().filter(|pixel| (50..255).contains(&pixel[3])).count() > 5000);
+    assert!(
+        red_pixels(cased(1)) < 20 && red_pixels(cased(40)) > 300,
+        "{}",
+        red_pixels(cased(40))
+    );
+    assert!(
+        icon_of(&bricks(&[([0; 3], 40)]))
+            .pixels()
+            .filter(|pixel| (50..255).contains(&pixel[3]))
+            .count()
+            > 5000
+    );
 }
 
 #[test]
 fn each_of_the_twenty_parameters_changes_the_picture_and_a_stored_mesh_draws_as_made() {
     let (bench, model) = (Bench::new(), models::finishes());
     let scene = bench.scene(&model, "");
-    let draw =
-        |settings: &IconSettings| icon::draw(&Subject::of_stored_model(&scene), settings, &Threads::new(1)).unwrap();
+    let draw = |settings: &IconSettings| {
+        icon::draw(
+            &Subject::of_stored_model(&scene),
+            settings,
+            &Threads::new(1),
+        )
+        .unwrap()
+    };
     let plain = draw(&IconSettings::default());
     assert!(difference(&plain, &icon_of(&model)) < 0.02);
     for (name, _) in ICON_PARAMETERS {

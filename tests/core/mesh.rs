@@ -14,32 +14,77 @@ const AS_BUILT: &str = "lods=0 remove_hidden_faces=0 bake_ao=0";
 
 fn color_of(material: u32, changes: &str) -> (String, [f32; 4]) {
     let mesh = Bench::new()
-        .scene(&bricks(&[([0; 3], material)]), &format!("lods=0 color_variation=0 {changes}"))
+        .scene(
+            &bricks(&[([0; 3], material)]),
+            &format!("lods=0 color_variation=0 {changes}"),
+        )
         .meshes
         .remove(0);
-    let brightest =
-        mesh.shape.colors.into_iter().max_by(|a, b| a.iter().sum::<f32>().total_cmp(&b.iter().sum())).unwrap();
-    (mesh.name, brightest.map(|channel| (channel * 255.0).round()))
+    let brightest = mesh
+        .shape
+        .colors
+        .into_iter()
+        .max_by(|a, b| a.iter().sum::<f32>().total_cmp(&b.iter().sum()))
+        .unwrap();
+    (
+        mesh.name,
+        brightest.map(|channel| (channel * 255.0).round()),
+    )
 }
 
 #[test]
 fn colours_and_groups_follow_the_palette_and_the_settings() {
     for (material, changes, name, color) in [
         (21, "", "S01_Opaque_Model", [222, 0, 13, 255]),
-        (1, "shader_opaque=07", "S07_Opaque_Model", [244, 244, 244, 255]),
+        (
+            1,
+            "shader_opaque=07",
+            "S07_Opaque_Model",
+            [244, 244, 244, 255],
+        ),
         (41, "", "S01_Alpha_Model", [172, 0, 0, 150]),
-        (21, "transparent_colors=21 transparent_opacity=20", "S01_Alpha_Model", [222, 0, 13, 51]),
-        (21, "color_palette=brickdb", "S01_Opaque_Model", [200, 20, 20, 255]),
-        (1, "color_brightness=50", "S01_Opaque_Model", [179, 179, 179, 255]),
+        (
+            21,
+            "transparent_colors=21 transparent_opacity=20",
+            "S01_Alpha_Model",
+            [222, 0, 13, 51],
+        ),
+        (
+            21,
+            "color_palette=brickdb",
+            "S01_Opaque_Model",
+            [200, 20, 20, 255],
+        ),
+        (
+            1,
+            "color_brightness=50",
+            "S01_Opaque_Model",
+            [179, 179, 179, 255],
+        ),
         (77_777, "", "S01_Opaque_Model", [18, 18, 18, 255]),
         (9013, "", "S46_Glow_Model", [255, 25, 39, 255]),
-        (9013, "shader_glow=0", "S01_Opaque_Model", [255, 74, 105, 255]),
+        (
+            9013,
+            "shader_glow=0",
+            "S01_Opaque_Model",
+            [255, 74, 105, 255],
+        ),
         (309, "", "S88_Metal_Model", [206, 206, 206, 255]),
-        (309, "metal_material_types=none", "S01_Opaque_Model", [206, 206, 206, 255]),
+        (
+            309,
+            "metal_material_types=none",
+            "S01_Opaque_Model",
+            [206, 206, 206, 255],
+        ),
         (298, "", "S89_Brushed_Model", [140, 148, 148, 255]),
         (341, "", "S21_Glitter_Model", [190, 40, 60, 255]),
         (114, "", "S21_GlitterAlpha_Model", [225, 90, 165, 150]),
-        (362, "satin_whiten=100", "S01_Alpha_Model", [255, 255, 255, 191]),
+        (
+            362,
+            "satin_whiten=100",
+            "S01_Alpha_Model",
+            [255, 255, 255, 191],
+        ),
     ] {
         assert_eq!(
             color_of(material, changes),
@@ -51,13 +96,24 @@ fn colours_and_groups_follow_the_palette_and_the_settings() {
 
 #[test]
 fn variation_goes_by_model_part_and_material_and_is_the_same_at_every_level() {
-    let nif = inflate(&Bench::new().make(&bricks(&[([0; 3], 21), ([9, 0, 0], 21)]), "bake_ao=0").nif.gzip);
+    let nif = inflate(
+        &Bench::new()
+            .make(&bricks(&[([0; 3], 21), ([9, 0, 0], 21)]), "bake_ao=0")
+            .nif
+            .gzip,
+    );
     for level in [0, 1] {
         let shape = nif::read(&nif, level).unwrap().meshes.remove(0).shape;
         for (position, color) in shape.positions.iter().zip(&shape.colors) {
             // The chances that DLU's own server draws for parts 0 and 1 of model 1.
-            let chance: f32 = if position.x < 5.0 { 0.198_650 } else { 0.735_401 };
-            let expected = (0.730_461f32.powf(1.0 / 2.224) + (2.0 * chance - 1.0) * 5.0 * 1.4 / 200.0).powf(2.224);
+            let chance: f32 = if position.x < 5.0 {
+                0.198_650
+            } else {
+                0.735_401
+            };
+            let expected = (0.730_461f32.powf(1.0 / 2.224)
+                + (2.0 * chance - 1.0) * 5.0 * 1.4 / 200.0)
+                .powf(2.224);
             assert!((to_linear(color[0]) - expected).abs() < 1e-4);
         }
     }
@@ -66,11 +122,20 @@ fn variation_goes_by_model_part_and_material_and_is_the_same_at_every_level() {
 #[test]
 fn glitter_has_a_texture_and_a_sparkling_twin() {
     let (bench, model) = (Bench::new(), bricks(&[([0; 3], 341)]));
-    let [glitter, sparkle] = <[_; 2]>::try_from(bench.scene(&model, "").meshes).ok().unwrap();
+    let [glitter, sparkle] = <[_; 2]>::try_from(bench.scene(&model, "").meshes)
+        .ok()
+        .unwrap();
     let side = |mesh: &nif::Mesh| {
-        if let Some(nif::TextureSource::Embedded(picture)) = &mesh.texture { picture.width() } else { 0 }
+        if let Some(nif::TextureSource::Embedded(picture)) = &mesh.texture {
+            picture.width()
+        } else {
+            0
+        }
     };
-    assert_eq!((sparkle.name.as_str(), side(&glitter), side(&sparkle)), ("S79_GlitterSparkle_Model", 128, 256));
+    assert_eq!(
+        (sparkle.name.as_str(), side(&glitter), side(&sparkle)),
+        ("S79_GlitterSparkle_Model", 128, 256)
+    );
     assert!(
         glitter
             .shape
@@ -79,7 +144,10 @@ fn glitter_has_a_texture_and_a_sparkling_twin() {
             .zip(&sparkle.shape.positions)
             .all(|(below, above)| (below.distance(*above) - 0.005).abs() < 1e-4)
     );
-    assert_eq!(bench.scene(&model, "shader_glitter_sparkle=0").meshes.len(), 1);
+    assert_eq!(
+        bench.scene(&model, "shader_glitter_sparkle=0").meshes.len(),
+        1
+    );
     for change in [
         "size=3",
         "density=9",
@@ -93,7 +161,10 @@ fn glitter_has_a_texture_and_a_sparkling_twin() {
         "random=0",
     ] {
         assert_ne!(
-            bench.make(&model, &format!("glitter_{change}")).nif.checksum,
+            bench
+                .make(&model, &format!("glitter_{change}"))
+                .nif
+                .checksum,
             bench.make(&model, "").nif.checksum,
             "{change}"
         );
@@ -102,11 +173,16 @@ fn glitter_has_a_texture_and_a_sparkling_twin() {
 
 #[test]
 fn levels_get_lu_toolboxs_ranges_and_a_missing_one_is_simplified() {
-    let model = models::Builder::default().put(Kind::Wheel, [3, 1], [0; 3], 26).model.clone();
+    let model = models::Builder::default()
+        .put(Kind::Wheel, [3, 1], [0; 3], 26)
+        .model
+        .clone();
     let bench = Bench::with(|files| files.retain(|(name, _)| !name.contains("lod2")));
-    for (levels, boundaries) in
-        [("2", vec![0, 10_000]), ("0,2", vec![0, 100, 10_000]), ("3,1,2", vec![0, 100, 280, 10_000])]
-    {
+    for (levels, boundaries) in [
+        ("2", vec![0, 10_000]),
+        ("0,2", vec![0, 100, 10_000]),
+        ("3,1,2", vec![0, 100, 280, 10_000]),
+    ] {
         let lods = bench.make(&model, &format!("lods={levels}")).stats.lods;
         assert_eq!(
             lods.iter()
@@ -117,17 +193,22 @@ fn levels_get_lu_toolboxs_ranges_and_a_missing_one_is_simplified() {
         );
     }
     let lods = bench.make(&model, "").stats.lods;
-    assert!(lods[1].opaque_before < lods[0].opaque_before * 3 / 4, "{lods:?}");
+    assert!(
+        lods[1].opaque_before < lods[0].opaque_before * 3 / 4,
+        "{lods:?}"
+    );
 }
 
 #[test]
 fn nothing_that_can_be_seen_from_the_room_or_from_outside_is_removed() {
     let bench = Bench::new();
-    let [built, made] = [AS_BUILT, "lods=0"].map(|changes| opaque_triangles(&bench.scene(&models::house(), changes)));
+    let [built, made] = [AS_BUILT, "lods=0"]
+        .map(|changes| opaque_triangles(&bench.scene(&models::house(), changes)));
     assert!(area(&made) < 0.7 * area(&built));
     let mut random = Random::new(1);
-    let directions: Vec<Vec3> =
-        (0..20_000).map(|_| Vec3::from_array([(); 3].map(|()| random.between(-1.0, 1.0))).normalize()).collect();
+    let directions: Vec<Vec3> = (0..20_000)
+        .map(|_| Vec3::from_array([(); 3].map(|()| random.between(-1.0, 1.0))).normalize())
+        .collect();
     for eye in [
         models::HOUSE_ROOM + 2.0 * Vec3::Y,
         Vec3::new(2.5, 4.5, 3.5),
@@ -153,14 +234,28 @@ fn a_sealed_room_goes_but_one_behind_glass_stays() {
             .filter(|cell| cell.iter().any(|index| index % 4 == 0));
         bricks(
             &cells
-                .map(|[x, y, z]| ([2 * x, 3 * y, 2 * z], if [x, y, z] == [0, 2, 2] { window } else { 1 }))
+                .map(|[x, y, z]| {
+                    (
+                        [2 * x, 3 * y, 2 * z],
+                        if [x, y, z] == [0, 2, 2] { window } else { 1 },
+                    )
+                })
                 .collect::<Vec<_>>(),
         )
     };
     let far_wall = |window: u32| {
-        depths(&opaque_triangles(&bench.scene(&box_with(window), "lods=0")), middle, &[Vec3::new(1.0, 0.01, 0.7)])[0]
+        depths(
+            &opaque_triangles(&bench.scene(&box_with(window), "lods=0")),
+            middle,
+            &[Vec3::new(1.0, 0.01, 0.7)],
+        )[0]
     };
-    assert!((far_wall(40) - 2.4).abs() < 1e-3 && far_wall(1) > 3.9, "{} and {}", far_wall(40), far_wall(1));
+    assert!(
+        (far_wall(40) - 2.4).abs() < 1e-3 && far_wall(1) > 3.9,
+        "{} and {}",
+        far_wall(40),
+        far_wall(1)
+    );
 }
 
 #[test]
@@ -178,63 +273,92 @@ fn the_ground_plane_takes_the_underside_wherever_the_model_stands() {
 #[test]
 fn light_darkens_towards_a_wall_and_a_buried_corner_does_not_smear() {
     let mut model = models::Builder::default();
-    model.put(Kind::Tile, [8, 2], [0; 3], 1).put(Kind::Brick, [2, 2], [3, 1, 0], 1).put(
-        Kind::Brick,
-        [2, 2],
-        [3, 4, 0],
-        1,
-    );
+    model
+        .put(Kind::Tile, [8, 2], [0; 3], 1)
+        .put(Kind::Brick, [2, 2], [3, 1, 0], 1)
+        .put(Kind::Brick, [2, 2], [3, 4, 0], 1);
     let floor_light = |changes: &str| {
-        let shape =
-            Bench::new().scene(&model.model, &format!("lods=0 color_variation=0 {changes}")).meshes.remove(0).shape;
-        let on_floor = (0..shape.positions.len())
-            .filter(|&vertex| shape.normals[vertex].y > 0.9 && (shape.positions[vertex].y - 0.32).abs() < 1e-3);
+        let shape = Bench::new()
+            .scene(&model.model, &format!("lods=0 color_variation=0 {changes}"))
+            .meshes
+            .remove(0)
+            .shape;
+        let on_floor = (0..shape.positions.len()).filter(|&vertex| {
+            shape.normals[vertex].y > 0.9 && (shape.positions[vertex].y - 0.32).abs() < 1e-3
+        });
         on_floor
-            .map(|vertex| (shape.positions[vertex].x, to_linear(shape.colors[vertex][0]) / 0.904_661))
+            .map(|vertex| {
+                (
+                    shape.positions[vertex].x,
+                    to_linear(shape.colors[vertex][0]) / 0.904_661,
+                )
+            })
             .collect::<Vec<_>>()
     };
     let lit = floor_light("");
     assert!(lit.len() > 4, "the floor is split where its light changes");
     assert!(
-        lit.iter().all(|(x, light)| *light > if (x - 2.8).abs() > 3.0 { 0.85 } else { 0.1 })
+        lit.iter()
+            .all(|(x, light)| *light > if (x - 2.8).abs() > 3.0 { 0.85 } else { 0.1 })
             && lit.iter().any(|(_, light)| *light < 0.75),
         "{lit:?}"
     );
     for changes in ["bake_ao=0", "ao_strength=0", "ao_distance=0"] {
-        assert!(floor_light(changes).iter().all(|(_, light)| *light > 0.99), "{changes}");
+        assert!(
+            floor_light(changes).iter().all(|(_, light)| *light > 0.99),
+            "{changes}"
+        );
     }
 }
 
 #[test]
 fn coplanar_faces_merge_only_where_the_colour_allows() {
     let row = |colors: [u32; 2]| {
-        bricks(&(0..6).map(|index| ([2 * index, 0, 0], colors[index as usize % 2])).collect::<Vec<_>>())
+        bricks(
+            &(0..6)
+                .map(|index| ([2 * index, 0, 0], colors[index as usize % 2]))
+                .collect::<Vec<_>>(),
+        )
     };
     let tops = |colors| {
-        let triangles = opaque_triangles(&Bench::new().scene(&row(colors), "lods=0 color_variation=0 bake_ao=0"));
+        let triangles = opaque_triangles(
+            &Bench::new().scene(&row(colors), "lods=0 color_variation=0 bake_ao=0"),
+        );
         let tops: Vec<_> = triangles
             .into_iter()
             .filter(|corners| corners.iter().all(|corner| (corner.y - 0.96).abs() < 1e-3))
             .collect();
         (tops.len(), (area(&tops) * 100.0).round())
     };
-    assert_eq!([tops([21, 21]), tops([21, 23])], [(2, 1536.0), (12, 1536.0)]);
+    assert_eq!(
+        [tops([21, 21]), tops([21, 23])],
+        [(2, 1536.0), (12, 1536.0)]
+    );
 }
 
 #[test]
 fn large_meshes_are_divided_and_glass_is_a_shape_for_each_brick() {
     let (bench, field) = (Bench::new(), |color| {
-        bricks(&(0..400).map(|index| ([index % 20 * 3, 0, index / 20 * 3], color)).collect::<Vec<_>>())
+        bricks(
+            &(0..400)
+                .map(|index| ([index % 20 * 3, 0, index / 20 * 3], color))
+                .collect::<Vec<_>>(),
+        )
     });
     let opaque = bench.make(&field(21), AS_BUILT).stats.lods.remove(0);
     assert!(
-        opaque.vertices > 65_535 && opaque.shapes == 2 && opaque.opaque_after == opaque.opaque_before,
+        opaque.vertices > 65_535
+            && opaque.shapes == 2
+            && opaque.opaque_after == opaque.opaque_before,
         "{opaque:?}"
     );
     assert_eq!(
         [
             bench.scene(&field(40), "lods=0").meshes.len(),
-            bench.scene(&field(40), "lods=0 combine_transparent=1").meshes.len()
+            bench
+                .scene(&field(40), "lods=0 combine_transparent=1")
+                .meshes
+                .len()
         ],
         [400, 2]
     );
@@ -252,7 +376,13 @@ fn any_number_of_threads_gives_the_same_bytes() {
             &Threads::new(threads),
         )
         .unwrap();
-        [made.nif.gzip, made.unlit_nif, made.icon.png, made.icon.dds.gzip, made.hkx.unwrap().gzip]
+        [
+            made.nif.gzip,
+            made.unlit_nif,
+            made.icon.png,
+            made.icon.dds.gzip,
+            made.hkx.unwrap().gzip,
+        ]
     };
     assert!(bytes(1) == bytes(5));
 }
@@ -260,9 +390,17 @@ fn any_number_of_threads_gives_the_same_bytes() {
 #[test]
 fn the_unlit_twin_has_the_same_triangles_in_brighter_colours() {
     let made = Bench::new().make(&models::house(), "");
-    let [lit, unlit] = [&made.nif.gzip, &made.unlit_nif].map(|gzip| nif::read(&inflate(gzip), 0).unwrap());
+    let [lit, unlit] =
+        [&made.nif.gzip, &made.unlit_nif].map(|gzip| nif::read(&inflate(gzip), 0).unwrap());
     assert!(opaque_triangles(&lit) == opaque_triangles(&unlit));
-    let sum = |scene: &nif::Scene| scene.meshes[0].shape.colors.iter().map(|color| color[1]).sum::<f32>();
+    let sum = |scene: &nif::Scene| {
+        scene.meshes[0]
+            .shape
+            .colors
+            .iter()
+            .map(|color| color[1])
+            .sum::<f32>()
+    };
     assert!(sum(&lit) < 0.9 * sum(&unlit));
 }
 
@@ -271,15 +409,23 @@ fn a_mirrored_or_distant_brick_comes_out_like_any_other() {
     let bench = Bench::new();
     let outwards = |placement: Placement| {
         let mut model = bricks(&[([0; 3], 21), ([0, 3, 0], 21), ([-50, 0, 0], 40)]);
-        model.parts[..2].iter_mut().for_each(|part| part.bones[0] = placement.after(&part.bones[0]));
+        model.parts[..2]
+            .iter_mut()
+            .for_each(|part| part.bones[0] = placement.after(&part.bones[0]));
         let triangles = opaque_triangles(&bench.scene(&model, "lods=0"));
-        let highest = triangles.iter().max_by(|a, b| Bounds::of(**a).min.y.total_cmp(&Bounds::of(**b).min.y)).unwrap();
+        let highest = triangles
+            .iter()
+            .max_by(|a, b| Bounds::of(**a).min.y.total_cmp(&Bounds::of(**b).min.y))
+            .unwrap();
         assert!(area_normal(*highest).y > 0.0);
         area(&triangles)
     };
     let plain = outwards(Placement::IDENTITY);
     for placement in [
-        Placement { linear: Mat3::from_diagonal(Vec3::new(-1.0, 1.0, 1.0)), translation: Vec3::ZERO },
+        Placement {
+            linear: Mat3::from_diagonal(Vec3::new(-1.0, 1.0, 1.0)),
+            translation: Vec3::ZERO,
+        },
         Placement::at(Vec3::new(50_000.0, 0.0, 50_000.0)),
     ] {
         assert!((outwards(placement) / plain - 1.0).abs() < 0.02);
@@ -289,7 +435,11 @@ fn a_mirrored_or_distant_brick_comes_out_like_any_other() {
 #[test]
 fn an_alias_finds_its_design_and_a_flex_part_bends_by_its_bones() {
     let rod = geometry::Surface {
-        positions: vec![Vec3::new(0.0, 0.0, 0.5), Vec3::new(0.0, 0.1, 0.5), Vec3::new(0.0, 0.0, 2.0)],
+        positions: vec![
+            Vec3::new(0.0, 0.0, 0.5),
+            Vec3::new(0.0, 0.1, 0.5),
+            Vec3::new(0.0, 0.0, 2.0),
+        ],
         normals: vec![Vec3::Y; 3],
         triangles: vec![[0, 1, 2]],
         weights: vec![vec![(0, 1.0)], vec![(0, 1.0)], vec![(0, 0.5), (1, 0.5)]],
@@ -298,9 +448,19 @@ fn an_alias_finds_its_design_and_a_flex_part_bends_by_its_bones() {
     let bench = Bench::with(|files| {
         files.push(("BrickPrimitives/LOD0/7.G".into(), geometry::write(&rod)));
         files.retain(|(name, _)| !name.starts_with("brickprimitives"));
-        replace(files, "brickdb.zip", Some(builtin::zip(&vec![("PRIMITIVES/7.XML".into(), primitive.into())])));
+        replace(
+            files,
+            "brickdb.zip",
+            Some(builtin::zip(&vec![(
+                "PRIMITIVES/7.XML".into(),
+                primitive.into(),
+            )])),
+        );
     });
-    let posed = Placement { linear: Mat3::from_cols(Vec3::Y, Vec3::NEG_X, Vec3::Z), translation: Vec3::X * 10.0 };
+    let posed = Placement {
+        linear: Mat3::from_cols(Vec3::Y, Vec3::NEG_X, Vec3::Z),
+        translation: Vec3::X * 10.0,
+    };
     let model = Model {
         parts: vec![Part {
             design: 8,
@@ -319,14 +479,28 @@ fn an_alias_finds_its_design_and_a_flex_part_bends_by_its_bones() {
 #[test]
 fn unknown_and_damaged_designs_are_skipped_and_limits_are_named() {
     let damaged = design_id(Kind::Tile, 1, 1);
-    let bench = Bench::with(|files| replace(files, &format!("brickprimitives/lod0/{damaged}.g"), Some(b"10GB".into())));
+    let bench = Bench::with(|files| {
+        replace(
+            files,
+            &format!("brickprimitives/lod0/{damaged}.g"),
+            Some(b"10GB".into()),
+        )
+    });
     let mut model = bricks(&[([0; 3], 21), ([4, 0, 0], 21), ([8, 0, 0], 21)]);
     (model.parts[1].design, model.parts[2].design) = (3001, damaged);
     let stats = bench.make(&model, "").stats;
-    assert_eq!((stats.bricks, stats.missing_designs), (3, vec![3001, damaged]));
+    assert_eq!(
+        (stats.bricks, stats.missing_designs),
+        (3, vec![3001, damaged])
+    );
     assert!(stats.notes[0].contains("is damaged"));
 
-    let failure = |model: &Model, changes| bench.try_make(lxfml::write(model).as_bytes(), changes).err().unwrap();
+    let failure = |model: &Model, changes| {
+        bench
+            .try_make(lxfml::write(model).as_bytes(), changes)
+            .err()
+            .unwrap()
+    };
     assert_eq!(
         failure(&model, "max_model_bricks=2"),
         MakeError::Input("the model has 3 bricks, more than max_model_bricks (2)".into())
@@ -337,7 +511,12 @@ fn unknown_and_damaged_designs_are_skipped_and_limits_are_named() {
             .ends_with("more than max_model_triangles (1000)")
     );
     assert_eq!(
-        failure(&Model { parts: model.parts[1..2].to_vec() }, ""),
+        failure(
+            &Model {
+                parts: model.parts[1..2].to_vec()
+            },
+            ""
+        ),
         MakeError::Input("the client has no geometry for any of the model's designs (3001)".into())
     );
     assert_eq!(failure(&Model::default(), ""), MakeError::NoBricks);

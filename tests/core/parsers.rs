@@ -10,10 +10,19 @@ mod listed;
 #[test]
 fn each_parser_takes_its_sample_and_survives_every_truncation() {
     for parser in listed::PARSERS.iter() {
-        assert!((parser.accepts)(&parser.sample), "{} refused its sample", parser.name);
-        let accepted: Vec<usize> =
-            (0..parser.sample.len()).filter(|&length| (parser.accepts)(&parser.sample[..length])).collect();
-        assert!(accepted.len() <= parser.whole_prefixes, "{} took its sample cut to {accepted:?} bytes", parser.name);
+        assert!(
+            (parser.accepts)(&parser.sample),
+            "{} refused its sample",
+            parser.name
+        );
+        let accepted: Vec<usize> = (0..parser.sample.len())
+            .filter(|&length| (parser.accepts)(&parser.sample[..length]))
+            .collect();
+        assert!(
+            accepted.len() <= parser.whole_prefixes,
+            "{} took its sample cut to {accepted:?} bytes",
+            parser.name
+        );
     }
 }
 

@@ -74,9 +74,19 @@ proptest! {
 
 #[test]
 fn a_wall_is_one_box() {
-    let wall = bricks(&(0..50).map(|index| ([index % 10 * 2, index / 10 * 3, 0], 21)).collect::<Vec<_>>());
+    let wall = bricks(
+        &(0..50)
+            .map(|index| ([index % 10 * 2, index / 10 * 3, 0], 21))
+            .collect::<Vec<_>>(),
+    );
     let (boxes, _) = collision_of(&Bench::new(), &wall);
-    assert!(boxes.len() == 1 && boxes[0].half_extents.abs_diff_eq(Vec3::new(7.99, 2.39, 0.79), 1e-3), "{boxes:?}");
+    assert!(
+        boxes.len() == 1
+            && boxes[0]
+                .half_extents
+                .abs_diff_eq(Vec3::new(7.99, 2.39, 0.79), 1e-3),
+        "{boxes:?}"
+    );
 }
 
 #[test]
@@ -84,13 +94,17 @@ fn the_house_is_entered_by_its_door_and_not_through_its_wall() {
     let (boxes, _) = collision_of(&Bench::new(), &models::house());
     // A walker of two studs by four bricks, who steps over the doorstep's tile.
     let can_walk_in = |aside: f32| {
-        let path = (0..=100)
-            .map(|step| models::HOUSE_DOORSTEP.lerp(models::HOUSE_ROOM, step as f32 / 100.0) + Vec3::X * aside);
+        let path = (0..=100).map(|step| {
+            models::HOUSE_DOORSTEP.lerp(models::HOUSE_ROOM, step as f32 / 100.0) + Vec3::X * aside
+        });
         path.flat_map(|feet| [1.2, 2.2, 3.4].map(|height| feet + Vec3::Y * height))
             .all(|point| !is_solid(&boxes, point, 0.8))
     };
     assert!(can_walk_in(0.0) && !can_walk_in(2.0));
-    assert!(is_solid(&boxes, models::HOUSE_ROOM - Vec3::new(0.4, 0.1, 0.4), 0.0), "the room has a floor");
+    assert!(
+        is_solid(&boxes, models::HOUSE_ROOM - Vec3::new(0.4, 0.1, 0.4), 0.0),
+        "the room has a floor"
+    );
 }
 
 #[test]
@@ -105,17 +119,24 @@ fn flawed_collision_gives_a_box_around_the_mesh_and_a_note() {
         "<Box",
     ];
     for collision in flawed {
-        let primitive = format!("<LEGOPrimitive><Collision>{collision}</Collision></LEGOPrimitive>");
+        let primitive =
+            format!("<LEGOPrimitive><Collision>{collision}</Collision></LEGOPrimitive>");
         let bench = Bench::with(|files| {
             replace(
                 files,
                 "brickdb.zip",
-                Some(builtin::zip(&vec![(format!("Primitives/{design}.xml"), primitive.into())])),
+                Some(builtin::zip(&vec![(
+                    format!("Primitives/{design}.xml"),
+                    primitive.into(),
+                )])),
             )
         });
         let (boxes, notes) = collision_of(&bench, &bricks(&[([0; 3], 21)]));
         assert!(
-            boxes.len() == 1 && boxes[0].half_extents.abs_diff_eq(Vec3::new(0.79, 0.555, 0.79), 1e-3),
+            boxes.len() == 1
+                && boxes[0]
+                    .half_extents
+                    .abs_diff_eq(Vec3::new(0.79, 0.555, 0.79), 1e-3),
             "{collision}: {boxes:?}"
         );
         assert!(notes[0].ends_with(&design.to_string()));

@@ -25,12 +25,22 @@ fn instruction_sets() -> Vec<InstructionSet> {
 fn scalar_hit(corners: [Vec3; 3], origin: Vec3, direction: Vec3) -> Option<f32> {
     let z = direction.abs().max_position();
     let (x, y, scale) = ((z + 1) % 3, (z + 2) % 3, 1.0 / direction[z]);
-    let [a, b, c] = corners
-        .map(|corner| corner - origin)
-        .map(|p| Vec3::new(p[x] - p[z] * (direction[x] * scale), p[y] - p[z] * (direction[y] * scale), p[z]));
-    let edges = Vec3::new(c.x * b.y - c.y * b.x, a.x * c.y - a.y * c.x, b.x * a.y - b.y * a.x);
-    let distance = (edges.x * a.z + edges.y * b.z + edges.z * c.z) * scale / (edges.x + edges.y + edges.z);
-    ((edges.min_element() >= 0.0 || edges.max_element() <= 0.0) && distance > 0.0).then_some(distance)
+    let [a, b, c] = corners.map(|corner| corner - origin).map(|p| {
+        Vec3::new(
+            p[x] - p[z] * (direction[x] * scale),
+            p[y] - p[z] * (direction[y] * scale),
+            p[z],
+        )
+    });
+    let edges = Vec3::new(
+        c.x * b.y - c.y * b.x,
+        a.x * c.y - a.y * c.x,
+        b.x * a.y - b.y * a.x,
+    );
+    let distance =
+        (edges.x * a.z + edges.y * b.z + edges.z * c.z) * scale / (edges.x + edges.y + edges.z);
+    ((edges.min_element() >= 0.0 || edges.max_element() <= 0.0) && distance > 0.0)
+        .then_some(distance)
 }
 
 fn vector(random: &mut Random, size: f32) -> Vec3 {

@@ -27,19 +27,32 @@ impl Bench {
         let (folder, mut files) = (TempDir::new().unwrap(), builtin::client_files());
         change(&mut files);
         builtin::write_files(folder.path(), &files).unwrap();
-        Self { library: Library::new(Client::open(folder.path()).unwrap()), _folder: Some(folder) }
+        Self {
+            library: Library::new(Client::open(folder.path()).unwrap()),
+            _folder: Some(folder),
+        }
     }
 
     pub fn real(data: &Path) -> Self {
-        Self { library: Library::new(Client::open(&data.join("client")).unwrap()), _folder: None }
+        Self {
+            library: Library::new(Client::open(&data.join("client")).unwrap()),
+            _folder: None,
+        }
     }
 
     pub fn try_make(&self, source: &[u8], changes: &str) -> Result<ModelFiles, MakeError> {
-        make::model(&self.library, source, 1, &settings(changes), &Threads::new(1))
+        make::model(
+            &self.library,
+            source,
+            1,
+            &settings(changes),
+            &Threads::new(1),
+        )
     }
 
     pub fn make(&self, model: &Model, changes: &str) -> ModelFiles {
-        self.try_make(lxfml::write(model).as_bytes(), changes).unwrap()
+        self.try_make(lxfml::write(model).as_bytes(), changes)
+            .unwrap()
     }
 
     pub fn scene(&self, model: &Model, changes: &str) -> nif::Scene {
@@ -50,9 +63,23 @@ impl Bench {
 /// From `key=value` pairs with spaces between.
 pub fn settings(changes: &str) -> MakeSettings {
     let mut all = MakeSettings::default();
-    for (key, value) in changes.split_whitespace().map(|change| change.split_once('=').unwrap()) {
-        let sections: [&mut dyn Section; 4] = [&mut all.model, &mut all.finishes, &mut all.icon, &mut all.limits];
-        assert_eq!(sections.into_iter().find_map(|section| section.set(key, value)), Some(Verdict::Accepted), "{key}");
+    for (key, value) in changes
+        .split_whitespace()
+        .map(|change| change.split_once('=').unwrap())
+    {
+        let sections: [&mut dyn Section; 4] = [
+            &mut all.model,
+            &mut all.finishes,
+            &mut all.icon,
+            &mut all.limits,
+        ];
+        assert_eq!(
+            sections
+                .into_iter()
+                .find_map(|section| section.set(key, value)),
+            Some(Verdict::Accepted),
+            "{key}"
+        );
     }
     all
 }
@@ -76,16 +103,26 @@ pub fn replace(files: &mut Files, name: &str, content: Option<Vec<u8>>) {
 }
 
 pub fn opaque_triangles(scene: &nif::Scene) -> Vec<[Vec3; 3]> {
-    let shapes = scene.meshes.iter().filter(|mesh| !mesh.transparent).map(|mesh| &mesh.shape);
+    let shapes = scene
+        .meshes
+        .iter()
+        .filter(|mesh| !mesh.transparent)
+        .map(|mesh| &mesh.shape);
     shapes
         .flat_map(|shape| {
-            shape.triangles.iter().map(|corners| corners.map(|vertex| shape.positions[usize::from(vertex)]))
+            shape
+                .triangles
+                .iter()
+                .map(|corners| corners.map(|vertex| shape.positions[usize::from(vertex)]))
         })
         .collect()
 }
 
 pub fn area(triangles: &[[Vec3; 3]]) -> f32 {
-    triangles.iter().map(|corners| area_normal(*corners).length() / 2.0).sum()
+    triangles
+        .iter()
+        .map(|corners| area_normal(*corners).length() / 2.0)
+        .sum()
 }
 
 /// How far each ray from `eye` goes before it meets a triangle.
@@ -94,7 +131,14 @@ pub fn depths(triangles: &[[Vec3; 3]], eye: Vec3, directions: &[Vec3]) -> Vec<f3
     let scene = Scene::new([(&tree, Placement::IDENTITY)].into_iter());
     let depth = |direction: &Vec3| {
         let mut nearest = 1000.0;
-        while let Some(hit) = scene.any_hit(&Ray { anchor: eye, offset: Vec3::ZERO, direction: *direction }, nearest) {
+        while let Some(hit) = scene.any_hit(
+            &Ray {
+                anchor: eye,
+                offset: Vec3::ZERO,
+                direction: *direction,
+            },
+            nearest,
+        ) {
             nearest = hit.distance;
         }
         nearest

@@ -52,10 +52,14 @@ pub fn run(arguments: &Arguments) -> Result<(), String> {
         return Err("found no .lxfml, .lxf or .sd0 file in the folders given".into());
     }
     write_files(&arguments.out, &[])?;
-    let folders: Vec<PathBuf> = unique_names(&files).into_iter().map(|name| arguments.out.join(name)).collect();
+    let folders: Vec<PathBuf> = unique_names(&files)
+        .into_iter()
+        .map(|name| arguments.out.join(name))
+        .collect();
 
     let bar = ProgressBar::new(files.len() as u64).with_style(
-        ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left").map_err(|error| error.to_string())?,
+        ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")
+            .map_err(|error| error.to_string())?,
     );
     let threads = ThriftyThreads::new(if settings.server.worker_threads == 0 {
         machine::cores().ceil() as usize
@@ -64,15 +68,30 @@ pub fn run(arguments: &Arguments) -> Result<(), String> {
     });
     let results = supervisor::map(&threads, files.len(), |index| {
         let converted = catch_unwind(AssertUnwindSafe(|| {
-            convert(&client, &settings.make, &files[index], &folders[index], &threads)
+            convert(
+                &client,
+                &settings.make,
+                &files[index],
+                &folders[index],
+                &threads,
+            )
         }));
         let result = converted.unwrap_or_else(|panic| {
-            Err(format!("converting it crashed, which is a bug: {}", crash::panic_message(&*panic)))
+            Err(format!(
+                "converting it crashed, which is a bug: {}",
+                crash::panic_message(&*panic)
+            ))
         });
         let line = |text: String| one_line(&format!("{}: {text}", files[index].display()));
         match &result {
             _ if arguments.json => {}
-            Ok(stats) => bar.suspend(|| say(line(format!("made {}: {}", folders[index].display(), summary(stats))))),
+            Ok(stats) => bar.suspend(|| {
+                say(line(format!(
+                    "made {}: {}",
+                    folders[index].display(),
+                    summary(stats)
+                )))
+            }),
             Err(reason) => bar.suspend(|| eprintln!("failed: {}", line(reason.clone()))),
         }
         bar.inc(1);
@@ -88,15 +107,24 @@ pub fn run(arguments: &Arguments) -> Result<(), String> {
             Ok(stats) => {
                 json!({ "input": files[index].to_string_lossy(), "ok": true, "output": folders[index].to_string_lossy(), "stats": stats })
             }
-            Err(reason) => json!({ "input": files[index].to_string_lossy(), "ok": false, "error": reason }),
+            Err(reason) => {
+                json!({ "input": files[index].to_string_lossy(), "ok": false, "error": reason })
+            }
         };
         say(
             json!({ "converted": converted, "failed": failed, "seconds": seconds, "models": Vec::from_iter(results.iter().enumerate().map(describe)) }),
         );
     } else {
-        say(format_args!("Converted {converted} of {} models in {seconds:.1} s", results.len()));
+        say(format_args!(
+            "Converted {converted} of {} models in {seconds:.1} s",
+            results.len()
+        ));
     }
-    if failed == 0 { Ok(()) } else { Err(format!("{failed} of {} models failed", results.len())) }
+    if failed == 0 {
+        Ok(())
+    } else {
+        Err(format!("{failed} of {} models failed", results.len()))
+    }
 }
 
 fn convert(
@@ -106,18 +134,38 @@ fn convert(
     folder: &Path,
     threads: &ThriftyThreads,
 ) -> Result<Stats, String> {
-    let model = make::model(&client.library, &read_model(file, &settings.limits)?, 0, settings, threads)
-        .map_err(|error| error.to_string())?;
-    let plain = |download: &Download| deflate::gunzip(&download.gzip, usize::MAX).map_err(|error| error.0);
+    let model = make::model(
+        &client.library,
+        &read_model(file, &settings.limits)?,
+        0,
+        settings,
+        threads,
+    )
+    .map_err(|error| error.to_string())?;
+    let plain =
+        |download: &Download| deflate::gunzip(&download.gzip, usize::MAX).map_err(|error| error.0);
     let mesh = plain(&model.nif)?;
     let mut files = vec![
-        ("model.glb".to_owned(), glb::write(&nif::read(&mesh, 0).map_err(|error| error.0)?)),
+        (
+            "model.glb".to_owned(),
+            glb::write(&nif::read(&mesh, 0).map_err(|error| error.0)?),
+        ),
         (layout::MESH.into(), mesh),
         (layout::GAME_ICON.into(), plain(&model.icon.dds)?),
         (layout::ICON.into(), model.icon.png),
-        (layout::STATS.into(), serde_json::to_vec_pretty(&model.stats).map_err(|error| error.to_string())?),
+        (
+            layout::STATS.into(),
+            serde_json::to_vec_pretty(&model.stats).map_err(|error| error.to_string())?,
+        ),
     ];
-    files.extend(model.hkx.as_ref().map(plain).transpose()?.map(|hkx| (layout::PHYSICS.into(), hkx)));
+    files.extend(
+        model
+            .hkx
+            .as_ref()
+            .map(plain)
+            .transpose()?
+            .map(|hkx| (layout::PHYSICS.into(), hkx)),
+    );
     write_files(folder, &files).map(|()| model.stats)
 }
 
@@ -135,12 +183,19 @@ pub fn find_models(inputs: &[PathBuf]) -> Vec<PathBuf> {
             continue;
         };
         let is_model = |path: &Path| {
-            path.extension()
-                .is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+            path.extension().is_some_and(|extension| {
+                EXTENSIONS
+                    .iter()
+                    .any(|known| extension.eq_ignore_ascii_case(known))
+            })
         };
-        let visible = entries.flatten().filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
-        let mut children: Vec<PathBuf> =
-            visible.map(|entry| entry.path()).filter(|path| path.is_dir() || is_model(path)).collect();
+        let visible = entries
+            .flatten()
+            .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
+        let mut children: Vec<PathBuf> = visible
+            .map(|entry| entry.path())
+            .filter(|path| path.is_dir() || is_model(path))
+            .collect();
         children.sort_unstable();
         stack.extend(children.into_iter().rev());
     }
@@ -151,12 +206,21 @@ pub fn find_models(inputs: &[PathBuf]) -> Vec<PathBuf> {
 fn unique_names(files: &[PathBuf]) -> Vec<String> {
     let stem = |file: &PathBuf| {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        Some(stem.trim_end_matches(['.', ' '])).filter(|stem| !stem.is_empty()).unwrap_or("model").to_owned()
+        Some(stem.trim_end_matches(['.', ' ']))
+            .filter(|stem| !stem.is_empty())
+            .unwrap_or("model")
+            .to_owned()
     };
     let mut taken = HashSet::new();
     let free_name = |stem: String| {
         (1..)
-            .map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") })
+            .map(|number| {
+                if number == 1 {
+                    stem.clone()
+                } else {
+                    format!("{stem}-{number}")
+                }
+            })
             .find(|name| taken.insert(name.to_lowercase()))
     };
     files.iter().map(stem).filter_map(free_name).collect()

@@ -56,12 +56,17 @@ pub fn run(arguments: Arguments) -> Result<(), String> {
     let home = std::path::absolute(arguments.keep.as_deref().unwrap_or(temporary.path()))
         .map_err(|error| error.to_string())?;
     if std::fs::read_dir(&home).is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(format!("--keep: {} is not empty; name a new folder", home.display()));
+        return Err(format!(
+            "--keep: {} is not empty; name a new folder",
+            home.display()
+        ));
     }
-    let unwritable = |error: &dyn std::fmt::Display| format!("cannot write in {}: {error}", home.display());
+    let unwritable =
+        |error: &dyn std::fmt::Display| format!("cannot write in {}: {error}", home.display());
     std::fs::create_dir_all(&home).map_err(|error| unwritable(&error))?;
     if arguments.overrides.client.is_none() {
-        builtin::write_files(&home.join("res"), &builtin::client_files()).map_err(|error| unwritable(&error))?;
+        builtin::write_files(&home.join("res"), &builtin::client_files())
+            .map_err(|error| unwritable(&error))?;
     }
 
     let workers = (crate::machine::cores().ceil() as usize).min(8).to_string();
@@ -75,15 +80,26 @@ pub fn run(arguments: Arguments) -> Result<(), String> {
         ("log_to_console", "0"),
         ("worker_threads", &workers),
     ];
-    let overrides = fixed.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect();
-    let settings = arguments.overrides.apply(Sources { home: home.clone(), overrides, ..Sources::default() })?;
+    let overrides = fixed
+        .into_iter()
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .collect();
+    let settings = arguments.overrides.apply(Sources {
+        home: home.clone(),
+        overrides,
+        ..Sources::default()
+    })?;
     open_client(&settings)?;
     let exhibits = exhibits(&arguments.models, &settings.make.limits)?;
-    runtime()?.block_on(create_database(&home.join(DATABASE), &exhibits)).map_err(|error| unwritable(&error))?;
+    runtime()?
+        .block_on(create_database(&home.join(DATABASE), &exhibits))
+        .map_err(|error| unwritable(&error))?;
 
     let (failures, once) = (Arc::new(AtomicUsize::new(0)), arguments.once);
     let counted = failures.clone();
-    server::run(settings, move |running| drop(actix::spawn(narrate(running, exhibits, once, counted))))?;
+    server::run(settings, move |running| {
+        drop(actix::spawn(narrate(running, exhibits, once, counted)))
+    })?;
     say(match arguments.keep {
         Some(folder) => format!("The files are in {}", folder.join("ugc").display()),
         None => "The demo's files are removed; --keep <folder> keeps them.".into(),
@@ -94,11 +110,22 @@ pub fn run(arguments: Arguments) -> Result<(), String> {
     }
 }
 
-fn exhibits(files: &[PathBuf], limits: &ugc_core::settings::InputLimits) -> Result<Vec<Exhibit>, String> {
+fn exhibits(
+    files: &[PathBuf],
+    limits: &ugc_core::settings::InputLimits,
+) -> Result<Vec<Exhibit>, String> {
     let mut sources = Vec::new();
     for file in convert::find_models(files) {
-        let source = read_model(&file, limits).map_err(|reason| format!("{}: {reason}", file.display()))?;
-        sources.push((Kind::Model, file.file_name().unwrap_or_default().to_string_lossy().into_owned(), source));
+        let source =
+            read_model(&file, limits).map_err(|reason| format!("{}: {reason}", file.display()))?;
+        sources.push((
+            Kind::Model,
+            file.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            source,
+        ));
     }
     if files.is_empty() {
         let generated = [
@@ -107,9 +134,13 @@ fn exhibits(files: &[PathBuf], limits: &ugc_core::settings::InputLimits) -> Resu
             ("truck", models::truck()),
             ("finishes", models::finishes()),
         ];
-        sources.extend(
-            generated.map(|(name, model)| (Kind::Model, name.into(), sd0::write(lxfml::write(&model).as_bytes()))),
-        );
+        sources.extend(generated.map(|(name, model)| {
+            (
+                Kind::Model,
+                name.into(),
+                sd0::write(lxfml::write(&model).as_bytes()),
+            )
+        }));
         sources.extend(
             [("car", builtin::CARS[0]), ("rocket", builtin::ROCKETS[0])]
                 .map(|(name, modules)| (Kind::Modular, name.into(), modules.into())),
@@ -120,18 +151,36 @@ fn exhibits(files: &[PathBuf], limits: &ugc_core::settings::InputLimits) -> Resu
     }
     Ok((FIRST_ID..)
         .zip(sources)
-        .map(|(id, (kind, name, source))| Exhibit { item: kind.item(id), name, source })
+        .map(|(id, (kind, name, source))| Exhibit {
+            item: kind.item(id),
+            name,
+            source,
+        })
         .collect())
 }
 
 async fn create_database(path: &Path, exhibits: &[Exhibit]) -> Result<(), DbErr> {
-    let database =
-        db::open_sqlite(path, 1, |options| options.create_if_missing(true).pragma("journal_mode", "WAL")).await?;
+    let database = db::open_sqlite(path, 1, |options| {
+        options
+            .create_if_missing(true)
+            .pragma("journal_mode", "WAL")
+    })
+    .await?;
     ugc_migrations::stock::create_tables(&database).await?;
     let insert = async |sql: &str, values: Vec<Value>| {
-        database.execute_raw(Statement::from_sql_and_values(DbBackend::Sqlite, sql, values)).await
+        database
+            .execute_raw(Statement::from_sql_and_values(
+                DbBackend::Sqlite,
+                sql,
+                values,
+            ))
+            .await
     };
-    insert("INSERT INTO charinfo (id, account_id, name) VALUES (1, 1, ?)", vec![OWNER.into()]).await?;
+    insert(
+        "INSERT INTO charinfo (id, account_id, name) VALUES (1, 1, ?)",
+        vec![OWNER.into()],
+    )
+    .await?;
     for Exhibit { item, source, .. } in exhibits {
         match item.kind {
             Kind::Model => {
@@ -156,7 +205,11 @@ async fn create_database(path: &Path, exhibits: &[Exhibit]) -> Result<(), DbErr>
 
 /// Prints the addresses, and each item as it is done.
 async fn narrate(
-    Running { shared, public, console }: Running,
+    Running {
+        shared,
+        public,
+        console,
+    }: Running,
     mut waiting: Vec<Exhibit>,
     once: bool,
     failures: Arc<AtomicUsize>,
@@ -166,20 +219,32 @@ async fn narrate(
     let total = waiting.len();
     while !waiting.is_empty() {
         tokio::time::sleep(Duration::from_millis(100)).await;
-        let Ok(rows) =
-            shared.query(Duration::from_secs(5), async move |db| db.list(&Filter::default(), total).await).await
+        let Ok(rows) = shared
+            .query(Duration::from_secs(5), async move |db| {
+                db.list(&Filter::default(), total).await
+            })
+            .await
         else {
             continue;
         };
         for row in rows.iter().filter(|row| row.state != State::Pending) {
-            let Some(index) = waiting.iter().position(|exhibit| exhibit.item.id == row.id) else { continue };
+            let Some(index) = waiting.iter().position(|exhibit| exhibit.item.id == row.id) else {
+                continue;
+            };
             let name = waiting.remove(index).name;
             let result = match row.state {
-                State::Done => format!("http://{public}/files/{}/{}/icon.png", row.kind.name(), row.id),
+                State::Done => format!(
+                    "http://{public}/files/{}/{}/icon.png",
+                    row.kind.name(),
+                    row.id
+                ),
                 _ => format!("failed: {}", row.error),
             };
             failures.fetch_add((row.state != State::Done).into(), Relaxed);
-            say(format_args!("[{}/{total}] {name:<9} {result}", total - waiting.len()));
+            say(format_args!(
+                "[{}/{total}] {name:<9} {result}",
+                total - waiting.len()
+            ));
         }
     }
     if once {

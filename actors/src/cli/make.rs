@@ -50,9 +50,14 @@ struct Common {
 }
 
 fn back_end_word(word: &str) -> Result<String, String> {
-    match BACK_END_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)) {
+    match BACK_END_WORDS
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(word))
+    {
         true => Ok(word.into()),
-        false => Err("that is no back end of DLU's own server; a setting is given as --set key=value".into()),
+        false => Err(
+            "that is no back end of DLU's own server; a setting is given as --set key=value".into(),
+        ),
     }
 }
 
@@ -62,14 +67,20 @@ impl Common {
             eprintln!("notice: {}", back_end_notice(&self.words.join(" ")));
         }
         let settings = self.overrides.load()?;
-        let (client, threads) = (open_client(&settings)?, ThriftyThreads::new(settings.worker_count()));
+        let (client, threads) = (
+            open_client(&settings)?,
+            ThriftyThreads::new(settings.worker_count()),
+        );
         Ok((settings, client, threads))
     }
 }
 
 pub fn open_client(settings: &Settings) -> Result<GameClient, String> {
-    let client = GameClient::open(settings).map_err(|reason| format!("{reason}. Or pass --client"))?;
-    client.warning().inspect(|warning| eprintln!("warning: {warning}"));
+    let client =
+        GameClient::open(settings).map_err(|reason| format!("{reason}. Or pass --client"))?;
+    client
+        .warning()
+        .inspect(|warning| eprintln!("warning: {warning}"));
     Ok(client)
 }
 
@@ -80,23 +91,40 @@ pub fn read_model(path: &Path, limits: &InputLimits) -> Result<Vec<u8>, String> 
         .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| format!("cannot read it: {error}"))?;
     if bytes.len() > limit {
-        Err(format!("it is larger than max_lxfml_mb ({})", limits.max_lxfml_mb))
+        Err(format!(
+            "it is larger than max_lxfml_mb ({})",
+            limits.max_lxfml_mb
+        ))
     } else {
         Ok(bytes)
     }
 }
 
 pub fn write_files(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<(), String> {
-    let written = fs::create_dir_all(folder)
-        .and_then(|()| files.iter().try_for_each(|(name, content)| fs::write(folder.join(name), content)));
+    let written = fs::create_dir_all(folder).and_then(|()| {
+        files
+            .iter()
+            .try_for_each(|(name, content)| fs::write(folder.join(name), content))
+    });
     written.map_err(|error| format!("cannot write in {}: {error}", folder.display()))
 }
 
 pub fn summary(stats: &Stats) -> String {
     let nearest = &stats.lods[0];
-    let (after, before) = (nearest.opaque_after + nearest.transparent, nearest.opaque_before + nearest.transparent);
-    let remarks: String = stats.remarks().iter().map(|remark| format!("; {remark}")).collect();
-    format!("{} bricks, {after} triangles from {before}, in {} ms{remarks}", stats.bricks, stats.ms.total.0.as_millis())
+    let (after, before) = (
+        nearest.opaque_after + nearest.transparent,
+        nearest.opaque_before + nearest.transparent,
+    );
+    let remarks: String = stats
+        .remarks()
+        .iter()
+        .map(|remark| format!("; {remark}"))
+        .collect();
+    format!(
+        "{} bricks, {after} triangles from {before}, in {} ms{remarks}",
+        stats.bricks,
+        stats.ms.total.0.as_millis()
+    )
 }
 
 pub fn model(ModelArguments { file, common, id }: &ModelArguments) -> Result<(), String> {
@@ -106,7 +134,10 @@ pub fn model(ModelArguments { file, common, id }: &ModelArguments) -> Result<(),
     let model = make::model(&client.library, &source, *id, &settings.make, &threads)
         .map_err(|error| about_file(error.to_string()))?;
     let summary = summary(&model.stats);
-    write_files(&common.folder, &FileSet::of_model(model, Checksum::of(&source).md5).into_files())?;
+    write_files(
+        &common.folder,
+        &FileSet::of_model(model, Checksum::of(&source).md5).into_files(),
+    )?;
     say(format_args!("Made {}: {summary}", common.folder.display()));
     Ok(())
 }
@@ -114,10 +145,19 @@ pub fn model(ModelArguments { file, common, id }: &ModelArguments) -> Result<(),
 pub fn modular(ModularArguments { modules, common }: &ModularArguments) -> Result<(), String> {
     let ((settings, client, threads), start) = (common.prepare()?, Instant::now());
     let combination = Combination::parse(modules).map_err(|error| error.to_string())?;
-    let icon = jobs::draw_build(&client, &combination, settings.make.icon, &Overlay::Presets(Presets::new()), &threads)
-        .map_err(|error| error.to_string())?;
+    let icon = jobs::draw_build(
+        &client,
+        &combination,
+        settings.make.icon,
+        &Overlay::Presets(Presets::new()),
+        &threads,
+    )
+    .map_err(|error| error.to_string())?;
     let notes: String = icon.notes.iter().map(|note| format!("; {note}")).collect();
-    write_files(&common.folder, &FileSet::of_combination(icon.files, &combination, icon.build_type).into_files())?;
+    write_files(
+        &common.folder,
+        &FileSet::of_combination(icon.files, &combination, icon.build_type).into_files(),
+    )?;
     say(format_args!(
         "Made {}: the icon of {}, in {} ms{notes}",
         common.folder.display(),

@@ -74,12 +74,18 @@ impl Overrides {
             .client
             .as_ref()
             .map(|folder| {
-                std::path::absolute(folder).map_err(|error| format!("--client {}: {error}", folder.display()))
+                std::path::absolute(folder)
+                    .map_err(|error| format!("--client {}: {error}", folder.display()))
             })
             .transpose()?;
         sources.overrides.extend(
             client
-                .map(|folder| ("client_location".into(), folder.to_string_lossy().into_owned()))
+                .map(|folder| {
+                    (
+                        "client_location".into(),
+                        folder.to_string_lossy().into_owned(),
+                    )
+                })
                 .into_iter()
                 .chain(self.set.clone()),
         );
@@ -107,7 +113,10 @@ fn say(line: impl std::fmt::Display) {
 }
 
 fn runtime() -> Result<tokio::runtime::Runtime, String> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| error.to_string())
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .map_err(|error| error.to_string())
 }
 
 pub fn run() -> ExitCode {
@@ -125,7 +134,9 @@ pub fn run() -> ExitCode {
         }
     };
     let result = match cli.command {
-        None | Some(Command::Serve) => Settings::load().and_then(|settings| crate::server::run(settings, drop)),
+        None | Some(Command::Serve) => {
+            Settings::load().and_then(|settings| crate::server::run(settings, drop))
+        }
         Some(Command::Demo(arguments)) => demo::run(arguments),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments),
         Some(Command::MakeModel(arguments)) => make::model(&arguments),

@@ -23,14 +23,22 @@ const PAGE: usize = 60;
 /// The backlog's time to finish goes by the pace of this many seconds.
 const PACE_WINDOW: i64 = 120;
 
-pub async fn query<T: Send + 'static, F>(shared: &Shared, query: impl FnOnce(Db) -> F) -> Result<T, Refusal>
+pub async fn query<T: Send + 'static, F>(
+    shared: &Shared,
+    query: impl FnOnce(Db) -> F,
+) -> Result<T, Refusal>
 where
     F: Future<Output = Result<T, DbErr>> + Send + 'static,
 {
     shared
         .query(Duration::from_secs(600), query)
         .await
-        .map_err(|error| refusal(StatusCode::SERVICE_UNAVAILABLE, &format!("the game database failed: {error}")))
+        .map_err(|error| {
+            refusal(
+                StatusCode::SERVICE_UNAVAILABLE,
+                &format!("the game database failed: {error}"),
+            )
+        })
 }
 
 fn ok(body: Value) -> HttpResponse {
@@ -40,12 +48,26 @@ fn ok(body: Value) -> HttpResponse {
 pub fn overview(shared: &Shared) -> HttpResponse {
     let (status, settings) = (status::json(shared), shared.settings());
     let board = shared.board();
-    let by_state = |row: [u64; 4]| Value::from_iter(State::ALL.map(|state| (state.name(), row[state as usize])));
-    let pending: u64 = board.counts.iter().flatten().map(|row| row[State::Pending as usize]).sum();
+    let by_state = |row: [u64; 4]| {
+        Value::from_iter(State::ALL.map(|state| (state.name(), row[state as usize])))
+    };
+    let pending: u64 = board
+        .counts
+        .iter()
+        .flatten()
+        .map(|row| row[State::Pending as usize])
+        .sum();
     let settled = board.totals.settled();
     // The pace is measured from when the present run of work began, not over the idle time before it.
-    let recent = || board.history.iter().filter(|(time, _)| unix_now() - time <= PACE_WINDOW);
-    let start = recent().next().and_then(|first| recent().rfind(|(_, count)| *count == first.1));
+    let recent = || {
+        board
+            .history
+            .iter()
+            .filter(|(time, _)| unix_now() - time <= PACE_WINDOW)
+    };
+    let start = recent()
+        .next()
+        .and_then(|first| recent().rfind(|(_, count)| *count == first.1));
     let seconds_left = start
         .filter(|(_, count)| settled > *count && pending > 0)
         .map(|(time, count)| pending * (unix_now() - time).max(1) as u64 / (settled - count));
@@ -71,7 +93,11 @@ pub fn settings(shared: &Shared) -> HttpResponse {
 /// The folder that holds the row's files now.
 pub fn stored_folder(shared: &Shared, row: &Listed) -> Option<Item> {
     let combination = Combination::id_of(&row.modules);
-    combination.into_iter().chain([row.id]).map(|id| row.kind.item(id)).find(|folder| shared.layout.is_stored(*folder))
+    combination
+        .into_iter()
+        .chain([row.id])
+        .map(|id| row.kind.item(id))
+        .find(|folder| shared.layout.is_stored(*folder))
 }
 
 fn described(shared: &Shared, row: &Listed) -> Value {
@@ -81,14 +107,22 @@ fn described(shared: &Shared, row: &Listed) -> Value {
 }
 
 pub async fn items(shared: &Shared, query_string: &str) -> Result<HttpResponse, Refusal> {
-    let filter = web::Query::<Filter>::from_query(query_string).map_err(bad_request)?.into_inner();
+    let filter = web::Query::<Filter>::from_query(query_string)
+        .map_err(bad_request)?
+        .into_inner();
     let rows = query(shared, async move |db| db.list(&filter, PAGE + 1).await).await?;
     let next = (rows.len() > PAGE).then(|| rows[PAGE - 1].id.to_string());
-    Ok(ok(json!({ "items": Vec::from_iter(rows.iter().take(PAGE).map(|row| described(shared, row))), "next": next })))
+    Ok(ok(
+        json!({ "items": Vec::from_iter(rows.iter().take(PAGE).map(|row| described(shared, row))), "next": next }),
+    ))
 }
 
 pub async fn row(shared: &Shared, item: Item) -> Result<Listed, Refusal> {
-    let filter = Filter { kind: Some(item.kind), before: item.id.checked_add(1), ..Filter::default() };
+    let filter = Filter {
+        kind: Some(item.kind),
+        before: item.id.checked_add(1),
+        ..Filter::default()
+    };
     query(shared, async move |db| db.list(&filter, 1).await)
         .await?
         .pop()
@@ -99,11 +133,19 @@ pub async fn row(shared: &Shared, item: Item) -> Result<Listed, Refusal> {
 pub async fn item(shared: &Shared, item: Item) -> Result<HttpResponse, Refusal> {
     let row = row(shared, item).await?;
     let (mut described, folder) = (described(shared, &row), stored_folder(shared, &row));
-    let stats = |name: &str| folder.and_then(|folder| shared.layout.read_json::<Value>(folder, name));
+    let stats =
+        |name: &str| folder.and_then(|folder| shared.layout.read_json::<Value>(folder, name));
     described["stats"] = stats(layout::STATS).into();
     described["previousStats"] = stats("previous.stats.json").into();
-    described["hasPrevious"] =
-        folder.is_some_and(|folder| shared.layout.folder(folder).join("previous.icon.png").exists()).into();
+    described["hasPrevious"] = folder
+        .is_some_and(|folder| {
+            shared
+                .layout
+                .folder(folder)
+                .join("previous.icon.png")
+                .exists()
+        })
+        .into();
     Ok(ok(described))
 }
 
@@ -116,18 +158,24 @@ enum Remake {
 }
 
 pub async fn remake(shared: &Shared, body: &[u8]) -> Result<HttpResponse, Refusal> {
-    let every = async |db: Db, only_if| {
-        Ok(db.reset_all(Kind::Model, only_if).await? + db.reset_all(Kind::Modular, only_if).await?)
-    };
+    let every =
+        async |db: Db, only_if| {
+            Ok(db.reset_all(Kind::Model, only_if).await?
+                + db.reset_all(Kind::Modular, only_if).await?)
+        };
     let reset = match serde_json::from_slice(body).map_err(bad_request)? {
         Remake::Failed => query(shared, |db| every(db, Some(State::Failed))).await?,
         Remake::All => query(shared, |db| every(db, None)).await?,
         Remake::One { kind, id } => {
             let id = parse_id(&id).ok_or_else(|| bad_request("id is not a number"))?;
-            let reset = Some(query(shared, async move |db| db.reset(kind, &[id], None).await).await?)
-                .filter(|rows| *rows > 0)
-                .ok_or_else(no_such_thing)?;
-            shared.actors().scheduler.do_send(Want(Task::Make(kind.item(id))));
+            let reset =
+                Some(query(shared, async move |db| db.reset(kind, &[id], None).await).await?)
+                    .filter(|rows| *rows > 0)
+                    .ok_or_else(no_such_thing)?;
+            shared
+                .actors()
+                .scheduler
+                .do_send(Want(Task::Make(kind.item(id))));
             reset
         }
     };

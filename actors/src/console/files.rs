@@ -35,14 +35,27 @@ struct MeshChoice {
     unlit: bool,
 }
 
-pub async fn file(shared: &Shared, request: &HttpRequest, item: Item, name: &str) -> Result<HttpResponse, Refusal> {
+pub async fn file(
+    shared: &Shared,
+    request: &HttpRequest,
+    item: Item,
+    name: &str,
+) -> Result<HttpResponse, Refusal> {
     let content = match (name, item.kind) {
         ("model.glb", _) => Content::memory(
-            mesh(shared, item, *web::Query::from_query(request.query_string()).map_err(bad_request)?).await?,
+            mesh(
+                shared,
+                item,
+                *web::Query::from_query(request.query_string()).map_err(bad_request)?,
+            )
+            .await?,
             None,
         ),
         ("model.lxfml", Kind::Model) => {
-            let (blob, limit) = (row_source(shared, item).await?, shared.settings().make.limits.max_lxfml_bytes());
+            let (blob, limit) = (
+                row_source(shared, item).await?,
+                shared.settings().make.limits.max_lxfml_bytes(),
+            );
             // A blob that does not unwrap is given as it is, since that is what its owner needs to mend it.
             let unwrapped = web::block(move || {
                 source::unwrap(&blob, limit).map_or_else(|_| blob.clone(), |text| text.into_owned())
@@ -53,17 +66,29 @@ pub async fn file(shared: &Shared, request: &HttpRequest, item: Item, name: &str
             let folder = if item.kind == Kind::Model {
                 item
             } else {
-                api::stored_folder(shared, &api::row(shared, item).await?).ok_or_else(no_such_thing)?
+                api::stored_folder(shared, &api::row(shared, item).await?)
+                    .ok_or_else(no_such_thing)?
             };
-            stored::plain(&shared.layout.folder(folder), name).ok().flatten().ok_or_else(no_such_thing)?
+            stored::plain(&shared.layout.folder(folder), name)
+                .ok()
+                .flatten()
+                .ok_or_else(no_such_thing)?
         }
         _ => return Err(no_such_thing()),
     };
-    Ok(content.respond(request, &[(CONTENT_TYPE, media_type(name)), (CACHE_CONTROL, "no-cache")]))
+    Ok(content.respond(
+        request,
+        &[
+            (CONTENT_TYPE, media_type(name)),
+            (CACHE_CONTROL, "no-cache"),
+        ],
+    ))
 }
 
 async fn row_source(shared: &Shared, item: Item) -> Result<Vec<u8>, Refusal> {
-    api::query(shared, async move |db| db.source(item).await).await?.ok_or_else(no_such_thing)
+    api::query(shared, async move |db| db.source(item).await)
+        .await?
+        .ok_or_else(no_such_thing)
 }
 
 async fn mesh(shared: &Shared, item: Item, choice: MeshChoice) -> Result<Vec<u8>, Refusal> {
@@ -71,22 +96,47 @@ async fn mesh(shared: &Shared, item: Item, choice: MeshChoice) -> Result<Vec<u8>
     if !is_from_row && !shared.layout.is_stored(item) {
         return Err(no_such_thing());
     }
-    let source = if is_from_row { row_source(shared, item).await? } else { Vec::new() };
+    let source = if is_from_row {
+        row_source(shared, item).await?
+    } else {
+        Vec::new()
+    };
     let convert = move |control: &JobControl| -> Result<Vec<u8>, MakeError> {
         let shared = &control.shared;
         if item.kind == Kind::Modular {
-            let meshes =
-                jobs::assemble(&shared.client, &Combination::parse(&String::from_utf8_lossy(&source))?)?.meshes;
-            return Ok(glb::write(&nif::Scene { meshes, ..nif::Scene::default() }));
+            let meshes = jobs::assemble(
+                &shared.client,
+                &Combination::parse(&String::from_utf8_lossy(&source))?,
+            )?
+            .meshes;
+            return Ok(glb::write(&nif::Scene {
+                meshes,
+                ..nif::Scene::default()
+            }));
         }
-        let file = match (choice.version, if choice.unlit { layout::UNLIT_MESH } else { layout::MESH }) {
-            (Version::Built, _) => {
-                make::as_built(&shared.client.library, &source, item.id, &shared.settings().make, control)?
+        let file = match (
+            choice.version,
+            if choice.unlit {
+                layout::UNLIT_MESH
+            } else {
+                layout::MESH
+            },
+        ) {
+            (Version::Built, _) => make::as_built(
+                &shared.client.library,
+                &source,
+                item.id,
+                &shared.settings().make,
+                control,
+            )?,
+            (Version::Now, name) => {
+                jobs::read_stored_mesh(&shared.layout.folder(item), name, control)?
             }
-            (Version::Now, name) => jobs::read_stored_mesh(&shared.layout.folder(item), name, control)?,
-            (Version::Before, name) => {
-                jobs::read_stored_mesh(&shared.layout.folder(item), &format!("previous.{name}"), control)?
-            }
+            (Version::Before, name) => jobs::read_stored_mesh(
+                &shared.layout.folder(item),
+                &format!("previous.{name}"),
+                control,
+            )?,
         };
         Ok(glb::write(&nif::read(&file, choice.level)?))
     };

@@ -28,23 +28,35 @@ impl Guard {
     pub fn new(key: Secret) -> io::Result<Self> {
         let mut bytes = [0; 16];
         getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
-        Ok(Self { key, session: Secret::new(format!("{:032x}", u128::from_le_bytes(bytes))), guessing: Mutex::new(()) })
+        Ok(Self {
+            key,
+            session: Secret::new(format!("{:032x}", u128::from_le_bytes(bytes))),
+            guessing: Mutex::new(()),
+        })
     }
 
     pub fn check_origin(&self, request: &HttpRequest) -> Result<(), Refusal> {
-        let value = |name: &str| request.headers().get(name).map(|value| value.to_str().unwrap_or("?"));
+        let value = |name: &str| {
+            request
+                .headers()
+                .get(name)
+                .map(|value| value.to_str().unwrap_or("?"))
+        };
         let host = value("host").unwrap_or_default();
         let reason = if self.key.is_empty() && !is_loopback(host) {
             // Another site's name that resolves to 127.0.0.1 would otherwise make that site's pages our own.
             "without console_key, the console answers only to localhost and loopback addresses"
-        } else if value("origin")
-            .is_some_and(|origin| origin.split_once("://").is_none_or(|(_, own)| !own.eq_ignore_ascii_case(host)))
-            || request.path().contains("/api")
-                && value("sec-fetch-site").is_some_and(|site| !matches!(site, "same-origin" | "none"))
+        } else if value("origin").is_some_and(|origin| {
+            origin
+                .split_once("://")
+                .is_none_or(|(_, own)| !own.eq_ignore_ascii_case(host))
+        }) || request.path().contains("/api")
+            && value("sec-fetch-site").is_some_and(|site| !matches!(site, "same-origin" | "none"))
         {
             "other web pages may not use the console"
         } else if request.method() == Method::POST
-            && !value("content-type").is_some_and(|kind| kind.to_ascii_lowercase().starts_with("application/json"))
+            && !value("content-type")
+                .is_some_and(|kind| kind.to_ascii_lowercase().starts_with("application/json"))
         {
             // A form on another page cannot send this type.
             "send the body as application/json"
@@ -65,7 +77,10 @@ impl Guard {
             .any(|token| self.session.matches(token.as_bytes()));
         match bearer_token(request) {
             _ if self.key.is_empty() || has_session => Ok(()),
-            [] => Err(refusal(StatusCode::UNAUTHORIZED, "log in with console_key, or send it as a bearer token")),
+            [] => Err(refusal(
+                StatusCode::UNAUTHORIZED,
+                "log in with console_key, or send it as a bearer token",
+            )),
             offered => self.try_key(offered).await,
         }
     }
@@ -82,8 +97,13 @@ impl Guard {
                 .as_bytes(),
         )
         .await?;
-        let cookie = format!("{COOKIE}{}; Path=/; HttpOnly; SameSite=Strict", self.session.expose());
-        Ok(HttpResponse::NoContent().insert_header((header::SET_COOKIE, cookie)).finish())
+        let cookie = format!(
+            "{COOKIE}{}; Path=/; HttpOnly; SameSite=Strict",
+            self.session.expose()
+        );
+        Ok(HttpResponse::NoContent()
+            .insert_header((header::SET_COOKIE, cookie))
+            .finish())
     }
 
     async fn try_key(&self, offered: &[u8]) -> Result<(), Refusal> {
@@ -97,7 +117,13 @@ impl Guard {
 }
 
 fn is_loopback(host: &str) -> bool {
-    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
+    let name = host
+        .rsplit_once(':')
+        .filter(|(_, port)| port.parse::<u16>().is_ok())
+        .map_or(host, |(name, _)| name);
     name.eq_ignore_ascii_case("localhost")
-        || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+        || name
+            .trim_matches(['[', ']'])
+            .parse::<IpAddr>()
+            .is_ok_and(|address| address.is_loopback())
 }

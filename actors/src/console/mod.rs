@@ -46,10 +46,12 @@ const ASSETS: [(&str, &[u8]); 14] = assets![
 /// Refuses a console that strangers could read.
 pub fn check(settings: &Settings) -> Result<(), String> {
     match settings.server.console_listen {
-        Some(address) if !address.ip().is_loopback() && settings.server.console_key.is_empty() => Err(format!(
-            "console_listen = {address} can be reached from other machines, and the console shows players' names. \
+        Some(address) if !address.ip().is_loopback() && settings.server.console_key.is_empty() => {
+            Err(format!(
+                "console_listen = {address} can be reached from other machines, and the console shows players' names. \
              Set console_key to a password, or listen on 127.0.0.1"
-        )),
+            ))
+        }
         _ => Ok(()),
     }
 }
@@ -58,17 +60,22 @@ pub fn check(settings: &Settings) -> Result<(), String> {
 pub fn bind(settings: &Settings) -> Result<Option<TcpListener>, String> {
     check(settings)?;
     let warn = |address, error| {
-        tracing::warn!("console_listen = {address}: {error}; there is no console until another port is set")
+        tracing::warn!(
+            "console_listen = {address}: {error}; there is no console until another port is set"
+        )
     };
-    Ok(settings
-        .server
-        .console_listen
-        .and_then(|address| http::bind(address).map_err(|error| warn(address, error)).ok()))
+    Ok(settings.server.console_listen.and_then(|address| {
+        http::bind(address)
+            .map_err(|error| warn(address, error))
+            .ok()
+    }))
 }
 
 pub fn server(shared: Arc<Shared>, listener: TcpListener) -> io::Result<Server> {
-    let (guard, shared) =
-        (web::Data::new(Guard::new(shared.settings().server.console_key.clone())?), web::Data::from(shared));
+    let (guard, shared) = (
+        web::Data::new(Guard::new(shared.settings().server.console_key.clone())?),
+        web::Data::from(shared),
+    );
     let app = move || {
         let headers = DefaultHeaders::new()
             .add((
@@ -79,7 +86,9 @@ pub fn server(shared: Arc<Shared>, listener: TcpListener) -> io::Result<Server> 
             .add((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
             .add((header::REFERRER_POLICY, "same-origin"));
         let answer = async |shared, guard, request, body| {
-            answer(shared, guard, request, body).await.unwrap_or_else(|refusal| *refusal)
+            answer(shared, guard, request, body)
+                .await
+                .unwrap_or_else(|refusal| *refusal)
         };
         App::new()
             .app_data(shared.clone())
@@ -105,10 +114,21 @@ async fn answer(
     body: web::Bytes,
 ) -> Result<HttpResponse, Refusal> {
     guard.check_origin(&request)?;
-    let segments: Vec<&str> = request.uri().path().split('/').filter(|segment| !segment.is_empty()).collect();
-    let (reads, writes) = (matches!(*request.method(), Method::GET | Method::HEAD), request.method() == Method::POST);
+    let segments: Vec<&str> = request
+        .uri()
+        .path()
+        .split('/')
+        .filter(|segment| !segment.is_empty())
+        .collect();
+    let (reads, writes) = (
+        matches!(*request.method(), Method::GET | Method::HEAD),
+        request.method() == Method::POST,
+    );
     let item = |kind: &str, id: &str| {
-        Kind::named(kind).zip(parse_id(id)).map(|(kind, id)| kind.item(id)).ok_or_else(no_such_thing)
+        Kind::named(kind)
+            .zip(parse_id(id))
+            .map(|(kind, id)| kind.item(id))
+            .ok_or_else(no_such_thing)
     };
     match segments[..] {
         [] if reads => asset(&request, "index.html"),
@@ -121,7 +141,9 @@ async fn answer(
                 ["settings"] if reads => Ok(api::settings(&shared)),
                 ["items"] if reads => api::items(&shared, request.query_string()).await,
                 ["items", kind, id] if reads => api::item(&shared, item(kind, id)?).await,
-                ["items", kind, id, name] if reads => files::file(&shared, &request, item(kind, id)?, name).await,
+                ["items", kind, id, name] if reads => {
+                    files::file(&shared, &request, item(kind, id)?, name).await
+                }
                 ["remake"] if writes => api::remake(&shared, &body).await,
                 _ => Err(no_such_thing()),
             }
@@ -131,9 +153,17 @@ async fn answer(
 }
 
 fn asset(request: &HttpRequest, name: &str) -> Result<HttpResponse, Refusal> {
-    let (_, content) = ASSETS.into_iter().find(|(known, _)| *known == name).ok_or_else(no_such_thing)?;
-    Ok(Content::memory(content, None)
-        .respond(request, &[(CONTENT_TYPE, media_type(name)), (CACHE_CONTROL, "no-cache")]))
+    let (_, content) = ASSETS
+        .into_iter()
+        .find(|(known, _)| *known == name)
+        .ok_or_else(no_such_thing)?;
+    Ok(Content::memory(content, None).respond(
+        request,
+        &[
+            (CONTENT_TYPE, media_type(name)),
+            (CACHE_CONTROL, "no-cache"),
+        ],
+    ))
 }
 
 fn no_such_thing() -> Refusal {

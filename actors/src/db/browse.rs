@@ -41,10 +41,9 @@ impl Db {
     /// Highest id first.
     pub async fn list(&self, filter: &Filter, limit: usize) -> Result<Vec<Listed>, DbErr> {
         let mut listed = Vec::new();
-        for kind in Kind::ALL
-            .into_iter()
-            .filter(|&kind| filter.kind.is_none_or(|wanted| wanted == kind) && self.has(kind, "process_error"))
-        {
+        for kind in Kind::ALL.into_iter().filter(|&kind| {
+            filter.kind.is_none_or(|wanted| wanted == kind) && self.has(kind, "process_error")
+        }) {
             listed.extend(self.list_kind(kind, filter, limit).await?);
         }
         listed.sort_by_key(|row| std::cmp::Reverse(row.id));
@@ -52,10 +51,23 @@ impl Db {
         Ok(listed)
     }
 
-    async fn list_kind(&self, kind: Kind, filter: &Filter, limit: usize) -> Result<Vec<Listed>, DbErr> {
-        let (table, id, has_names) = (kind.table(), kind.id_column(), self.schema().has_column("charinfo", "name"));
+    async fn list_kind(
+        &self,
+        kind: Kind,
+        filter: &Filter,
+        limit: usize,
+    ) -> Result<Vec<Listed>, DbErr> {
+        let (table, id, has_names) = (
+            kind.table(),
+            kind.id_column(),
+            self.schema().has_column("charinfo", "name"),
+        );
         let (mut conditions, mut values) = (vec!["1 = 1".to_owned()], Vec::<Value>::new());
-        conditions.extend(filter.state.map(|state| format!("is_optimized = {}", state as i32)));
+        conditions.extend(
+            filter
+                .state
+                .map(|state| format!("is_optimized = {}", state as i32)),
+        );
         if let Some(before) = filter.before {
             conditions.push(format!("{id} < ?"));
             values.push(before.into());
@@ -71,10 +83,19 @@ impl Db {
             conditions.push(format!("({id} = ?{by_owner})"));
             values.push(search.parse::<i64>().ok().into());
         }
-        let owner = if has_names { "(SELECT name FROM charinfo WHERE charinfo.id = character_id)" } else { "NULL" };
-        let numbers =
-            ["is_optimized", "process_attempts", "processed_at"].map(|column| self.integer(column)).join(", ");
-        let modules = if kind == Kind::Modular { "ldf_config" } else { "NULL" };
+        let owner = if has_names {
+            "(SELECT name FROM charinfo WHERE charinfo.id = character_id)"
+        } else {
+            "NULL"
+        };
+        let numbers = ["is_optimized", "process_attempts", "processed_at"]
+            .map(|column| self.integer(column))
+            .join(", ");
+        let modules = if kind == Kind::Modular {
+            "ldf_config"
+        } else {
+            "NULL"
+        };
         let sql = format!(
             "SELECT {id}, {owner}, {numbers}, process_error, {modules} FROM {table} WHERE {} ORDER BY {id} DESC LIMIT {limit}",
             conditions.join(" AND ")
@@ -97,7 +118,12 @@ impl Db {
         if !has_names {
             return Ok(Vec::new());
         }
-        let pattern = format!("%{}%", part.replace('!', "!!").replace('%', "!%").replace('_', "!_"));
+        let pattern = format!(
+            "%{}%",
+            part.replace('!', "!!")
+                .replace('%', "!%")
+                .replace('_', "!_")
+        );
         Ok(self
             .integers::<1>(
                 &format!("SELECT id FROM charinfo WHERE name LIKE ? ESCAPE '!' LIMIT {MAX_OWNERS}"),

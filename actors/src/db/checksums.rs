@@ -14,7 +14,11 @@ impl Db {
     }
 
     /// Folder id, file name and checksum of each row for those folders.
-    pub async fn checksums(&self, kind: Kind, ids: &[i64]) -> Result<Vec<(i64, String, Checksum)>, DbErr> {
+    pub async fn checksums(
+        &self,
+        kind: Kind,
+        ids: &[i64],
+    ) -> Result<Vec<(i64, String, Checksum)>, DbErr> {
         if ids.is_empty() || !self.keeps_checksums() {
             return Ok(Vec::new());
         }
@@ -31,13 +35,20 @@ impl Db {
                 (
                     integer_at(row, 0),
                     text_at(row, 1),
-                    Checksum { md5: text_at(row, 2), size: integer_at(row, 3) as u64 },
+                    Checksum {
+                        md5: text_at(row, 2),
+                        size: integer_at(row, 3) as u64,
+                    },
                 )
             })
             .collect())
     }
 
-    pub async fn store_checksums(&self, folder: Item, checksums: &[(&str, Checksum)]) -> Result<(), DbErr> {
+    pub async fn store_checksums(
+        &self,
+        folder: Item,
+        checksums: &[(&str, Checksum)],
+    ) -> Result<(), DbErr> {
         self.upsert_checksums(&self.writer, folder, checksums).await
     }
 
@@ -58,7 +69,10 @@ impl Db {
             let replace = OnConflict::columns([Column::Kind, Column::StorageId, Column::File])
                 .update_columns([Column::Md5, Column::Size])
                 .to_owned();
-            Entity::insert(row).on_conflict(replace).exec_without_returning(connection).await?;
+            Entity::insert(row)
+                .on_conflict(replace)
+                .exec_without_returning(connection)
+                .await?;
         }
         Ok(())
     }

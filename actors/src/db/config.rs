@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use sea_orm::sea_query::OnConflict;
 use sea_orm::{
-    ActiveValue::NotSet, ActiveValue::Set, ColumnTrait, Condition, DbErr, EntityTrait, QueryFilter, QueryOrder,
+    ActiveValue::NotSet, ActiveValue::Set, ColumnTrait, Condition, DbErr, EntityTrait, QueryFilter,
+    QueryOrder,
 };
 use serde_json::{Map, Value};
 use ugc_migrations::entities::{icon_preset, server, server_config};
@@ -53,8 +54,14 @@ impl Db {
         let wanted = Condition::any()
             .add(icon_preset::Column::Target.eq(target))
             .add(icon_preset::Column::Target.between("kind:build", "kind:buile"));
-        let rows = icon_preset::Entity::find().filter(wanted).all(&self.reader).await?;
-        Ok(rows.into_iter().filter_map(|row| Some((row.target, serde_json::from_str(&row.params).ok()?))).collect())
+        let rows = icon_preset::Entity::find()
+            .filter(wanted)
+            .all(&self.reader)
+            .await?;
+        Ok(rows
+            .into_iter()
+            .filter_map(|row| Some((row.target, serde_json::from_str(&row.params).ok()?)))
+            .collect())
     }
 
     pub async fn web_values(&self) -> Result<Vec<WebValue>, DbErr> {
@@ -68,7 +75,12 @@ impl Db {
         Ok(rows
             .into_iter()
             .filter_map(|row| {
-                Some(WebValue { file: row.file, key: row.name, value: row.web_value?, wins: row.web_wins != 0 })
+                Some(WebValue {
+                    file: row.file,
+                    key: row.name,
+                    value: row.web_value?,
+                    wins: row.web_wins != 0,
+                })
             })
             .collect())
     }
@@ -92,12 +104,20 @@ impl Db {
             });
             let rows: Vec<_> = wanted
                 .map(|(file, entry)| {
-                    let (from_environment, secret) = (sources.in_environment(&entry.key), is_secret(&entry.key));
+                    let (from_environment, secret) =
+                        (sources.in_environment(&entry.key), is_secret(&entry.key));
                     server_config::ActiveModel {
                         file: Set(file.into()),
                         name: Set(entry.key.clone()),
-                        file_value: Set((!secret).then(|| from_environment.unwrap_or(&entry.value).to_owned())),
-                        file_source: Set(if from_environment.is_some() { "env" } else { "file" }.into()),
+                        file_value: Set(
+                            (!secret).then(|| from_environment.unwrap_or(&entry.value).to_owned())
+                        ),
+                        file_source: Set(if from_environment.is_some() {
+                            "env"
+                        } else {
+                            "file"
+                        }
+                        .into()),
                         secret: Set(secret.into()),
                         description: Set(described.then(|| entry.description.clone())),
                         seen_at: Set(unix_now()),
@@ -106,10 +126,17 @@ impl Db {
                     }
                 })
                 .collect();
-            let ours = [Column::FileValue, Column::FileSource, Column::Secret, Column::SeenAt]
-                .into_iter()
-                .chain(described.then_some(Column::Description));
-            let update = OnConflict::columns([Column::File, Column::Name]).update_columns(ours).to_owned();
+            let ours = [
+                Column::FileValue,
+                Column::FileSource,
+                Column::Secret,
+                Column::SeenAt,
+            ]
+            .into_iter()
+            .chain(described.then_some(Column::Description));
+            let update = OnConflict::columns([Column::File, Column::Name])
+                .update_columns(ours)
+                .to_owned();
             for rows in rows.chunks(100) {
                 server_config::Entity::insert_many(rows.to_vec())
                     .on_conflict(update.clone())

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use sea_orm::sqlx::mysql::{MySqlConnectOptions, MySqlDatabaseError, MySqlPoolOptions};
 use sea_orm::sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
-use sea_orm::{DatabaseConnection, DbErr, RuntimeErr, SqlxMySqlConnector, SqlxSqliteConnector, sqlx};
+use sea_orm::{
+    DatabaseConnection, DbErr, RuntimeErr, SqlxMySqlConnector, SqlxSqliteConnector, sqlx,
+};
 
 use crate::settings::{Engine, Settings};
 
@@ -35,9 +37,13 @@ pub async fn open_sqlite(
             .foreign_keys(false)
             .pragma("cache_size", "-512"),
     );
-    let pool =
-        SqlitePoolOptions::new().max_connections(connections).acquire_timeout(2 * PATIENCE).connect_with(options).await;
-    pool.map(SqlxSqliteConnector::from_sqlx_sqlite_pool).map_err(connection_error)
+    let pool = SqlitePoolOptions::new()
+        .max_connections(connections)
+        .acquire_timeout(2 * PATIENCE)
+        .connect_with(options)
+        .await;
+    pool.map(SqlxSqliteConnector::from_sqlx_sqlite_pool)
+        .map_err(connection_error)
 }
 
 /// Connections for reading, and one for writing: a write that waits for a lock then holds up no read.
@@ -52,7 +58,9 @@ pub async fn open(settings: &Settings) -> Result<[DatabaseConnection; 2], OpenEr
             )));
         }
         let open = async |connections| {
-            open_sqlite(&path, connections, |options| options).await.map_err(|error| explain(settings, &error))
+            open_sqlite(&path, connections, |options| options)
+                .await
+                .map_err(|error| explain(settings, &error))
         };
         return Ok([open(READERS).await?, open(1).await?]);
     }
@@ -63,7 +71,8 @@ pub async fn open(settings: &Settings) -> Result<[DatabaseConnection; 2], OpenEr
             .acquire_timeout(PATIENCE)
             .connect_with(options.clone())
             .await;
-        pool.map(SqlxMySqlConnector::from_sqlx_mysql_pool).map_err(|error| explain(settings, &connection_error(error)))
+        pool.map(SqlxMySqlConnector::from_sqlx_mysql_pool)
+            .map_err(|error| explain(settings, &connection_error(error)))
     };
     Ok([open(READERS).await?, open(1).await?])
 }
@@ -74,16 +83,25 @@ fn connection_error(error: sqlx::Error) -> DbErr {
 
 fn mysql_options(settings: &Settings) -> Result<MySqlConnectOptions, String> {
     let shared = &settings.shared;
-    if let Some(key) = [("mysql_host", &shared.mysql_host), ("mysql_database", &shared.mysql_database)]
-        .into_iter()
-        .find_map(|(key, value)| value.is_empty().then_some(key))
+    if let Some(key) = [
+        ("mysql_host", &shared.mysql_host),
+        ("mysql_database", &shared.mysql_database),
+    ]
+    .into_iter()
+    .find_map(|(key, value)| value.is_empty().then_some(key))
     {
         return Err(format!(
             "{key} is empty, and database_type is not sqlite. Set the mysql_* keys, or database_type=sqlite, in {}",
-            settings.sources.config_folder().join("sharedconfig.ini").display()
+            settings
+                .sources
+                .config_folder()
+                .join("sharedconfig.ini")
+                .display()
         ));
     }
-    let mut options = MySqlConnectOptions::new().username(&shared.mysql_username).database(&shared.mysql_database);
+    let mut options = MySqlConnectOptions::new()
+        .username(&shared.mysql_username)
+        .database(&shared.mysql_database);
     if !shared.mysql_password.is_empty() {
         options = options.password(shared.mysql_password.expose());
     }
@@ -93,7 +111,10 @@ fn mysql_options(settings: &Settings) -> Result<MySqlConnectOptions, String> {
             shared.mysql_host
         )
     };
-    let (scheme, address) = shared.mysql_host.split_once("://").unwrap_or(("tcp", &shared.mysql_host));
+    let (scheme, address) = shared
+        .mysql_host
+        .split_once("://")
+        .unwrap_or(("tcp", &shared.mysql_host));
     match scheme.to_ascii_lowercase().as_str() {
         "unix" => Ok(options.socket(address)),
         "tcp" => {
@@ -103,9 +124,10 @@ fn mysql_options(settings: &Settings) -> Result<MySqlConnectOptions, String> {
                 .rsplit_once(':')
                 .filter(|(host, _)| !host.contains(':') || host.ends_with(']'))
                 .unwrap_or((address, "3306"));
-            Ok(options
-                .host(host.trim_matches(['[', ']']))
-                .port(port.parse().map_err(|_| wrong("the port is not a number"))?))
+            Ok(options.host(host.trim_matches(['[', ']'])).port(
+                port.parse()
+                    .map_err(|_| wrong("the port is not a number"))?,
+            ))
         }
         _ => Err(wrong("named pipes and other schemes are not supported")),
     }
@@ -129,12 +151,22 @@ pub fn explain(settings: &Settings, error: &DbErr) -> OpenError {
             ),
         });
     };
-    let (message, host, user) = (reported.message(), &shared.mysql_host, &shared.mysql_username);
+    let (message, host, user) = (
+        reported.message(),
+        &shared.mysql_host,
+        &shared.mysql_username,
+    );
     let Some(mysql) = reported.try_downcast_ref::<MySqlDatabaseError>() else {
         let path = settings.path(&shared.sqlite_database_path);
         // Busy, locked, an I/O error or a full disk.
-        return match reported.code().and_then(|code| code.parse::<u32>().ok()).map(|code| code & 0xFF) {
-            Some(5 | 6 | 10 | 13) => OpenError::Unavailable(format!("{} is not available: {message}", path.display())),
+        return match reported
+            .code()
+            .and_then(|code| code.parse::<u32>().ok())
+            .map(|code| code & 0xFF)
+        {
+            Some(5 | 6 | 10 | 13) => {
+                OpenError::Unavailable(format!("{} is not available: {message}", path.display()))
+            }
             _ => OpenError::Misconfigured(format!(
                 "sqlite_database_path: cannot use {}: {message}. It must be DLU's database, and it and its folder must be writable",
                 path.display()
@@ -154,6 +186,8 @@ pub fn explain(settings: &Settings, error: &DbErr) -> OpenError {
         1142 | 1143 | 1227 => format!(
             "mysql_username: {user:?} lacks a right ({message}). Grant SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER and INDEX"
         ),
-        _ => return OpenError::Unavailable(format!("mysql_host = {host:?} is not ready: {message}")),
+        _ => {
+            return OpenError::Unavailable(format!("mysql_host = {host:?} is not ready: {message}"));
+        }
     })
 }

@@ -1,7 +1,10 @@
 //! Claiming a row. The attempt is counted and a lease taken before any work, so that a model which kills the process
 //! is not tried for ever, and two servers never make the same one.
 
-use sea_orm::{ActiveValue::Set, ColumnTrait, ConnectionTrait, DatabaseTransaction, DbErr, EntityTrait, QueryFilter};
+use sea_orm::{
+    ActiveValue::Set, ColumnTrait, ConnectionTrait, DatabaseTransaction, DbErr, EntityTrait,
+    QueryFilter,
+};
 use sea_orm::{SqlErr, SqliteTransactionMode, TransactionOptions, TransactionTrait};
 use ugc_migrations::entities::lease;
 
@@ -35,7 +38,12 @@ impl Db {
         let leases = lease::Entity::find().all(&self.reader).await?;
         Ok(leases
             .into_iter()
-            .filter_map(|lease| Some((Kind::ALL.get(lease.kind as usize)?.item(lease.item_id), lease.owner)))
+            .filter_map(|lease| {
+                Some((
+                    Kind::ALL.get(lease.kind as usize)?.item(lease.item_id),
+                    lease.owner,
+                ))
+            })
             .collect())
     }
 
@@ -57,21 +65,33 @@ impl Db {
         presence: &Presence,
     ) -> Result<Claim, DbErr> {
         let Item { kind, id } = item;
-        let held = lease::Entity::find_by_id((kind as i32, id)).one(&self.reader).await?;
+        let held = lease::Entity::find_by_id((kind as i32, id))
+            .one(&self.reader)
+            .await?;
         // A lease of our own on a job that is not running is left from a claim whose answer was lost.
         let interrupted = held.as_ref().filter(|held| held.owner != presence.id());
         if interrupted.is_some_and(|held| !alone || presence.is_alive(held.owner)) {
             return Ok(Claim::Declined);
         }
         let (due, values) = self.is_due(kind, if held.is_some() { Gate::Open } else { gate });
-        let options = if self.has(kind, "process_options") { "process_options" } else { "NULL" };
-        let (attempts, processed_at) = (self.integer("process_attempts"), self.integer("processed_at"));
+        let options = if self.has(kind, "process_options") {
+            "process_options"
+        } else {
+            "NULL"
+        };
+        let (attempts, processed_at) = (
+            self.integer("process_attempts"),
+            self.integer("processed_at"),
+        );
         let sql = format!(
             "SELECT {attempts}, {processed_at}, {options} FROM {} WHERE {due} AND {} = ?",
             kind.table(),
             kind.id_column()
         );
-        let row = self.rows(&sql, values.into_iter().chain([id.into()])).await?.pop();
+        let row = self
+            .rows(&sql, values.into_iter().chain([id.into()]))
+            .await?
+            .pop();
         if row.is_none() && held.is_none() {
             return Ok(Claim::Declined);
         }
@@ -82,14 +102,20 @@ impl Db {
         {
             return Ok(Claim::Declined);
         }
-        let Some(row) = row else { return transaction.commit().await.map(|()| Claim::Declined) };
+        let Some(row) = row else {
+            return transaction.commit().await.map(|()| Claim::Declined);
+        };
         let attempts = integer_at(&row, 0);
         let unchanged = self.is_at_attempt(item, attempts);
         if attempts >= max_attempts && interrupted.is_some_and(|held| held.alone != 0) {
             let reason = format!(
                 "the server stopped without warning while making this, the last of {attempts} attempts with no other job running; it may have run out of memory"
             );
-            matched(&transaction, self.update(kind, self.leaving_queue(State::Failed, &reason), &unchanged)).await?;
+            matched(
+                &transaction,
+                self.update(kind, self.leaving_queue(State::Failed, &reason), &unchanged),
+            )
+            .await?;
             return transaction.commit().await.map(|()| Claim::GaveUp(reason));
         }
         // A job that died in company may not have been the cause, so it gets its run alone even with no attempt left.
@@ -104,7 +130,10 @@ impl Db {
             owner: Set(presence.id()),
             alone: Set(alone.into()),
         };
-        match lease::Entity::insert(lease).exec_without_returning(&transaction).await {
+        match lease::Entity::insert(lease)
+            .exec_without_returning(&transaction)
+            .await
+        {
             Err(error) if matches!(error.sql_err(), Some(SqlErr::UniqueConstraintViolation(_))) => {
                 return Ok(Claim::Declined);
             }
@@ -114,7 +143,10 @@ impl Db {
             &transaction,
             self.update(
                 kind,
-                vec![("process_attempts", attempt.into()), ("processed_at", unix_now().into())],
+                vec![
+                    ("process_attempts", attempt.into()),
+                    ("processed_at", unix_now().into()),
+                ],
                 &unchanged,
             ),
         )
@@ -144,7 +176,12 @@ impl Db {
 }
 
 /// Returns whether that server still held the lease.
-pub(super) async fn release(connection: &impl ConnectionTrait, item: Item, owner: i64) -> Result<bool, DbErr> {
-    let delete = lease::Entity::delete_by_id((item.kind as i32, item.id)).filter(lease::Column::Owner.eq(owner));
+pub(super) async fn release(
+    connection: &impl ConnectionTrait,
+    item: Item,
+    owner: i64,
+) -> Result<bool, DbErr> {
+    let delete = lease::Entity::delete_by_id((item.kind as i32, item.id))
+        .filter(lease::Column::Owner.eq(owner));
     Ok(delete.exec(connection).await?.rows_affected > 0)
 }

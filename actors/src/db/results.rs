@@ -63,31 +63,55 @@ impl Db {
         let columns = match outcome {
             _ if source_changed => vec![("process_attempts", 0.into())],
             Outcome::Abandoned => {
-                vec![("process_attempts", (claim.attempt - 1).into()), ("processed_at", claim.processed_before.into())]
+                vec![
+                    ("process_attempts", (claim.attempt - 1).into()),
+                    ("processed_at", claim.processed_before.into()),
+                ]
             }
-            Outcome::Made(made) => [self.leaving_queue(State::Done, ""), made_columns(made)].concat(),
+            Outcome::Made(made) => {
+                [self.leaving_queue(State::Done, ""), made_columns(made)].concat()
+            }
             Outcome::NoBricks if self.has(Kind::Model, "brick_count") => {
                 [self.leaving_queue(State::Empty, ""), count_columns([0; 3])].concat()
             }
-            Outcome::NoBricks => self.leaving_queue(State::Failed, &MakeError::NoBricks.to_string()),
-            Outcome::Failed { reason, may_retry: true } if claim.attempt < max_attempts => failure_columns(reason),
+            Outcome::NoBricks => {
+                self.leaving_queue(State::Failed, &MakeError::NoBricks.to_string())
+            }
+            Outcome::Failed {
+                reason,
+                may_retry: true,
+            } if claim.attempt < max_attempts => failure_columns(reason),
             Outcome::Failed { reason, .. } => self.leaving_queue(State::Failed, reason),
         };
         let transaction = self.begin().await?;
         // The files are in place whether or not the row takes the result, and the checksums go with the files.
         if let Outcome::Made(made) = outcome {
-            self.upsert_checksums(&transaction, made.folder, &made.checksums).await?;
+            self.upsert_checksums(&transaction, made.folder, &made.checksums)
+                .await?;
         }
         let taken = release(&transaction, claim.item, claim.owner).await?
-            && matched(&transaction, self.update(kind, columns, &self.is_at_attempt(claim.item, claim.attempt)))
-                .await?
+            && matched(
+                &transaction,
+                self.update(
+                    kind,
+                    columns,
+                    &self.is_at_attempt(claim.item, claim.attempt),
+                ),
+            )
+            .await?
                 > 0
             && !source_changed;
-        if let Outcome::Made(Made { stats: Some(stats), cost: Some(cost), .. }) = outcome
+        if let Outcome::Made(Made {
+            stats: Some(stats),
+            cost: Some(cost),
+            ..
+        }) = outcome
             && taken
             && self.schema().has_table("ugc_process_runs")
         {
-            process_run::Entity::insert(run_row(id, stats, cost)).exec_without_returning(&transaction).await?;
+            process_run::Entity::insert(run_row(id, stats, cost))
+                .exec_without_returning(&transaction)
+                .await?;
         }
         transaction.commit().await?;
         Ok(taken)
@@ -117,7 +141,11 @@ impl Db {
         }
         Ok(self
             .integers::<1>(
-                &format!("SELECT id FROM ugc WHERE id IN ({}) AND ({})", super::id_list(ids), unset.join(" OR ")),
+                &format!(
+                    "SELECT id FROM ugc WHERE id IN ({}) AND ({})",
+                    super::id_list(ids),
+                    unset.join(" OR ")
+                ),
                 [],
             )
             .await?
@@ -126,7 +154,14 @@ impl Db {
 
     /// Bricks, triangles, and triangles as built.
     pub async fn set_counts(&self, id: i64, counts: [i64; 3]) -> Result<(), DbErr> {
-        self.update_rows(Kind::Model, &[id], count_columns(counts), "AND is_optimized = 1").await.map(drop)
+        self.update_rows(
+            Kind::Model,
+            &[id],
+            count_columns(counts),
+            "AND is_optimized = 1",
+        )
+        .await
+        .map(drop)
     }
 
     /// Builds whose combination nobody has worked out yet, where the schema keeps it.
@@ -143,30 +178,54 @@ impl Db {
 
     /// `None` for a build without usable modules.
     pub async fn set_combination(&self, build: i64, combination: Option<i64>) -> Result<(), DbErr> {
-        self.update_rows(Kind::Modular, &[build], vec![("combination_id", combination.unwrap_or(-1).into())], "")
-            .await
-            .map(drop)
+        self.update_rows(
+            Kind::Modular,
+            &[build],
+            vec![("combination_id", combination.unwrap_or(-1).into())],
+            "",
+        )
+        .await
+        .map(drop)
     }
 }
 
 fn failure_columns(reason: &str) -> Vec<(&'static str, Value)> {
     // ASCII, since DLU sets no character set and an old MySQL table would refuse anything beyond Latin-1.
     let escaped = |character: char| {
-        if character.is_ascii() { character.to_string() } else { character.escape_unicode().to_string() }
+        if character.is_ascii() {
+            character.to_string()
+        } else {
+            character.escape_unicode().to_string()
+        }
     };
-    let mut text: String = crate::logging::one_line(reason).chars().take(MAX_ERROR_BYTES).map(escaped).collect();
+    let mut text: String = crate::logging::one_line(reason)
+        .chars()
+        .take(MAX_ERROR_BYTES)
+        .map(escaped)
+        .collect();
     text.truncate(MAX_ERROR_BYTES);
-    vec![("process_error", text.into()), ("processed_at", unix_now().into()), ("bake_ao", 0.into())]
+    vec![
+        ("process_error", text.into()),
+        ("processed_at", unix_now().into()),
+        ("bake_ao", 0.into()),
+    ]
 }
 
 fn counts(stats: &Stats) -> [i64; 3] {
     let nearest = &stats.lods[0];
-    [stats.bricks, nearest.opaque_after + nearest.transparent, nearest.opaque_before + nearest.transparent]
-        .map(|count| count as i64)
+    [
+        stats.bricks,
+        nearest.opaque_after + nearest.transparent,
+        nearest.opaque_before + nearest.transparent,
+    ]
+    .map(|count| count as i64)
 }
 
 fn count_columns(counts: [i64; 3]) -> Vec<(&'static str, Value)> {
-    ["brick_count", "triangle_count", "triangle_count_before"].into_iter().zip(counts.map(Value::from)).collect()
+    ["brick_count", "triangle_count", "triangle_count_before"]
+        .into_iter()
+        .zip(counts.map(Value::from))
+        .collect()
 }
 
 /// Within an unsigned 32-bit column.
@@ -180,17 +239,31 @@ fn made_columns(made: &Made) -> Vec<(&'static str, Value)> {
         ("made_options", OPTIONS_USED.into()),
         ("combination_id", made.folder.id.into()),
     ];
-    columns.extend(made.stats.iter().flat_map(|stats| count_columns(counts(stats))));
+    columns.extend(
+        made.stats
+            .iter()
+            .flat_map(|stats| count_columns(counts(stats))),
+    );
     if let Some(cost) = made.cost {
-        let figures = [milliseconds(cost.wall), milliseconds(cost.cpu), (cost.memory_bytes >> 10) as i64];
-        columns.extend(["process_ms", "process_cpu_ms", "process_memory_kb"].into_iter().zip(figures.map(Value::from)));
+        let figures = [
+            milliseconds(cost.wall),
+            milliseconds(cost.cpu),
+            (cost.memory_bytes >> 10) as i64,
+        ];
+        columns.extend(
+            ["process_ms", "process_cpu_ms", "process_memory_kb"]
+                .into_iter()
+                .zip(figures.map(Value::from)),
+        );
     }
     columns
 }
 
 fn run_row(id: i64, stats: &Stats, cost: &Cost) -> process_run::ActiveModel {
     let ([bricks, triangles, triangles_before], stage) =
-        (counts(stats).map(Set), |time: Milliseconds| Set(milliseconds(time.0)));
+        (counts(stats).map(Set), |time: Milliseconds| {
+            Set(milliseconds(time.0))
+        });
     process_run::ActiveModel {
         id: NotSet,
         ugc_id: Set(id),

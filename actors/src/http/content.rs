@@ -40,19 +40,33 @@ enum Source {
 /// The file's size and its tag.
 fn identify(file: &File) -> io::Result<(u64, String)> {
     let metadata = file.metadata()?;
-    let changed = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
-    Ok((metadata.len(), format!("\"{:x}.{}\"", changed.as_nanos() as u64, metadata.len())))
+    let changed = metadata
+        .modified()?
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default();
+    Ok((
+        metadata.len(),
+        format!("\"{:x}.{}\"", changed.as_nanos() as u64, metadata.len()),
+    ))
 }
 
 impl Content {
     pub fn memory(bytes: impl Into<Bytes>, tag: Option<&str>) -> Self {
         let bytes = bytes.into();
-        Self { length: bytes.len() as u64, etag: tag.map(|tag| format!("\"{tag}\"")), source: Source::Memory(bytes) }
+        Self {
+            length: bytes.len() as u64,
+            etag: tag.map(|tag| format!("\"{tag}\"")),
+            source: Source::Memory(bytes),
+        }
     }
 
     pub fn file(file: File) -> io::Result<Self> {
         let (length, etag) = identify(&file)?;
-        Ok(Self { length, etag: Some(etag), source: Source::File(file, 0) })
+        Ok(Self {
+            length,
+            etag: Some(etag),
+            source: Source::File(file, 0),
+        })
     }
 
     /// What a gzip file holds.
@@ -72,17 +86,30 @@ impl Content {
     pub fn sd0(file: File, chunks: &[Chunk]) -> io::Result<Option<Self>> {
         let (size, etag) = identify(&file)?;
         Ok(deflate::sd0_splices(chunks, size).map(|splices| Self {
-            length: splices.iter().map(|(own, range)| own.len() as u64 + range.end - range.start).sum(),
+            length: splices
+                .iter()
+                .map(|(own, range)| own.len() as u64 + range.end - range.start)
+                .sum(),
             etag: Some(etag),
             source: Source::Spliced(file, splices.into()),
         }))
     }
 
-    pub fn respond(self, request: &HttpRequest, headers: &[(HeaderName, &'static str)]) -> HttpResponse {
-        let header = |name| request.headers().get(name).and_then(|value: &HeaderValue| value.to_str().ok());
+    pub fn respond(
+        self,
+        request: &HttpRequest,
+        headers: &[(HeaderName, &'static str)],
+    ) -> HttpResponse {
+        let header = |name| {
+            request
+                .headers()
+                .get(name)
+                .and_then(|value: &HeaderValue| value.to_str().ok())
+        };
         let etag = self.etag.as_deref();
         let is_cached = header(header::IF_NONE_MATCH).is_some_and(|tags| {
-            tags.split(',').any(|tag| tag.trim() == "*" || Some(tag.trim().trim_start_matches("W/")) == etag)
+            tags.split(',')
+                .any(|tag| tag.trim() == "*" || Some(tag.trim().trim_start_matches("W/")) == etag)
         });
         let range = header(header::RANGE)
             .filter(|_| header(header::IF_RANGE).is_none_or(|tag| Some(tag) == etag))
@@ -90,18 +117,29 @@ impl Content {
         let (status, part, content_range) = match range {
             _ if is_cached => (StatusCode::NOT_MODIFIED, 0..0, None),
             None => (StatusCode::OK, 0..self.length, None),
-            Some(range) if range.is_empty() => {
-                (StatusCode::RANGE_NOT_SATISFIABLE, 0..0, Some(format!("bytes */{}", self.length)))
-            }
+            Some(range) if range.is_empty() => (
+                StatusCode::RANGE_NOT_SATISFIABLE,
+                0..0,
+                Some(format!("bytes */{}", self.length)),
+            ),
             Some(range) => (
                 StatusCode::PARTIAL_CONTENT,
                 range.clone(),
-                Some(format!("bytes {}-{}/{}", range.start, range.end - 1, self.length)),
+                Some(format!(
+                    "bytes {}-{}/{}",
+                    range.start,
+                    range.end - 1,
+                    self.length
+                )),
             ),
         };
         let body = Body {
             size: part.end - part.start,
-            left: if request.method() == Method::HEAD { 0..0 } else { part },
+            left: if request.method() == Method::HEAD {
+                0..0
+            } else {
+                part
+            },
             source: self.source,
         };
         let mut response = HttpResponse::with_body(status, body).map_into_boxed_body();
@@ -110,10 +148,15 @@ impl Content {
             .cloned()
             .chain([(header::ACCEPT_RANGES, "bytes")])
             .map(|(name, value)| (name, HeaderValue::from_static(value)));
-        let varying = [(header::ETAG, self.etag), (header::CONTENT_RANGE, content_range)]
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?.try_into().ok()?)));
-        fixed.chain(varying).for_each(|(name, value)| drop(response.headers_mut().insert(name, value)));
+        let varying = [
+            (header::ETAG, self.etag),
+            (header::CONTENT_RANGE, content_range),
+        ]
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?.try_into().ok()?)));
+        fixed
+            .chain(varying)
+            .for_each(|(name, value)| drop(response.headers_mut().insert(name, value)));
         response
     }
 }
@@ -151,16 +194,26 @@ impl Body {
     fn next_block(&mut self) -> io::Result<Bytes> {
         let wanted = (self.left.end - self.left.start).min(BLOCK);
         match &mut self.source {
-            Source::Memory(bytes) => Ok(bytes.slice(self.left.start as usize..(self.left.start + wanted) as usize)),
+            Source::Memory(bytes) => {
+                Ok(bytes.slice(self.left.start as usize..(self.left.start + wanted) as usize))
+            }
             Source::File(file, cursor) => {
                 if *cursor != self.left.start {
                     file.seek(SeekFrom::Start(self.left.start))?;
                 }
-                read_block(file, wanted).inspect(|block| *cursor = self.left.start + block.len() as u64)
+                read_block(file, wanted)
+                    .inspect(|block| *cursor = self.left.start + block.len() as u64)
             }
             Source::Inflated(reader, given) => {
                 let to_skip = self.left.start - *given;
-                let block = read_block(reader, if to_skip > 0 { to_skip.min(BLOCK) } else { wanted })?;
+                let block = read_block(
+                    reader,
+                    if to_skip > 0 {
+                        to_skip.min(BLOCK)
+                    } else {
+                        wanted
+                    },
+                )?;
                 *given += block.len() as u64;
                 Ok(if to_skip > 0 { Bytes::new() } else { block })
             }
@@ -190,7 +243,10 @@ impl MessageBody for Body {
         BodySize::Sized(self.size)
     }
 
-    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<io::Result<Bytes>>> {
+    fn poll_next(
+        mut self: Pin<&mut Self>,
+        context: &mut Context,
+    ) -> Poll<Option<io::Result<Bytes>>> {
         if self.left.is_empty() {
             return Poll::Ready(None);
         }

@@ -44,7 +44,9 @@ pub async fn download(
         Resource::Lxfml => ("model.lxfml", &[Kind::Model]),
         Resource::Mesh => (layout::MESH, &[Kind::Model]),
         Resource::Icon => (layout::GAME_ICON, &Kind::ALL),
-        Resource::Physics if shared.settings().make.model.make_physics => (layout::PHYSICS, &[Kind::Model]),
+        Resource::Physics if shared.settings().make.model.make_physics => {
+            (layout::PHYSICS, &[Kind::Model])
+        }
         Resource::Physics => return not_found(),
     };
     let open = async |folder: &Path| stored::download(front, folder, name, wrapping).await;
@@ -62,13 +64,29 @@ pub async fn download(
     };
     match found {
         Found::Content(content) => {
-            let caching = if resource == Resource::Lxfml { "public, max-age=60" } else { "public, max-age=3600" };
+            let caching = if resource == Resource::Lxfml {
+                "public, max-age=60"
+            } else {
+                "public, max-age=3600"
+            };
             content.respond(
                 request,
-                &[(CONTENT_TYPE, if wrapping == Wrapping::Checksum { TEXT } else { BINARY }), (CACHE_CONTROL, caching)],
+                &[
+                    (
+                        CONTENT_TYPE,
+                        if wrapping == Wrapping::Checksum {
+                            TEXT
+                        } else {
+                            BINARY
+                        },
+                    ),
+                    (CACHE_CONTROL, caching),
+                ],
             )
         }
-        Found::Lacking if resource == Resource::Physics && !shared.board().without_physics.contains(&id) => {
+        Found::Lacking
+            if resource == Resource::Physics && !shared.board().without_physics.contains(&id) =>
+        {
             // A full mailbox loses nothing, since the client asks again.
             let _ = shared.actors().scheduler.try_send(Want(Task::Physics(id)));
             being_made()
@@ -79,10 +97,18 @@ pub async fn download(
 }
 
 pub async fn file(shared: &Shared, request: &HttpRequest, item: Item, name: &str) -> HttpResponse {
-    match find(shared, &[item.kind], item.id, async |folder: &Path| stored::plain(folder, name)).await {
+    match find(shared, &[item.kind], item.id, async |folder: &Path| {
+        stored::plain(folder, name)
+    })
+    .await
+    {
         Found::Content(content) => content.respond(
             request,
-            &[(CONTENT_TYPE, media_type(name)), (CACHE_CONTROL, "no-cache"), (ACCESS_CONTROL_ALLOW_ORIGIN, "*")],
+            &[
+                (CONTENT_TYPE, media_type(name)),
+                (CACHE_CONTROL, "no-cache"),
+                (ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
+            ],
         ),
         Found::BeingMade => being_made(),
         Found::Lacking | Found::Absent => not_found(),
@@ -91,8 +117,13 @@ pub async fn file(shared: &Shared, request: &HttpRequest, item: Item, name: &str
 
 /// Where a row's files may lie, as far as is known without the database.
 pub fn folders(shared: &Shared, item: Item) -> impl Iterator<Item = Item> + use<> {
-    let combination = (item.kind == Kind::Modular).then(|| shared.builds.combination_of(item.id)).flatten();
-    combination.map(|id| Kind::Modular.item(id)).into_iter().chain([item])
+    let combination = (item.kind == Kind::Modular)
+        .then(|| shared.builds.combination_of(item.id))
+        .flatten();
+    combination
+        .map(|id| Kind::Modular.item(id))
+        .into_iter()
+        .chain([item])
 }
 
 /// Tries the disk for each kind before it asks the database about any.
@@ -132,7 +163,9 @@ async fn find(
     }
     for kind in kinds {
         match look_up(shared, kind.item(id)).await {
-            Availability::Stored(folder) => return from_folder(folder).await.unwrap_or(Found::BeingMade),
+            Availability::Stored(folder) => {
+                return from_folder(folder).await.unwrap_or(Found::BeingMade);
+            }
             Availability::BeingMade => return Found::BeingMade,
             Availability::Absent => {}
         }
@@ -143,20 +176,30 @@ async fn find(
 async fn look_up(shared: &Shared, item: Item) -> Availability {
     let (answer, answered) = oneshot::channel();
     let _ = shared.actors().poller.try_send(LookUp { item, answer });
-    tokio::time::timeout(LOOKUP_PATIENCE, answered).await.ok().and_then(Result::ok).unwrap_or(Availability::BeingMade)
+    tokio::time::timeout(LOOKUP_PATIENCE, answered)
+        .await
+        .ok()
+        .and_then(Result::ok)
+        .unwrap_or(Availability::BeingMade)
 }
 
 /// The row's LXFML, inflated and otherwise byte for byte: worlds work its checksum out for themselves.
 async fn lxfml(front: &Front, id: i64, wrapping: Wrapping) -> Found {
     /// Each turn lasts at least this long, which bounds the queries that a flood can cause.
     const SHORTEST_TURN: Duration = Duration::from_millis(10);
-    let Some(turn) = front.conversion_turn().await else { return Found::BeingMade };
-    let (turn_ends, limit) =
-        (tokio::time::Instant::now() + SHORTEST_TURN, front.shared.settings().make.limits.max_lxfml_bytes());
+    let Some(turn) = front.conversion_turn().await else {
+        return Found::BeingMade;
+    };
+    let (turn_ends, limit) = (
+        tokio::time::Instant::now() + SHORTEST_TURN,
+        front.shared.settings().make.limits.max_lxfml_bytes(),
+    );
     let convert = move |blob: Vec<u8>| {
-        let text = source::unwrap(&blob, limit)
-            .ok()
-            .filter(|text| ugc_core::formats::text::decode(text).trim_start().starts_with('<'))?;
+        let text = source::unwrap(&blob, limit).ok().filter(|text| {
+            ugc_core::formats::text::decode(text)
+                .trim_start()
+                .starts_with('<')
+        })?;
         let checksum = Checksum::of(&text);
         let body = match wrapping {
             Wrapping::Gzip => deflate::gzip_now(&text).bytes,
@@ -165,10 +208,18 @@ async fn lxfml(front: &Front, id: i64, wrapping: Wrapping) -> Found {
         };
         Some(Content::memory(body, Some(&checksum.md5)))
     };
-    let found = match front.shared.query(LXFML_PATIENCE, async move |db| db.source(Kind::Model.item(id)).await).await {
+    let found = match front
+        .shared
+        .query(LXFML_PATIENCE, async move |db| {
+            db.source(Kind::Model.item(id)).await
+        })
+        .await
+    {
         Ok(Some(blob)) => actix_web::web::block(move || convert(blob))
             .await
-            .map_or(Found::BeingMade, |content| content.map_or(Found::Absent, Found::Content)),
+            .map_or(Found::BeingMade, |content| {
+                content.map_or(Found::Absent, Found::Content)
+            }),
         Ok(None) => Found::Absent,
         Err(_) => Found::BeingMade,
     };

@@ -49,7 +49,13 @@ pub struct Front {
 
 impl Front {
     async fn conversion_turn(&self) -> Option<OwnedSemaphorePermit> {
-        tokio::time::timeout(CONVERSION_PATIENCE, self.conversions.clone().acquire_owned()).await.ok()?.ok()
+        tokio::time::timeout(
+            CONVERSION_PATIENCE,
+            self.conversions.clone().acquire_owned(),
+        )
+        .await
+        .ok()?
+        .ok()
     }
 }
 
@@ -67,7 +73,11 @@ impl Actor for HttpFront {
 }
 
 impl HttpFront {
-    pub fn new(shared: &Arc<Shared>, public: TcpListener, console: Option<TcpListener>) -> io::Result<Self> {
+    pub fn new(
+        shared: &Arc<Shared>,
+        public: TcpListener,
+        console: Option<TcpListener>,
+    ) -> io::Result<Self> {
         let servers = [
             Some(public_server(shared.clone(), public)),
             console.map(|listener| crate::console::server(shared.clone(), listener)),
@@ -78,7 +88,9 @@ impl HttpFront {
             handles.push(server.handle());
             actix::spawn(async move {
                 let ended = server.await;
-                shared.request_stop(Stop::Failed(format!("the HTTP server ended by itself: {ended:?}")));
+                shared.request_stop(Stop::Failed(format!(
+                    "the HTTP server ended by itself: {ended:?}"
+                )));
             });
         }
         Ok(Self { handles })
@@ -89,13 +101,18 @@ impl Handler<StopServing> for HttpFront {
     type Result = ResponseFuture<()>;
 
     fn handle(&mut self, _: StopServing, _: &mut Context<Self>) -> Self::Result {
-        let stopped = futures_util::future::join_all(self.handles.iter().map(|handle| handle.stop(true)));
+        let stopped =
+            futures_util::future::join_all(self.handles.iter().map(|handle| handle.stop(true)));
         Box::pin(async { drop(stopped.await) })
     }
 }
 
 pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = if address.is_ipv4() { tokio::net::TcpSocket::new_v4() } else { tokio::net::TcpSocket::new_v6() }?;
+    let socket = if address.is_ipv4() {
+        tokio::net::TcpSocket::new_v4()
+    } else {
+        tokio::net::TcpSocket::new_v6()
+    }?;
     // On Windows this option would let two servers share the port.
     socket.set_reuseaddr(cfg!(unix))?;
     socket.bind(address)?;
@@ -107,8 +124,9 @@ pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
 
 fn public_server(shared: Arc<Shared>, listener: TcpListener) -> io::Result<Server> {
     let threads = (shared.cores as usize).clamp(1, 4);
-    let connections =
-        machine::raise_open_file_limit(2 * MAX_CONNECTIONS + RESERVED_FILES).saturating_sub(RESERVED_FILES) / 2;
+    let connections = machine::raise_open_file_limit(2 * MAX_CONNECTIONS + RESERVED_FILES)
+        .saturating_sub(RESERVED_FILES)
+        / 2;
     let router = Router::new(&shared.settings().server.client_path);
     let histograms = router.patterns().iter().map(|_| OnceLock::new()).collect();
     let front = web::Data::new(Front {
@@ -117,49 +135,79 @@ fn public_server(shared: Arc<Shared>, listener: TcpListener) -> io::Result<Serve
         histograms,
         conversions: Arc::new(Semaphore::new(CONVERSIONS_AT_ONCE)),
     });
-    let server = HttpServer::new(move || App::new().app_data(front.clone()).default_service(web::to(answer)))
-        .workers(threads)
-        .max_connections((connections as usize / threads).max(16))
-        .client_request_timeout(HEAD_TIMEOUT)
-        .keep_alive(KEEP_ALIVE)
-        .tcp_nodelay(true)
-        .shutdown_timeout(1)
-        .disable_signals();
+    let server = HttpServer::new(move || {
+        App::new()
+            .app_data(front.clone())
+            .default_service(web::to(answer))
+    })
+    .workers(threads)
+    .max_connections((connections as usize / threads).max(16))
+    .client_request_timeout(HEAD_TIMEOUT)
+    .keep_alive(KEEP_ALIVE)
+    .tcp_nodelay(true)
+    .shutdown_timeout(1)
+    .disable_signals();
     Ok(server.listen(listener)?.run())
 }
 
-async fn answer(front: web::Data<Front>, request: HttpRequest, payload: web::Payload) -> HttpResponse {
+async fn answer(
+    front: web::Data<Front>,
+    request: HttpRequest,
+    payload: web::Payload,
+) -> HttpResponse {
     let (start, shared) = (Instant::now(), &front.shared);
-    let (route, pattern) = front.router.route(request.method().as_str(), request.uri().path());
+    let (route, pattern) = front
+        .router
+        .route(request.method().as_str(), request.uri().path());
     let response = match route {
-        Route::Download { id, resource, wrapping } => {
-            downloads::download(&front, &request, id, resource, wrapping).await
+        Route::Download {
+            id,
+            resource,
+            wrapping,
+        } => downloads::download(&front, &request, id, resource, wrapping).await,
+        Route::File { kind, id, name } => {
+            downloads::file(shared, &request, kind.item(id), name).await
         }
-        Route::File { kind, id, name } => downloads::file(shared, &request, kind.item(id), name).await,
         Route::Status => {
             let mut response = json_response(StatusCode::OK, &status::json(shared));
-            response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, header::HeaderValue::from_static("*"));
+            response.headers_mut().insert(
+                header::ACCESS_CONTROL_ALLOW_ORIGIN,
+                header::HeaderValue::from_static("*"),
+            );
             response
         }
         Route::Metrics => scrape(shared, &request),
         Route::Health => health(shared),
-        Route::Admin(route) => {
-            Box::pin(admin::handle(shared, &request, payload, route)).await.unwrap_or_else(|refusal| *refusal)
-        }
+        Route::Admin(route) => Box::pin(admin::handle(shared, &request, payload, route))
+            .await
+            .unwrap_or_else(|refusal| *refusal),
         Route::Nothing => not_found(),
         Route::Unrouted => json_response(StatusCode::NOT_FOUND, &json!({ "error": "Not Found" })),
     };
 
-    let (took, status, name) = (start.elapsed(), response.status().as_u16(), &front.router.patterns()[pattern]);
-    let bytes = if let BodySize::Sized(bytes) = response.body().size() { bytes } else { 0 };
-    front.histograms[pattern].get_or_init(|| shared.metrics.request_histogram(name)).observe(took.as_secs_f64());
+    let (took, status, name) = (
+        start.elapsed(),
+        response.status().as_u16(),
+        &front.router.patterns()[pattern],
+    );
+    let bytes = if let BodySize::Sized(bytes) = response.body().size() {
+        bytes
+    } else {
+        0
+    };
+    front.histograms[pattern]
+        .get_or_init(|| shared.metrics.request_histogram(name))
+        .observe(took.as_secs_f64());
     lock(&shared.traffic).count_request(name, status, bytes, took);
     tracing::debug!("{} {} {status}", request.method(), request.uri().path());
     response
 }
 
 pub fn bearer_token(request: &HttpRequest) -> &[u8] {
-    let value = request.headers().get(header::AUTHORIZATION).map_or(&[][..], |value| value.as_bytes());
+    let value = request
+        .headers()
+        .get(header::AUTHORIZATION)
+        .map_or(&[][..], |value| value.as_bytes());
     value
         .split_at_checked(7)
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"bearer "))
@@ -224,5 +272,8 @@ fn not_found() -> HttpResponse {
 }
 
 fn being_made() -> HttpResponse {
-    HttpResponse::RequestTimeout().content_type(TEXT).insert_header((header::RETRY_AFTER, "5")).body("Being made")
+    HttpResponse::RequestTimeout()
+        .content_type(TEXT)
+        .insert_header((header::RETRY_AFTER, "5"))
+        .body("Being made")
 }

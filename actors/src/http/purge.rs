@@ -32,7 +32,11 @@ pub struct Request {
 
 /// The answer to the request.
 pub fn start(shared: &Arc<Shared>, request: Request) -> Value {
-    let kind = if request.kind == "modular" { Kind::Modular } else { Kind::Model };
+    let kind = if request.kind == "modular" {
+        Kind::Modular
+    } else {
+        Kind::Model
+    };
     let mut ids: Vec<i64> = request
         .ids
         .iter()
@@ -78,7 +82,10 @@ fn progress(shared: &Shared, change: impl FnOnce(&mut Purge)) {
 }
 
 async fn run(shared: &Shared, kind: Kind, ids: &[i64], request: &Request) -> Result<(), DbErr> {
-    let db = shared.db.get().ok_or_else(|| DbErr::Custom("it is not connected".into()))?;
+    let db = shared
+        .db
+        .get()
+        .ok_or_else(|| DbErr::Custom("it is not connected".into()))?;
     let mut folders = Vec::new();
     if request.all {
         folders.extend(
@@ -94,16 +101,32 @@ async fn run(shared: &Shared, kind: Kind, ids: &[i64], request: &Request) -> Res
         folders.extend(folders_of_rows(db, kind, ids).await?);
     }
 
-    let days = |days: f64| Duration::try_from_secs_f64(days.max(0.0) * 86_400.0).unwrap_or(Duration::MAX);
-    let (made_at_least, unused_at_least) = (days(request.older_than_days), days(request.unused_days));
+    let days =
+        |days: f64| Duration::try_from_secs_f64(days.max(0.0) * 86_400.0).unwrap_or(Duration::MAX);
+    let (made_at_least, unused_at_least) =
+        (days(request.older_than_days), days(request.unused_days));
     let (mut removed, mut skipped) = (HashSet::new(), HashSet::new());
     for step in folders.chunks(STEP) {
         let busy = shared.board().busy.clone();
-        let (working, idle): (Vec<_>, Vec<_>) = step.iter().partition(|(id, _)| busy.contains(&kind.item(*id)));
+        let (working, idle): (Vec<_>, Vec<_>) = step
+            .iter()
+            .partition(|(id, _)| busy.contains(&kind.item(*id)));
         skipped.extend(working.iter().map(|(id, _)| *id));
-        let items = idle.iter().flat_map(|(_, folders)| folders).copied().collect();
-        let gone =
-            shared.actors().storage.send(Remove { items, made_at_least, unused_at_least }).await.unwrap_or_default();
+        let items = idle
+            .iter()
+            .flat_map(|(_, folders)| folders)
+            .copied()
+            .collect();
+        let gone = shared
+            .actors()
+            .storage
+            .send(Remove {
+                items,
+                made_at_least,
+                unused_at_least,
+            })
+            .await
+            .unwrap_or_default();
         progress(shared, |purge| {
             purge.checked += step.len();
             purge.deleted += gone.len();
@@ -115,12 +138,21 @@ async fn run(shared: &Shared, kind: Kind, ids: &[i64], request: &Request) -> Res
     progress(shared, |purge| purge.state = "saving");
     let is_filtered = !made_at_least.is_zero() || !unused_at_least.is_zero();
     let is_affected = |(id, folders): &&(i64, Vec<Item>)| {
-        !skipped.contains(id) && (!is_filtered && !request.all || folders.iter().any(|folder| removed.contains(folder)))
+        !skipped.contains(id)
+            && (!is_filtered && !request.all
+                || folders.iter().any(|folder| removed.contains(folder)))
     };
-    let affected =
-        |rows: &[(i64, Vec<Item>)]| -> Vec<i64> { rows.iter().filter(is_affected).map(|(id, _)| *id).collect() };
+    let affected = |rows: &[(i64, Vec<Item>)]| -> Vec<i64> {
+        rows.iter().filter(is_affected).map(|(id, _)| *id).collect()
+    };
     let give_up = async |ids: Vec<i64>| {
-        db.give_up(kind, &ids, shared.settings().server.max_attempts, "Deleted from the dashboard").await
+        db.give_up(
+            kind,
+            &ids,
+            shared.settings().server.max_attempts,
+            "Deleted from the dashboard",
+        )
+        .await
     };
     match (request.after.as_str(), request.all) {
         ("now", true) => drop(db.reset_all(kind, None).await?),
@@ -140,10 +172,23 @@ async fn run(shared: &Shared, kind: Kind, ids: &[i64], request: &Request) -> Res
 
 /// Each row's id with the folders that may hold its files.
 async fn folders_of_rows(db: &Db, kind: Kind, ids: &[i64]) -> Result<Vec<(i64, Vec<Item>)>, DbErr> {
-    let builds = if kind == Kind::Modular { db.states(kind, ids).await? } else { Vec::new() };
+    let builds = if kind == Kind::Modular {
+        db.states(kind, ids).await?
+    } else {
+        Vec::new()
+    };
     let combination = |id: i64| Combination::id_of(&builds.iter().find(|build| build.0 == id)?.2);
     Ok(ids
         .iter()
-        .map(|&id| (id, combination(id).into_iter().chain([id]).map(|folder| kind.item(folder)).collect()))
+        .map(|&id| {
+            (
+                id,
+                combination(id)
+                    .into_iter()
+                    .chain([id])
+                    .map(|folder| kind.item(folder))
+                    .collect(),
+            )
+        })
         .collect())
 }

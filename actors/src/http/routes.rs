@@ -64,13 +64,21 @@ const EXACT: [(&str, &str, Route); 7] = [
     ("GET", "/health", Route::Health),
     ("POST", "/admin/preview", Route::Admin(Admin::Preview)),
     ("POST", "/admin/assembly", Route::Admin(Admin::Assembly)),
-    ("POST", "/admin/regenerate-icons", Route::Admin(Admin::RegenerateIcons)),
+    (
+        "POST",
+        "/admin/regenerate-icons",
+        Route::Admin(Admin::RegenerateIcons),
+    ),
     ("POST", "/admin/delete", Route::Admin(Admin::Delete)),
 ];
 const UNROUTED: usize = EXACT.len();
 const FILES_PATTERN: usize = UNROUTED + 1;
 const FIRST_DOWNLOAD_PATTERN: usize = FILES_PATTERN + 1;
-const DOWNLOAD_SHAPES: [&str; 3] = ["/:folder/:file", "/:folder/:type/:file", "/brickmodels/usermade/:bucket/:file"];
+const DOWNLOAD_SHAPES: [&str; 3] = [
+    "/:folder/:file",
+    "/:folder/:type/:file",
+    "/brickmodels/usermade/:bucket/:file",
+];
 const ANY_SEGMENT: &str = ":patchdir";
 
 pub struct Router {
@@ -82,7 +90,10 @@ pub struct Router {
 impl Router {
     pub fn new(client_path: &str) -> Self {
         let base = |path: &str| {
-            path.split('/').filter(|segment| !segment.is_empty()).map(str::to_ascii_lowercase).collect::<Vec<_>>()
+            path.split('/')
+                .filter(|segment| !segment.is_empty())
+                .map(str::to_ascii_lowercase)
+                .collect::<Vec<_>>()
         };
         let bases = [
             (client_path, true),
@@ -91,7 +102,10 @@ impl Router {
             ("", false),
         ]
         .map(|(path, both)| (base(path), both));
-        let mut patterns: Vec<String> = EXACT.iter().map(|(method, path, _)| format!("{method} {path}")).collect();
+        let mut patterns: Vec<String> = EXACT
+            .iter()
+            .map(|(method, path, _)| format!("{method} {path}"))
+            .collect();
         patterns.extend(["(no route)".into(), "GET /files/:kind/:id/:file".into()]);
         for (base, _) in &bases {
             let prefix: String = base.iter().flat_map(|segment| ["/", segment]).collect();
@@ -108,37 +122,51 @@ impl Router {
     /// The route, and the index of its pattern. The path is taken as it came: nothing is percent-decoded.
     pub fn route(&self, method: &str, path: &str) -> (Route, usize) {
         let method = if method == "HEAD" { "GET" } else { method };
-        if let Some(index) = EXACT.iter().position(|exact| exact.0 == method && exact.1.eq_ignore_ascii_case(path)) {
+        if let Some(index) = EXACT
+            .iter()
+            .position(|exact| exact.0 == method && exact.1.eq_ignore_ascii_case(path))
+        {
             return (EXACT[index].2, index);
         }
-        let segments: Vec<&str> =
-            path.split('/').filter(|segment| !segment.is_empty() && method == "GET").take(64).collect();
+        let segments: Vec<&str> = path
+            .split('/')
+            .filter(|segment| !segment.is_empty() && method == "GET")
+            .take(64)
+            .collect();
         if let [files, kind, id, name] = segments[..]
             && files.eq_ignore_ascii_case("files")
             && let Some(kind) = Kind::named(kind)
         {
             let file = parse_id(id).zip(FILES.into_iter().find(|known| *known == name));
-            return (file.map_or(Route::Nothing, |(id, name)| Route::File { kind, id, name }), FILES_PATTERN);
+            return (
+                file.map_or(Route::Nothing, |(id, name)| Route::File { kind, id, name }),
+                FILES_PATTERN,
+            );
         }
         let mut fallback = segments
             .first()
             .filter(|first| first.eq_ignore_ascii_case("files") && segments.len() == 4)
             .map(|_| FILES_PATTERN);
         for (index, (base, has_3d_services)) in self.bases.iter().enumerate() {
-            let matches =
-                |(wanted, found): (&String, &&str)| wanted == ANY_SEGMENT || wanted.eq_ignore_ascii_case(found);
-            let Some((_, rest)) =
-                segments.split_at_checked(base.len()).filter(|(start, _)| base.iter().zip(*start).all(matches))
+            let matches = |(wanted, found): (&String, &&str)| {
+                wanted == ANY_SEGMENT || wanted.eq_ignore_ascii_case(found)
+            };
+            let Some((_, rest)) = segments
+                .split_at_checked(base.len())
+                .filter(|(start, _)| base.iter().zip(*start).all(matches))
             else {
                 continue;
             };
             let (route, shape) = match *rest {
                 [models, made, bucket, file]
-                    if models.eq_ignore_ascii_case("brickmodels") && made.eq_ignore_ascii_case("usermade") =>
+                    if models.eq_ignore_ascii_case("brickmodels")
+                        && made.eq_ignore_ascii_case("usermade") =>
                 {
                     (by_manifest(bucket, &file.to_ascii_lowercase()), 2)
                 }
-                [folder, file] if *has_3d_services => (by_3d_services(folder, "", &file.to_ascii_lowercase()), 0),
+                [folder, file] if *has_3d_services => {
+                    (by_3d_services(folder, "", &file.to_ascii_lowercase()), 0)
+                }
                 [folder, kind, file] if *has_3d_services => {
                     (by_3d_services(folder, kind, &file.to_ascii_lowercase()), 1)
                 }
@@ -150,7 +178,9 @@ impl Router {
                 None => fallback = fallback.or(Some(pattern)),
             }
         }
-        fallback.map_or((Route::Unrouted, UNROUTED), |pattern| (Route::Nothing, pattern))
+        fallback.map_or((Route::Unrouted, UNROUTED), |pattern| {
+            (Route::Nothing, pattern)
+        })
     }
 }
 
@@ -171,17 +201,26 @@ fn by_3d_services(folder: &str, type_folder: &str, file: &str) -> Option<Route> 
         .into_iter()
         .find_map(|(suffix, wrapping)| Some((file.strip_suffix(suffix)?, wrapping)))?;
     let (stem, extension) = name.rsplit_once('.')?;
-    let (resource, _) = resource(extension).filter(|(_, expected)| expected.eq_ignore_ascii_case(type_folder))?;
+    let (resource, _) =
+        resource(extension).filter(|(_, expected)| expected.eq_ignore_ascii_case(type_folder))?;
     // The datacenter comes off as text: together with the id it would overflow 64 bits.
     let id = parse_id(stem.strip_prefix(folder.to_ascii_lowercase().strip_prefix("ugcc")?)?)?;
-    Some(Route::Download { id, resource, wrapping })
+    Some(Route::Download {
+        id,
+        resource,
+        wrapping,
+    })
 }
 
 /// `<id mod 1000>/<id>.<extension>.sd0`.
 fn by_manifest(bucket: &str, file: &str) -> Option<Route> {
     let (stem, extension) = file.strip_suffix(".sd0")?.split_once('.')?;
     let id = parse_id(stem).filter(|id| parse_id(bucket) == Some((*id as u64 % 1000) as i64))?;
-    Some(Route::Download { id, resource: resource(extension)?.0, wrapping: Wrapping::Sd0 })
+    Some(Route::Download {
+        id,
+        resource: resource(extension)?.0,
+        wrapping: Wrapping::Sd0,
+    })
 }
 
 #[cfg(test)]
@@ -198,7 +237,11 @@ mod tests {
 
     #[test]
     fn each_base_has_its_pattern() {
-        let icon = |wrapping| Route::Download { id: 1_152_921_504_606_847_005, resource: Resource::Icon, wrapping };
+        let icon = |wrapping| Route::Download {
+            id: 1_152_921_504_606_847_005,
+            resource: Resource::Icon,
+            wrapping,
+        };
         let sd0 = "BrickModels/UserMade/005/01152921504606847005.dds.sd0";
         for (path, route, pattern) in [
             (
@@ -207,7 +250,8 @@ mod tests {
                 "GET /ugc/:folder/:type/:file",
             ),
             (
-                "/lwoclient/UserBrickModels/UGCC/image128dds/1152921504606847005.dds.checksum".into(),
+                "/lwoclient/UserBrickModels/UGCC/image128dds/1152921504606847005.dds.checksum"
+                    .into(),
                 icon(Wrapping::Checksum),
                 "GET /lwoclient/userbrickmodels/:folder/:type/:file",
             ),
@@ -216,14 +260,26 @@ mod tests {
                 icon(Wrapping::Sd0),
                 "GET /:patchdir/userbrickmodels/brickmodels/usermade/:bucket/:file",
             ),
-            (format!("/{sd0}"), icon(Wrapping::Sd0), "GET /brickmodels/usermade/:bucket/:file"),
+            (
+                format!("/{sd0}"),
+                icon(Wrapping::Sd0),
+                "GET /brickmodels/usermade/:bucket/:file",
+            ),
             (
                 format!("/ugc/{}", sd0.replace("/005/", "/006/")),
                 Route::Nothing,
                 "GET /ugc/brickmodels/usermade/:bucket/:file",
             ),
-            ("/ugc/UGCC150/1505.nif.gz".into(), Route::Nothing, "GET /ugc/:folder/:file"),
-            ("/files/MODEL/5/icon.png".into(), Route::Nothing, "GET /files/:kind/:id/:file"),
+            (
+                "/ugc/UGCC150/1505.nif.gz".into(),
+                Route::Nothing,
+                "GET /ugc/:folder/:file",
+            ),
+            (
+                "/files/MODEL/5/icon.png".into(),
+                Route::Nothing,
+                "GET /files/:kind/:id/:file",
+            ),
             ("/status/".into(), Route::Unrouted, "(no route)"),
         ] {
             assert_eq!(check(&path), (route, pattern.into()), "{path}");

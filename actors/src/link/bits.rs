@@ -27,7 +27,9 @@ impl<'a> BitReader<'a> {
 
     /// Of up to four bytes.
     pub fn integer(&mut self, bytes: u32) -> Option<u32> {
-        (0..bytes).try_fold(0, |value, byte| Some(value | u32::from(self.bits(8)?) << (8 * byte)))
+        (0..bytes).try_fold(0, |value, byte| {
+            Some(value | u32::from(self.bits(8)?) << (8 * byte))
+        })
     }
 
     /// A set bit stands for each leading zero byte, and then for a zero upper half of the last.
@@ -71,7 +73,11 @@ impl BitWriter {
     }
 
     pub fn integer(&mut self, value: u32, bytes: u32) {
-        value.to_le_bytes().into_iter().take(bytes as usize).for_each(|byte| self.bits(byte, 8));
+        value
+            .to_le_bytes()
+            .into_iter()
+            .take(bytes as usize)
+            .for_each(|byte| self.bits(byte, 8));
     }
 
     pub fn compressed(&mut self, value: u32, bytes: u32) {

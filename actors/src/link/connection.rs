@@ -57,7 +57,10 @@ impl Connection {
         let password = password[..password.len().min(MAX_PASSWORD_BYTES)].to_vec();
         Self {
             password,
-            phase: Phase::Opening { tries: 0, next_try: 0 },
+            phase: Phase::Opening {
+                tries: 0,
+                next_try: 0,
+            },
             reliability: Reliability::default(),
             events: Vec::new(),
         }
@@ -66,18 +69,26 @@ impl Connection {
     pub fn receive(&mut self, bytes: &[u8], now: u64) {
         match (self.phase, bytes) {
             (Phase::Opening { .. }, [OPEN_REPLY, 0]) => {
-                self.reliability.send(RELIABLE, &[&[CONNECTION_REQUEST], &self.password[..]].concat());
+                self.reliability.send(
+                    RELIABLE,
+                    &[&[CONNECTION_REQUEST], &self.password[..]].concat(),
+                );
                 self.phase = Phase::Requesting { since: now };
             }
             (Phase::Opening { .. }, [ALREADY_CONNECTED, 0]) => {
                 self.close("the master still counts an earlier connection from this port")
             }
-            (Phase::Opening { .. }, [NO_FREE_CONNECTIONS, 0]) => self.close("the master has no free connection"),
-            (Phase::Opening { .. }, [BANNED, 0]) => self.close("the master has banned this address for a few seconds"),
+            (Phase::Opening { .. }, [NO_FREE_CONNECTIONS, 0]) => {
+                self.close("the master has no free connection")
+            }
+            (Phase::Opening { .. }, [BANNED, 0]) => {
+                self.close("the master has banned this address for a few seconds")
+            }
             (Phase::Opening { .. } | Phase::Closed, _) | (_, [] | [_] | [_, _]) => {}
             _ => {
-                for message in
-                    Datagram::decode(bytes).map(|datagram| self.reliability.receive(datagram, now)).unwrap_or_default()
+                for message in Datagram::decode(bytes)
+                    .map(|datagram| self.reliability.receive(datagram, now))
+                    .unwrap_or_default()
                 {
                     self.handle(message, now);
                 }
@@ -96,18 +107,28 @@ impl Connection {
                 } else {
                     vec![0; 12]
                 };
-                self.reliability.send(RELIABLE, &[&[NEW_INCOMING_CONNECTION], &addresses[..]].concat());
+                self.reliability.send(
+                    RELIABLE,
+                    &[&[NEW_INCOMING_CONNECTION], &addresses[..]].concat(),
+                );
                 self.phase = Phase::Connected;
                 self.events.push(Event::Connected);
                 self.handle(message, now);
             }
-            [INVALID_PASSWORD] if is_requesting => self.close("the master refused the password in the servers table"),
-            [NO_FREE_CONNECTIONS] if is_requesting => self.close("the master has no free connection"),
-            [DISCONNECT] => self.close("the master closed the link"),
-            [PING, a, b, c, d] if self.phase == Phase::Connected => {
-                self.reliability.send(UNRELIABLE, &[&[PONG, a, b, c, d][..], &(now as u32).to_le_bytes()].concat())
+            [INVALID_PASSWORD] if is_requesting => {
+                self.close("the master refused the password in the servers table")
             }
-            [LU_PACKET, ..] if self.phase == Phase::Connected => self.events.push(Event::Packet(message)),
+            [NO_FREE_CONNECTIONS] if is_requesting => {
+                self.close("the master has no free connection")
+            }
+            [DISCONNECT] => self.close("the master closed the link"),
+            [PING, a, b, c, d] if self.phase == Phase::Connected => self.reliability.send(
+                UNRELIABLE,
+                &[&[PONG, a, b, c, d][..], &(now as u32).to_le_bytes()].concat(),
+            ),
+            [LU_PACKET, ..] if self.phase == Phase::Connected => {
+                self.events.push(Event::Packet(message))
+            }
             _ => {}
         }
     }
@@ -135,20 +156,32 @@ impl Connection {
     pub fn transmit(&mut self, now: u64) -> Vec<Vec<u8>> {
         match self.phase {
             Phase::Opening { next_try, .. } if now < next_try => {}
-            Phase::Opening { tries: OPEN_TRIES, .. } => self.close("the master does not answer"),
+            Phase::Opening {
+                tries: OPEN_TRIES, ..
+            } => self.close("the master does not answer"),
             Phase::Opening { tries, .. } => {
-                self.phase = Phase::Opening { tries: tries + 1, next_try: now + OPEN_INTERVAL };
+                self.phase = Phase::Opening {
+                    tries: tries + 1,
+                    next_try: now + OPEN_INTERVAL,
+                };
                 return vec![vec![OPEN_REQUEST, 0]];
             }
             Phase::Requesting { since } if now - since > HANDSHAKE_TIMEOUT => {
                 self.close("the master did not finish the handshake")
             }
-            Phase::Leaving { since } if self.reliability.unacknowledged() == 0 || now - since > GOODBYE_TIMEOUT => {
+            Phase::Leaving { since }
+                if self.reliability.unacknowledged() == 0 || now - since > GOODBYE_TIMEOUT =>
+            {
                 self.close("we left")
             }
-            Phase::Connected if self.reliability.has_timed_out(now) => self.close("the master stopped answering"),
+            Phase::Connected if self.reliability.has_timed_out(now) => {
+                self.close("the master stopped answering")
+            }
             Phase::Connected if self.reliability.quiet_for(now) > PING_AFTER => {
-                self.reliability.send(RELIABLE, &[&[PING][..], &(now as u32).to_le_bytes()].concat())
+                self.reliability.send(
+                    RELIABLE,
+                    &[&[PING][..], &(now as u32).to_le_bytes()].concat(),
+                )
             }
             _ => {}
         }

@@ -41,7 +41,14 @@ impl Datagram {
             let (time, count) = (reader.integer(4)?, reader.compressed(2)?);
             let range = |_| {
                 let (single, first) = (reader.bit()?, reader.integer(4)?);
-                Some([first, if single { first } else { reader.integer(4).filter(|last| *last >= first)? }])
+                Some([
+                    first,
+                    if single {
+                        first
+                    } else {
+                        reader.integer(4).filter(|last| *last >= first)?
+                    },
+                ])
             };
             datagram.acks = Some((time, (0..count).map(range).collect::<Option<_>>()?));
         }
@@ -63,34 +70,54 @@ impl Datagram {
             writer.compressed(ranges.len() as u32, 2);
             for &[first, last] in ranges {
                 let single = writer.bit(first == last);
-                [first, last].into_iter().take(if single { 1 } else { 2 }).for_each(|number| writer.integer(number, 4));
+                [first, last]
+                    .into_iter()
+                    .take(if single { 1 } else { 2 })
+                    .for_each(|number| writer.integer(number, 4));
             }
         }
         if writer.bit(self.time.is_some()) {
             writer.integer(self.time.unwrap_or(0), 4);
         }
-        self.frames.iter().for_each(|frame| frame.encode(&mut writer));
+        self.frames
+            .iter()
+            .for_each(|frame| frame.encode(&mut writer));
         writer.bytes
     }
 }
 
 impl Frame {
     fn decode(reader: &mut BitReader) -> Option<Self> {
-        let (number, reliability) = (reader.integer(4)?, reader.bits(3).filter(|reliability| *reliability <= 4)?);
-        let order = if matches!(reliability, 1 | 3 | 4) { Some((reader.bits(5)?, reader.integer(4)?)) } else { None };
+        let (number, reliability) = (
+            reader.integer(4)?,
+            reader.bits(3).filter(|reliability| *reliability <= 4)?,
+        );
+        let order = if matches!(reliability, 1 | 3 | 4) {
+            Some((reader.bits(5)?, reader.integer(4)?))
+        } else {
+            None
+        };
         let split = if reader.bit()? {
-            Some(Split { id: reader.integer(2)? as u16, index: reader.compressed(4)?, count: reader.compressed(4)? })
+            Some(Split {
+                id: reader.integer(2)? as u16,
+                index: reader.compressed(4)?,
+                count: reader.compressed(4)?,
+            })
         } else {
             None
         };
         let length = reader.compressed(2)?.div_ceil(8);
-        let is_sound = (1..8192).contains(&length) && split.is_none_or(|split| split.index < split.count);
+        let is_sound =
+            (1..8192).contains(&length) && split.is_none_or(|split| split.index < split.count);
         Some(Self {
             number,
             reliability,
             order,
             split,
-            payload: reader.aligned(length as usize).filter(|_| is_sound)?.to_vec(),
+            payload: reader
+                .aligned(length as usize)
+                .filter(|_| is_sound)?
+                .to_vec(),
         })
     }
 

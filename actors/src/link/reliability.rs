@@ -58,9 +58,19 @@ impl Reliability {
         }
         let order = (reliability == RELIABLE_ORDERED).then_some((0, self.next_order));
         for (index, fragment) in (0..).zip(message.chunks(FRAGMENT_BYTES)) {
-            let split = (count > 1).then_some(Split { id: self.next_split, index, count: count as u32 });
+            let split = (count > 1).then_some(Split {
+                id: self.next_split,
+                index,
+                count: count as u32,
+            });
             self.outgoing.push_back(Outgoing {
-                frame: Frame { number: self.next_number, reliability, order, split, payload: fragment.to_vec() },
+                frame: Frame {
+                    number: self.next_number,
+                    reliability,
+                    order,
+                    split,
+                    payload: fragment.to_vec(),
+                },
                 sent_at: None,
             });
             self.next_number = self.next_number.wrapping_add(1);
@@ -73,11 +83,21 @@ impl Reliability {
     pub fn receive(&mut self, datagram: Datagram, now: u64) -> Vec<Vec<u8>> {
         if let Some((echoed_time, ranges)) = datagram.acks {
             let before = self.outgoing.len();
-            let is_acknowledged = |number: u32| ranges.iter().any(|[first, last]| (*first..=*last).contains(&number));
-            self.outgoing.retain(|outgoing| outgoing.sent_at.is_none() || !is_acknowledged(outgoing.frame.number));
+            let is_acknowledged = |number: u32| {
+                ranges
+                    .iter()
+                    .any(|[first, last]| (*first..=*last).contains(&number))
+            };
+            self.outgoing.retain(|outgoing| {
+                outgoing.sent_at.is_none() || !is_acknowledged(outgoing.frame.number)
+            });
             if self.outgoing.len() < before {
                 self.round_trip = (now as u32).wrapping_sub(echoed_time).min(TIMEOUT as u32);
-                self.waiting_since = self.outgoing.iter().any(|outgoing| outgoing.sent_at.is_some()).then_some(now);
+                self.waiting_since = self
+                    .outgoing
+                    .iter()
+                    .any(|outgoing| outgoing.sent_at.is_some())
+                    .then_some(now);
             }
         }
         self.peer_time = datagram.time.unwrap_or(self.peer_time);
@@ -87,12 +107,16 @@ impl Reliability {
             let taken = match (frame.reliability, frame.order) {
                 (RELIABLE_ORDERED, Some((0, place))) => self.hold(place, frame),
                 _ => {
-                    messages.extend((frame.order.is_none() && frame.split.is_none()).then_some(frame.payload));
+                    messages.extend(
+                        (frame.order.is_none() && frame.split.is_none()).then_some(frame.payload),
+                    );
                     true
                 }
             };
-            self.owed_acks
-                .extend((taken && is_reliable && self.owed_acks.len() < MAX_UNACKNOWLEDGED).then_some(number));
+            self.owed_acks.extend(
+                (taken && is_reliable && self.owed_acks.len() < MAX_UNACKNOWLEDGED)
+                    .then_some(number),
+            );
             messages.extend(std::iter::from_fn(|| self.take_next()));
         }
         messages
@@ -105,12 +129,21 @@ impl Reliability {
             return true;
         }
         // The message that is next has room of its own, so that later ones cannot keep it out.
-        let room = if ahead == 0 { 2 * MAX_HELD_BYTES } else { MAX_HELD_BYTES };
+        let room = if ahead == 0 {
+            2 * MAX_HELD_BYTES
+        } else {
+            MAX_HELD_BYTES
+        };
         if ahead > MAX_MESSAGES_AHEAD || self.held_bytes > room {
             return false;
         }
-        let (index, count) = frame.split.map_or((0, 1), |split| (split.index, split.count));
-        let held = self.held.entry(place).or_insert(Held { count, fragments: BTreeMap::new() });
+        let (index, count) = frame
+            .split
+            .map_or((0, 1), |split| (split.index, split.count));
+        let held = self.held.entry(place).or_insert(Held {
+            count,
+            fragments: BTreeMap::new(),
+        });
         if count == held.count && !held.fragments.contains_key(&index) {
             self.held_bytes += frame.payload.len() + FRAGMENT_OVERHEAD;
             held.fragments.insert(index, frame.payload);
@@ -119,7 +152,9 @@ impl Reliability {
     }
 
     fn take_next(&mut self) -> Option<Vec<u8>> {
-        self.held.get(&self.expected_order).filter(|held| held.fragments.len() == held.count as usize)?;
+        self.held
+            .get(&self.expected_order)
+            .filter(|held| held.fragments.len() == held.count as usize)?;
         let held = self.held.remove(&self.expected_order)?;
         self.expected_order = self.expected_order.wrapping_add(1);
         let message: Vec<u8> = held.fragments.into_values().flatten().collect();
@@ -130,25 +165,43 @@ impl Reliability {
     /// The datagrams that are due.
     pub fn transmit(&mut self, now: u64) -> Vec<Vec<u8>> {
         self.owed_acks.sort_unstable();
-        let ranges: Vec<[u32; 2]> =
-            self.owed_acks.chunk_by(|a, b| b - a <= 1).map(|run| [run[0], run[run.len() - 1]]).collect();
+        let ranges: Vec<[u32; 2]> = self
+            .owed_acks
+            .chunk_by(|a, b| b - a <= 1)
+            .map(|run| [run[0], run[run.len() - 1]])
+            .collect();
         self.owed_acks.clear();
         let mut datagrams: Vec<_> = ranges
             .chunks(MAX_ACK_RANGES)
-            .map(|ranges| Datagram { acks: Some((self.peer_time, ranges.to_vec())), ..Datagram::default() }.encode())
+            .map(|ranges| {
+                Datagram {
+                    acks: Some((self.peer_time, ranges.to_vec())),
+                    ..Datagram::default()
+                }
+                .encode()
+            })
             .collect();
-        for outgoing in
-            self.outgoing.iter_mut().filter(|outgoing| outgoing.sent_at.is_none_or(|at| now >= at + RESEND_AFTER))
+        for outgoing in self
+            .outgoing
+            .iter_mut()
+            .filter(|outgoing| outgoing.sent_at.is_none_or(|at| now >= at + RESEND_AFTER))
         {
             self.resends += u64::from(outgoing.sent_at.replace(now).is_some());
-            datagrams
-                .push(Datagram { acks: None, time: Some(now as u32), frames: vec![outgoing.frame.clone()] }.encode());
+            datagrams.push(
+                Datagram {
+                    acks: None,
+                    time: Some(now as u32),
+                    frames: vec![outgoing.frame.clone()],
+                }
+                .encode(),
+            );
             if outgoing.frame.reliability != UNRELIABLE {
                 self.last_reliable_at = now;
                 self.waiting_since.get_or_insert(now);
             }
         }
-        self.outgoing.retain(|outgoing| outgoing.frame.reliability != UNRELIABLE);
+        self.outgoing
+            .retain(|outgoing| outgoing.frame.reliability != UNRELIABLE);
         datagrams
     }
 
@@ -158,11 +211,16 @@ impl Reliability {
 
     /// How long nothing has been sent that asks for an answer.
     pub fn quiet_for(&self, now: u64) -> u64 {
-        if self.outgoing.is_empty() { now - self.last_reliable_at } else { 0 }
+        if self.outgoing.is_empty() {
+            now - self.last_reliable_at
+        } else {
+            0
+        }
     }
 
     pub fn has_timed_out(&self, now: u64) -> bool {
-        self.waiting_since.is_some_and(|since| now - since > TIMEOUT)
+        self.waiting_since
+            .is_some_and(|since| now - since > TIMEOUT)
     }
 
     /// For tests that hold memory to its bound.

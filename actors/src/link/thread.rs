@@ -31,8 +31,17 @@ impl MasterLink {
     /// `reload` is notified when the master asks for one.
     pub fn start(shared: Arc<Shared>, reload: Arc<Notify>) -> io::Result<Self> {
         let leave = Arc::new(AtomicBool::new(false));
-        let link = Link { shared, reload, leave: leave.clone() };
-        Ok(Self { leave, thread: thread::Builder::new().name("master-link".into()).spawn(move || link.run())? })
+        let link = Link {
+            shared,
+            reload,
+            leave: leave.clone(),
+        };
+        Ok(Self {
+            leave,
+            thread: thread::Builder::new()
+                .name("master-link".into())
+                .spawn(move || link.run())?,
+        })
     }
 
     /// The master starts our successor as soon as this arrives, so the ports must be free by then.
@@ -81,14 +90,23 @@ impl Link {
             .runtime
             .block_on(self.shared.master(Duration::ZERO))
             .ok_or("the servers table has no row named master; start DLU's master")?;
-        let unreachable = |reason: &dyn std::fmt::Display| format!("{}:{}, {reason}", master.host, master.port);
-        let mut addresses = (master.host.trim(), master.port).to_socket_addrs().map_err(|error| unreachable(&error))?;
-        let address = addresses.find(SocketAddr::is_ipv4).ok_or_else(|| unreachable(&"which has no IPv4 address"))?;
+        let unreachable =
+            |reason: &dyn std::fmt::Display| format!("{}:{}, {reason}", master.host, master.port);
+        let mut addresses = (master.host.trim(), master.port)
+            .to_socket_addrs()
+            .map_err(|error| unreachable(&error))?;
+        let address = addresses
+            .find(SocketAddr::is_ipv4)
+            .ok_or_else(|| unreachable(&"which has no IPv4 address"))?;
         // A fresh port for each attempt, since the master holds on to a half-made or dead connection for seconds.
         // Connecting the socket has the system drop every other sender's datagrams.
         let open = || {
             let socket = UdpSocket::bind((
-                if address.ip().is_loopback() { Ipv4Addr::LOCALHOST } else { Ipv4Addr::UNSPECIFIED },
+                if address.ip().is_loopback() {
+                    Ipv4Addr::LOCALHOST
+                } else {
+                    Ipv4Addr::UNSPECIFIED
+                },
                 0,
             ))?;
             socket.connect(address)?;
@@ -132,7 +150,8 @@ impl Session<'_> {
         let (epoch, mut buffer) = (Instant::now(), [0; 2048]);
         let now = || epoch.elapsed().as_millis() as u64;
         loop {
-            let is_leaving = self.link.leave.load(Relaxed) || !self.linked && self.link.shared.is_stopping();
+            let is_leaving =
+                self.link.leave.load(Relaxed) || !self.linked && self.link.shared.is_stopping();
             if self.linked {
                 self.send_what_is_due(is_leaving);
             }
@@ -156,7 +175,11 @@ impl Session<'_> {
                     self.count(1, length);
                     self.connection.receive(&buffer[..length], now());
                 }
-                Err(error) if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut) => {}
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut
+                    ) => {}
                 // A closed port reports at once, and must not make this spin.
                 Err(_) => thread::sleep(TICK),
             }
@@ -175,16 +198,29 @@ impl Session<'_> {
 
     fn announce(&mut self) {
         let shared = &self.link.shared;
-        self.send(&packets::server_info(shared.settings().server.net_port, &self.master.host));
-        (self.linked, self.reported_at, shared.board().master_is_linked) = (true, Instant::now(), true);
-        tracing::info!("Linked to the master at {}:{}", self.master.host, self.master.port);
+        self.send(&packets::server_info(
+            shared.settings().server.net_port,
+            &self.master.host,
+        ));
+        (
+            self.linked,
+            self.reported_at,
+            shared.board().master_is_linked,
+        ) = (true, Instant::now(), true);
+        tracing::info!(
+            "Linked to the master at {}:{}",
+            self.master.host,
+            self.master.port
+        );
     }
 
     fn obey(&mut self, packet: &[u8]) {
         let shared = &self.link.shared;
         lock(&shared.traffic).count_packet(packet, false);
         match packets::command(packet) {
-            Some(Command::Shutdown) => shared.request_stop(Stop::Now("the master is shutting down")),
+            Some(Command::Shutdown) => {
+                shared.request_stop(Stop::Now("the master is shutting down"))
+            }
             Some(Command::Retire) => shared.request_stop(Stop::Retire),
             Some(Command::Reload) => self.link.reload.notify_one(),
             Some(Command::StartProfile { id }) => self.send(&packets::profile_refusal(id)),

@@ -13,8 +13,9 @@ const MAX_MESSAGE_TYPES: usize = 48;
 const BUCKETS: usize = 58;
 
 /// In microseconds; the last bucket has no bound.
-static BUCKET_BOUNDS: LazyLock<[u64; BUCKETS - 1]> =
-    LazyLock::new(|| std::array::from_fn(|bucket| (100.0 * (bucket as f64 / 3.0).exp2()).round() as u64));
+static BUCKET_BOUNDS: LazyLock<[u64; BUCKETS - 1]> = LazyLock::new(|| {
+    std::array::from_fn(|bucket| (100.0 * (bucket as f64 / 3.0).exp2()).round() as u64)
+});
 
 #[derive(Clone)]
 struct Requests {
@@ -27,7 +28,12 @@ struct Requests {
 
 impl Default for Requests {
     fn default() -> Self {
-        Self { statuses: [0; 5], bytes: 0, buckets: [0; BUCKETS], microseconds: 0 }
+        Self {
+            statuses: [0; 5],
+            bytes: 0,
+            buckets: [0; BUCKETS],
+            microseconds: 0,
+        }
     }
 }
 
@@ -35,14 +41,19 @@ impl Requests {
     fn count(&mut self, status: u16, bytes: u64, microseconds: u64) {
         self.statuses[usize::from(status / 100).wrapping_sub(1).min(4)] += 1;
         self.bytes += bytes;
-        let bucket = &mut self.buckets[BUCKET_BOUNDS.partition_point(|bound| *bound < microseconds)];
+        let bucket =
+            &mut self.buckets[BUCKET_BOUNDS.partition_point(|bound| *bound < microseconds)];
         *bucket = bucket.saturating_add(1);
         self.microseconds += microseconds;
     }
 
     fn write(&self, writer: &mut Writer) {
         let used = || (0..).zip(self.buckets).filter(|(_, samples)| *samples > 0);
-        writer.u64s(&[self.statuses.iter().sum()]).u64s(&self.statuses).u64s(&[self.bytes]).u8(used().count() as u8);
+        writer
+            .u64s(&[self.statuses.iter().sum()])
+            .u64s(&self.statuses)
+            .u64s(&[self.bytes])
+            .u8(used().count() as u8);
         for (bucket, samples) in used() {
             writer.u8(bucket).u32(samples);
         }
@@ -80,30 +91,51 @@ pub struct Traffic {
 impl Traffic {
     fn this_second(&mut self) -> &mut Second {
         let now = unix_now();
-        let first_new = self.seconds.back().map_or(now, |(last, _)| (last + 1).max(now - MAX_SECONDS as i64));
-        self.seconds.extend((first_new..=now).map(|second| (second, Second::default())));
+        let first_new = self
+            .seconds
+            .back()
+            .map_or(now, |(last, _)| (last + 1).max(now - MAX_SECONDS as i64));
+        self.seconds
+            .extend((first_new..=now).map(|second| (second, Second::default())));
         let surplus = self.seconds.len().saturating_sub(MAX_SECONDS + 1);
         self.seconds.drain(..surplus);
-        &mut self.seconds.back_mut().expect("a second was just added if there was none").1
+        &mut self
+            .seconds
+            .back_mut()
+            .expect("a second was just added if there was none")
+            .1
     }
 
     /// `route` is one of the router's few patterns.
     pub fn count_request(&mut self, route: &str, status: u16, bytes: u64, took: Duration) {
         let microseconds = took.as_micros() as u64;
-        self.this_second().requests.count(status, bytes, microseconds);
-        let index = self.routes.iter().position(|(known, _)| known == route).unwrap_or_else(|| {
-            self.routes.push((route.into(), Requests::default()));
-            self.routes.len() - 1
-        });
+        self.this_second()
+            .requests
+            .count(status, bytes, microseconds);
+        let index = self
+            .routes
+            .iter()
+            .position(|(known, _)| known == route)
+            .unwrap_or_else(|| {
+                self.routes.push((route.into(), Requests::default()));
+                self.routes.len() - 1
+            });
         self.routes[index].1.count(status, bytes, microseconds);
     }
 
     pub fn count_packet(&mut self, packet: &[u8], outgoing: bool) {
-        let (direction, bytes, second) = (usize::from(outgoing), packet.len() as u64, self.this_second());
+        let (direction, bytes, second) = (
+            usize::from(outgoing),
+            packet.len() as u64,
+            self.this_second(),
+        );
         second.packets[direction] += 1;
         second.packets[2 + direction] += bytes;
-        let Some((service, id)) = packets::header(packet) else { return };
-        let key = u64::from(outgoing) << 63 | u64::from(service & 0x7FFF) << 48 | u64::from(id) << 16;
+        let Some((service, id)) = packets::header(packet) else {
+            return;
+        };
+        let key =
+            u64::from(outgoing) << 63 | u64::from(service & 0x7FFF) << 48 | u64::from(id) << 16;
         if self.message_types.len() < MAX_MESSAGE_TYPES || self.message_types.contains_key(&key) {
             let [count, total] = self.message_types.entry(key).or_default();
             (*count, *total) = (*count + 1, *total + bytes);
@@ -116,7 +148,9 @@ impl Traffic {
         let (mut writer, finished) = (Writer::new(SERVER_TRAFFIC), self.seconds.len() - 1);
         writer.sender().u16(finished as u16);
         for (time, second) in self.seconds.drain(..finished) {
-            second.requests.write(writer.u64s(&[time as u64]).u64s(&second.packets));
+            second
+                .requests
+                .write(writer.u64s(&[time as u64]).u64s(&second.packets));
         }
         writer.u16(self.message_types.len() as u16);
         for (key, figures) in std::mem::take(&mut self.message_types) {

@@ -32,7 +32,9 @@ pub async fn serve(shared: &Shared, db: &Db, mut waiting: Receiver<LookUp>) {
     while waiting.recv_many(&mut batch, BATCH).await > 0 {
         batch.retain(|lookup| !lookup.answer.is_closed());
         for kind in Kind::ALL {
-            let lookups: Vec<LookUp> = batch.extract_if(.., |lookup| lookup.item.kind == kind).collect();
+            let lookups: Vec<LookUp> = batch
+                .extract_if(.., |lookup| lookup.item.kind == kind)
+                .collect();
             if !lookups.is_empty() {
                 // A failure drops the answers, and the clients ask again.
                 let _ = watched(shared, answer(shared, db, kind, lookups)).await;
@@ -48,27 +50,53 @@ async fn answer(shared: &Shared, db: &Db, kind: Kind, lookups: Vec<LookUp>) -> R
     for (id, state, modules) in db.states(kind, &ids).await? {
         let combination = Combination::id_of(&modules).map(|id| kind.item(id));
         // The disk is looked at after the row, so a job that ended in between is not taken for an eviction.
-        let stored = combination.into_iter().chain([kind.item(id)]).find(|folder| shared.layout.is_stored(*folder));
+        let stored = combination
+            .into_iter()
+            .chain([kind.item(id)])
+            .find(|folder| shared.layout.is_stored(*folder));
         let availability = match (stored, state) {
             (Some(folder), _) => Availability::Stored(folder),
             (None, State::Failed | State::Empty) => Availability::Absent,
             (None, State::Done | State::Pending) => {
-                if state == State::Done { &mut evicted } else { &mut pending }.push(id);
+                if state == State::Done {
+                    &mut evicted
+                } else {
+                    &mut pending
+                }
+                .push(id);
                 Availability::BeingMade
             }
         };
         if let Some(folder) = stored.filter(|_| stored == combination) {
-            shared.actors().storage.do_send(RememberBuild { build: id, combination: folder.id });
+            shared.actors().storage.do_send(RememberBuild {
+                build: id,
+                combination: folder.id,
+            });
         }
         answers.insert(id, availability);
     }
-    let want =
-        |ids: &[i64]| ids.iter().for_each(|&id| shared.actors().scheduler.do_send(Want(Task::Make(kind.item(id)))));
+    let want = |ids: &[i64]| {
+        ids.iter().for_each(|&id| {
+            shared
+                .actors()
+                .scheduler
+                .do_send(Want(Task::Make(kind.item(id))))
+        })
+    };
     want(&pending);
     for lookup in lookups {
-        let _ = lookup.answer.send(answers.get(&lookup.item.id).copied().unwrap_or(Availability::Absent));
+        let _ = lookup.answer.send(
+            answers
+                .get(&lookup.item.id)
+                .copied()
+                .unwrap_or(Availability::Absent),
+        );
     }
     db.reset(kind, &evicted, Some(State::Done)).await?;
     want(&evicted);
-    if kind == Kind::Model { db.end_wait(&pending).await } else { Ok(()) }
+    if kind == Kind::Model {
+        db.end_wait(&pending).await
+    } else {
+        Ok(())
+    }
 }

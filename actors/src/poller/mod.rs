@@ -81,7 +81,11 @@ pub struct DbPoller {
 
 impl DbPoller {
     pub fn new(shared: Arc<Shared>, opened: Option<Db>) -> Self {
-        Self { shared, opened, lookups: None }
+        Self {
+            shared,
+            opened,
+            lookups: None,
+        }
     }
 }
 
@@ -90,11 +94,16 @@ impl Actor for DbPoller {
 
     fn started(&mut self, context: &mut Context<Self>) {
         context.set_mailbox_capacity(lookups::MAX_WAITING);
-        let (shared, opened, (sender, lookups)) =
-            (self.shared.clone(), self.opened.take(), mpsc::channel(lookups::MAX_WAITING));
+        let (shared, opened, (sender, lookups)) = (
+            self.shared.clone(),
+            self.opened.take(),
+            mpsc::channel(lookups::MAX_WAITING),
+        );
         self.lookups = Some(sender);
         let duties = async move {
-            let Some(db) = upkeep::connect(&shared, opened).await else { return };
+            let Some(db) = upkeep::connect(&shared, opened).await else {
+                return;
+            };
             let schema_changed = Notify::new();
             tokio::join!(
                 lookups::serve(&shared, &db, lookups),
@@ -109,7 +118,10 @@ impl Actor for DbPoller {
 }
 
 /// Runs a query within the deadline, and notes whether the database is up.
-async fn watched<T>(shared: &Shared, query: impl Future<Output = Result<T, DbErr>>) -> Result<T, DbErr> {
+async fn watched<T>(
+    shared: &Shared,
+    query: impl Future<Output = Result<T, DbErr>>,
+) -> Result<T, DbErr> {
     let result = tokio::time::timeout(QUERY_PATIENCE, query)
         .await
         .unwrap_or_else(|_| Err(DbErr::Custom("no answer in time".into())));
@@ -135,11 +147,18 @@ async fn persist<T>(shared: &Shared, query: impl AsyncFn() -> Result<T, DbErr>) 
 }
 
 fn ready(shared: &Shared) -> &Db {
-    shared.db.get().expect("the Scheduler waits for the database")
+    shared
+        .db
+        .get()
+        .expect("the Scheduler waits for the database")
 }
 
 fn gate(shared: &Shared) -> Gate {
-    if shared.settings().live.queue_on_property_save { Gate::Queued } else { Gate::Waited }
+    if shared.settings().live.queue_on_property_save {
+        Gate::Queued
+    } else {
+        Gate::Waited
+    }
 }
 
 async fn poll(shared: &Shared, limit: usize) -> Result<Polled, DbErr> {
@@ -151,8 +170,10 @@ async fn poll(shared: &Shared, limit: usize) -> Result<Polled, DbErr> {
         .filter(|(_, owner)| *owner != own)
         .partition(|(_, owner)| shared.presence.is_alive(*owner));
     let limit = limit + elsewhere.len();
-    let (models, builds) =
-        (db.pending(Kind::Model, gate(shared), limit).await?, db.pending(Kind::Modular, gate(shared), limit).await?);
+    let (models, builds) = (
+        db.pending(Kind::Model, gate(shared), limit).await?,
+        db.pending(Kind::Modular, gate(shared), limit).await?,
+    );
     let has_more = [models.len() == limit, builds.len() == limit];
     // What staff asked for goes first, then cars and rockets, which take a hundredth of a model's time.
     let (urgent, ordinary): (Vec<_>, Vec<_>) = models.into_iter().partition(|(_, urgent)| *urgent);
@@ -161,7 +182,11 @@ async fn poll(shared: &Shared, limit: usize) -> Result<Polled, DbErr> {
         .flatten()
         .map(|(item, _)| item)
         .filter(|item| elsewhere.iter().all(|(taken, _)| taken != item));
-    Ok(Polled { due: due.collect(), interrupted: dead.into_iter().map(|(item, _)| item).collect(), has_more })
+    Ok(Polled {
+        due: due.collect(),
+        interrupted: dead.into_iter().map(|(item, _)| item).collect(),
+        has_more,
+    })
 }
 
 impl Handler<Poll> for DbPoller {
@@ -176,12 +201,26 @@ impl Handler<Poll> for DbPoller {
 impl Handler<ClaimRow> for DbPoller {
     type Result = ResponseFuture<Result<Claim, DbErr>>;
 
-    fn handle(&mut self, ClaimRow { item, alone, requested }: ClaimRow, _: &mut Context<Self>) -> Self::Result {
+    fn handle(
+        &mut self,
+        ClaimRow {
+            item,
+            alone,
+            requested,
+        }: ClaimRow,
+        _: &mut Context<Self>,
+    ) -> Self::Result {
         let shared = self.shared.clone();
-        let (gate, max_attempts) =
-            (if requested { Gate::Open } else { gate(&shared) }, shared.settings().server.max_attempts);
+        let (gate, max_attempts) = (
+            if requested { Gate::Open } else { gate(&shared) },
+            shared.settings().server.max_attempts,
+        );
         Box::pin(async move {
-            watched(&shared, ready(&shared).claim(item, gate, alone, max_attempts, &shared.presence)).await
+            watched(
+                &shared,
+                ready(&shared).claim(item, gate, alone, max_attempts, &shared.presence),
+            )
+            .await
         })
     }
 }
@@ -189,17 +228,32 @@ impl Handler<ClaimRow> for DbPoller {
 impl Handler<Record> for DbPoller {
     type Result = ResponseFuture<bool>;
 
-    fn handle(&mut self, Record { claim, outcome, source_md5 }: Record, _: &mut Context<Self>) -> Self::Result {
+    fn handle(
+        &mut self,
+        Record {
+            claim,
+            outcome,
+            source_md5,
+        }: Record,
+        _: &mut Context<Self>,
+    ) -> Self::Result {
         let shared = self.shared.clone();
         Box::pin(async move {
             let (db, max_attempts) = (ready(&shared), shared.settings().server.max_attempts);
             let record = async || {
                 // A stock DLU's migrations rewrite LXFML without resetting the row.
-                let source_changed = match source_md5.as_ref().filter(|_| !matches!(outcome, Outcome::Abandoned)) {
-                    Some(md5) => db.source(claim.item).await?.is_some_and(|source| Checksum::of(&source).md5 != *md5),
+                let source_changed = match source_md5
+                    .as_ref()
+                    .filter(|_| !matches!(outcome, Outcome::Abandoned))
+                {
+                    Some(md5) => db
+                        .source(claim.item)
+                        .await?
+                        .is_some_and(|source| Checksum::of(&source).md5 != *md5),
                     None => false,
                 };
-                db.record(&claim, &outcome, source_changed, max_attempts).await
+                db.record(&claim, &outcome, source_changed, max_attempts)
+                    .await
             };
             persist(&shared, record).await
         })
@@ -215,9 +269,12 @@ impl Handler<RecordChecksums> for DbPoller {
         _: &mut Context<Self>,
     ) -> Self::Result {
         let shared = self.shared.clone();
-        Box::pin(
-            async move { persist(&shared, async || ready(&shared).store_checksums(folder, &checksums).await).await },
-        )
+        Box::pin(async move {
+            persist(&shared, async || {
+                ready(&shared).store_checksums(folder, &checksums).await
+            })
+            .await
+        })
     }
 }
 
@@ -226,6 +283,9 @@ impl Handler<LookUp> for DbPoller {
 
     fn handle(&mut self, lookup: LookUp, _: &mut Context<Self>) {
         // Dropping it answers 408, and the client asks again.
-        let _ = self.lookups.as_ref().map(|waiting| waiting.try_send(lookup));
+        let _ = self
+            .lookups
+            .as_ref()
+            .map(|waiting| waiting.try_send(lookup));
     }
 }

@@ -36,7 +36,9 @@ pub async fn rows(shared: &Shared, db: &Db, schema_changed: &Notify) {
                 let next_step = tokio::time::Instant::now() + STEP;
                 let step = async || {
                     let ids = db.ids_after(kind, state, cursor, ROWS_PER_STEP).await?;
-                    let Some(&last) = ids.last() else { return Ok(None) };
+                    let Some(&last) = ids.last() else {
+                        return Ok(None);
+                    };
                     let stale = if kind == Kind::Model {
                         check_models(shared, db, &ids).await?
                     } else {
@@ -47,7 +49,9 @@ pub async fn rows(shared: &Shared, db: &Db, schema_changed: &Notify) {
                     }
                     Ok(Some(last))
                 };
-                let Some(last) = persist(shared, step).await else { break };
+                let Some(last) = persist(shared, step).await else {
+                    break;
+                };
                 cursor = last;
                 tokio::time::sleep_until(next_step).await;
             }
@@ -58,24 +62,45 @@ pub async fn rows(shared: &Shared, db: &Db, schema_changed: &Notify) {
 
 /// Returns those that must be made again.
 async fn check_models(shared: &Shared, db: &Db, ids: &[i64]) -> Result<Vec<i64>, DbErr> {
-    let (recorded, lacking_counts) = (db.checksums(Kind::Model, ids).await?, db.lacking_counts(ids).await?);
+    let (recorded, lacking_counts) = (
+        db.checksums(Kind::Model, ids).await?,
+        db.lacking_counts(ids).await?,
+    );
     let mut stale = Vec::new();
     for item in ids.iter().map(|&id| Kind::Model.item(id)) {
-        if let Some(md5) =
-            shared.layout.read_json::<Manifest>(item, layout::MANIFEST).and_then(|manifest| manifest.source_md5)
-            && db.source(item).await?.is_some_and(|source| Checksum::of(&source).md5 != md5)
+        if let Some(md5) = shared
+            .layout
+            .read_json::<Manifest>(item, layout::MANIFEST)
+            .and_then(|manifest| manifest.source_md5)
+            && db
+                .source(item)
+                .await?
+                .is_some_and(|source| Checksum::of(&source).md5 != md5)
         {
-            tracing::info!("The LXFML of {item} has changed since it was made, so it is made again");
+            tracing::info!(
+                "The LXFML of {item} has changed since it was made, so it is made again"
+            );
             stale.push(item.id);
         } else if !reconcile_checksums(shared, db, item, &recorded).await? {
             stale.push(item.id);
-        } else if let Some(stats) =
-            lacking_counts.contains(&item.id).then(|| shared.layout.read_json::<Value>(item, layout::STATS)).flatten()
+        } else if let Some(stats) = lacking_counts
+            .contains(&item.id)
+            .then(|| shared.layout.read_json::<Value>(item, layout::STATS))
+            .flatten()
         {
             let number = |value: &Value| value.as_i64().unwrap_or(0).clamp(0, i32::MAX.into());
-            let triangles = |opaque: &str| number(&stats["lods"][0][opaque]) + number(&stats["lods"][0]["transparent"]);
-            db.set_counts(item.id, [number(&stats["bricks"]), triangles("opaqueAfter"), triangles("opaqueBefore")])
-                .await?;
+            let triangles = |opaque: &str| {
+                number(&stats["lods"][0][opaque]) + number(&stats["lods"][0]["transparent"])
+            };
+            db.set_counts(
+                item.id,
+                [
+                    number(&stats["bricks"]),
+                    triangles("opaqueAfter"),
+                    triangles("opaqueBefore"),
+                ],
+            )
+            .await?;
         }
     }
     Ok(stale)
@@ -89,7 +114,10 @@ async fn check_builds(shared: &Shared, db: &Db, ids: &[i64]) -> Result<Vec<i64>,
         .map(|(id, state, modules)| (id, state, Combination::id_of(&modules)))
         .collect();
     let combinations: Vec<i64> = builds.iter().filter_map(|build| build.2).collect();
-    let (recorded, lacking) = (db.checksums(Kind::Modular, &combinations).await?, db.lacking_combination(ids).await?);
+    let (recorded, lacking) = (
+        db.checksums(Kind::Modular, &combinations).await?,
+        db.lacking_combination(ids).await?,
+    );
     let mut stale = Vec::new();
     for (id, state, combination) in builds {
         if lacking.contains(&id) {
@@ -115,8 +143,11 @@ async fn reconcile_checksums(
     if !db.keeps_checksums() {
         return Ok(true);
     }
-    let mut recorded: Vec<(&str, Checksum)> =
-        recorded.iter().filter(|row| row.0 == folder.id).map(|row| (row.1.as_str(), row.2.clone())).collect();
+    let mut recorded: Vec<(&str, Checksum)> = recorded
+        .iter()
+        .filter(|row| row.0 == folder.id)
+        .map(|row| (row.1.as_str(), row.2.clone()))
+        .collect();
     // Read again after each write, in case a job replaced the files meanwhile.
     loop {
         let on_disk = shared.layout.checksums(folder);
@@ -134,17 +165,39 @@ pub async fn orphans(shared: &Shared, db: &Db) {
         let (start, mut after) = (Instant::now(), None);
         loop {
             sleep(STEP).await;
-            let Ok(listed) = storage.send(List { after, limit: ORPHANS_PER_STEP }).await else { return };
+            let Ok(listed) = storage
+                .send(List {
+                    after,
+                    limit: ORPHANS_PER_STEP,
+                })
+                .await
+            else {
+                return;
+            };
             let Some(folders) = listed else { continue };
             let Some(&last) = folders.last() else { break };
             after = Some(last);
-            let (ours, foreign): (Vec<_>, Vec<_>) = persist(shared, async || without_rows(shared, db, &folders).await)
-                .await
-                .into_iter()
-                .partition(|folder| shared.layout.folder(*folder).join(layout::MANIFEST).exists());
-            for (items, unused_at_least) in [(ours, Duration::ZERO), (foreign, FOREIGN_ORPHAN_AGE)] {
-                for (item, _) in
-                    storage.send(Remove { items, unused_at_least, ..Remove::default() }).await.unwrap_or_default()
+            let (ours, foreign): (Vec<_>, Vec<_>) =
+                persist(shared, async || without_rows(shared, db, &folders).await)
+                    .await
+                    .into_iter()
+                    .partition(|folder| {
+                        shared
+                            .layout
+                            .folder(*folder)
+                            .join(layout::MANIFEST)
+                            .exists()
+                    });
+            for (items, unused_at_least) in [(ours, Duration::ZERO), (foreign, FOREIGN_ORPHAN_AGE)]
+            {
+                for (item, _) in storage
+                    .send(Remove {
+                        items,
+                        unused_at_least,
+                        ..Remove::default()
+                    })
+                    .await
+                    .unwrap_or_default()
                 {
                     tracing::debug!("Removed the files of {item}, whose row is gone");
                 }
@@ -157,14 +210,30 @@ pub async fn orphans(shared: &Shared, db: &Db) {
 async fn without_rows(shared: &Shared, db: &Db, folders: &[Item]) -> Result<Vec<Item>, DbErr> {
     // A combination's folder belongs to no one row, and goes only when it is evicted.
     let has_own_row = |folder: &&Item| {
-        folder.kind == Kind::Model || !shared.layout.folder(**folder).join(layout::COMBINATION).exists()
+        folder.kind == Kind::Model
+            || !shared
+                .layout
+                .folder(**folder)
+                .join(layout::COMBINATION)
+                .exists()
     };
     let mut orphans = Vec::new();
-    for kind in Kind::ALL.into_iter().filter(|kind| db.has(*kind, "is_optimized")) {
-        let ids: Vec<i64> =
-            folders.iter().filter(|folder| folder.kind == kind).filter(has_own_row).map(|folder| folder.id).collect();
+    for kind in Kind::ALL
+        .into_iter()
+        .filter(|kind| db.has(*kind, "is_optimized"))
+    {
+        let ids: Vec<i64> = folders
+            .iter()
+            .filter(|folder| folder.kind == kind)
+            .filter(has_own_row)
+            .map(|folder| folder.id)
+            .collect();
         let rows = db.states(kind, &ids).await?;
-        orphans.extend(ids.into_iter().filter(|id| rows.iter().all(|row| row.0 != *id)).map(|id| kind.item(id)));
+        orphans.extend(
+            ids.into_iter()
+                .filter(|id| rows.iter().all(|row| row.0 != *id))
+                .map(|id| kind.item(id)),
+        );
     }
     Ok(orphans)
 }

@@ -35,7 +35,13 @@ pub async fn connect(shared: &Shared, mut opened: Option<Db>) -> Option<Db> {
             Ok((db, web)) => {
                 // A reload may have come while we waited.
                 let running = shared.settings();
-                apply(shared, running.reloaded(Sources { web, ..running.sources.clone() }));
+                apply(
+                    shared,
+                    running.reloaded(Sources {
+                        web,
+                        ..running.sources.clone()
+                    }),
+                );
                 shared.board().database_is_up = true;
                 shared.db.get_or_init(|| db.clone());
                 shared.actors().scheduler.do_send(Wake);
@@ -46,8 +52,12 @@ pub async fn connect(shared: &Shared, mut opened: Option<Db>) -> Option<Db> {
                 shared.request_stop(Stop::Failed(reason));
                 return None;
             }
-            Err(OpenError::Unavailable(reason)) if !std::mem::replace(&mut has_complained, true) => {
-                tracing::warn!("{reason}. Stored files are served meanwhile, and the server keeps trying");
+            Err(OpenError::Unavailable(reason))
+                if !std::mem::replace(&mut has_complained, true) =>
+            {
+                tracing::warn!(
+                    "{reason}. Stored files are served meanwhile, and the server keeps trying"
+                );
             }
             Err(OpenError::Unavailable(_)) => {}
         }
@@ -60,8 +70,15 @@ pub async fn watch(shared: &Shared, db: &Db, schema_changed: &Notify) {
     report_settings(shared, db).await;
     loop {
         sleep(SCHEMA_INTERVAL).await;
-        if watched(shared, async { Ok(db.schema_has_changed().await? && db.upgrade().await?) }).await == Ok(true) {
-            tracing::info!("The database's schema has changed; what is new in it is used from now on");
+        if watched(shared, async {
+            Ok(db.schema_has_changed().await? && db.upgrade().await?)
+        })
+        .await
+            == Ok(true)
+        {
+            tracing::info!(
+                "The database's schema has changed; what is new in it is used from now on"
+            );
             schema_changed.notify_one();
             report_settings(shared, db).await;
         }
@@ -73,7 +90,11 @@ pub async fn count(shared: &Shared, db: &Db) {
     loop {
         let start = Instant::now();
         let counts = watched(shared, db.counts()).await;
-        let pause = if counts.is_ok() { start.elapsed() * 100 } else { Duration::ZERO };
+        let pause = if counts.is_ok() {
+            start.elapsed() * 100
+        } else {
+            Duration::ZERO
+        };
         if let Ok(counts) = counts {
             shared.board().counts = Some(counts);
         }
@@ -83,21 +104,39 @@ pub async fn count(shared: &Shared, db: &Db) {
 
 /// Reads the files and the dashboard's settings again. If anything is wrong with the files, nothing changes.
 pub async fn reload(shared: &Shared) {
-    let web = shared.query(Duration::from_secs(2), async |db| db.web_values().await).await;
+    let web = shared
+        .query(Duration::from_secs(2), async |db| db.web_values().await)
+        .await;
     let running = shared.settings();
-    let mut sources = Sources { web: web.unwrap_or_else(|_| running.sources.web.clone()), ..running.sources.clone() };
-    let fresh = sources.read_files().map(|()| running.reloaded(sources)).and_then(|(fresh, waiting)| {
-        // A bad value that was there at the start has had its warning, and must not block every reload.
-        let is_refused =
-            |remark: &&Remark| remark.concern == Concern::Value(Verdict::Refused) && remark.message.contains(".ini:");
-        let is_new = |remark: &&Remark| running.remarks.iter().filter(is_refused).all(|known| known.key != remark.key);
-        match fresh.remarks.iter().filter(is_refused).find(is_new) {
-            Some(remark) => Err(remark.complaint().to_owned()),
-            None => Ok((fresh, waiting)),
-        }
-    });
+    let mut sources = Sources {
+        web: web.unwrap_or_else(|_| running.sources.web.clone()),
+        ..running.sources.clone()
+    };
+    let fresh = sources
+        .read_files()
+        .map(|()| running.reloaded(sources))
+        .and_then(|(fresh, waiting)| {
+            // A bad value that was there at the start has had its warning, and must not block every reload.
+            let is_refused = |remark: &&Remark| {
+                remark.concern == Concern::Value(Verdict::Refused)
+                    && remark.message.contains(".ini:")
+            };
+            let is_new = |remark: &&Remark| {
+                running
+                    .remarks
+                    .iter()
+                    .filter(is_refused)
+                    .all(|known| known.key != remark.key)
+            };
+            match fresh.remarks.iter().filter(is_refused).find(is_new) {
+                Some(remark) => Err(remark.complaint().to_owned()),
+                None => Ok((fresh, waiting)),
+            }
+        });
     match fresh {
-        Err(reason) => tracing::warn!("the settings were not reloaded, and stay as they were: {reason}"),
+        Err(reason) => {
+            tracing::warn!("the settings were not reloaded, and stay as they were: {reason}")
+        }
         Ok(fresh) => {
             apply(shared, fresh);
             tracing::info!("Reloaded the settings");
@@ -111,11 +150,19 @@ pub async fn reload(shared: &Shared) {
 fn apply(shared: &Shared, (fresh, waiting): (Settings, Vec<&str>)) {
     let before = shared.settings();
     fresh.log_remarks(&before.remarks);
-    for (new, _) in fresh.in_force.iter().zip(&before.in_force).filter(|(new, old)| new.value != old.value) {
+    for (new, _) in fresh
+        .in_force
+        .iter()
+        .zip(&before.in_force)
+        .filter(|(new, old)| new.value != old.value)
+    {
         tracing::info!("Setting {} = {} ({})", new.key, new.value, new.source);
     }
     if !waiting.is_empty() {
-        tracing::warn!("these settings have changed, but only a restart applies them: {}", waiting.join(", "));
+        tracing::warn!(
+            "these settings have changed, but only a restart applies them: {}",
+            waiting.join(", ")
+        );
     }
     shared.set_settings(fresh);
     shared.board().without_physics.clear();

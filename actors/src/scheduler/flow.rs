@@ -54,32 +54,60 @@ impl Flow {
     }
 
     pub(super) fn db(&self) -> &Db {
-        self.shared.db.get().expect("no row's job starts before the database is ready")
+        self.shared
+            .db
+            .get()
+            .expect("no row's job starts before the database is ready")
     }
 
     pub(super) async fn work<T: Send + 'static>(
         &self,
         job: impl FnOnce(&JobControl) -> Result<T, MakeError> + Send + 'static,
     ) -> Result<T, JobError> {
-        let work = Work { control: self.control.clone(), job: Box::new(job) };
-        self.workers.send(work).await.unwrap_or_else(|_| Err(MakeError::from(Cancelled).into()))
+        let work = Work {
+            control: self.control.clone(),
+            job: Box::new(job),
+        };
+        self.workers
+            .send(work)
+            .await
+            .unwrap_or_else(|_| Err(MakeError::from(Cancelled).into()))
     }
 
-    pub(super) async fn store(&self, item: Item, change: Change, files: FileSet) -> Result<(), JobError> {
+    pub(super) async fn store(
+        &self,
+        item: Item,
+        change: Change,
+        files: FileSet,
+    ) -> Result<(), JobError> {
         let start = Instant::now();
-        let stored =
-            self.shared.actors().storage.send(Store { item, change, files, requested: self.start.requested }).await;
+        let stored = self
+            .shared
+            .actors()
+            .storage
+            .send(Store {
+                item,
+                change,
+                files,
+                requested: self.start.requested,
+            })
+            .await;
         self.shared.metrics.observe_stage("store", start.elapsed());
         let trouble = |error| {
             MakeError::Machine(format!(
                 "cannot write under ugc_output_dir: {error}; check its free space and permissions"
             ))
         };
-        Ok(stored.map_err(|_| MakeError::from(Cancelled))?.map_err(trouble)?)
+        Ok(stored
+            .map_err(|_| MakeError::from(Cancelled))?
+            .map_err(trouble)?)
     }
 
     /// Lets the next job have the worker while this one's result is written to the database.
     pub(super) fn free_worker(&self) {
-        self.shared.actors().scheduler.do_send(Finished(self.start.task));
+        self.shared
+            .actors()
+            .scheduler
+            .do_send(Finished(self.start.task));
     }
 }

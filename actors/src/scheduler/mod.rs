@@ -94,7 +94,10 @@ impl Actor for Scheduler {
 
     fn started(&mut self, context: &mut Context<Self>) {
         context.run_interval(TICK, |this, context| {
-            this.timings.1.try_iter().for_each(|timings| this.shared.metrics.observe_stages(&timings));
+            this.timings
+                .1
+                .try_iter()
+                .for_each(|timings| this.shared.metrics.observe_stages(&timings));
             this.advance(context);
             this.rest_workers();
         });
@@ -141,8 +144,14 @@ impl Scheduler {
             let _ = self.grants.remove(&task).map(|granted| granted.send(()));
         }
         while let Some(start) = self.rules.next(limits, Instant::now()) {
-            self.shared.metrics.observe_queue_wait(start.requested, start.waited);
-            let ask = if let Task::Ask(ticket) = start.task { self.asks.remove(&ticket) } else { None };
+            self.shared
+                .metrics
+                .observe_queue_wait(start.requested, start.waited);
+            let ask = if let Task::Ask(ticket) = start.task {
+                self.asks.remove(&ticket)
+            } else {
+                None
+            };
             let control = Arc::new(JobControl::new(self.shared.clone(), start.task));
             let flow = Flow {
                 shared: self.shared.clone(),
@@ -163,8 +172,11 @@ impl Scheduler {
 
         self.shared.pool.set_busy(self.rules.active());
         let mut board = self.shared.board();
-        (board.active, board.queued, board.in_flight) =
-            (self.rules.active(), self.rules.queued(), self.rules.in_flight());
+        (board.active, board.queued, board.in_flight) = (
+            self.rules.active(),
+            self.rules.queued(),
+            self.rules.in_flight(),
+        );
         (board.job_memory_bytes, board.busy) = (self.rules.memory_bytes(), self.rules.busy_items());
     }
 
@@ -173,13 +185,18 @@ impl Scheduler {
         self.grants.remove(&task);
         self.rules.settle(task);
         if let Some(item) = task.item() {
-            let before = std::mem::replace(&mut self.shared.board().trouble[item.kind as usize], trouble.clone());
+            let before = std::mem::replace(
+                &mut self.shared.board().trouble[item.kind as usize],
+                trouble.clone(),
+            );
             match &trouble {
                 Some(_) => self.rules.back_off(task, Instant::now()),
                 None => self.rules.recover(item.kind),
             }
             match (before, trouble) {
-                (None, Some(trouble)) => tracing::warn!("{item} must wait, and is not marked failed: {trouble}"),
+                (None, Some(trouble)) => {
+                    tracing::warn!("{item} must wait, and is not marked failed: {trouble}")
+                }
                 (Some(_), None) => tracing::info!("Work goes on"),
                 _ => {}
             }
@@ -191,9 +208,9 @@ impl Scheduler {
 
     fn poll_if_due(&mut self, context: &mut Context<Self>) {
         let settings = self.shared.settings();
-        let is_running_dry = Kind::ALL
-            .into_iter()
-            .any(|kind| self.has_more[kind as usize] && self.rules.backlog(kind) < self.shared.pool.size);
+        let is_running_dry = Kind::ALL.into_iter().any(|kind| {
+            self.has_more[kind as usize] && self.rules.backlog(kind) < self.shared.pool.size
+        });
         let interval = if self.poll_soon || is_running_dry {
             POLL_SPACING
         } else {
@@ -203,15 +220,28 @@ impl Scheduler {
             return;
         }
         (self.is_polling, self.poll_soon) = (true, false);
-        let limit = settings.server.poll_batch.max(2 * self.shared.pool.size) + self.rules.unavailable();
-        let poll = self.shared.actors().poller.send(Poll { limit }).into_actor(self).map(|polled, this, context| {
-            (this.is_polling, this.polled_at, this.has_more) = (false, Some(Instant::now()), [false; 2]);
-            if let Ok(Some(Polled { interrupted, due, has_more })) = polled {
-                this.has_more = has_more;
-                this.rules.set_polled(&interrupted, &due, Instant::now());
-            }
-            this.advance(context);
-        });
+        let limit =
+            settings.server.poll_batch.max(2 * self.shared.pool.size) + self.rules.unavailable();
+        let poll = self
+            .shared
+            .actors()
+            .poller
+            .send(Poll { limit })
+            .into_actor(self)
+            .map(|polled, this, context| {
+                (this.is_polling, this.polled_at, this.has_more) =
+                    (false, Some(Instant::now()), [false; 2]);
+                if let Ok(Some(Polled {
+                    interrupted,
+                    due,
+                    has_more,
+                })) = polled
+                {
+                    this.has_more = has_more;
+                    this.rules.set_polled(&interrupted, &due, Instant::now());
+                }
+                this.advance(context);
+            });
         context.spawn(poll);
     }
 
@@ -220,7 +250,9 @@ impl Scheduler {
         let mut is_due = std::mem::replace(&mut self.worker_nice, nice) != nice;
         if let Some((since, rests)) = &mut self.idle
             && self.rules.in_flight() == 0
-            && REST_AFTER.get(*rests).is_some_and(|after| since.elapsed() > *after)
+            && REST_AFTER
+                .get(*rests)
+                .is_some_and(|after| since.elapsed() > *after)
         {
             (*rests, is_due) = (*rests + 1, true);
             mimalloc::collect(true);
@@ -246,13 +278,22 @@ macro_rules! handle {
     };
 }
 
-handle!(Want, |this, Want(task)| this.rules.want(task, Instant::now()));
-handle!(Redraw, |this, Redraw(folders)| this.rules.add_redraws(folders));
+handle!(Want, |this, Want(task)| this
+    .rules
+    .want(task, Instant::now()));
+handle!(Redraw, |this, Redraw(folders)| this
+    .rules
+    .add_redraws(folders));
 handle!(Wake, |this, _| this.poll_soon = true);
-handle!(Finished, |this, Finished(task)| if this.rules.finish(task) {
-    // The request may have come while the job ran, too late for Storage to hear of it with the files.
-    task.item().into_iter().for_each(|item| this.shared.note_use(item));
-});
+handle!(
+    Finished,
+    |this, Finished(task)| if this.rules.finish(task) {
+        // The request may have come while the job ran, too late for Storage to hear of it with the files.
+        task.item()
+            .into_iter()
+            .for_each(|item| this.shared.note_use(item));
+    }
+);
 handle!(Ask, |this, ask| {
     this.next_ticket += 1;
     if this.rules.ask(this.next_ticket, Instant::now()) {
@@ -263,7 +304,15 @@ handle!(Ask, |this, ask| {
 impl Handler<Reserve> for Scheduler {
     type Result = ();
 
-    fn handle(&mut self, Reserve { task, bytes, granted }: Reserve, context: &mut Context<Self>) {
+    fn handle(
+        &mut self,
+        Reserve {
+            task,
+            bytes,
+            granted,
+        }: Reserve,
+        context: &mut Context<Self>,
+    ) {
         self.grants.insert(task, granted);
         self.rules.reserve(task, bytes);
         self.advance(context);

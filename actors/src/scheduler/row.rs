@@ -26,20 +26,36 @@ const MAX_UNANNOUNCED: usize = 4096;
 impl Flow {
     pub(super) async fn make_row(&self, item: Item) -> Result<(), JobError> {
         let (actors, started) = (self.shared.actors(), Instant::now());
-        let claim =
-            actors.poller.send(ClaimRow { item, alone: self.start.alone, requested: self.start.requested }).await;
+        let claim = actors
+            .poller
+            .send(ClaimRow {
+                item,
+                alone: self.start.alone,
+                requested: self.start.requested,
+            })
+            .await;
         let claim = match claim.map_err(|_| MakeError::from(Cancelled))?? {
             Claim::Granted(claim) => claim,
             Claim::Declined => return Ok(()),
             Claim::GaveUp(reason) => {
-                self.report(item, &Outcome::Failed { reason, may_retry: false }, Duration::ZERO);
+                self.report(
+                    item,
+                    &Outcome::Failed {
+                        reason,
+                        may_retry: false,
+                    },
+                    Duration::ZERO,
+                );
                 return Ok(());
             }
         };
         if !matches!(claim.options.trim(), "" | "native" | "default" | "-") {
             static NOTICE: Once = Once::new();
             NOTICE.call_once(|| {
-                tracing::info!("Notice: {}", back_end_notice(&format!("the options {:?} of {item}", claim.options)))
+                tracing::info!(
+                    "Notice: {}",
+                    back_end_notice(&format!("the options {:?} of {item}", claim.options))
+                )
             });
         }
 
@@ -52,19 +68,41 @@ impl Flow {
             Ok(made) => Outcome::Made(made),
             Err(JobError::Make(MakeError::NoBricks)) => {
                 // Whatever is stored is of a model that no longer is.
-                let _ = actors.storage.send(Remove { items: vec![item], ..Remove::default() }).await;
+                let _ = actors
+                    .storage
+                    .send(Remove {
+                        items: vec![item],
+                        ..Remove::default()
+                    })
+                    .await;
                 Outcome::NoBricks
             }
-            Err(JobError::Make(MakeError::Input(reason))) => Outcome::Failed { reason, may_retry: false },
-            Err(JobError::Broke(reason)) => Outcome::Failed { reason, may_retry: true },
-            Err(JobError::Make(MakeError::Machine(_) | MakeError::Cancelled(_))) => Outcome::Abandoned,
+            Err(JobError::Make(MakeError::Input(reason))) => Outcome::Failed {
+                reason,
+                may_retry: false,
+            },
+            Err(JobError::Broke(reason)) => Outcome::Failed {
+                reason,
+                may_retry: true,
+            },
+            Err(JobError::Make(MakeError::Machine(_) | MakeError::Cancelled(_))) => {
+                Outcome::Abandoned
+            }
         };
         let took = started.elapsed();
         // A job that may have killed the process before stays alone until it is cleared, and a fault holds the next back.
         if !self.start.alone && !matches!(outcome, Outcome::Abandoned) {
             self.free_worker();
         }
-        match actors.poller.send(Record { claim, outcome: outcome.clone(), source_md5 }).await {
+        match actors
+            .poller
+            .send(Record {
+                claim,
+                outcome: outcome.clone(),
+                source_md5,
+            })
+            .await
+        {
             Ok(true) => self.report(item, &outcome, took),
             _ if matches!(outcome, Outcome::Abandoned) => {}
             _ => tracing::info!(
@@ -76,11 +114,19 @@ impl Flow {
 
     /// A row that has vanished ends the job as if it had been stopped.
     async fn source(&self, item: Item) -> Result<Vec<u8>, JobError> {
-        Ok(self.db().source(item).await?.ok_or(MakeError::from(Cancelled))?)
+        Ok(self
+            .db()
+            .source(item)
+            .await?
+            .ok_or(MakeError::from(Cancelled))?)
     }
 
     fn cost(&self, started: Instant) -> Option<Cost> {
-        Some(Cost { wall: started.elapsed(), cpu: self.control.cpu_time(), memory_bytes: self.control.memory_bytes() })
+        Some(Cost {
+            wall: started.elapsed(),
+            cpu: self.control.cpu_time(),
+            memory_bytes: self.control.memory_bytes(),
+        })
     }
 
     async fn make_model(
@@ -91,12 +137,22 @@ impl Flow {
     ) -> Result<Made, JobError> {
         let (source, target) = (self.source(item).await?, jobs::model_target(item.id));
         let mut settings = self.shared.settings().make.clone();
-        Overlay::Presets(self.db().icon_presets(&target).await?).apply(&mut settings.icon, &[target]);
-        let (baked_light, timings, md5) =
-            (settings.model.bake_ao, self.timings.clone(), source_md5.insert(Checksum::of(&source).md5).clone());
+        Overlay::Presets(self.db().icon_presets(&target).await?)
+            .apply(&mut settings.icon, &[target]);
+        let (baked_light, timings, md5) = (
+            settings.model.bake_ao,
+            self.timings.clone(),
+            source_md5.insert(Checksum::of(&source).md5).clone(),
+        );
         let (files, stats) = self
             .work(move |control| {
-                let model = make::model(&control.shared.client.library, &source, item.id, &settings, control)?;
+                let model = make::model(
+                    &control.shared.client.library,
+                    &source,
+                    item.id,
+                    &settings,
+                    control,
+                )?;
                 // A full channel costs one sample of the metrics.
                 let _ = timings.try_send(model.stats.ms);
                 let stats = Box::new(model.stats.clone());
@@ -105,12 +161,25 @@ impl Flow {
             .await?;
         let (checksums, cost) = (files.checksums.clone(), self.cost(started));
         self.store(item, Change::Replace, files).await?;
-        Ok(Made { folder: item, checksums, notes: stats.remarks(), stats: Some(stats), baked_light, cost })
+        Ok(Made {
+            folder: item,
+            checksums,
+            notes: stats.remarks(),
+            stats: Some(stats),
+            baked_light,
+            cost,
+        })
     }
 
     async fn make_build(&self, claim: &Claimed, started: Instant) -> Result<Made, JobError> {
-        let combination = Combination::parse(&String::from_utf8_lossy(&self.source(claim.item).await?));
-        self.db().set_combination(claim.item.id, combination.as_ref().ok().map(Combination::id)).await?;
+        let combination =
+            Combination::parse(&String::from_utf8_lossy(&self.source(claim.item).await?));
+        self.db()
+            .set_combination(
+                claim.item.id,
+                combination.as_ref().ok().map(Combination::id),
+            )
+            .await?;
         let combination = combination?;
         let folder = Kind::Modular.item(combination.id());
         let mut made = Made {
@@ -123,18 +192,44 @@ impl Flow {
         };
 
         // A build that was made before and is pending again has been reset: somebody wants a newer icon than it had.
-        let drawn_at = self.shared.layout.folder(folder).join(layout::ICON).metadata().and_then(|icon| icon.modified());
-        if made.checksums.is_empty() || !drawn_at.is_ok_and(|time| unix_seconds(time) > claim.processed_before) {
-            let overlay = Overlay::Presets(self.db().icon_presets(&jobs::combination_target(&combination)).await?);
-            let (settings, drawn) = (self.shared.settings().make.icon.clone(), combination.clone());
+        let drawn_at = self
+            .shared
+            .layout
+            .folder(folder)
+            .join(layout::ICON)
+            .metadata()
+            .and_then(|icon| icon.modified());
+        if made.checksums.is_empty()
+            || !drawn_at.is_ok_and(|time| unix_seconds(time) > claim.processed_before)
+        {
+            let overlay = Overlay::Presets(
+                self.db()
+                    .icon_presets(&jobs::combination_target(&combination))
+                    .await?,
+            );
+            let (settings, drawn) = (
+                self.shared.settings().make.icon.clone(),
+                combination.clone(),
+            );
             let icon = self
-                .work(move |control| jobs::draw_build(&control.shared.client, &drawn, settings, &overlay, control))
+                .work(move |control| {
+                    jobs::draw_build(&control.shared.client, &drawn, settings, &overlay, control)
+                })
                 .await?;
             let files = FileSet::of_combination(icon.files, &combination, icon.build_type);
-            (made.checksums, made.cost, made.notes) = (files.checksums.clone(), self.cost(started), icon.notes);
+            (made.checksums, made.cost, made.notes) =
+                (files.checksums.clone(), self.cost(started), icon.notes);
             self.store(folder, Change::Replace, files).await?;
         }
-        let _ = self.shared.actors().storage.send(RememberBuild { build: claim.item.id, combination: folder.id }).await;
+        let _ = self
+            .shared
+            .actors()
+            .storage
+            .send(RememberBuild {
+                build: claim.item.id,
+                combination: folder.id,
+            })
+            .await;
         Ok(made)
     }
 
@@ -156,7 +251,10 @@ impl Flow {
             }
             Outcome::Abandoned => return,
         };
-        let (ms, message) = (took.as_millis() as u64, message[..message.floor_char_boundary(1000)].to_owned());
+        let (ms, message) = (
+            took.as_millis() as u64,
+            message[..message.floor_char_boundary(1000)].to_owned(),
+        );
         board.add_recent(Recent {
             kind: item.kind,
             id: item.id.to_string(),
@@ -169,13 +267,19 @@ impl Flow {
 
         match outcome {
             Outcome::Made(_) => {
-                tracing::info!("Made {item} in {ms} ms{}{message}", if message.is_empty() { "" } else { ": " })
+                tracing::info!(
+                    "Made {item} in {ms} ms{}{message}",
+                    if message.is_empty() { "" } else { ": " }
+                )
             }
             Outcome::NoBricks => tracing::info!("Nothing to make of {item}: {message}"),
             _ => tracing::warn!("{item} failed: {message}"),
         }
         let mut unannounced = lock(&self.shared.made_models);
-        if matches!(outcome, Outcome::Made(_)) && item.kind == Kind::Model && unannounced.len() < MAX_UNANNOUNCED {
+        if matches!(outcome, Outcome::Made(_))
+            && item.kind == Kind::Model
+            && unannounced.len() < MAX_UNANNOUNCED
+        {
             unannounced.push_back(item.id);
         }
     }

@@ -83,14 +83,22 @@ pub struct Rules {
 impl Rules {
     /// `false` if too many are waiting.
     pub fn ask(&mut self, ticket: u64, now: Instant) -> bool {
-        (self.asks.len() < MAX_ASKS).then(|| self.asks.push_back((Task::Ask(ticket), now))).is_some()
+        (self.asks.len() < MAX_ASKS)
+            .then(|| self.asks.push_back((Task::Ask(ticket), now)))
+            .is_some()
     }
 
     /// A client is waiting for this task's files.
     pub fn want(&mut self, task: Task, now: Instant) {
-        if let Some(running) = self.running.iter_mut().find(|running| running.start.task == task) {
+        if let Some(running) = self
+            .running
+            .iter_mut()
+            .find(|running| running.start.task == task)
+        {
             running.start.requested = true;
-        } else if self.wanted.len() < MAX_WANTED && !self.wanted.iter().any(|(known, _)| *known == task) {
+        } else if self.wanted.len() < MAX_WANTED
+            && !self.wanted.iter().any(|(known, _)| *known == task)
+        {
             self.polled.retain(|(known, _)| *known != task);
             self.wanted.push_back((task, now));
         }
@@ -98,18 +106,27 @@ impl Rules {
 
     /// Replaces the backlog with a poll's result.
     pub fn set_polled(&mut self, interrupted: &[Item], due: &[Item], now: Instant) {
-        let since: HashMap<Task, Instant> = self.interrupted.drain(..).chain(self.polled.drain(..)).collect();
+        let since: HashMap<Task, Instant> = self
+            .interrupted
+            .drain(..)
+            .chain(self.polled.drain(..))
+            .collect();
         let lane = |items: &[Item], is_elsewhere: &dyn Fn(Task) -> bool| -> Lane {
             let tasks = items
                 .iter()
                 .map(|item| Task::Make(*item))
                 .filter(|&task| !self.is_in_flight(task) && !is_elsewhere(task));
-            tasks.map(|task| (task, since.get(&task).copied().unwrap_or(now))).collect()
+            tasks
+                .map(|task| (task, since.get(&task).copied().unwrap_or(now)))
+                .collect()
         };
-        let is_interrupted = |task: Task| matches!(task, Task::Make(item) if interrupted.contains(&item));
+        let is_interrupted =
+            |task: Task| matches!(task, Task::Make(item) if interrupted.contains(&item));
         let lanes = (
             lane(interrupted, &|_| false),
-            lane(due, &|task| is_interrupted(task) || self.wanted.iter().any(|(wanted, _)| *wanted == task)),
+            lane(due, &|task| {
+                is_interrupted(task) || self.wanted.iter().any(|(wanted, _)| *wanted == task)
+            }),
         );
         (self.interrupted, self.polled) = lanes;
         self.wanted.retain(|(task, _)| !is_interrupted(*task));
@@ -117,12 +134,20 @@ impl Rules {
 
     pub fn add_redraws(&mut self, folders: Vec<Item>) {
         let known: HashSet<Item> = self.redraws.iter().copied().collect();
-        self.redraws.extend(folders.into_iter().filter(|folder| !known.contains(folder)));
+        self.redraws
+            .extend(folders.into_iter().filter(|folder| !known.contains(folder)));
     }
 
     /// Drops all that has not started.
     pub fn clear_queue(&mut self) {
-        [&mut self.asks, &mut self.wanted, &mut self.interrupted, &mut self.polled].into_iter().for_each(Lane::clear);
+        [
+            &mut self.asks,
+            &mut self.wanted,
+            &mut self.interrupted,
+            &mut self.polled,
+        ]
+        .into_iter()
+        .for_each(Lane::clear);
         self.redraws.clear();
     }
 
@@ -130,7 +155,10 @@ impl Rules {
     pub fn next(&mut self, limits: Limits, now: Instant) -> Option<Start> {
         // While a job waits for memory nothing new starts, or small jobs would starve it.
         let has_room = self.parked.is_empty() && self.fits(BASE_JOB_BYTES, limits);
-        if !has_room || self.running.len() >= limits.workers || self.running.iter().any(|running| running.start.alone) {
+        if !has_room
+            || self.running.len() >= limits.workers
+            || self.running.iter().any(|running| running.start.alone)
+        {
             return None;
         }
         self.deferred.retain(|_, until| *until > now);
@@ -143,42 +171,82 @@ impl Rules {
             (self.wanted.remove(index)?, false, true)
         } else if let Some(index) = first_ready(&self.interrupted) {
             // The others run out first, and their results are written, so that a crash takes none of them with it.
-            (self.interrupted.remove(Some(index).filter(|_| self.in_flight() == 0)?)?, true, false)
+            (
+                self.interrupted
+                    .remove(Some(index).filter(|_| self.in_flight() == 0)?)?,
+                true,
+                false,
+            )
         } else if let Some(index) = first_ready(&self.polled) {
             (self.polled.remove(index)?, false, false)
         } else {
-            let index = self.redraws.iter().take(64).position(|folder| self.is_ready(Task::Icon(*folder), now))?;
+            let index = self
+                .redraws
+                .iter()
+                .take(64)
+                .position(|folder| self.is_ready(Task::Icon(*folder), now))?;
             ((Task::Icon(self.redraws.remove(index)?), now), false, false)
         };
-        let start = Start { task, alone, waited: now - since, requested };
-        self.running.push(Running { start, bytes: BASE_JOB_BYTES });
+        let start = Start {
+            task,
+            alone,
+            waited: now - since,
+            requested,
+        };
+        self.running.push(Running {
+            start,
+            bytes: BASE_JOB_BYTES,
+        });
         Some(start)
     }
 
     fn is_ready(&self, task: Task, now: Instant) -> bool {
         let Some(item) = task.item() else { return true };
         // Builds share folders, and which one is not known yet, so they take turns. Each takes milliseconds.
-        let collides = |other: Item| other == item || other.kind == Kind::Modular && item.kind == Kind::Modular;
+        let collides = |other: Item| {
+            other == item || other.kind == Kind::Modular && item.kind == Kind::Modular
+        };
         self.holds[item.kind as usize].is_none_or(|(until, _)| until <= now)
             && !self.deferred.contains_key(&task)
-            && !self.unrecorded.iter().any(|other| other.item() == Some(item))
-            && !self.running.iter().filter_map(|running| running.start.task.item()).any(collides)
+            && !self
+                .unrecorded
+                .iter()
+                .any(|other| other.item() == Some(item))
+            && !self
+                .running
+                .iter()
+                .filter_map(|running| running.start.task.item())
+                .any(collides)
     }
 
     fn fits(&self, bytes: u64, limits: Limits) -> bool {
-        limits.memory_bytes == 0 || self.active() == 0 || self.memory_bytes() + bytes <= limits.memory_bytes
+        limits.memory_bytes == 0
+            || self.active() == 0
+            || self.memory_bytes() + bytes <= limits.memory_bytes
     }
 
     /// Parks a running job until [`Rules::grant`] names it.
     pub fn reserve(&mut self, task: Task, bytes: u64) {
-        self.parked.extend(self.running.iter().any(|running| running.start.task == task).then_some((task, bytes)));
+        self.parked.extend(
+            self.running
+                .iter()
+                .any(|running| running.start.task == task)
+                .then_some((task, bytes)),
+        );
     }
 
     /// The parked job that may go on now, if any. One that is larger than the limit goes on when all others have stopped.
     pub fn grant(&mut self, limits: Limits) -> Option<Task> {
-        let (task, bytes) = self.parked.front().copied().filter(|(_, bytes)| self.fits(*bytes, limits))?;
+        let (task, bytes) = self
+            .parked
+            .front()
+            .copied()
+            .filter(|(_, bytes)| self.fits(*bytes, limits))?;
         self.parked.pop_front();
-        self.running.iter_mut().find(|running| running.start.task == task)?.bytes = bytes;
+        self.running
+            .iter_mut()
+            .find(|running| running.start.task == task)?
+            .bytes = bytes;
         Some(task)
     }
 
@@ -190,7 +258,9 @@ impl Rules {
     pub fn finish(&mut self, task: Task) -> bool {
         self.parked.retain(|(parked, _)| *parked != task);
         self.unrecorded.insert(task);
-        self.running.extract_if(.., |running| running.start.task == task).any(|running| running.start.requested)
+        self.running
+            .extract_if(.., |running| running.start.task == task)
+            .any(|running| running.start.requested)
     }
 
     /// Its row is written too.
@@ -202,7 +272,8 @@ impl Rules {
     /// The machine failed the task. Holds its kind back, for twice as long each time in a row.
     pub fn back_off(&mut self, task: Task, now: Instant) {
         let Some(item) = task.item() else { return };
-        let hold = self.holds[item.kind as usize].map_or(FIRST_HOLD, |(_, last)| (2 * last).min(LONGEST_HOLD));
+        let hold = self.holds[item.kind as usize]
+            .map_or(FIRST_HOLD, |(_, last)| (2 * last).min(LONGEST_HOLD));
         self.holds[item.kind as usize] = Some((now + hold, hold));
         if self.deferred.len() < MAX_DEFERRED {
             self.deferred.insert(task, now + hold + 2 * FIRST_HOLD);
@@ -214,7 +285,11 @@ impl Rules {
     }
 
     fn is_in_flight(&self, task: Task) -> bool {
-        self.unrecorded.contains(&task) || self.running.iter().any(|running| running.start.task == task)
+        self.unrecorded.contains(&task)
+            || self
+                .running
+                .iter()
+                .any(|running| running.start.task == task)
     }
 
     pub fn busy_items(&self) -> Vec<Item> {
@@ -250,11 +325,18 @@ impl Rules {
 
     /// Polled rows of the kind that have yet to start.
     pub fn backlog(&self, kind: Kind) -> usize {
-        self.polled.iter().filter(|(task, _)| task.item().is_some_and(|item| item.kind == kind)).count()
+        self.polled
+            .iter()
+            .filter(|(task, _)| task.item().is_some_and(|item| item.kind == kind))
+            .count()
     }
 
     /// Of the jobs that are not parked.
     pub fn memory_bytes(&self) -> u64 {
-        self.running.iter().filter(|running| !self.is_parked(running.start.task)).map(|running| running.bytes).sum()
+        self.running
+            .iter()
+            .filter(|running| !self.is_parked(running.start.task))
+            .map(|running| running.bytes)
+            .sum()
     }
 }

@@ -9,7 +9,11 @@ use super::rules::{Limits, Rules, Task};
 use crate::item::{Item, Kind};
 
 const MIB: u64 = 1 << 20;
-const ROOMY: Limits = Limits { workers: 1, memory_bytes: 0, paused: false };
+const ROOMY: Limits = Limits {
+    workers: 1,
+    memory_bytes: 0,
+    paused: false,
+};
 
 fn make(id: i64) -> Task {
     Task::Make(Kind::Model.item(id))
@@ -24,8 +28,18 @@ struct Job {
 }
 
 fn job() -> impl Strategy<Value = Job> {
-    (10..300u64, 1..8u32, prop::bool::weighted(0.1), prop::option::weighted(0.2, 0..30u32))
-        .prop_map(|(mib, ticks, interrupted, wanted_at)| Job { mib, ticks, interrupted, wanted_at })
+    (
+        10..300u64,
+        1..8u32,
+        prop::bool::weighted(0.1),
+        prop::option::weighted(0.2, 0..30u32),
+    )
+        .prop_map(|(mib, ticks, interrupted, wanted_at)| Job {
+            mib,
+            ticks,
+            interrupted,
+            wanted_at,
+        })
 }
 
 proptest! {
@@ -76,13 +90,23 @@ fn with_backlog(now: Instant) -> Rules {
 
 #[test]
 fn a_large_job_is_not_starved_by_small_ones() {
-    let (now, limits) = (Instant::now(), Limits { workers: 3, memory_bytes: 100 * MIB, ..ROOMY });
+    let (now, limits) = (
+        Instant::now(),
+        Limits {
+            workers: 3,
+            memory_bytes: 100 * MIB,
+            ..ROOMY
+        },
+    );
     let mut rules = with_backlog(now);
     let [small, large] = [(); 2].map(|()| rules.next(limits, now).unwrap().task);
     rules.reserve(large, 500 * MIB);
     assert_eq!((rules.grant(limits), rules.next(limits, now)), (None, None));
     rules.settle(small);
-    assert_eq!((rules.grant(limits), rules.next(limits, now)), (Some(large), None));
+    assert_eq!(
+        (rules.grant(limits), rules.next(limits, now)),
+        (Some(large), None)
+    );
 }
 
 #[test]
@@ -90,9 +114,30 @@ fn a_pause_lets_only_open_requests_through_and_a_wanted_model_leads_afterwards()
     let now = Instant::now();
     let mut rules = with_backlog(now);
     rules.want(make(99), now);
-    assert_eq!(rules.next(Limits { paused: true, ..ROOMY }, now), None);
+    assert_eq!(
+        rules.next(
+            Limits {
+                paused: true,
+                ..ROOMY
+            },
+            now
+        ),
+        None
+    );
     rules.ask(7, now);
-    assert_eq!(rules.next(Limits { paused: true, ..ROOMY }, now).unwrap().task, Task::Ask(7));
+    assert_eq!(
+        rules
+            .next(
+                Limits {
+                    paused: true,
+                    ..ROOMY
+                },
+                now
+            )
+            .unwrap()
+            .task,
+        Task::Ask(7)
+    );
     rules.settle(Task::Ask(7));
     assert_eq!(rules.next(ROOMY, now).unwrap().task, make(99));
 }
@@ -103,7 +148,19 @@ fn after_a_fault_work_waits_and_then_another_item_goes_first() {
     let mut rules = with_backlog(now);
     rules.back_off(make(1), now);
     assert_eq!(rules.next(ROOMY, now + Duration::from_millis(499)), None);
-    assert_eq!(rules.next(ROOMY, now + Duration::from_millis(500)).unwrap().task, make(2));
+    assert_eq!(
+        rules
+            .next(ROOMY, now + Duration::from_millis(500))
+            .unwrap()
+            .task,
+        make(2)
+    );
     rules.settle(make(2));
-    assert_eq!(rules.next(ROOMY, now + Duration::from_secs(2)).unwrap().task, make(1));
+    assert_eq!(
+        rules
+            .next(ROOMY, now + Duration::from_secs(2))
+            .unwrap()
+            .task,
+        make(1)
+    );
 }

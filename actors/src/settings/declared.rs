@@ -106,7 +106,11 @@ pub struct PauseHours(u8, u8);
 impl PauseHours {
     pub fn contains(self, hour: u8) -> bool {
         let Self(first, last) = self;
-        if first <= last { (first..=last).contains(&hour) } else { hour >= first || hour <= last }
+        if first <= last {
+            (first..=last).contains(&hour)
+        } else {
+            hour >= first || hour <= last
+        }
     }
 }
 

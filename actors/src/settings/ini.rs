@@ -20,12 +20,21 @@ pub struct Entry {
 /// A missing file has no entries. The error says what is wrong with one that is there.
 pub fn read(path: &Path) -> Result<Vec<Entry>, String> {
     let bytes = match path.metadata().and_then(|found| {
-        if found.len() > MAX_BYTES { Err(io::Error::other("it is over 1 MiB")) } else { std::fs::read(path) }
+        if found.len() > MAX_BYTES {
+            Err(io::Error::other("it is over 1 MiB"))
+        } else {
+            std::fs::read(path)
+        }
     }) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         other => other.map_err(|error| format!("cannot read {}: {error}", path.display()))?,
     };
-    parse(&bytes).ok_or_else(|| format!("{} is not an ini file: expected lines of key=value", path.display()))
+    parse(&bytes).ok_or_else(|| {
+        format!(
+            "{} is not an ini file: expected lines of key=value",
+            path.display()
+        )
+    })
 }
 
 /// `None` for binary data, and for text that has lines but not one setting. Of equal keys the first counts.
@@ -37,11 +46,17 @@ pub fn parse(bytes: &[u8]) -> Option<Vec<Entry>> {
             comments.push(comment.trim());
             continue;
         }
-        match content.split_once('=').map(|(key, value)| (key.trim().to_lowercase(), value.trim())) {
+        match content
+            .split_once('=')
+            .map(|(key, value)| (key.trim().to_lowercase(), value.trim()))
+        {
             Some((key, _)) if entries.iter().any(|entry| entry.key == key) => {}
-            Some((key, value)) if !key.is_empty() => {
-                entries.push(Entry { key, value: value.into(), line, description: comments.join(" ") })
-            }
+            Some((key, value)) if !key.is_empty() => entries.push(Entry {
+                key,
+                value: value.into(),
+                line,
+                description: comments.join(" "),
+            }),
             _ => has_stray_lines |= !content.is_empty() && !content.starts_with([';', '[']),
         }
         comments.clear();

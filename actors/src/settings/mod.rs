@@ -54,7 +54,9 @@ pub struct Remark {
 impl Remark {
     /// The message without what is used instead, for where nothing is.
     pub fn complaint(&self) -> &str {
-        self.message.rsplit_once("; using ").map_or(&self.message, |(complaint, _)| complaint)
+        self.message
+            .rsplit_once("; using ")
+            .map_or(&self.message, |(complaint, _)| complaint)
     }
 }
 
@@ -103,7 +105,11 @@ impl Settings {
                     help: declared.help,
                 };
                 if let Some((named, (value, source))) = find(&sources, key, default) {
-                    let value = if key == "console_listen" && value.is_empty() { OFF.into() } else { value };
+                    let value = if key == "console_listen" && value.is_empty() {
+                        OFF.into()
+                    } else {
+                        value
+                    };
                     let verdict = section.set(key, &value).unwrap_or(Verdict::Refused);
                     if verdict != Verdict::Accepted {
                         let instead = if verdict == Verdict::Refused {
@@ -116,38 +122,70 @@ impl Settings {
                             excerpt(&value, 80),
                             declared.allowed
                         );
-                        remarks.push(Remark { concern: Concern::Value(verdict), key: key.into(), message });
+                        remarks.push(Remark {
+                            concern: Concern::Value(verdict),
+                            key: key.into(),
+                            message,
+                        });
                     }
                     if let Some(habit) = foreign_habit(key, &value) {
-                        let message = format!("{source}: {named} = {}: {habit}", excerpt(&value, 80));
-                        remarks.push(Remark { concern: Concern::Doubt, key: key.into(), message });
+                        let message =
+                            format!("{source}: {named} = {}: {habit}", excerpt(&value, 80));
+                        remarks.push(Remark {
+                            concern: Concern::Doubt,
+                            key: key.into(),
+                            message,
+                        });
                     }
                     if verdict != Verdict::Refused && !value.is_empty() {
-                        (shown.value, shown.source) = (if is_secret(key) { HIDDEN.into() } else { value }, source);
+                        (shown.value, shown.source) =
+                            (if is_secret(key) { HIDDEN.into() } else { value }, source);
                     }
                 }
                 in_force.push(shown);
             }
         }
         remarks.extend(remarks_on_keys(&sources, &in_force));
-        Self { sources, in_force, remarks, ..settings }
+        Self {
+            sources,
+            in_force,
+            remarks,
+            ..settings
+        }
     }
 
     /// The settings after a reload, and the keys whose change must wait for a restart.
     pub fn reloaded(&self, sources: Sources) -> (Self, Vec<&'static str>) {
         let mut fresh = Self::from_sources(sources);
         let mut waiting = Vec::new();
-        for (new, old) in fresh.in_force.iter_mut().zip(&self.in_force).filter(|(new, _)| !new.live) {
+        for (new, old) in fresh
+            .in_force
+            .iter_mut()
+            .zip(&self.in_force)
+            .filter(|(new, _)| !new.live)
+        {
             waiting.extend((new.value != old.value).then_some(new.key));
             *new = old.clone();
         }
-        (Self { server: self.server.clone(), shared: self.shared.clone(), ..fresh }, waiting)
+        (
+            Self {
+                server: self.server.clone(),
+                shared: self.shared.clone(),
+                ..fresh
+            },
+            waiting,
+        )
     }
 
     /// A path from a setting, which is relative to the executable's folder.
     pub fn path(&self, setting: &str) -> PathBuf {
         // Windows Explorer's "Copy as path" adds the quotes.
-        self.sources.home.join(setting.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(setting))
+        self.sources.home.join(
+            setting
+                .strip_prefix('"')
+                .and_then(|rest| rest.strip_suffix('"'))
+                .unwrap_or(setting),
+        )
     }
 
     pub fn output_folder(&self) -> PathBuf {
@@ -155,7 +193,11 @@ impl Settings {
     }
 
     pub fn client_folder(&self) -> PathBuf {
-        self.path(if self.shared.client_location.is_empty() { "res" } else { &self.shared.client_location })
+        self.path(if self.shared.client_location.is_empty() {
+            "res"
+        } else {
+            &self.shared.client_location
+        })
     }
 
     pub fn worker_count(&self) -> usize {
@@ -173,11 +215,17 @@ impl Settings {
 
     /// Those that were set anywhere.
     pub fn given(&self) -> impl Iterator<Item = &InForce> {
-        self.in_force.iter().filter(|setting| setting.source != DEFAULT_SOURCE)
+        self.in_force
+            .iter()
+            .filter(|setting| setting.source != DEFAULT_SOURCE)
     }
 
     pub fn log_remarks(&self, already_logged: &[Remark]) {
-        for remark in self.remarks.iter().filter(|remark| !already_logged.contains(remark)) {
+        for remark in self
+            .remarks
+            .iter()
+            .filter(|remark| !already_logged.contains(remark))
+        {
             match remark.concern {
                 Concern::Notice => tracing::info!("Notice: {}", remark.message),
                 _ => tracing::warn!("{}", remark.message),
@@ -188,15 +236,22 @@ impl Settings {
 
 /// What other programs' settings allow and DLU's dialect takes literally.
 fn foreign_habit(key: &str, value: &str) -> Option<&'static str> {
-    let is_path = ["_dir", "_location", "_folder", "database_path"].iter().any(|ending| key.ends_with(ending));
+    let is_path = ["_dir", "_location", "_folder", "database_path"]
+        .iter()
+        .any(|ending| key.ends_with(ending));
     if is_secret(key) {
         None
-    } else if value.split_whitespace().skip(1).any(|word| word.starts_with(['#', ';'])) {
+    } else if value
+        .split_whitespace()
+        .skip(1)
+        .any(|word| word.starts_with(['#', ';']))
+    {
         Some("a comment after a value is part of the value; put it on a line of its own")
     } else if value.starts_with('\'') || value.starts_with('"') && !is_path {
         Some("quotes are part of the value; remove them")
     } else {
-        (is_path && value.starts_with('~')).then_some("~ is not your home folder here; write the path in full")
+        (is_path && value.starts_with('~'))
+            .then_some("~ is not your home folder here; write the path in full")
     }
 }
 
@@ -214,22 +269,41 @@ fn find<'a>(sources: &Sources, key: &'a str, default: &str) -> Option<(&'a str, 
 }
 
 fn remarks_on_keys(sources: &Sources, known: &[InForce]) -> Vec<Remark> {
-    let notice = |key: &str, message: String| Remark { concern: Concern::Notice, key: key.into(), message };
+    let notice = |key: &str, message: String| Remark {
+        concern: Concern::Notice,
+        key: key.into(),
+        message,
+    };
     let retired = retired::RETIRED.into_iter().filter_map(|(key, successor)| {
         Some(notice(
             key,
-            format!("{}: {key} is retired and has no effect; its successor is {successor}", sources.find(key)?.1),
+            format!(
+                "{}: {key} is retired and has no effect; its successor is {successor}",
+                sources.find(key)?.1
+            ),
         ))
     });
-    let renamed = retired::HSR_RESOLUTION_ALIASES.into_iter().filter_map(|key| {
-        Some(notice(
-            key,
-            format!("{}: {key} is now called hsr_resolution; the old name still works", sources.find(key)?.1),
-        ))
-    });
+    let renamed = retired::HSR_RESOLUTION_ALIASES
+        .into_iter()
+        .filter_map(|key| {
+            Some(notice(
+                key,
+                format!(
+                    "{}: {key} is now called hsr_resolution; the old name still works",
+                    sources.find(key)?.1
+                ),
+            ))
+        });
     let mut remarks: Vec<Remark> = retired.chain(renamed).collect();
-    let back_ends: Vec<&str> = retired::BACK_END_KEYS.into_iter().filter(|key| sources.find(key).is_some()).collect();
-    remarks.extend(back_ends.first().map(|first| notice(first, back_end_notice(&back_ends.join(", ")))));
+    let back_ends: Vec<&str> = retired::BACK_END_KEYS
+        .into_iter()
+        .filter(|key| sources.find(key).is_some())
+        .collect();
+    remarks.extend(
+        back_ends
+            .first()
+            .map(|first| notice(first, back_end_notice(&back_ends.join(", ")))),
+    );
 
     let is_known = |key: &str| {
         let old = retired::RETIRED
@@ -237,23 +311,50 @@ fn remarks_on_keys(sources: &Sources, known: &[InForce]) -> Vec<Remark> {
             .map(|(key, _)| key)
             .chain(&retired::HSR_RESOLUTION_ALIASES)
             .chain(&retired::BACK_END_KEYS);
-        known.iter().map(|setting| &setting.key).chain(old).any(|known| *known == key)
+        known
+            .iter()
+            .map(|setting| &setting.key)
+            .chain(old)
+            .any(|known| *known == key)
     };
     let folder = sources.config_folder();
-    let misplaced = |message: String| Remark { concern: Concern::Doubt, key: "settings".into(), message };
-    remarks.extend(
-        (!folder.is_dir()).then(|| misplaced(format!("DLU_CONFIG_DIR names {}, which is no folder", folder.display()))),
-    );
+    let misplaced = |message: String| Remark {
+        concern: Concern::Doubt,
+        key: "settings".into(),
+        message,
+    };
+    remarks.extend((!folder.is_dir()).then(|| {
+        misplaced(format!(
+            "DLU_CONFIG_DIR names {}, which is no folder",
+            folder.display()
+        ))
+    }));
     if !folder.join(OWN_FILE).exists() && folder.join(format!("{OWN_FILE}.txt")).exists() {
-        remarks.push(misplaced(format!("{OWN_FILE}.txt is not read; rename it to {OWN_FILE}")));
+        remarks.push(misplaced(format!(
+            "{OWN_FILE}.txt is not read; rename it to {OWN_FILE}"
+        )));
     }
     // The shared file holds every other server's keys too.
-    let in_file = sources.entries(OWN_FILE).iter().map(|entry| (&entry.key, format!("{OWN_FILE}:{}", entry.line)));
-    let on_command_line = sources.overrides.iter().map(|(key, _)| (key, "the command line".to_owned()));
-    for (key, source) in in_file.chain(on_command_line).filter(|(key, _)| !is_known(key)) {
-        let nearest = known.iter().map(|setting| (strsim::damerau_levenshtein(key, setting.key), setting.key)).min();
+    let in_file = sources
+        .entries(OWN_FILE)
+        .iter()
+        .map(|entry| (&entry.key, format!("{OWN_FILE}:{}", entry.line)));
+    let on_command_line = sources
+        .overrides
+        .iter()
+        .map(|(key, _)| (key, "the command line".to_owned()));
+    for (key, source) in in_file
+        .chain(on_command_line)
+        .filter(|(key, _)| !is_known(key))
+    {
+        let nearest = known
+            .iter()
+            .map(|setting| (strsim::damerau_levenshtein(key, setting.key), setting.key))
+            .min();
         let advice = match nearest {
-            Some((distance, meant)) if distance <= 3.min(key.len() / 2) => format!("did you mean {meant:?}?"),
+            Some((distance, meant)) if distance <= 3.min(key.len() / 2) => {
+                format!("did you mean {meant:?}?")
+            }
             _ => "remove it, or see docs/settings.md".into(),
         };
         remarks.push(Remark {

@@ -5,14 +5,21 @@ use super::{Settings, retired};
 pub(super) const SHARED_SECTION: &str = "DLU's own, usually in sharedconfig.ini";
 
 pub fn sample_ini() -> String {
-    let mut text =
-        String::from("# The UGC server's settings, with their defaults. This file is optional, and so is each line.\n");
+    let mut text = String::from(
+        "# The UGC server's settings, with their defaults. This file is optional, and so is each line.\n",
+    );
     // A key here would hide the same key in sharedconfig.ini, so those that belong there are left out.
-    for (title, live, section) in
-        Settings::default().sections().into_iter().filter(|(title, ..)| *title != SHARED_SECTION)
+    for (title, live, section) in Settings::default()
+        .sections()
+        .into_iter()
+        .filter(|(title, ..)| *title != SHARED_SECTION)
     {
         text += &format!("\n# ---- {title} ({}) ----\n", when(live));
-        for setting in section.declarations().iter().filter(|setting| !setting.key.starts_with("log_")) {
+        for setting in section
+            .declarations()
+            .iter()
+            .filter(|setting| !setting.key.starts_with("log_"))
+        {
             text += &format!(
                 "\n# {}\n# Allowed: {}.\n{}={}\n",
                 setting.help, setting.allowed, setting.key, setting.default
@@ -30,12 +37,18 @@ pub fn markdown() -> String {
             when(live)
         );
         for setting in section.declarations() {
-            let default = if setting.default.is_empty() { "empty".into() } else { format!("`{}`", setting.default) };
-            text += &format!("| `{}` | {default} | {} | {} |\n", setting.key, setting.allowed, setting.help);
+            let default = if setting.default.is_empty() {
+                "empty".into()
+            } else {
+                format!("`{}`", setting.default)
+            };
+            text += &format!(
+                "| `{}` | {default} | {} | {} |\n",
+                setting.key, setting.allowed, setting.help
+            );
         }
     }
-    text +=
-        "\n## Keys of DLU's own UGC server that have no effect\n\nThey give one notice, and can stay in the file.\n\n";
+    text += "\n## Keys of DLU's own UGC server that have no effect\n\nThey give one notice, and can stay in the file.\n\n";
     text += "| Retired key | Successor |\n| --- | --- |\n";
     text.extend(retired::RETIRED.map(|(key, successor)| format!("| `{key}` | `{successor}` |\n")));
     text + &format!(
@@ -46,5 +59,9 @@ pub fn markdown() -> String {
 }
 
 fn when(live: bool) -> &'static str {
-    if live { "follows a reload" } else { "needs a restart" }
+    if live {
+        "follows a reload"
+    } else {
+        "needs a restart"
+    }
 }

@@ -35,10 +35,14 @@ pub type Found = (String, String);
 
 impl Sources {
     pub fn executable_folder() -> Result<PathBuf, String> {
-        let executable =
-            std::env::current_exe().map_err(|error| format!("cannot find the running executable: {error}"))?;
+        let executable = std::env::current_exe()
+            .map_err(|error| format!("cannot find the running executable: {error}"))?;
         // Windows would give a verbatim path, in which `..` and `/` stop working.
-        let resolved = if cfg!(unix) { executable.canonicalize().unwrap_or(executable) } else { executable };
+        let resolved = if cfg!(unix) {
+            executable.canonicalize().unwrap_or(executable)
+        } else {
+            executable
+        };
         Ok(resolved.parent().map(Path::to_owned).unwrap_or_default())
     }
 
@@ -47,8 +51,11 @@ impl Sources {
         let as_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         };
-        let mut sources =
-            Self { home, environment: std::env::vars_os().filter_map(as_text).collect(), ..Self::default() };
+        let mut sources = Self {
+            home,
+            environment: std::env::vars_os().filter_map(as_text).collect(),
+            ..Self::default()
+        };
         sources.read_files()?;
         Ok(sources)
     }
@@ -66,15 +73,22 @@ impl Sources {
     }
 
     pub fn config_folder(&self) -> PathBuf {
-        self.environment.get("DLU_CONFIG_DIR").map_or_else(|| self.home.clone(), |folder| self.home.join(folder))
+        self.environment
+            .get("DLU_CONFIG_DIR")
+            .map_or_else(|| self.home.clone(), |folder| self.home.join(folder))
     }
 
     pub fn entries(&self, file: &str) -> &[Entry] {
-        self.files.iter().find(|(name, _)| *name == file).map_or(&[], |(_, entries)| entries)
+        self.files
+            .iter()
+            .find(|(name, _)| *name == file)
+            .map_or(&[], |(_, entries)| entries)
     }
 
     pub fn in_environment(&self, key: &str) -> Option<&str> {
-        self.environment.get(&key.to_uppercase()).map(|value| value.trim())
+        self.environment
+            .get(&key.to_uppercase())
+            .map(|value| value.trim())
     }
 
     pub fn find(&self, key: &str) -> Option<Found> {
@@ -83,16 +97,20 @@ impl Sources {
 
     /// Whether the master launches a UGC server, by the master's own precedence.
     pub fn master_launches_us(&self) -> bool {
-        self.find_for(MASTER_FILE, "enable_ugc_server").is_some_and(|(value, _)| value == "1")
+        self.find_for(MASTER_FILE, "enable_ugc_server")
+            .is_some_and(|(value, _)| value == "1")
     }
 
     fn find_for(&self, own_file: &str, key: &str) -> Option<Found> {
         let files = [own_file, SHARED_FILE];
-        let web = files
-            .iter()
-            .find_map(|file| self.web.iter().find(|web| web.file == *file && web.key == key && !is_local_only(key)));
+        let web = files.iter().find_map(|file| {
+            self.web
+                .iter()
+                .find(|web| web.file == *file && web.key == key && !is_local_only(key))
+        });
         let from_web = |wins: bool| {
-            web.filter(|web| web.wins == wins).map(|web| (web.value.trim().to_owned(), "the dashboard".to_owned()))
+            web.filter(|web| web.wins == wins)
+                .map(|web| (web.value.trim().to_owned(), "the dashboard".to_owned()))
         };
         let from_file = |file: &&str| {
             self.entries(file)
@@ -107,7 +125,12 @@ impl Sources {
             .map(|(_, value)| (value.clone(), "the command line".to_owned())))
         .or_else(|| from_web(true))
         .or_else(|| {
-            self.in_environment(key).map(|value| (value.into(), format!("the environment ({})", key.to_uppercase())))
+            self.in_environment(key).map(|value| {
+                (
+                    value.into(),
+                    format!("the environment ({})", key.to_uppercase()),
+                )
+            })
         })
         .or_else(|| files.iter().find_map(from_file))
         .or_else(|| from_web(false))
@@ -129,5 +152,8 @@ pub fn is_local_only(key: &str) -> bool {
 }
 
 pub fn is_secret(key: &str) -> bool {
-    ["password", "secret", "token"].iter().any(|word| key.contains(word)) || key.ends_with("_key")
+    ["password", "secret", "token"]
+        .iter()
+        .any(|word| key.contains(word))
+        || key.ends_with("_key")
 }

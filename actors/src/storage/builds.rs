@@ -22,19 +22,34 @@ impl Builds {
         let pair = |line: &str| {
             line.strip_suffix(';')?
                 .split_once(' ')
-                .and_then(|(build, combination)| Some((build.parse().ok()?, combination.parse().ok()?)))
+                .and_then(|(build, combination)| {
+                    Some((build.parse().ok()?, combination.parse().ok()?))
+                })
         };
-        let combinations =
-            String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).lines().filter_map(pair).collect();
-        Self { path, combinations: RwLock::new(combinations) }
+        let combinations = String::from_utf8_lossy(&fs::read(&path).unwrap_or_default())
+            .lines()
+            .filter_map(pair)
+            .collect();
+        Self {
+            path,
+            combinations: RwLock::new(combinations),
+        }
     }
 
     pub fn combination_of(&self, build: i64) -> Option<i64> {
-        self.combinations.read().unwrap_or_else(PoisonError::into_inner).get(&build).copied()
+        self.combinations
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(&build)
+            .copied()
     }
 
     pub(super) fn remember(&self, build: i64, combination: i64) -> io::Result<()> {
-        if self.combinations.write().unwrap_or_else(PoisonError::into_inner).insert(build, combination)
+        if self
+            .combinations
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(build, combination)
             == Some(combination)
         {
             return Ok(());

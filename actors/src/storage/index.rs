@@ -39,7 +39,10 @@ pub struct Index {
 
 impl Index {
     pub fn new(cap: u64) -> Self {
-        Self { cap, ..Self::default() }
+        Self {
+            cap,
+            ..Self::default()
+        }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -52,7 +55,12 @@ impl Index {
 
     /// Ascending, from just after `cursor`.
     pub fn items_after(&self, cursor: Option<Item>) -> impl Iterator<Item = Item> {
-        self.entries.range((cursor.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded)).map(|(item, _)| *item)
+        self.entries
+            .range((
+                cursor.map_or(Bound::Unbounded, Bound::Excluded),
+                Bound::Unbounded,
+            ))
+            .map(|(item, _)| *item)
     }
 
     pub fn is_oversize(&self, bytes: u64) -> bool {
@@ -84,8 +92,9 @@ impl Index {
 
     /// The item to evict next, if any must go.
     pub fn victim(&self, now: i64) -> Option<Item> {
-        let is_spent =
-            |(last_used, item): &&(i64, Item)| !self.entries[item].requested || now - last_used > OVERSIZE_GRACE;
+        let is_spent = |(last_used, item): &&(i64, Item)| {
+            !self.entries[item].requested || now - last_used > OVERSIZE_GRACE
+        };
         if let Some((_, item)) = self.oversize.by_age.iter().find(is_spent) {
             return Some(*item);
         }
@@ -93,9 +102,14 @@ impl Index {
             return None;
         }
         // The item requested last is spared even beyond the share: its client is about to ask again.
-        let beyond_share = self.requested.bytes > self.cap / 5 * 4 && self.requested.by_age.len() > 1;
-        let candidates =
-            self.unrequested.by_age.first().into_iter().chain(self.requested.by_age.first().filter(|_| beyond_share));
+        let beyond_share =
+            self.requested.bytes > self.cap / 5 * 4 && self.requested.by_age.len() > 1;
+        let candidates = self
+            .unrequested
+            .by_age
+            .first()
+            .into_iter()
+            .chain(self.requested.by_age.first().filter(|_| beyond_share));
         candidates.min().map(|(_, item)| *item)
     }
 }
@@ -131,11 +145,33 @@ mod tests {
 
     #[test]
     fn an_item_over_the_cap_stays_only_for_its_client_and_pushes_out_nothing() {
-        let (mut index, small, large) = (Index::new(1000), Kind::Model.item(1), Kind::Model.item(2));
-        index.set(small, Some(Entry { bytes: 900, last_used: 0, requested: false }));
-        index.set(large, Some(Entry { bytes: 5000, last_used: 1, requested: false }));
+        let (mut index, small, large) =
+            (Index::new(1000), Kind::Model.item(1), Kind::Model.item(2));
+        index.set(
+            small,
+            Some(Entry {
+                bytes: 900,
+                last_used: 0,
+                requested: false,
+            }),
+        );
+        index.set(
+            large,
+            Some(Entry {
+                bytes: 5000,
+                last_used: 1,
+                requested: false,
+            }),
+        );
         assert_eq!(index.victim(2), Some(large));
-        index.set(large, Some(Entry { bytes: 5000, last_used: 1, requested: true }));
+        index.set(
+            large,
+            Some(Entry {
+                bytes: 5000,
+                last_used: 1,
+                requested: true,
+            }),
+        );
         assert_eq!(index.victim(OVERSIZE_GRACE), None);
         assert_eq!(index.victim(OVERSIZE_GRACE + 2), Some(large));
     }

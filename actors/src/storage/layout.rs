@@ -34,7 +34,8 @@ impl Layout {
     }
 
     pub fn bucket(&self, item: Item) -> PathBuf {
-        self.kind_folder(item.kind).join((item.id as u64 % 1000).to_string())
+        self.kind_folder(item.kind)
+            .join((item.id as u64 % 1000).to_string())
     }
 
     pub fn folder(&self, item: Item) -> PathBuf {
@@ -52,9 +53,15 @@ impl Layout {
     /// Of those of the item's files that a world tells clients about.
     pub fn checksums(&self, item: Item) -> Vec<(&'static str, Checksum)> {
         let read = |name: &str| {
-            Checksum::from_xml(&std::fs::read(self.folder(item).join(format!("{name}.checksum"))).ok()?).ok()
+            Checksum::from_xml(
+                &std::fs::read(self.folder(item).join(format!("{name}.checksum"))).ok()?,
+            )
+            .ok()
         };
-        [GAME_ICON, MESH].into_iter().filter_map(|name| Some((name, read(name)?))).collect()
+        [GAME_ICON, MESH]
+            .into_iter()
+            .filter_map(|name| Some((name, read(name)?)))
+            .collect()
     }
 }
 
@@ -91,32 +98,57 @@ pub struct FileSet {
 
 impl FileSet {
     pub fn of_model(model: ModelFiles, source_md5: String) -> Self {
-        let mut set = Self::of_icon(model.icon).with_download(MESH, model.nif).with_json(STATS, &model.stats);
-        set.files.push((format!("{UNLIT_MESH}.gz"), model.unlit_nif));
+        let mut set = Self::of_icon(model.icon)
+            .with_download(MESH, model.nif)
+            .with_json(STATS, &model.stats);
+        set.files
+            .push((format!("{UNLIT_MESH}.gz"), model.unlit_nif));
         set.manifest.source_md5 = Some(source_md5);
-        model.hkx.into_iter().fold(set, |set, hkx| set.with_download(PHYSICS, hkx))
+        model
+            .hkx
+            .into_iter()
+            .fold(set, |set, hkx| set.with_download(PHYSICS, hkx))
     }
 
     pub fn of_combination(icon: IconFiles, combination: &Combination, build_type: i64) -> Self {
-        Self::of_icon(icon).with_json(COMBINATION, &CombinationFile { build_type, key: combination.key() })
+        Self::of_icon(icon).with_json(
+            COMBINATION,
+            &CombinationFile {
+                build_type,
+                key: combination.key(),
+            },
+        )
     }
 
     pub fn of_icon(icon: IconFiles) -> Self {
-        Self { files: vec![(ICON.into(), icon.png)], ..Self::default() }.with_download(GAME_ICON, icon.dds)
+        Self {
+            files: vec![(ICON.into(), icon.png)],
+            ..Self::default()
+        }
+        .with_download(GAME_ICON, icon.dds)
     }
 
     pub fn with_download(mut self, name: &'static str, download: Download) -> Self {
         self.files.extend([
             (format!("{name}.gz"), download.gzip),
-            (format!("{name}.checksum"), download.checksum.to_xml().into_bytes()),
+            (
+                format!("{name}.checksum"),
+                download.checksum.to_xml().into_bytes(),
+            ),
         ]);
-        self.manifest.sd0_chunks.insert(name.into(), download.chunks);
-        self.checksums.extend((name != PHYSICS).then_some((name, download.checksum)));
+        self.manifest
+            .sd0_chunks
+            .insert(name.into(), download.chunks);
+        self.checksums
+            .extend((name != PHYSICS).then_some((name, download.checksum)));
         self
     }
 
     pub fn with_json(mut self, name: &str, value: &impl Serialize) -> Self {
-        self.files.push((name.into(), serde_json::to_vec(value).expect("our own types serialise")));
+        self.files.push((
+            name.into(),
+            serde_json::to_vec(value).expect("our own types serialise"),
+        ));
         self
     }
 

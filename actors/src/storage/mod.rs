@@ -118,20 +118,36 @@ impl Storage {
     fn record_uses(&mut self) {
         let uses: HashMap<Item, SystemTime> = std::mem::take(&mut lock(&self.shared.uses));
         for (item, time) in uses {
-            let Some(entry) = self.index.get(item).or_else(|| self.refresh(item)) else { continue };
+            let Some(entry) = self.index.get(item).or_else(|| self.refresh(item)) else {
+                continue;
+            };
             // If the disk refuses, the order of use is still right until the next scan.
             let _ = self.disk.touch(item, time, !entry.requested);
-            self.index.set(item, Some(Entry { last_used: unix_milliseconds(time), requested: true, ..entry }));
+            self.index.set(
+                item,
+                Some(Entry {
+                    last_used: unix_milliseconds(time),
+                    requested: true,
+                    ..entry
+                }),
+            );
         }
     }
 
     /// Returns whether it ran out of time.
     fn evict(&mut self, deadline: Instant) -> bool {
-        while let Some(victim) = self.index.victim(unix_milliseconds(SystemTime::now())).filter(|_| self.has_scanned) {
+        while let Some(victim) = self
+            .index
+            .victim(unix_milliseconds(SystemTime::now()))
+            .filter(|_| self.has_scanned)
+        {
             // Another server may have used or removed it since we looked.
             let known = self.index.get(victim);
             let found = disk::measure(&self.disk.layout.folder(victim));
-            if found.zip(known).is_none_or(|(found, known)| found.last_used > known.last_used) {
+            if found
+                .zip(known)
+                .is_none_or(|(found, known)| found.last_used > known.last_used)
+            {
                 self.index.set(victim, found);
                 continue;
             }
@@ -155,7 +171,11 @@ impl Storage {
         let is_due = self.scan_started.is_none_or(|started| {
             let shared_since = self.peer_seen_at.is_some_and(|seen| seen > started);
             started.elapsed()
-                > if shared_since { RESCAN_INTERVAL_WITH_PEER.max(50 * self.last_scan_took) } else { RESCAN_INTERVAL }
+                > if shared_since {
+                    RESCAN_INTERVAL_WITH_PEER.max(50 * self.last_scan_took)
+                } else {
+                    RESCAN_INTERVAL
+                }
         });
         if peer_died || is_due && self.unscanned.is_empty() {
             let buckets = |kind| {
@@ -178,16 +198,21 @@ impl Storage {
                 let name = entry.file_name().to_string_lossy().into_owned();
                 if let Some(id) = parse_id(&name) {
                     self.refresh(kind.item(id));
-                } else if disk::maker_of_leftover(&name)
-                    .is_some_and(|maker| maker == self.shared.presence.id() || !self.shared.presence.is_alive(maker))
-                {
+                } else if disk::maker_of_leftover(&name).is_some_and(|maker| {
+                    maker == self.shared.presence.id() || !self.shared.presence.is_alive(maker)
+                }) {
                     self.disk.discard(entry.path());
                 }
             }
-            self.last_scan_took = self.scan_started.map(|started| started.elapsed()).unwrap_or_default();
+            self.last_scan_took = self
+                .scan_started
+                .map(|started| started.elapsed())
+                .unwrap_or_default();
         }
         if self.unscanned.is_empty() {
-            std::mem::take(&mut self.unseen).into_iter().for_each(|gone| self.index.set(gone, None));
+            std::mem::take(&mut self.unseen)
+                .into_iter()
+                .for_each(|gone| self.index.set(gone, None));
             self.has_scanned = true;
         }
     }
@@ -200,16 +225,36 @@ impl Storage {
 impl Handler<Store> for Storage {
     type Result = io::Result<()>;
 
-    fn handle(&mut self, Store { item, change, files, requested }: Store, _: &mut Self::Context) -> io::Result<()> {
+    fn handle(
+        &mut self,
+        Store {
+            item,
+            change,
+            files,
+            requested,
+        }: Store,
+        _: &mut Self::Context,
+    ) -> io::Result<()> {
         self.record_uses();
         let before = self.index.get(item).or_else(|| self.refresh(item));
-        let written = self.disk.write(item, change, files, requested || before.is_some_and(|entry| entry.requested));
+        let written = self.disk.write(
+            item,
+            change,
+            files,
+            requested || before.is_some_and(|entry| entry.requested),
+        );
         // Redrawing an icon is no use of the item, and must not save it from eviction.
         if let Some(before) = before.filter(|_| change == Change::Amend && !requested) {
-            let _ =
-                self.disk.touch(item, SystemTime::UNIX_EPOCH + Duration::from_millis(before.last_used as u64), false);
+            let _ = self.disk.touch(
+                item,
+                SystemTime::UNIX_EPOCH + Duration::from_millis(before.last_used as u64),
+                false,
+            );
         }
-        if let Some(entry) = self.refresh(item).filter(|entry| self.index.is_oversize(entry.bytes)) {
+        if let Some(entry) = self
+            .refresh(item)
+            .filter(|entry| self.index.is_oversize(entry.bytes))
+        {
             tracing::warn!(
                 "{item} takes {} KiB, more than all of ugc_max_storage_mb, so it is kept only while it is being downloaded",
                 entry.bytes >> 10
@@ -234,9 +279,11 @@ impl Handler<Remove> for Storage {
                     .and_then(|found| found.modified())
                     .map_or(Duration::MAX, |time| time.elapsed().unwrap_or_default())
             };
-            let passes =
-                age(folder.join(layout::ICON)) >= request.made_at_least && age(folder) >= request.unused_at_least;
-            let Some(entry) = self.refresh(item).filter(|_| passes) else { continue };
+            let passes = age(folder.join(layout::ICON)) >= request.made_at_least
+                && age(folder) >= request.unused_at_least;
+            let Some(entry) = self.refresh(item).filter(|_| passes) else {
+                continue;
+            };
             match self.disk.remove(item) {
                 Ok(()) => {
                     self.index.set(item, None);
@@ -254,16 +301,23 @@ impl Handler<List> for Storage {
     type Result = Option<Vec<Item>>;
 
     fn handle(&mut self, List { after, limit }: List, _: &mut Self::Context) -> Self::Result {
-        self.has_scanned.then(|| self.index.items_after(after).take(limit).collect())
+        self.has_scanned
+            .then(|| self.index.items_after(after).take(limit).collect())
     }
 }
 
 impl Handler<RememberBuild> for Storage {
     type Result = ();
 
-    fn handle(&mut self, RememberBuild { build, combination }: RememberBuild, _: &mut Self::Context) {
+    fn handle(
+        &mut self,
+        RememberBuild { build, combination }: RememberBuild,
+        _: &mut Self::Context,
+    ) {
         if let Err(error) = self.shared.builds.remember(build, combination) {
-            tracing::warn!("cannot note the combination of build {build} in the output folder: {error}");
+            tracing::warn!(
+                "cannot note the combination of build {build} in the output folder: {error}"
+            );
         }
     }
 }
@@ -272,7 +326,10 @@ impl Handler<Tidy> for Storage {
     type Result = bool;
 
     fn handle(&mut self, _: Tidy, _: &mut Self::Context) -> bool {
-        assert!(!faults::is_active("panic", "storage"), "a fault was injected");
+        assert!(
+            !faults::is_active("panic", "storage"),
+            "a fault was injected"
+        );
         let deadline = Instant::now() + TURN;
         self.record_uses();
         self.disk.retry_leftovers();

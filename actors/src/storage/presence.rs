@@ -26,7 +26,11 @@ impl Presence {
             locked.lock()?;
             // Another server that was tidying up may have taken the file for a dead one's before we locked it.
             if path.exists() {
-                return Ok(Self { id, folder, _locked: locked });
+                return Ok(Self {
+                    id,
+                    folder,
+                    _locked: locked,
+                });
             }
         }
     }

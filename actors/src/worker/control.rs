@@ -71,25 +71,40 @@ impl JobControl {
     fn charge(&self) {
         let cpu = machine::thread_cpu_time();
         let (_, before) = LAST_CHECK.replace((Some(Instant::now()), cpu));
-        self.cpu_nanoseconds.fetch_add(cpu.saturating_sub(before).as_nanos() as u64, Relaxed);
+        self.cpu_nanoseconds
+            .fetch_add(cpu.saturating_sub(before).as_nanos() as u64, Relaxed);
     }
 
     fn go_on(&self) -> Result<(), Cancelled> {
-        let abandoned = self.shared.stop.borrow().as_ref().is_some_and(|stop| *stop != Stop::Retire);
-        if abandoned || self.overran.load(Relaxed) { Err(Cancelled) } else { Ok(()) }
+        let abandoned = self
+            .shared
+            .stop
+            .borrow()
+            .as_ref()
+            .is_some_and(|stop| *stop != Stop::Retire);
+        if abandoned || self.overran.load(Relaxed) {
+            Err(Cancelled)
+        } else {
+            Ok(())
+        }
     }
 }
 
 impl Supervisor for JobControl {
     fn checkpoint(&self) -> Result<(), Cancelled> {
-        if LAST_CHECK.get().0.is_none_or(|last| last.elapsed() >= CHECK_INTERVAL) {
+        if LAST_CHECK
+            .get()
+            .0
+            .is_none_or(|last| last.elapsed() >= CHECK_INTERVAL)
+        {
             for _ in 0..MAX_NAPS {
                 if self.go_on().is_err() || !self.shared.throttle.nap(self.shared.max_cpus()) {
                     break;
                 }
             }
             self.charge();
-            self.overran.fetch_or(self.cpu_time() > self.cpu_limit, Relaxed);
+            self.overran
+                .fetch_or(self.cpu_time() > self.cpu_limit, Relaxed);
         }
         // Once a job is told to stop it is told so every time, which lets the core cut a step short.
         self.go_on()
@@ -99,7 +114,11 @@ impl Supervisor for JobControl {
         self.memory_bytes.store(bytes, Relaxed);
         self.thrift.expect_peak(bytes);
         let (granted, grant) = crossbeam_channel::bounded(1);
-        self.shared.actors().scheduler.do_send(Reserve { task: self.task, bytes, granted });
+        self.shared.actors().scheduler.do_send(Reserve {
+            task: self.task,
+            bytes,
+            granted,
+        });
         loop {
             match grant.recv_timeout(Duration::from_millis(50)) {
                 Err(RecvTimeoutError::Timeout) => self.go_on()?,
@@ -110,7 +129,11 @@ impl Supervisor for JobControl {
 
     fn borrow_helper(&self) -> bool {
         let pool = &self.shared.pool;
-        pool.lent.fetch_update(Relaxed, Relaxed, |lent| (lent < pool.idle.load(Relaxed)).then_some(lent + 1)).is_ok()
+        pool.lent
+            .fetch_update(Relaxed, Relaxed, |lent| {
+                (lent < pool.idle.load(Relaxed)).then_some(lent + 1)
+            })
+            .is_ok()
     }
 
     fn return_helper(&self) {

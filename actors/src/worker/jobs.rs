@@ -48,7 +48,11 @@ pub fn combination_target(combination: &Combination) -> String {
 }
 
 pub fn assemble(client: &GameClient, combination: &Combination) -> Result<Assembled, MakeError> {
-    modular::assemble(client.library.client(), &*client.catalog().map_err(MakeError::Machine)?, combination)
+    modular::assemble(
+        client.library.client(),
+        &*client.catalog().map_err(MakeError::Machine)?,
+        combination,
+    )
 }
 
 pub struct BuildIcon {
@@ -65,19 +69,36 @@ pub fn draw_build(
     supervisor: &dyn Supervisor,
 ) -> Result<BuildIcon, MakeError> {
     let build = assemble(client, combination)?;
-    let targets = [format!("kind:build{}", build.build_type), combination_target(combination)];
+    let targets = [
+        format!("kind:build{}", build.build_type),
+        combination_target(combination),
+    ];
     let posed = settings.use_modular_camera() | overlay.apply(&mut settings, &targets);
-    let picture = icon::draw(&modular::subject(&build, &settings, posed), &settings, supervisor)?;
-    Ok(BuildIcon { files: IconFiles::of(&picture, supervisor)?, build_type: build.build_type, notes: build.notes })
+    let picture = icon::draw(
+        &modular::subject(&build, &settings, posed),
+        &settings,
+        supervisor,
+    )?;
+    Ok(BuildIcon {
+        files: IconFiles::of(&picture, supervisor)?,
+        build_type: build.build_type,
+        notes: build.notes,
+    })
 }
 
 /// The stored NIF of that name, which is gzipped unless DLU's own server left it plain.
-pub fn read_stored_mesh(folder: &Path, name: &str, supervisor: &dyn Supervisor) -> Result<Vec<u8>, MakeError> {
+pub fn read_stored_mesh(
+    folder: &Path,
+    name: &str,
+    supervisor: &dyn Supervisor,
+) -> Result<Vec<u8>, MakeError> {
     let unreadable = |error| MakeError::Input(format!("there is no stored {name} ({error})"));
     let Ok(gzipped) = std::fs::read(folder.join(format!("{name}.gz"))) else {
         return std::fs::read(folder.join(name)).map_err(unreadable);
     };
-    let size = gzipped.last_chunk().map_or(0, |trailer| u32::from_le_bytes(*trailer));
+    let size = gzipped
+        .last_chunk()
+        .map_or(0, |trailer| u32::from_le_bytes(*trailer));
     supervisor.reserve_memory(BASE_JOB_BYTES + COPIES_OF_A_MESH * u64::from(size))?;
     Ok(deflate::gunzip(&gzipped, MAX_MESH_BYTES)?)
 }
@@ -87,6 +108,12 @@ pub fn draw_stored_model(
     settings: &IconSettings,
     supervisor: &dyn Supervisor,
 ) -> Result<IconFiles, MakeError> {
-    let scene = nif::read(&read_stored_mesh(folder, crate::storage::layout::MESH, supervisor)?, 0)?;
-    Ok(IconFiles::of(&icon::draw(&Subject::of_stored_model(&scene), settings, supervisor)?, supervisor)?)
+    let scene = nif::read(
+        &read_stored_mesh(folder, crate::storage::layout::MESH, supervisor)?,
+        0,
+    )?;
+    Ok(IconFiles::of(
+        &icon::draw(&Subject::of_stored_model(&scene), settings, supervisor)?,
+        supervisor,
+    )?)
 }

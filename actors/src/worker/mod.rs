@@ -32,7 +32,11 @@ pub struct WorkerPool {
 
 impl WorkerPool {
     pub fn new(size: usize) -> Self {
-        Self { size, idle: AtomicUsize::new(size), lent: AtomicUsize::new(0) }
+        Self {
+            size,
+            idle: AtomicUsize::new(size),
+            lent: AtomicUsize::new(0),
+        }
     }
 
     pub fn set_busy(&self, busy: usize) {
@@ -101,17 +105,21 @@ impl<T: Send + 'static> Handler<Work<T>> for Worker {
     fn handle(&mut self, Work { control, job }: Work<T>, _: &mut Self::Context) -> Self::Result {
         self.apply_nice();
         // A panic that left this handler would take the thread out of the pool for good.
-        let result = control
-            .account(|| catch_unwind(AssertUnwindSafe(|| injected_faults(&control).and_then(|()| job(&control)))));
+        let result = control.account(|| {
+            catch_unwind(AssertUnwindSafe(|| {
+                injected_faults(&control).and_then(|()| job(&control))
+            }))
+        });
         mimalloc::collect(true);
         match (result, control.overrun()) {
             (Err(panic), _) => Err(JobError::Broke(format!(
                 "the job crashed, which is a bug in the server: {}",
                 crash::panic_message(&*panic)
             ))),
-            (Ok(Err(MakeError::Cancelled(_))), Some(limit)) => {
-                Err(JobError::Broke(format!("the job needed more than max_job_cpu_seconds ({})", limit.as_secs_f32())))
-            }
+            (Ok(Err(MakeError::Cancelled(_))), Some(limit)) => Err(JobError::Broke(format!(
+                "the job needed more than max_job_cpu_seconds ({})",
+                limit.as_secs_f32()
+            ))),
             (Ok(result), _) => Ok(result?),
         }
     }
@@ -132,7 +140,9 @@ impl Handler<Rest> for Worker {
 }
 
 fn injected_faults(control: &JobControl) -> Result<(), MakeError> {
-    let Task::Make(item) = control.task else { return Ok(()) };
+    let Task::Make(item) = control.task else {
+        return Ok(());
+    };
     while faults::is_active("stall", item.id) {
         control.checkpoint()?;
         std::thread::sleep(Duration::from_millis(10));

@@ -24,8 +24,8 @@ impl Budget {
     /// How long to sleep until the process, which has used `cpu` in all, is back within `cores`.
     fn overdraft(&mut self, now: Instant, cpu: Duration, cores: f64) -> Duration {
         if let Some((then, cpu_then)) = self.last.replace((now, cpu)) {
-            let change =
-                now.saturating_duration_since(then).as_secs_f64() * cores - cpu.saturating_sub(cpu_then).as_secs_f64();
+            let change = now.saturating_duration_since(then).as_secs_f64() * cores
+                - cpu.saturating_sub(cpu_then).as_secs_f64();
             self.balance = (self.balance + change).clamp(-MAX_DEBT, BURST_SECONDS * cores);
         }
         Duration::try_from_secs_f64((-self.balance).max(0.0) / cores).unwrap_or(Duration::MAX)
@@ -50,7 +50,9 @@ impl Throttle {
                 *budget = Budget::default();
                 return false;
             }
-            budget.overdraft(Instant::now(), machine::process_cpu_time(), cores).min(LONGEST)
+            budget
+                .overdraft(Instant::now(), machine::process_cpu_time(), cores)
+                .min(LONGEST)
         };
         if overdraft < SHORTEST {
             return false;

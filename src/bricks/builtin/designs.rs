@@ -27,7 +27,11 @@ pub enum Kind {
 
 impl Kind {
     pub fn height_in_plates(self) -> i32 {
-        if matches!(self, Self::Plate | Self::Tile) { 1 } else { 3 }
+        if matches!(self, Self::Plate | Self::Tile) {
+            1
+        } else {
+            3
+        }
     }
 }
 
@@ -39,9 +43,12 @@ pub fn design_id(kind: Kind, length: u32, width: u32) -> u32 {
 pub struct BuiltinDesign(Kind, u32, u32);
 
 pub fn all() -> Vec<BuiltinDesign> {
-    let small = [1, 2, 3, 4, 6, 8].into_iter().flat_map(|length| (1..=length.min(2)).map(move |width| (length, width)));
-    let boxes =
-        small.flat_map(|(length, width)| [Kind::Brick, Kind::Plate, Kind::Tile].map(|kind| (kind, length, width)));
+    let small = [1, 2, 3, 4, 6, 8]
+        .into_iter()
+        .flat_map(|length| (1..=length.min(2)).map(move |width| (length, width)));
+    let boxes = small.flat_map(|(length, width)| {
+        [Kind::Brick, Kind::Plate, Kind::Tile].map(|kind| (kind, length, width))
+    });
     let others = [
         (Kind::Plate, 4, 4),
         (Kind::Plate, 8, 8),
@@ -51,7 +58,10 @@ pub fn all() -> Vec<BuiltinDesign> {
         (Kind::Round, 2, 2),
         (Kind::Wheel, 3, 1),
     ];
-    boxes.chain(others).map(|(kind, length, width)| BuiltinDesign(kind, length, width)).collect()
+    boxes
+        .chain(others)
+        .map(|(kind, length, width)| BuiltinDesign(kind, length, width))
+        .collect()
 }
 
 impl BuiltinDesign {
@@ -60,18 +70,26 @@ impl BuiltinDesign {
     }
 
     fn size(&self) -> Vec3 {
-        let height =
-            if self.0 == Kind::Wheel { self.1 as f32 * STUD } else { self.0.height_in_plates() as f32 * PLATE };
+        let height = if self.0 == Kind::Wheel {
+            self.1 as f32 * STUD
+        } else {
+            self.0.height_in_plates() as f32 * PLATE
+        };
         Vec3::new(self.1 as f32 * STUD, height, self.2 as f32 * STUD)
     }
 
     fn centre(&self) -> Vec3 {
-        if self.0 == Kind::Wheel { Vec3::ZERO } else { (self.size() - Vec3::new(STUD, 0.0, STUD)) / 2.0 }
+        if self.0 == Kind::Wheel {
+            Vec3::ZERO
+        } else {
+            (self.size() - Vec3::new(STUD, 0.0, STUD)) / 2.0
+        }
     }
 
     /// Round parts get that many sides.
     pub fn surface(&self, sides: u32) -> Surface {
-        let (Self(kind, length, width), size, mut surface) = (self, self.size(), Surface::default());
+        let (Self(kind, length, width), size, mut surface) =
+            (self, self.size(), Surface::default());
         let radius = size.x / 2.0;
         match kind {
             Kind::Wheel => {
@@ -84,13 +102,19 @@ impl BuiltinDesign {
                     [radius - 0.15, 0.4],
                     [radius, 0.25],
                 ];
-                let profile: Vec<_> =
-                    side.iter().map(|[radius, y]| [*radius, -y]).chain(side.into_iter().rev()).collect();
+                let profile: Vec<_> = side
+                    .iter()
+                    .map(|[radius, y]| [*radius, -y])
+                    .chain(side.into_iter().rev())
+                    .collect();
                 lathe(
                     &mut surface,
                     &profile,
                     2 * sides,
-                    Placement { linear: Mat3::from_cols(Vec3::X, Vec3::Z, Vec3::NEG_Y), translation: Vec3::ZERO },
+                    Placement {
+                        linear: Mat3::from_cols(Vec3::X, Vec3::Z, Vec3::NEG_Y),
+                        translation: Vec3::ZERO,
+                    },
                 );
                 return surface;
             }
@@ -106,7 +130,12 @@ impl BuiltinDesign {
                     [radius, size.y],
                     [0.0, size.y],
                 ];
-                lathe(&mut surface, &profile, sides * length, Placement::at(self.centre().with_y(0.0)));
+                lathe(
+                    &mut surface,
+                    &profile,
+                    sides * length,
+                    Placement::at(self.centre().with_y(0.0)),
+                );
             }
             _ => self.shell(&mut surface),
         }
@@ -115,7 +144,11 @@ impl BuiltinDesign {
             if *kind != Kind::Tile && (*kind != Kind::Slope || x == 0.0) {
                 lathe(
                     &mut surface,
-                    &[[STUD_RADIUS, 0.0], [STUD_RADIUS, STUD_HEIGHT], [0.0, STUD_HEIGHT]],
+                    &[
+                        [STUD_RADIUS, 0.0],
+                        [STUD_RADIUS, STUD_HEIGHT],
+                        [0.0, STUD_HEIGHT],
+                    ],
                     sides,
                     at(x, size.y, z),
                 );
@@ -124,7 +157,12 @@ impl BuiltinDesign {
                 let top = size.y - WALL;
                 lathe(
                     &mut surface,
-                    &[[STUD_RADIUS, top], [STUD_RADIUS, 0.0], [0.32, 0.0], [0.32, top]],
+                    &[
+                        [STUD_RADIUS, top],
+                        [STUD_RADIUS, 0.0],
+                        [0.32, 0.0],
+                        [0.32, top],
+                    ],
                     sides,
                     at(x - 0.5, 0.0, z - 0.5),
                 );
@@ -137,21 +175,44 @@ impl BuiltinDesign {
     fn shell(&self, surface: &mut Surface) {
         let size = self.size();
         let rims = [0.0, WALL].map(|inset| {
-            let (low, right, back, top) =
-                (inset - STUD / 2.0, size.x - STUD / 2.0 - inset, size.z - STUD / 2.0 - inset, size.y - inset);
-            let front: &[[f32; 2]] =
-                if self.0 == Kind::Slope { &[[right, 0.16], [STUD / 2.0 - inset / 2.0, top]] } else { &[[right, top]] };
+            let (low, right, back, top) = (
+                inset - STUD / 2.0,
+                size.x - STUD / 2.0 - inset,
+                size.z - STUD / 2.0 - inset,
+                size.y - inset,
+            );
+            let front: &[[f32; 2]] = if self.0 == Kind::Slope {
+                &[[right, 0.16], [STUD / 2.0 - inset / 2.0, top]]
+            } else {
+                &[[right, top]]
+            };
             let outline = [&[[low, 0.0], [right, 0.0]], front, &[[low, top]]].concat();
-            prism(surface, &outline, if inset == 0.0 { [low, back] } else { [back, low] }, true);
-            [[low, low], [right, low], [right, back], [low, back]].map(|[x, z]| Vec3::new(x, 0.0, z))
+            prism(
+                surface,
+                &outline,
+                if inset == 0.0 {
+                    [low, back]
+                } else {
+                    [back, low]
+                },
+                true,
+            );
+            [[low, low], [right, low], [right, back], [low, back]]
+                .map(|[x, z]| Vec3::new(x, 0.0, z))
         });
         for (side, next) in [(0, 1), (1, 2), (2, 3), (3, 0)] {
-            polygon(surface, &[rims[0][side], rims[0][next], rims[1][next], rims[1][side]]);
+            polygon(
+                surface,
+                &[rims[0][side], rims[0][next], rims[1][next], rims[1][side]],
+            );
         }
     }
 
     pub fn primitive_xml(&self) -> String {
-        let ([sx, sy, sz], [tx, ty, tz]) = ((self.size() / 2.0 - 0.01).to_array(), self.centre().to_array());
+        let ([sx, sy, sz], [tx, ty, tz]) = (
+            (self.size() / 2.0 - 0.01).to_array(),
+            self.centre().to_array(),
+        );
         format!(
             "<LEGOPrimitive>\n<Annotations><Annotation aliases=\"{}\"/></Annotations>\n<Collision>\
              <Box sX=\"{sx}\" sY=\"{sy}\" sZ=\"{sz}\" angle=\"0\" ax=\"0\" ay=\"1\" az=\"0\" tx=\"{tx}\" ty=\"{ty}\" tz=\"{tz}\"/>\

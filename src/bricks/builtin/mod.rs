@@ -43,7 +43,10 @@ pub fn client_files() -> Files {
                 geometry::write(&design.surface(sides)),
             ));
         }
-        database.push((format!("Primitives/{}.xml", design.id()), design.primitive_xml().into_bytes()));
+        database.push((
+            format!("Primitives/{}.xml", design.id()),
+            design.primitive_xml().into_bytes(),
+        ));
     }
     files.push(("brickdb.zip".into(), zip(&database)));
     files
@@ -65,16 +68,29 @@ pub fn zip(files: &Files) -> Vec<u8> {
 pub fn packed(files: &Files) -> Files {
     let mut packs = std::collections::BTreeMap::<String, Vec<pack::Entry>>::new();
     for (number, (name, content)) in files.iter().enumerate() {
-        let pack = format!("client\\res\\pack\\{}.pk", name.split_once('/').map_or("misc", |(folder, _)| folder));
+        let pack = format!(
+            "client\\res\\pack\\{}.pk",
+            name.split_once('/').map_or("misc", |(folder, _)| folder)
+        );
         packs.entry(pack).or_default().push(pack::Entry {
             path: format!("client/res/{name}"),
             content,
             compressed: number % 2 == 0,
         });
     }
-    let listed: Vec<_> = packs.iter().map(|(path, entries)| (path.as_str(), entries.as_slice())).collect();
-    let index = ("versions/primary.pki".to_owned(), pack::write_index(&listed));
-    listed.iter().map(|(path, entries)| (path.replace('\\', "/"), pack::write_pack(entries))).chain([index]).collect()
+    let listed: Vec<_> = packs
+        .iter()
+        .map(|(path, entries)| (path.as_str(), entries.as_slice()))
+        .collect();
+    let index = (
+        "versions/primary.pki".to_owned(),
+        pack::write_index(&listed),
+    );
+    listed
+        .iter()
+        .map(|(path, entries)| (path.replace('\\', "/"), pack::write_pack(entries)))
+        .chain([index])
+        .collect()
 }
 
 pub fn write_files(folder: &Path, files: &Files) -> io::Result<()> {

@@ -37,8 +37,20 @@ pub struct Builder {
 
 impl Builder {
     /// A part of `[length, width]` studs whose least corner is at `[x, y, z]`. The longer side may lie either way.
-    pub fn put(&mut self, kind: Kind, [length, width]: [u32; 2], at: [i32; 3], color: u32) -> &mut Self {
-        self.put_turned(kind, [length.max(width), length.min(width)], at, u8::from(width > length), color)
+    pub fn put(
+        &mut self,
+        kind: Kind,
+        [length, width]: [u32; 2],
+        at: [i32; 3],
+        color: u32,
+    ) -> &mut Self {
+        self.put_turned(
+            kind,
+            [length.max(width), length.min(width)],
+            at,
+            u8::from(width > length),
+            color,
+        )
     }
 
     /// As [`Builder::put`], with the design turned by quarters: its +X points to +X, -Z, -X or +Z.
@@ -50,28 +62,48 @@ impl Builder {
         quarters: u8,
         color: u32,
     ) -> &mut Self {
-        let linear =
-            (0..quarters).fold(Mat3::IDENTITY, |turn, _| turn * Mat3::from_cols(Vec3::NEG_Z, Vec3::Y, Vec3::X));
+        let linear = (0..quarters).fold(Mat3::IDENTITY, |turn, _| {
+            turn * Mat3::from_cols(Vec3::NEG_Z, Vec3::Y, Vec3::X)
+        });
         let far_stud = linear * Vec3::new(length as f32 - 1.0, 0.0, width as f32 - 1.0);
-        let translation =
-            (Vec3::new(x as f32, y as f32, z as f32) - far_stud.min(Vec3::ZERO)) * Vec3::new(STUD, PLATE, STUD);
+        let translation = (Vec3::new(x as f32, y as f32, z as f32) - far_stud.min(Vec3::ZERO))
+            * Vec3::new(STUD, PLATE, STUD);
         self.model.parts.push(Part {
             design: design_id(kind, length, width),
             materials: vec![color],
-            bones: vec![Placement { linear, translation }],
+            bones: vec![Placement {
+                linear,
+                translation,
+            }],
         });
         self
     }
 
     /// One course of a wall along X or Z, in running bond. `color` gives each stud's, or `None` for an opening.
-    fn course(&mut self, along_x: bool, studs: Range<i32>, [across, y]: [i32; 2], color: impl Fn(i32) -> Option<u32>) {
+    fn course(
+        &mut self,
+        along_x: bool,
+        studs: Range<i32>,
+        [across, y]: [i32; 2],
+        color: impl Fn(i32) -> Option<u32>,
+    ) {
         let mut at = studs.start;
         while at < studs.end {
-            let bond = if at == studs.start && y / 3 % 2 == 1 { 2 } else { 4 };
-            let length = (at..studs.end).take(bond).take_while(|&stud| color(stud) == color(at)).count() as u32;
+            let bond = if at == studs.start && y / 3 % 2 == 1 {
+                2
+            } else {
+                4
+            };
+            let length = (at..studs.end)
+                .take(bond)
+                .take_while(|&stud| color(stud) == color(at))
+                .count() as u32;
             if let Some(color) = color(at) {
-                let (size, place) =
-                    if along_x { ([length, 1], [at, y, across]) } else { ([1, length], [across, y, at]) };
+                let (size, place) = if along_x {
+                    ([length, 1], [at, y, across])
+                } else {
+                    ([1, length], [across, y, at])
+                };
                 self.put(Brick, size, place, color);
             }
             at += length as i32;
@@ -115,29 +147,35 @@ pub fn house() -> Model {
     for step in 0..5 {
         let (y, back, front) = (19 + 3 * step, 1 + step, 11 - step);
         for x in (0..16).step_by(2) {
-            house.put_turned(Slope, [2, 2], [x, y, back], 1, RED).put_turned(Slope, [2, 2], [x, y, front], 3, RED);
+            house
+                .put_turned(Slope, [2, 2], [x, y, back], 1, RED)
+                .put_turned(Slope, [2, 2], [x, y, front], 3, RED);
         }
         for x in [1, 14] {
             house.course(false, back + 2..front, [x, y], |_| Some(WHITE));
         }
     }
-    house.put(Tile, [8, 2], [0, 34, 6], BLACK).put(Tile, [3, 2], [8, 34, 6], BLACK).put(
-        Tile,
-        [3, 2],
-        [13, 34, 6],
-        BLACK,
-    );
-    house.put(Brick, [2, 2], [11, 34, 6], GREY).put(Round, [1, 1], [11, 37, 6], BLACK);
-    house.put(Tile, [4, 2], [6, 1, 12], TAN).put(Tile, [4, 2], [6, 1, 14], TAN);
-    house.put(Round, [2, 2], [11, 1, 5], BROWN).put(Plate, [4, 4], [10, 4, 4], TAN).put(
-        Round,
-        [1, 1],
-        [11, 5, 5],
-        GLOWING_YELLOW,
-    );
-    house.put(Brick, [2, 4], [2, 1, 3], BLUE).put(Tile, [2, 1], [2, 4, 3], WHITE);
+    house
+        .put(Tile, [8, 2], [0, 34, 6], BLACK)
+        .put(Tile, [3, 2], [8, 34, 6], BLACK)
+        .put(Tile, [3, 2], [13, 34, 6], BLACK);
+    house
+        .put(Brick, [2, 2], [11, 34, 6], GREY)
+        .put(Round, [1, 1], [11, 37, 6], BLACK);
+    house
+        .put(Tile, [4, 2], [6, 1, 12], TAN)
+        .put(Tile, [4, 2], [6, 1, 14], TAN);
+    house
+        .put(Round, [2, 2], [11, 1, 5], BROWN)
+        .put(Plate, [4, 4], [10, 4, 4], TAN)
+        .put(Round, [1, 1], [11, 5, 5], GLOWING_YELLOW);
+    house
+        .put(Brick, [2, 4], [2, 1, 3], BLUE)
+        .put(Tile, [2, 1], [2, 4, 3], WHITE);
     for (x, color) in [(2, YELLOW), (4, RED), (11, BLUE), (13, YELLOW)] {
-        house.put(Round, [1, 1], [x, 1, 13], DARK_GREEN).put(Plate, [1, 1], [x, 4, 13], color);
+        house
+            .put(Round, [1, 1], [x, 1, 13], DARK_GREEN)
+            .put(Plate, [1, 1], [x, 4, 13], color);
     }
     house.model
 }
@@ -170,42 +208,44 @@ pub fn tree() -> Model {
 pub fn truck() -> Model {
     let mut truck = Builder::default();
     for z in [0, 2, 4] {
-        truck.put(Plate, [8, 2], [0, 6, z], BLACK).put(Plate, [6, 2], [8, 6, z], BLACK).put(
-            Brick,
-            [4, 2],
-            [8, 7, z],
-            BLUE,
-        );
-        truck.put_turned(Slope, [2, 2], [12, 7, z], 0, BLUE).put(Tile, [2, 2], [10, 10, z], WHITE);
-        truck.put_turned(Slope, [2, 2], [8, 10, z], 0, GLASS).put(Plate, [4, 2], [5, 13, z], BLUE).put(
-            Tile,
-            [4, 2],
-            [5, 14, z],
-            WHITE,
-        );
+        truck
+            .put(Plate, [8, 2], [0, 6, z], BLACK)
+            .put(Plate, [6, 2], [8, 6, z], BLACK)
+            .put(Brick, [4, 2], [8, 7, z], BLUE);
+        truck
+            .put_turned(Slope, [2, 2], [12, 7, z], 0, BLUE)
+            .put(Tile, [2, 2], [10, 10, z], WHITE);
+        truck
+            .put_turned(Slope, [2, 2], [8, 10, z], 0, GLASS)
+            .put(Plate, [4, 2], [5, 13, z], BLUE)
+            .put(Tile, [4, 2], [5, 14, z], WHITE);
     }
     for z in [0, 5] {
-        truck.put(Brick, [8, 1], [0, 7, z], BLUE).put(Tile, [4, 1], [0, 10, z], WHITE).put(
-            Brick,
-            [2, 1],
-            [6, 10, z],
-            GLASS,
-        );
+        truck
+            .put(Brick, [8, 1], [0, 7, z], BLUE)
+            .put(Tile, [4, 1], [0, 10, z], WHITE)
+            .put(Brick, [2, 1], [6, 10, z], GLASS);
         truck.put(Plate, [1, 1], [14, 6, z], GLOWING_YELLOW);
     }
-    truck.put(Brick, [1, 4], [0, 7, 1], BLUE).put(Brick, [1, 4], [5, 7, 1], BLUE).put(Brick, [1, 6], [5, 10, 0], BLUE);
-    truck.put(Brick, [8, 2], [0, 3, 2], GREY).put(Brick, [6, 2], [8, 3, 2], GREY).put(
-        Brick,
-        [1, 6],
-        [14, 3, 0],
-        CHROME,
-    );
+    truck
+        .put(Brick, [1, 4], [0, 7, 1], BLUE)
+        .put(Brick, [1, 4], [5, 7, 1], BLUE)
+        .put(Brick, [1, 6], [5, 10, 0], BLUE);
+    truck
+        .put(Brick, [8, 2], [0, 3, 2], GREY)
+        .put(Brick, [6, 2], [8, 3, 2], GREY)
+        .put(Brick, [1, 6], [14, 3, 0], CHROME);
     truck
         .put(Round, [2, 2], [1, 7, 1], RED)
         .put(Round, [2, 2], [1, 10, 1], RED)
         .put(Brick, [2, 2], [3, 7, 3], TAN)
         .put(Brick, [2, 2], [3, 10, 3], TAN);
-    for place in [[2.5, 2.2, 0.0], [10.5, 2.2, 0.0], [2.5, 2.2, 5.0], [10.5, 2.2, 5.0]] {
+    for place in [
+        [2.5, 2.2, 0.0],
+        [10.5, 2.2, 0.0],
+        [2.5, 2.2, 5.0],
+        [10.5, 2.2, 5.0],
+    ] {
         truck.wheel(place);
     }
     truck.model
@@ -230,8 +270,12 @@ pub fn town(parts: usize) -> Model {
     let (plots, mut town) = ([house(), tree(), truck()], Model::default());
     let row = (parts as f32 / 130.0).sqrt() as usize + 1;
     for (index, plot) in plots.iter().cycle().enumerate() {
-        let shift = Placement::at(Vec3::new((index % row) as f32, 0.0, (index / row) as f32) * 24.0 * STUD);
-        let moved = plot.parts.iter().map(|part| Part { bones: vec![shift.after(&part.bones[0])], ..part.clone() });
+        let shift =
+            Placement::at(Vec3::new((index % row) as f32, 0.0, (index / row) as f32) * 24.0 * STUD);
+        let moved = plot.parts.iter().map(|part| Part {
+            bones: vec![shift.after(&part.bones[0])],
+            ..part.clone()
+        });
         town.parts.extend(moved.take(parts - town.parts.len()));
         if town.parts.len() == parts {
             break;

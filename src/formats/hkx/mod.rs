@@ -41,10 +41,14 @@ impl Body {
     /// An unrotated body in the middle of `boxes`, which are in model space; there must be 1 to 1,000 of them.
     pub fn of(boxes: &[CollisionBox]) -> Self {
         let origin = Bounds::of(boxes.iter().map(|found| found.placement.translation)).centre();
-        let local =
-            |found: &CollisionBox| Placement { translation: found.placement.translation - origin, ..found.placement };
+        let local = |found: &CollisionBox| Placement {
+            translation: found.placement.translation - origin,
+            ..found.placement
+        };
         let extent = |found: &CollisionBox| {
-            Bounds::from_centre(Vec3::ZERO, found.half_extents).placed(&local(found)).grown(CONVEX_RADIUS)
+            Bounds::from_centre(Vec3::ZERO, found.half_extents)
+                .placed(&local(found))
+                .grown(CONVEX_RADIUS)
         };
         let extents: Vec<Bounds> = boxes.iter().map(extent).collect();
         let bounds = Bounds::around(extents.iter().copied());
@@ -58,7 +62,10 @@ impl Body {
             mopp: mopp::build(&extents),
             children: boxes
                 .iter()
-                .map(|found| Child { transform: transform(&local(found), 1.0), half_extents: found.half_extents })
+                .map(|found| Child {
+                    transform: transform(&local(found), 1.0),
+                    half_extents: found.half_extents,
+                })
                 .collect(),
         }
     }
@@ -66,6 +73,11 @@ impl Body {
 
 fn transform(placement: &Placement, last_lane: f32) -> Transform {
     let axes = placement.linear;
-    [axes.x_axis.extend(0.0), axes.y_axis.extend(0.0), axes.z_axis.extend(0.0), placement.translation.extend(last_lane)]
-        .map(Into::into)
+    [
+        axes.x_axis.extend(0.0),
+        axes.y_axis.extend(0.0),
+        axes.z_axis.extend(0.0),
+        placement.translation.extend(last_lane),
+    ]
+    .map(Into::into)
 }

@@ -89,12 +89,23 @@ impl Data {
         }
         self.set(at + 0x5C, body.allowed_penetration);
         self.set(at + 0xF0, body.transform);
-        self.set(at + 0x130, [body.transform[3], body.transform[3], body.rotation, body.rotation]);
+        self.set(
+            at + 0x130,
+            [
+                body.transform[3],
+                body.transform[3],
+                body.rotation,
+                body.rotation,
+            ],
+        );
         self.set(at + 0x190, body.radius);
 
         let tree = self.linked_object(at + 0x10, "hkpMoppBvTreeShape", 0x40);
         let mopp = self.linked_object(tree + 0x14, "hkpMoppCode", 0x30);
-        self.set(mopp + 0x10, body.mopp.origin.extend(body.mopp.scale).to_array());
+        self.set(
+            mopp + 0x10,
+            body.mopp.origin.extend(body.mopp.scale).to_array(),
+        );
         self.set(mopp + 0x2C, 1u8);
         let code = self.array(mopp + 0x20, body.mopp.code.len(), 1) as usize;
         self.bytes[code..][..body.mopp.code.len()].copy_from_slice(&body.mopp.code);
@@ -102,7 +113,12 @@ impl Data {
         let list = self.linked_object(tree + 0x34, "hkpListShape", 0x70);
         self.set(
             list + 0x30,
-            [body.half_extents.extend(f32::from_bits(0x3C22_3380)).to_array(), body.centre.extend(1.0).to_array()],
+            [
+                body.half_extents
+                    .extend(f32::from_bits(0x3C22_3380))
+                    .to_array(),
+                body.centre.extend(1.0).to_array(),
+            ],
         );
         self.set(list + 0x50, [u8::MAX; 0x20]);
         let entries = self.array(list + 0x18, body.children.len(), 0x10);
@@ -111,7 +127,8 @@ impl Data {
             self.set(shape + 0x10, CONVEX_RADIUS);
             self.set(shape + 0x20, child.transform);
             let shared = self.box_shape(child.half_extents);
-            self.global_fixups.push([shape + 0x18, DATA_SECTION, shared]);
+            self.global_fixups
+                .push([shape + 0x18, DATA_SECTION, shared]);
         }
     }
 
@@ -122,7 +139,10 @@ impl Data {
         }
         let at = self.object("hkpBoxShape", 0x30);
         self.set(at + 0x10, CONVEX_RADIUS);
-        self.set(at + 0x20, half_extents.extend(half_extents.min_element()).to_array());
+        self.set(
+            at + 0x20,
+            half_extents.extend(half_extents.min_element()).to_array(),
+        );
         self.boxes.insert(size, at);
         at
     }
@@ -163,7 +183,11 @@ impl Data {
         };
         let mut names = Vec::new();
         for (class, signature) in CLASSES {
-            names.put(signature).put(9u8).put_all(class.as_bytes()).put(0u8);
+            names
+                .put(signature)
+                .put(9u8)
+                .put_all(class.as_bytes())
+                .put(0u8);
         }
         let names_end = pad(&mut names);
 
@@ -175,16 +199,31 @@ impl Data {
         let end = pad(self.bytes.put_all(&self.virtual_fixups));
 
         let mut file = Vec::new();
-        file.put([0x57E0_E057u32, 0x10C0_C010, 0, 7]).put([4u8, 1, 0, 1]);
-        file.put([3, DATA_SECTION, 0, 0, class_name_offset("hkRootLevelContainer")]).put_all(b"Havok-7.1.0-r1\0");
+        file.put([0x57E0_E057u32, 0x10C0_C010, 0, 7])
+            .put([4u8, 1, 0, 1]);
+        file.put([
+            3,
+            DATA_SECTION,
+            0,
+            0,
+            class_name_offset("hkRootLevelContainer"),
+        ])
+        .put_all(b"Havok-7.1.0-r1\0");
         pad(&mut file);
         let data_position = CLASS_NAMES_POSITION + names_end;
         for (name, position, offsets) in [
             ("__classnames__", CLASS_NAMES_POSITION, [names_end; 6]),
             ("__types__", data_position, [0; 6]),
-            ("__data__", data_position, [objects_end, local_end, global_end, end, end, end]),
+            (
+                "__data__",
+                data_position,
+                [objects_end, local_end, global_end, end, end, end],
+            ),
         ] {
-            file.put_all(format!("{name:\0<19}").as_bytes()).put(0xFFu8).put(position).put(offsets);
+            file.put_all(format!("{name:\0<19}").as_bytes())
+                .put(0xFFu8)
+                .put(position)
+                .put(offsets);
         }
         [file, names, self.bytes].concat()
     }
@@ -192,5 +231,9 @@ impl Data {
 
 fn class_name_offset(class: &str) -> u32 {
     // Each entry is a signature, a tab, the name and a zero.
-    5 + CLASSES.iter().take_while(|(name, _)| *name != class).map(|(name, _)| name.len() as u32 + 6).sum::<u32>()
+    5 + CLASSES
+        .iter()
+        .take_while(|(name, _)| *name != class)
+        .map(|(name, _)| name.len() as u32 + 6)
+        .sum::<u32>()
 }

@@ -49,7 +49,10 @@ pub struct Builder<'a> {
 
 impl Default for Builder<'_> {
     fn default() -> Self {
-        Self { blocks: vec![("NiNode", Block::Bytes(Vec::new()))], strings: Vec::new() }
+        Self {
+            blocks: vec![("NiNode", Block::Bytes(Vec::new()))],
+            strings: Vec::new(),
+        }
     }
 }
 
@@ -69,11 +72,19 @@ impl<'a> Builder<'a> {
         self.add("NiLODNode", bytes)
     }
 
-    pub fn shape(&mut self, name: &str, shape: &'a Shape, colors: &'a [[f32; 4]], properties: &[Link]) -> Link {
+    pub fn shape(
+        &mut self,
+        name: &str,
+        shape: &'a Shape,
+        colors: &'a [[f32; 4]],
+        properties: &[Link],
+    ) -> Link {
         assert!(
-            shape.positions.len().max(shape.triangles.len()) <= Shape::LIMIT && colors.len() == shape.positions.len()
+            shape.positions.len().max(shape.triangles.len()) <= Shape::LIMIT
+                && colors.len() == shape.positions.len()
         );
-        self.blocks.push(("NiTriShapeData", Block::ShapeData(shape, colors)));
+        self.blocks
+            .push(("NiTriShapeData", Block::ShapeData(shape, colors)));
         let data = self.blocks.len() as Link - 1;
         let mut bytes = self.object_fields(name, SHAPE_FLAGS, Vec3::ZERO, properties);
         bytes.put([data, NONE, 0, NONE]).put(0u8);
@@ -84,11 +95,26 @@ impl<'a> Builder<'a> {
     pub fn properties(&mut self, material: Material) -> Vec<Link> {
         // The client blends a shape only when its material's alpha is below 0.99999, whatever the blend flags say.
         let alpha: f32 = if material.transparent { 0.9999 } else { 1.0 };
-        let colors = [Vec3::ONE, Vec3::ONE, Vec3::ZERO, Vec3::splat(material.emissive)];
-        let (alpha_flags, threshold): (u16, u8) = if material.alpha_tested { (0x1A00, 127) } else { (0x00ED, 0) };
+        let colors = [
+            Vec3::ONE,
+            Vec3::ONE,
+            Vec3::ZERO,
+            Vec3::splat(material.emissive),
+        ];
+        let (alpha_flags, threshold): (u16, u8) = if material.alpha_tested {
+            (0x1A00, 127)
+        } else {
+            (0x00ED, 0)
+        };
         vec![
-            self.property("NiMaterialProperty", Vec::new().put(colors).put([4.0, alpha])),
-            self.property("NiAlphaProperty", Vec::new().put(alpha_flags).put(threshold)),
+            self.property(
+                "NiMaterialProperty",
+                Vec::new().put(colors).put([4.0, alpha]),
+            ),
+            self.property(
+                "NiAlphaProperty",
+                Vec::new().put(alpha_flags).put(threshold),
+            ),
             self.property("NiSpecularProperty", Vec::new().put(0u16)),
             self.property("NiVertexColorProperty", Vec::new().put(0x0028u16)),
         ]
@@ -99,20 +125,30 @@ impl<'a> Builder<'a> {
         let pixels = if external {
             NONE
         } else {
-            self.shared("NiPersistentSrcTextureRendererData", pixel_data(texturing.mipmaps))
+            self.shared(
+                "NiPersistentSrcTextureRendererData",
+                pixel_data(texturing.mipmaps),
+            )
         };
         let mut source = Vec::new();
-        source.put(u8::from(external)).put([self.string(texturing.file_name), pixels, 6, 2, 3]).put([
-            1,
-            0,
-            u8::from(!external),
-        ]);
+        source
+            .put(u8::from(external))
+            .put([self.string(texturing.file_name), pixels, 6, 2, 3])
+            .put([1, 0, u8::from(!external)]);
         let source = self.property("NiSourceTexture", &source);
         let mut fields = Vec::new();
-        fields.put(if texturing.decal { 2u16 } else { 0 }).put(9u32).put(1u8).put(source).put(0x3200u16);
+        fields
+            .put(if texturing.decal { 2u16 } else { 0 })
+            .put(9u32)
+            .put(1u8)
+            .put(source)
+            .put(0x3200u16);
         fields.put(u8::from(texturing.decal));
         if texturing.decal {
-            fields.put([0f32, 0.0, 1.0, 1.0, 0.0]).put(2u32).put([0.5f32; 2]);
+            fields
+                .put([0f32, 0.0, 1.0, 1.0, 0.0])
+                .put(2u32)
+                .put([0.5f32; 2]);
         }
         self.property("NiTexturingProperty", fields.put([0u8; 8]).put(0u32))
     }
@@ -122,7 +158,11 @@ impl<'a> Builder<'a> {
     }
 
     /// The file, and for each shape in the order added, the long runs in it that do not depend on its colours.
-    pub(super) fn finish_in_place(mut self, root_name: &str, children: &[Link]) -> (Rope<'a>, Vec<Vec<Range<usize>>>) {
+    pub(super) fn finish_in_place(
+        mut self,
+        root_name: &str,
+        children: &[Link],
+    ) -> (Rope<'a>, Vec<Vec<Range<usize>>>) {
         self.blocks[0].1 = Block::Bytes(self.node_fields(root_name, Vec3::ZERO, children));
         let mut bytes = self.header();
 
@@ -130,7 +170,9 @@ impl<'a> Builder<'a> {
         for (_, block) in &self.blocks {
             match block {
                 Block::Bytes(block) => _ = bytes.put_all(block),
-                Block::ShapeData(shape, colors) => colorless.push(put_shape_data(&mut bytes, shape, colors)),
+                Block::ShapeData(shape, colors) => {
+                    colorless.push(put_shape_data(&mut bytes, shape, colors))
+                }
             }
         }
         bytes.put([1u32, 0]);
@@ -143,7 +185,11 @@ impl<'a> Builder<'a> {
         kinds.dedup();
         let mut bytes = Rope::default();
         bytes.put_all(format!("{HEADER_LINE_START}20.3.0.9\n").as_bytes());
-        bytes.put(VERSION).put(1u8).put([0, self.blocks.len() as u32]).put(kinds.len() as u16);
+        bytes
+            .put(VERSION)
+            .put(1u8)
+            .put([0, self.blocks.len() as u32])
+            .put(kinds.len() as u16);
         for kind in &kinds {
             bytes.put_counted(kind.as_bytes());
         }
@@ -153,7 +199,10 @@ impl<'a> Builder<'a> {
         for (_, block) in &self.blocks {
             bytes.put(block.size() as u32);
         }
-        bytes.put([self.strings.len() as u32, self.strings.iter().map(String::len).max().unwrap_or(0) as u32]);
+        bytes.put([
+            self.strings.len() as u32,
+            self.strings.iter().map(String::len).max().unwrap_or(0) as u32,
+        ]);
         for string in &self.strings {
             bytes.put_counted(string.as_bytes());
         }
@@ -168,26 +217,47 @@ impl<'a> Builder<'a> {
 
     /// Adds a block unless an equal one is there.
     fn shared(&mut self, kind: &'static str, bytes: Vec<u8>) -> Link {
-        let equal =
-            |(other, block): &(&str, Block)| *other == kind && matches!(block, Block::Bytes(known) if *known == bytes);
-        self.blocks.iter().position(equal).map_or_else(|| self.add(kind, bytes.clone()), |index| index as Link)
+        let equal = |(other, block): &(&str, Block)| {
+            *other == kind && matches!(block, Block::Bytes(known) if *known == bytes)
+        };
+        self.blocks
+            .iter()
+            .position(equal)
+            .map_or_else(|| self.add(kind, bytes.clone()), |index| index as Link)
     }
 
     fn property(&mut self, kind: &'static str, fields: &[u8]) -> Link {
-        self.shared(kind, [bytemuck::bytes_of(&[NONE, 0, NONE]), fields].concat())
+        self.shared(
+            kind,
+            [bytemuck::bytes_of(&[NONE, 0, NONE]), fields].concat(),
+        )
     }
 
     fn string(&mut self, text: &str) -> Link {
         let text = &text[..text.floor_char_boundary(MAX_NAME_BYTES)];
-        self.strings.iter().position(|known| known == text).unwrap_or_else(|| {
-            self.strings.push(text.into());
-            self.strings.len() - 1
-        }) as Link
+        self.strings
+            .iter()
+            .position(|known| known == text)
+            .unwrap_or_else(|| {
+                self.strings.push(text.into());
+                self.strings.len() - 1
+            }) as Link
     }
 
-    fn object_fields(&mut self, name: &str, flags: u16, translation: Vec3, properties: &[Link]) -> Vec<u8> {
+    fn object_fields(
+        &mut self,
+        name: &str,
+        flags: u16,
+        translation: Vec3,
+        properties: &[Link],
+    ) -> Vec<u8> {
         let mut bytes = Vec::new();
-        bytes.put([self.string(name), 0, NONE]).put(flags).put(translation).put(Mat3::IDENTITY).put(1f32);
+        bytes
+            .put([self.string(name), 0, NONE])
+            .put(flags)
+            .put(translation)
+            .put(Mat3::IDENTITY)
+            .put(1f32);
         bytes.put_counted(properties).put(NONE);
         bytes
     }
@@ -210,12 +280,31 @@ impl Block<'_> {
     }
 }
 
-fn put_shape_data<'a>(bytes: &mut Rope<'a>, shape: &'a Shape, colors: &'a [[f32; 4]]) -> Vec<Range<usize>> {
+fn put_shape_data<'a>(
+    bytes: &mut Rope<'a>,
+    shape: &'a Shape,
+    colors: &'a [[f32; 4]],
+) -> Vec<Range<usize>> {
     let centre = shape.bounds().centre();
-    let radius = shape.positions.iter().map(|position| position.distance_squared(centre)).fold(0.0, f32::max).sqrt();
+    let radius = shape
+        .positions
+        .iter()
+        .map(|position| position.distance_squared(centre))
+        .fold(0.0, f32::max)
+        .sqrt();
     let start = bytes.size();
-    bytes.put(0i32).put(shape.positions.len() as u16).put([0u8, 0, 1]).borrow(&shape.positions);
-    bytes.put(u16::from(!shape.uvs.is_empty())).put(1u8).borrow(&shape.normals).put(centre).put(radius).put(1u8);
+    bytes
+        .put(0i32)
+        .put(shape.positions.len() as u16)
+        .put([0u8, 0, 1])
+        .borrow(&shape.positions);
+    bytes
+        .put(u16::from(!shape.uvs.is_empty()))
+        .put(1u8)
+        .borrow(&shape.normals)
+        .put(centre)
+        .put(radius)
+        .put(1u8);
     let before_colors = start..bytes.size();
     let colors_end = bytes.borrow(colors).size();
     bytes.borrow(&shape.uvs).put(0x4000u16).put(NONE);
@@ -225,12 +314,21 @@ fn put_shape_data<'a>(bytes: &mut Rope<'a>, shape: &'a Shape, colors: &'a [[f32;
         .put(1u8)
         .borrow(&shape.triangles)
         .put(0u16);
-    [before_colors, colors_end..bytes.size()].into_iter().filter(|run| run.len() >= MIN_SHARED_BYTES).collect()
+    [before_colors, colors_end..bytes.size()]
+        .into_iter()
+        .filter(|run| run.len() >= MIN_SHARED_BYTES)
+        .collect()
 }
 
 fn pixel_data(mipmaps: &[RgbaImage]) -> Vec<u8> {
     let mut bytes = Vec::new();
-    bytes.put(1u32).put(32u8).put([u32::MAX, 0]).put(1u8).put(0u32).put(0u8);
+    bytes
+        .put(1u32)
+        .put(32u8)
+        .put([u32::MAX, 0])
+        .put(1u8)
+        .put(0u32)
+        .put(0u8);
     for channel in [2u32, 1, 0, 3] {
         bytes.put([channel, 0]).put([8u8, 0]);
     }
@@ -241,7 +339,11 @@ fn pixel_data(mipmaps: &[RgbaImage]) -> Vec<u8> {
         total += level.as_raw().len() as u32;
     }
     bytes.put([total, total, 1, 3]);
-    for [red, green, blue, alpha] in mipmaps.iter().flat_map(RgbaImage::pixels).map(|pixel| pixel.0) {
+    for [red, green, blue, alpha] in mipmaps
+        .iter()
+        .flat_map(RgbaImage::pixels)
+        .map(|pixel| pixel.0)
+    {
         bytes.put([blue, green, red, alpha]);
     }
     bytes

@@ -18,22 +18,37 @@ pub struct Container<'a> {
 impl<'a> Container<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, Malformed> {
         let line_end = bytes.iter().take(64).position(|&byte| byte == b'\n');
-        let Some(line_end) = line_end.filter(|_| bytes.starts_with(HEADER_LINE_START.as_bytes())) else {
+        let Some(line_end) = line_end.filter(|_| bytes.starts_with(HEADER_LINE_START.as_bytes()))
+        else {
             malformed!("it is not a Gamebryo NIF")
         };
         let mut reader = Reader::at(bytes, line_end + 1);
-        let (version, little_endian, user_version) = (reader.get::<u32>()?, reader.flag()?, reader.get::<u32>()?);
+        let (version, little_endian, user_version) =
+            (reader.get::<u32>()?, reader.flag()?, reader.get::<u32>()?);
         if !(OLDEST_VERSION..=VERSION).contains(&version) || !little_endian || user_version != 0 {
-            malformed!("its version is {version:#x} with user version {user_version}; 20.2.0.5 to 20.3.0.9 are read");
+            malformed!(
+                "its version is {version:#x} with user version {user_version}; 20.2.0.5 to 20.3.0.9 are read"
+            );
         }
         let block_count = reader.count()?;
-        let kinds = (0..reader.get::<u16>()?).map(|_| reader.text()).collect::<Result<Vec<_>, _>>()?;
-        let (kind_of_block, sizes) = (reader.array::<u16>(block_count)?, reader.array::<u32>(block_count)?);
+        let kinds = (0..reader.get::<u16>()?)
+            .map(|_| reader.text())
+            .collect::<Result<Vec<_>, _>>()?;
+        let (kind_of_block, sizes) = (
+            reader.array::<u16>(block_count)?,
+            reader.array::<u32>(block_count)?,
+        );
         let [string_count, _longest] = reader.get::<[u32; 2]>()?;
-        let strings = (0..string_count).map(|_| reader.text()).collect::<Result<_, _>>()?;
+        let strings = (0..string_count)
+            .map(|_| reader.text())
+            .collect::<Result<_, _>>()?;
         reader.counted::<u32>()?;
         let mut blocks = Vec::with_capacity(block_count);
-        for (kind, size) in kind_of_block.into_iter().map(|kind| usize::from(kind & 0x7FFF)).zip(sizes) {
+        for (kind, size) in kind_of_block
+            .into_iter()
+            .map(|kind| usize::from(kind & 0x7FFF))
+            .zip(sizes)
+        {
             if kind >= kinds.len() {
                 malformed!("block {} has type {kind} of {}", blocks.len(), kinds.len());
             }
@@ -43,7 +58,13 @@ impl<'a> Container<'a> {
         if roots.is_empty() {
             roots.push(0);
         }
-        Ok(Self { version, roots, kinds, blocks, strings })
+        Ok(Self {
+            version,
+            roots,
+            kinds,
+            blocks,
+            strings,
+        })
     }
 
     /// The block's type and its fields; `None` for an empty or dangling link.

@@ -21,7 +21,13 @@ pub fn write_model(mesh: &Mesh) -> Written<'_> {
 
 /// The nearest level alone, with the colours that it had before the light was baked.
 pub fn write_unlit(mesh: &Mesh) -> Written<'_> {
-    write(mesh, 1, |shape| if shape.unlit_colors.is_empty() { &shape.colors } else { &shape.unlit_colors })
+    write(mesh, 1, |shape| {
+        if shape.unlit_colors.is_empty() {
+            &shape.colors
+        } else {
+            &shape.unlit_colors
+        }
+    })
 }
 
 fn write(mesh: &Mesh, level_count: usize, colors: fn(&Shape) -> &Vec<[f32; 4]>) -> Written<'_> {
@@ -30,8 +36,11 @@ fn write(mesh: &Mesh, level_count: usize, colors: fn(&Shape) -> &Vec<[f32; 4]>) 
     ranges[level_count - 1][1] = mesh.levels[mesh.levels.len() - 1].far;
 
     let (mut nif, mut groups, mut is_nearest) = (Builder::default(), Vec::new(), Vec::new());
-    for group in mesh.groups.iter().filter(|group| group.shapes[..level_count].iter().any(|shapes| !shapes.is_empty()))
-    {
+    for group in mesh.groups.iter().filter(|group| {
+        group.shapes[..level_count]
+            .iter()
+            .any(|shapes| !shapes.is_empty())
+    }) {
         let mut properties = nif.properties(Material {
             transparent: group.transparent,
             emissive: group.emissive,
@@ -39,13 +48,23 @@ fn write(mesh: &Mesh, level_count: usize, colors: fn(&Shape) -> &Vec<[f32; 4]>) 
         });
         if let Some(mipmaps) = &group.texture {
             let decal = group.finish == Finish::Glitter;
-            let file_name = if decal { "ugc_glitter.dds" } else { "ugc_sparkle.dds" };
-            properties.push(nif.texturing(&Texturing { file_name, mipmaps, decal }));
+            let file_name = if decal {
+                "ugc_glitter.dds"
+            } else {
+                "ugc_sparkle.dds"
+            };
+            properties.push(nif.texturing(&Texturing {
+                file_name,
+                mipmaps,
+                decal,
+            }));
         }
         let mut level_nodes = Vec::new();
         for (level, shapes) in levels.iter().zip(&group.shapes) {
-            let children: Vec<_> =
-                shapes.iter().map(|shape| nif.shape(&group.name, shape, colors(shape), &properties)).collect();
+            let children: Vec<_> = shapes
+                .iter()
+                .map(|shape| nif.shape(&group.name, shape, colors(shape), &properties))
+                .collect();
             is_nearest.extend(shapes.iter().map(|_| level_nodes.is_empty()));
             level_nodes.push(nif.node(&format!("LOD_{}", level.number), Vec3::ZERO, &children));
         }
@@ -54,7 +73,12 @@ fn write(mesh: &Mesh, level_count: usize, colors: fn(&Shape) -> &Vec<[f32; 4]>) 
     let (bytes, runs) = nif.finish_in_place("SceneNode_Model", &groups);
     Written {
         bytes,
-        common: runs.into_iter().zip(is_nearest).filter(|(_, nearest)| *nearest).flat_map(|(runs, _)| runs).collect(),
+        common: runs
+            .into_iter()
+            .zip(is_nearest)
+            .filter(|(_, nearest)| *nearest)
+            .flat_map(|(runs, _)| runs)
+            .collect(),
     }
 }
 
@@ -62,8 +86,20 @@ fn write(mesh: &Mesh, level_count: usize, colors: fn(&Shape) -> &Vec<[f32; 4]>) 
 pub fn write_assembly<'a>(shapes: impl Iterator<Item = (&'a Shape, bool)>) -> Vec<u8> {
     let mut nif = Builder::default();
     let add = |(shape, transparent): (&'a Shape, bool)| {
-        let properties = nif.properties(Material { transparent, ..Material::default() });
-        nif.shape(if transparent { "S01_Alpha_Model" } else { "S01_Opaque_Model" }, shape, &shape.colors, &properties)
+        let properties = nif.properties(Material {
+            transparent,
+            ..Material::default()
+        });
+        nif.shape(
+            if transparent {
+                "S01_Alpha_Model"
+            } else {
+                "S01_Opaque_Model"
+            },
+            shape,
+            &shape.colors,
+            &properties,
+        )
     };
     let children: Vec<_> = shapes.map(add).collect();
     nif.finish("SceneNode_Assembly", &children)

@@ -108,31 +108,48 @@ impl Walk<'_> {
 
     fn visit(&mut self, link: Link, mut state: Inherited) -> Result<(), Malformed> {
         let file = self.file;
-        let Some((kind, mut fields)) = file.block(link) else { return Ok(()) };
+        let Some((kind, mut fields)) = file.block(link) else {
+            return Ok(());
+        };
         let is_shape = matches!(kind, "NiTriShape" | "NiTriStrips");
         if !is_shape
-            && !matches!(kind, "NiNode" | "NiBillboardNode" | "NiSortAdjustNode" | "NiSwitchNode" | "NiLODNode")
+            && !matches!(
+                kind,
+                "NiNode" | "NiBillboardNode" | "NiSortAdjustNode" | "NiSwitchNode" | "NiLODNode"
+            )
         {
             return Ok(());
         }
         if self.ancestors.contains(&link) || self.ancestors.len() == MAX_DEPTH {
-            malformed!("block {link} is its own ancestor, or nodes nest more than {MAX_DEPTH} deep");
+            malformed!(
+                "block {link} is its own ancestor, or nodes nest more than {MAX_DEPTH} deep"
+            );
         }
         let name = file.name(&mut fields)?;
         self.spend(fields.left() + name.len())?;
         state.shown &= fields.get::<u16>()? & 1 == 0;
         // The rotation is stored row by row.
-        let (translation, rows, scale) = (fields.get()?, fields.get::<Mat3>()?, fields.get::<f32>()?);
-        state.placement = state.placement.after(&Placement { linear: rows.transpose() * scale, translation });
+        let (translation, rows, scale) =
+            (fields.get()?, fields.get::<Mat3>()?, fields.get::<f32>()?);
+        state.placement = state.placement.after(&Placement {
+            linear: rows.transpose() * scale,
+            translation,
+        });
         for property in fields.counted()? {
             self.apply_property(property, &mut state)?;
         }
         fields.skip::<Link>(1)?;
         if !name.is_empty() && state.placement.is_finite() {
-            self.scene.points.push((name.into(), state.placement.translation));
+            self.scene
+                .points
+                .push((name.into(), state.placement.translation));
         }
         if is_shape {
-            return if state.shown { self.add_mesh(name, fields.get()?, &state) } else { Ok(()) };
+            return if state.shown {
+                self.add_mesh(name, fields.get()?, &state)
+            } else {
+                Ok(())
+            };
         }
 
         let children: Vec<Link> = fields.counted()?;
@@ -141,7 +158,10 @@ impl Walk<'_> {
         for (index, child) in children.into_iter().enumerate() {
             self.visit(
                 child,
-                Inherited { shown: state.shown && chosen.is_none_or(|chosen| chosen == index), ..state },
+                Inherited {
+                    shown: state.shown && chosen.is_none_or(|chosen| chosen == index),
+                    ..state
+                },
             )?;
         }
         self.ancestors.pop();
@@ -149,11 +169,20 @@ impl Walk<'_> {
     }
 
     /// The one child that a switch or LOD node shows. `fields` stands after the children.
-    fn chosen_child(&mut self, kind: &str, mut fields: Reader, children: usize) -> Result<Option<usize>, Malformed> {
+    fn chosen_child(
+        &mut self,
+        kind: &str,
+        mut fields: Reader,
+        children: usize,
+    ) -> Result<Option<usize>, Malformed> {
         if !matches!(kind, "NiSwitchNode" | "NiLODNode") {
             return Ok(None);
         }
-        let (_effects, _flags, active) = (fields.counted::<Link>()?, fields.get::<u16>()?, fields.count()?);
+        let (_effects, _flags, active) = (
+            fields.counted::<Link>()?,
+            fields.get::<u16>()?,
+            fields.count()?,
+        );
         if kind == "NiSwitchNode" {
             return Ok(Some(active));
         }
@@ -165,11 +194,18 @@ impl Walk<'_> {
                 nearest_first.sort_by(|a, b| ranges[*a][0].total_cmp(&ranges[*b][0]));
             }
         }
-        Ok(nearest_first.get(self.level).or(nearest_first.last()).copied())
+        Ok(nearest_first
+            .get(self.level)
+            .or(nearest_first.last())
+            .copied())
     }
 
     fn apply_property(&self, link: Link, state: &mut Inherited) -> Result<(), Malformed> {
-        let Some((kind, mut fields)) = self.file.block(link).filter(|(kind, _)| kind.ends_with("Property")) else {
+        let Some((kind, mut fields)) = self
+            .file
+            .block(link)
+            .filter(|(kind, _)| kind.ends_with("Property"))
+        else {
             return Ok(());
         };
         self.file.name(&mut fields)?;
@@ -179,7 +215,9 @@ impl Walk<'_> {
                     (fields.get::<[Vec3; 4]>()?, fields.get::<[f32; 2]>()?);
                 (state.diffuse, state.emissive) = (diffuse.extend(alpha), emissive.x);
             }
-            "NiVertexColorProperty" => state.uses_vertex_colors = fields.get::<u16>()? >> 4 & 3 != 0,
+            "NiVertexColorProperty" => {
+                state.uses_vertex_colors = fields.get::<u16>()? >> 4 & 3 != 0
+            }
             "NiStencilProperty" => state.two_sided = fields.get::<u16>()? >> 10 & 3 == 3,
             "NiTexturingProperty" => state.base_map = texture::base_map(fields)?,
             _ => {}
@@ -188,11 +226,16 @@ impl Walk<'_> {
     }
 
     fn add_mesh(&mut self, name: &str, data: Link, state: &Inherited) -> Result<(), Malformed> {
-        let Some((kind @ ("NiTriShapeData" | "NiTriStripsData"), fields)) = self.file.block(data) else {
+        let Some((kind @ ("NiTriShapeData" | "NiTriStripsData"), fields)) = self.file.block(data)
+        else {
             return Ok(());
         };
         self.spend(fields.left())?;
-        let mut shape = shape_data(fields, kind == "NiTriStripsData", state.base_map.map(|map| map.uv_set))?;
+        let mut shape = shape_data(
+            fields,
+            kind == "NiTriStripsData",
+            state.base_map.map(|map| map.uv_set),
+        )?;
         if shape.triangles.is_empty() {
             return Ok(());
         }
@@ -202,16 +245,33 @@ impl Walk<'_> {
             shape.colors = vec![[1.0; 4]; shape.positions.len()];
         }
         for color in &mut shape.colors {
-            let product =
-                (Vec4::from(*color) * state.diffuse).map(|channel| if channel > 0.0 { channel.min(1.0) } else { 0.0 });
-            *color = product.with_w(if transparent { product.w } else { 1.0 }).into();
+            let product = (Vec4::from(*color) * state.diffuse)
+                .map(|channel| if channel > 0.0 { channel.min(1.0) } else { 0.0 });
+            *color = product
+                .with_w(if transparent { product.w } else { 1.0 })
+                .into();
         }
         place(&mut shape, &state.placement)?;
         let base_map = state.base_map.filter(|_| !shape.uvs.is_empty());
-        let texture = base_map.map(|map| self.texture(map.source)).transpose()?.flatten();
+        let texture = base_map
+            .map(|map| self.texture(map.source))
+            .transpose()?
+            .flatten();
         let wraps = base_map.map_or([true; 2], |map| map.wraps);
-        let Inherited { two_sided, emissive, .. } = *state;
-        self.scene.meshes.push(Mesh { name: name.into(), shape, transparent, two_sided, emissive, texture, wraps });
+        let Inherited {
+            two_sided,
+            emissive,
+            ..
+        } = *state;
+        self.scene.meshes.push(Mesh {
+            name: name.into(),
+            shape,
+            transparent,
+            two_sided,
+            emissive,
+            texture,
+            wraps,
+        });
         Ok(())
     }
 
@@ -232,7 +292,9 @@ impl Walk<'_> {
 
     fn load_texture(&mut self, link: Link) -> Result<Option<TextureSource>, Malformed> {
         let file = self.file;
-        let Some(("NiSourceTexture", mut fields)) = file.block(link) else { return Ok(None) };
+        let Some(("NiSourceTexture", mut fields)) = file.block(link) else {
+            return Ok(None);
+        };
         file.name(&mut fields)?;
         let (external, name) = (fields.flag()?, file.string(&mut fields)?);
         if external {
@@ -241,19 +303,36 @@ impl Walk<'_> {
         let pixels = fields.get()?;
         // DXT1 grows eightfold.
         self.spend(file.block(pixels).map_or(0, |(_, data)| data.left() * 8))?;
-        Ok(Some(TextureSource::Embedded(Arc::new(texture::embedded(file, pixels)?))))
+        Ok(Some(TextureSource::Embedded(Arc::new(texture::embedded(
+            file, pixels,
+        )?))))
     }
 }
 
 fn shape_data(mut fields: Reader, strips: bool, uv_set: Option<usize>) -> Result<Shape, Malformed> {
     fn optional<T: bytemuck::Pod>(fields: &mut Reader, count: usize) -> Result<Vec<T>, Malformed> {
-        if fields.flag()? { fields.array(count) } else { Ok(Vec::new()) }
+        if fields.flag()? {
+            fields.array(count)
+        } else {
+            Ok(Vec::new())
+        }
     }
-    let (_group, vertices, _flags) = (fields.get::<i32>()?, usize::from(fields.get::<u16>()?), fields.get::<u16>()?);
-    let mut shape = Shape { positions: optional(&mut fields, vertices)?, ..Shape::default() };
+    let (_group, vertices, _flags) = (
+        fields.get::<i32>()?,
+        usize::from(fields.get::<u16>()?),
+        fields.get::<u16>()?,
+    );
+    let mut shape = Shape {
+        positions: optional(&mut fields, vertices)?,
+        ..Shape::default()
+    };
     let data_flags = fields.get::<u16>()?;
     shape.normals = optional(&mut fields, vertices)?;
-    fields.skip::<[Vec3; 2]>(if data_flags & 0x1000 == 0 { 0 } else { shape.normals.len() })?;
+    fields.skip::<[Vec3; 2]>(if data_flags & 0x1000 == 0 {
+        0
+    } else {
+        shape.normals.len()
+    })?;
     fields.skip::<f32>(4)?;
     shape.colors = optional(&mut fields, vertices)?;
     for set in 0..usize::from(data_flags & 0x3F) {
@@ -269,11 +348,16 @@ fn shape_data(mut fields: Reader, strips: bool, uv_set: Option<usize>) -> Result
         let (lengths, has_points) = (fields.array::<u16>(strip_count)?, fields.flag()?);
         for length in lengths.into_iter().filter(|_| has_points) {
             let points: Vec<u16> = fields.array(length.into())?;
-            let triangles = points
-                .windows(3)
-                .enumerate()
-                .map(|(i, w)| if i % 2 == 0 { [w[0], w[1], w[2]] } else { [w[0], w[2], w[1]] });
-            shape.triangles.extend(triangles.filter(|[a, b, c]| a != b && b != c && a != c));
+            let triangles = points.windows(3).enumerate().map(|(i, w)| {
+                if i % 2 == 0 {
+                    [w[0], w[1], w[2]]
+                } else {
+                    [w[0], w[2], w[1]]
+                }
+            });
+            shape
+                .triangles
+                .extend(triangles.filter(|[a, b, c]| a != b && b != c && a != c));
         }
     } else {
         fields.skip::<u32>(1)?;
@@ -283,9 +367,15 @@ fn shape_data(mut fields: Reader, strips: bool, uv_set: Option<usize>) -> Result
         shape.triangles.clear();
     }
     if shape.triangles.len() > Shape::LIMIT
-        || shape.triangles.as_flattened().iter().any(|&index| usize::from(index) >= vertices)
+        || shape
+            .triangles
+            .as_flattened()
+            .iter()
+            .any(|&index| usize::from(index) >= vertices)
     {
-        malformed!("a shape has too many triangles, or one that uses a vertex beyond its {vertices}");
+        malformed!(
+            "a shape has too many triangles, or one that uses a vertex beyond its {vertices}"
+        );
     }
     Ok(shape)
 }
@@ -299,13 +389,26 @@ fn place(shape: &mut Shape, placement: &Placement) -> Result<(), Malformed> {
         );
     }
     if *placement != Placement::IDENTITY {
-        shape.positions.iter_mut().for_each(|position| *position = placement.apply(*position));
-        shape.normals.iter_mut().for_each(|normal| *normal = (placement.linear * *normal).normalize_or(Vec3::Y));
+        shape
+            .positions
+            .iter_mut()
+            .for_each(|position| *position = placement.apply(*position));
+        shape
+            .normals
+            .iter_mut()
+            .for_each(|normal| *normal = (placement.linear * *normal).normalize_or(Vec3::Y));
         if placement.linear.determinant() < 0.0 {
-            shape.triangles.iter_mut().for_each(|corners| corners.swap(1, 2));
+            shape
+                .triangles
+                .iter_mut()
+                .for_each(|corners| corners.swap(1, 2));
         }
     }
-    if !shape.positions.iter().all(|position| position.abs().cmplt(Vec3::splat(1e8)).all()) {
+    if !shape
+        .positions
+        .iter()
+        .all(|position| position.abs().cmplt(Vec3::splat(1e8)).all())
+    {
         malformed!("a vertex is not finite or absurdly far out");
     }
     shape

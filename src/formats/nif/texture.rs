@@ -25,12 +25,18 @@ pub fn base_map(mut fields: Reader) -> Result<Option<BaseMap>, Malformed> {
         return Ok(None);
     }
     let (source, flags) = (fields.get()?, fields.get::<u16>()?);
-    Ok(Some(BaseMap { source, uv_set: usize::from(flags & 0xFF), wraps: [flags & 0x2000 != 0, flags & 0x1000 != 0] }))
+    Ok(Some(BaseMap {
+        source,
+        uv_set: usize::from(flags & 0xFF),
+        wraps: [flags & 0x2000 != 0, flags & 0x1000 != 0],
+    }))
 }
 
 /// The largest mipmap of an `NiPixelData` or `NiPersistentSrcTextureRendererData`.
 pub fn embedded(file: &Container, link: Link) -> Result<RgbaImage, Malformed> {
-    let Some((kind @ ("NiPixelData" | "NiPersistentSrcTextureRendererData"), mut fields)) = file.block(link) else {
+    let Some((kind @ ("NiPixelData" | "NiPersistentSrcTextureRendererData"), mut fields)) =
+        file.block(link)
+    else {
         malformed!("a texture links to no pixel data")
     };
     let format = fields.get::<u32>()?;
@@ -50,12 +56,23 @@ pub fn embedded(file: &Container, link: Link) -> Result<RgbaImage, Malformed> {
     let total = fields.count()?;
     fields.skip::<u32>(if kind == "NiPixelData" { 1 } else { 3 })?;
     let format = match format {
-        0 => PixelFormat::Masked { bytes: 3, masks: [masks[0], masks[1], masks[2], 0] },
+        0 => PixelFormat::Masked {
+            bytes: 3,
+            masks: [masks[0], masks[1], masks[2], 0],
+        },
         1 => PixelFormat::Masked { bytes: 4, masks },
         4 => PixelFormat::Dxt1,
         5 => PixelFormat::Dxt3,
         6 => PixelFormat::Dxt5,
         other => malformed!("a texture has pixel format {other}, which is not read"),
     };
-    dds::decode(format, width, height, fields.bytes(total)?.get(offset as usize..).unwrap_or_default())
+    dds::decode(
+        format,
+        width,
+        height,
+        fields
+            .bytes(total)?
+            .get(offset as usize..)
+            .unwrap_or_default(),
+    )
 }

@@ -24,8 +24,11 @@ impl Server {
     pub(super) fn of(settings: &Settings, worlds_answer: bool) -> Self {
         let listen_ip = settings.server.listen_ip;
         // DLU's other servers give players this address.
-        let external =
-            settings.sources.find("external_ip").map(|(address, _)| address).filter(|address| !address.is_empty());
+        let external = settings
+            .sources
+            .find("external_ip")
+            .map(|(address, _)| address)
+            .filter(|address| !address.is_empty());
         Self {
             host: external
                 .or_else(|| (!listen_ip.is_unspecified()).then(|| listen_ip.to_string()))
@@ -51,7 +54,10 @@ impl Server {
 }
 
 pub(super) fn is_local(host: &str) -> bool {
-    host.eq_ignore_ascii_case("localhost") || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+    host.eq_ignore_ascii_case("localhost")
+        || host
+            .parse::<IpAddr>()
+            .is_ok_and(|address| address.is_loopback())
 }
 
 pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
@@ -65,7 +71,9 @@ pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
         .take(1000)
     {
         let is_ours = line.rsplit(',').next().is_some_and(|entry| {
-            ["UGC", "DATACENTERID"].iter().any(|start| entry.trim().to_ascii_uppercase().starts_with(start))
+            ["UGC", "DATACENTERID"]
+                .iter()
+                .any(|start| entry.trim().to_ascii_uppercase().starts_with(start))
         });
         if !line.ends_with(',') && !is_ours && number == text.trim_end().lines().count() {
             // Launchers write their last entry so, and their files work.
@@ -78,14 +86,20 @@ pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
             findings.add(
                 Level::Error,
                 FILE,
-                format!("line {number}, {}, lacks its trailing comma; add it", excerpt(line, 60)),
+                format!(
+                    "line {number}, {}, lacks its trailing comma; add it",
+                    excerpt(line, 60)
+                ),
             );
             is_dropped = true;
         }
         // Entries are separated by their commas, so several may share a line.
         for (key, typed) in line.split(',').filter_map(|entry| entry.split_once('=')) {
             let key = key.trim().to_ascii_uppercase();
-            match typed.split_once(':').filter(|(kind, _)| kind.trim().parse::<u8>().is_ok()) {
+            match typed
+                .split_once(':')
+                .filter(|(kind, _)| kind.trim().parse::<u8>().is_ok())
+            {
                 Some((_, value)) => drop(values.insert(key, value.trim().to_owned())),
                 None => findings.add(
                     Level::Error,
@@ -99,7 +113,11 @@ pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
         }
     }
     if values.is_empty() && !is_dropped {
-        return findings.add(Level::Error, FILE, "it has no entries; name the file that lies beside legouniverse.exe");
+        return findings.add(
+            Level::Error,
+            FILE,
+            "it has no entries; name the file that lies beside legouniverse.exe",
+        );
     }
     if is_dropped {
         return findings.add(
@@ -109,16 +127,27 @@ pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
         );
     }
 
-    let value = |keys: [&str; 2]| keys.into_iter().find_map(|key| values.get(key)).map(String::as_str);
-    let with_3d_services = values.get("UGCUSE3DSERVICES").is_some_and(|value| value != "0");
+    let value = |keys: [&str; 2]| {
+        keys.into_iter()
+            .find_map(|key| values.get(key))
+            .map(String::as_str)
+    };
+    let with_3d_services = values
+        .get("UGCUSE3DSERVICES")
+        .is_some_and(|value| value != "0");
     // A client that is never told of a file never connects, so a wrong address does it no harm yet.
-    let level = if with_3d_services || server.worlds_answer || values.contains_key("UGCSERVERPORT") {
+    let level = if with_3d_services || server.worlds_answer || values.contains_key("UGCSERVERPORT")
+    {
         Level::Error
     } else {
         Level::Warning
     };
     let mut mend = |level, key: &str, problem: String| {
-        let line = server.lines().into_iter().find(|line| line.starts_with(key)).unwrap_or_default();
+        let line = server
+            .lines()
+            .into_iter()
+            .find(|line| line.starts_with(key))
+            .unwrap_or_default();
         findings.add(level, key, format!("{problem}; write {line}"));
     };
 
@@ -152,28 +181,46 @@ pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
         mend(
             level,
             "UGCSERVERPORT",
-            format!("the client connects to port {}, and a player who cannot connect is logged out", excerpt(port, 20)),
+            format!(
+                "the client connects to port {}, and a player who cannot connect is logged out",
+                excerpt(port, 20)
+            ),
         );
     }
     let folder = values.get("UGCSERVERDIR").cloned().unwrap_or_else(|| {
-        format!("{}/UserBrickModels", values.get("PATCHSERVERDIR").map_or("lwoclient", String::as_str))
+        format!(
+            "{}/UserBrickModels",
+            values
+                .get("PATCHSERVERDIR")
+                .map_or("lwoclient", String::as_str)
+        )
     });
-    let sample = if with_3d_services { "UGCC1/3DOPTIMIZED/15.nif.gz" } else { "BrickModels/UserMade/005/5.nif.sd0" };
+    let sample = if with_3d_services {
+        "UGCC1/3DOPTIMIZED/15.nif.gz"
+    } else {
+        "BrickModels/UserMade/005/5.nif.sd0"
+    };
     if !matches!(
-        Router::new(&server.client_path).route("GET", &format!("/{folder}/{sample}")).0,
+        Router::new(&server.client_path)
+            .route("GET", &format!("/{folder}/{sample}"))
+            .0,
         Route::Download { .. }
     ) {
         mend(
             level,
             "UGCSERVERDIR",
-            format!("the client asks under {}, where this server has nothing", excerpt(&folder, 60)),
+            format!(
+                "the client asks under {}, where this server has nothing",
+                excerpt(&folder, 60)
+            ),
         );
     }
 
     let (level, outcome) = match (with_3d_services, server.makes_physics, server.worlds_answer) {
-        _ if findings.count(Level::Error) > errors_before => {
-            (Level::Error, "this player will get no file from this server until the errors above are mended")
-        }
+        _ if findings.count(Level::Error) > errors_before => (
+            Level::Error,
+            "this player will get no file from this server until the errors above are mended",
+        ),
         (true, false, _) => (
             Level::Error,
             "this player will see no models on properties: with 3D services the client needs physics files. Write UGCUSE3DSERVICES=7:0, or set make_physics=1",
@@ -182,9 +229,10 @@ pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
             Level::Warning,
             "this player's client downloads each model's mesh and physics file from this server; those physics files are untested in the game (docs/physics.md)",
         ),
-        (false, _, true) => {
-            (Level::Ok, "this player gets this server's icons, and its meshes if ugc_manifest_models=1")
-        }
+        (false, _, true) => (
+            Level::Ok,
+            "this player gets this server's icons, and its meshes if ugc_manifest_models=1",
+        ),
         (false, _, false) => (
             Level::Warning,
             "this player sees models as the client builds them and default icons, as without a UGC server: the worlds do not tell clients of our files",

@@ -34,7 +34,11 @@ pub fn client(settings: &Settings, findings: &mut Findings) {
         ),
     );
     if let Some(warning) = client.warning() {
-        findings.add(Level::Warning, KEY, format!("{warning}; copy brickdb.zip from a complete client"));
+        findings.add(
+            Level::Warning,
+            KEY,
+            format!("{warning}; copy brickdb.zip from a complete client"),
+        );
     }
     match files
         .read("brickprimitives/lod0/3001.g")
@@ -53,8 +57,11 @@ pub fn client(settings: &Settings, findings: &mut Findings) {
         Ok(catalog) => catalog,
         Err(reason) => return findings.add(Level::Warning, KEY, reason),
     };
-    let has_mesh =
-        |asset: &str| files.read(asset).is_ok_and(|found| found.is_some_and(|bytes| nif::read(&bytes, 0).is_ok()));
+    let has_mesh = |asset: &str| {
+        files
+            .read(asset)
+            .is_ok_and(|found| found.is_some_and(|bytes| nif::read(&bytes, 0).is_ok()))
+    };
     let assets: Vec<&str> = catalog
         .modules()
         .filter(|module| matches!(module.build_type, 3 | 6))
@@ -68,20 +75,30 @@ pub fn client(settings: &Settings, findings: &mut Findings) {
 
 /// Returns the settings with the dashboard's laid over them, and whether the worlds answer clients' checksum requests.
 pub async fn server(mut settings: Settings, findings: &mut Findings) -> (Settings, bool) {
-    let key = if settings.shared.database_type == Engine::Sqlite { "sqlite_database_path" } else { "mysql_host" };
+    let key = if settings.shared.database_type == Engine::Sqlite {
+        "sqlite_database_path"
+    } else {
+        "mysql_host"
+    };
     let mut worlds_answer = false;
     match Db::open(&settings).await {
         Err(error) => {
             let reason = error.to_string();
             findings.add(
                 Level::Error,
-                reason.split([':', ' ']).next().filter(|word| word.contains('_')).unwrap_or(key),
+                reason
+                    .split([':', ' '])
+                    .next()
+                    .filter(|word| word.contains('_'))
+                    .unwrap_or(key),
                 &reason,
             );
         }
         Ok(db) => {
-            settings =
-                Settings::from_sources(Sources { web: db.web_values().await.unwrap_or_default(), ..settings.sources });
+            settings = Settings::from_sources(Sources {
+                web: db.web_values().await.unwrap_or_default(),
+                ..settings.sources
+            });
             worlds_answer = database(&settings, &db, key, findings).await;
             master(&settings, &db, findings).await;
             db.close().await;
@@ -95,12 +112,23 @@ pub async fn server(mut settings: Settings, findings: &mut Findings) -> (Setting
 
 fn values(settings: &Settings, findings: &mut Findings) {
     let folder = settings.sources.config_folder();
-    let present: Vec<&str> = [OWN_FILE, SHARED_FILE].into_iter().filter(|name| folder.join(name).exists()).collect();
-    let files = if present.is_empty() { "no ini file".into() } else { present.join(" and ") };
+    let present: Vec<&str> = [OWN_FILE, SHARED_FILE]
+        .into_iter()
+        .filter(|name| folder.join(name).exists())
+        .collect();
+    let files = if present.is_empty() {
+        "no ini file".into()
+    } else {
+        present.join(" and ")
+    };
     findings.add(
         Level::Ok,
         "settings",
-        format!("{} are set; read {files} in {}", settings.given().count(), folder.display()),
+        format!(
+            "{} are set; read {files} in {}",
+            settings.given().count(),
+            folder.display()
+        ),
     );
     for remark in &settings.remarks {
         let level = match remark.concern {
@@ -113,29 +141,49 @@ fn values(settings: &Settings, findings: &mut Findings) {
 }
 
 async fn database(settings: &Settings, db: &Db, key: &str, findings: &mut Findings) -> bool {
-    let level = match (db.keeps_checksums(), db.has(Kind::Model, "process_attempts")) {
+    let level = match (
+        db.keeps_checksums(),
+        db.has(Kind::Model, "process_attempts"),
+    ) {
         (true, _) => "has DLU's later UGC tables",
         (false, true) => "has the UGC processing columns, but not DLU's later tables",
         (false, false) => "is stock; the server adds its columns when it starts",
     };
     match db.counts().await {
-        Err(error) => {
-            findings.add(Level::Error, key, format!("the database cannot be read: {error}; check the user's rights"))
-        }
+        Err(error) => findings.add(
+            Level::Error,
+            key,
+            format!("the database cannot be read: {error}; check the user's rights"),
+        ),
         Ok(counts) => {
             let [models, builds] = counts.map(|states| states.iter().sum::<u64>());
-            findings.add(Level::Ok, key, format!("models: {models}, cars and rockets: {builds}; the schema {level}"));
-            let failed: u64 = counts.iter().map(|states| states[State::Failed as usize]).sum();
+            findings.add(
+                Level::Ok,
+                key,
+                format!("models: {models}, cars and rockets: {builds}; the schema {level}"),
+            );
+            let failed: u64 = counts
+                .iter()
+                .map(|states| states[State::Failed as usize])
+                .sum();
             if failed > 0 {
                 findings.add(Level::Warning, key, format!("failed items, models without bricks among them: {failed}. The console says why; once the cause is mended, run `UgcServer remake --failed`"));
             }
         }
     }
-    if let Some(missing) = db.missing_rights().await.ok().filter(|missing| !missing.is_empty()) {
+    if let Some(missing) = db
+        .missing_rights()
+        .await
+        .ok()
+        .filter(|missing| !missing.is_empty())
+    {
         findings.add(
             Level::Error,
             "mysql_username",
-            format!("this user lacks rights on the database; grant {}", missing.join(", ")),
+            format!(
+                "this user lacks rights on the database; grant {}",
+                missing.join(", ")
+            ),
         );
     }
     let file = settings.path(&settings.shared.sqlite_database_path);
@@ -145,12 +193,18 @@ async fn database(settings: &Settings, db: &Db, key: &str, findings: &mut Findin
         findings.add(
             Level::Error,
             key,
-            format!("this user may not write {} or its folder; run as the user that runs DLU", file.display()),
+            format!(
+                "this user may not write {} or its folder; run as the user that runs DLU",
+                file.display()
+            ),
         );
     }
 
-    let worlds_answer =
-        db.keeps_checksums() && settings.sources.find("ugc_manifest").is_some_and(|(value, _)| value == "1");
+    let worlds_answer = db.keeps_checksums()
+        && settings
+            .sources
+            .find("ugc_manifest")
+            .is_some_and(|(value, _)| value == "1");
     if !worlds_answer && !settings.make.model.make_physics {
         let remedy = if db.keeps_checksums() {
             "set ugc_manifest=1 in sharedconfig.ini"
@@ -178,7 +232,11 @@ async fn master(settings: &Settings, db: &Db, findings: &mut Findings) {
         .to_socket_addrs()
         .is_ok_and(|mut addresses| addresses.any(|address| address.is_ipv4()))
     {
-        findings.add(Level::Ok, KEY, format!("the server will link to the master at {at}"));
+        findings.add(
+            Level::Ok,
+            KEY,
+            format!("the server will link to the master at {at}"),
+        );
     } else {
         findings.add(
             Level::Warning,
@@ -194,22 +252,33 @@ fn is_writable(path: &Path) -> bool {
     #[cfg(unix)]
     return rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok();
     #[cfg(not(unix))]
-    return path.metadata().is_ok_and(|found| found.is_dir() || !found.permissions().readonly());
+    return path
+        .metadata()
+        .is_ok_and(|found| found.is_dir() || !found.permissions().readonly());
 }
 
 fn output_folder(settings: &Settings, findings: &mut Findings) {
     const KEY: &str = "ugc_output_dir";
     let folder = settings.output_folder();
-    let Some(existing) =
-        folder.ancestors().find(|path| path.exists()).filter(|path| path.is_dir() && is_writable(path))
+    let Some(existing) = folder
+        .ancestors()
+        .find(|path| path.exists())
+        .filter(|path| path.is_dir() && is_writable(path))
     else {
         return findings.add(
             Level::Error,
             KEY,
-            format!("{} is not a folder that this user may write or create; name another", folder.display()),
+            format!(
+                "{} is not a folder that this user may write or create; name another",
+                folder.display()
+            ),
         );
     };
-    let resolved = if cfg!(unix) { existing.canonicalize().unwrap_or_default() } else { existing.to_owned() };
+    let resolved = if cfg!(unix) {
+        existing.canonicalize().unwrap_or_default()
+    } else {
+        existing.to_owned()
+    };
     let disks = sysinfo::Disks::new_with_refreshed_list();
     let disk = disks
         .iter()
@@ -270,7 +339,11 @@ fn ports(settings: &Settings, findings: &mut Findings) {
         );
     }
 
-    if settings.sources.find("external_ip").is_some_and(|(host, _)| super::boot_cfg::is_local(&host)) {
+    if settings
+        .sources
+        .find("external_ip")
+        .is_some_and(|(host, _)| super::boot_cfg::is_local(&host))
+    {
         findings.add(Level::Warning, "external_ip", "the boot.cfg lines work only on this machine; other players need its public address, here and in UGCSERVERIP");
     }
 
@@ -302,7 +375,8 @@ fn answers_as_ugc_server(mut address: SocketAddr) -> bool {
     // Whatever arrived before an error or the timeout is all there is to judge by.
     let _ = TcpStream::connect_timeout(&address, PATIENCE).and_then(|mut stream| {
         stream.set_read_timeout(Some(PATIENCE))?;
-        stream.write_all(b"GET /status HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")?;
+        stream
+            .write_all(b"GET /status HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")?;
         stream.take(1 << 20).read_to_end(&mut answer)
     });
     String::from_utf8_lossy(&answer).contains("\"storedBytes\"")

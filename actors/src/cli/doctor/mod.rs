@@ -45,11 +45,18 @@ pub struct Findings(pub Vec<Finding>);
 
 impl Findings {
     fn add(&mut self, level: Level, key: &str, message: impl ToString) {
-        self.0.push(Finding { level, key: key.into(), message: message.to_string() });
+        self.0.push(Finding {
+            level,
+            key: key.into(),
+            message: message.to_string(),
+        });
     }
 
     fn count(&self, level: Level) -> usize {
-        self.0.iter().filter(|finding| finding.level == level).count()
+        self.0
+            .iter()
+            .filter(|finding| finding.level == level)
+            .count()
     }
 }
 
@@ -61,7 +68,8 @@ pub fn run(arguments: &Arguments) -> Result<(), String> {
         Ok(settings) => {
             // The client database is read by blocking code, which cannot run within the runtime.
             checks::client(&settings, &mut findings);
-            let (settings, worlds_answer) = runtime()?.block_on(checks::server(settings, &mut findings));
+            let (settings, worlds_answer) =
+                runtime()?.block_on(checks::server(settings, &mut findings));
             let server = boot_cfg::Server::of(&settings, worlds_answer);
             lines = server.lines();
             if let Some(path) = &arguments.boot_cfg {
@@ -70,7 +78,10 @@ pub fn run(arguments: &Arguments) -> Result<(), String> {
                     Err(error) => findings.add(
                         Level::Error,
                         "--boot-cfg",
-                        format!("cannot read {}: {error}; it lies beside legouniverse.exe", path.display()),
+                        format!(
+                            "cannot read {}: {error}; it lies beside legouniverse.exe",
+                            path.display()
+                        ),
                     ),
                 }
             }
@@ -83,14 +94,34 @@ pub fn run(arguments: &Arguments) -> Result<(), String> {
             json!({ "ok": errors == 0, "errors": errors, "warnings": warnings, "findings": findings.0, "bootCfg": lines }),
         );
     } else {
-        for Finding { level, key, message } in &findings.0 {
-            let prefix = if message.starts_with(key.as_str()) { String::new() } else { format!("{key}: ") };
-            say(format_args!("{:<8}{}", ["ok", "warning", "ERROR"][*level as usize], one_line(&(prefix + message))));
+        for Finding {
+            level,
+            key,
+            message,
+        } in &findings.0
+        {
+            let prefix = if message.starts_with(key.as_str()) {
+                String::new()
+            } else {
+                format!("{key}: ")
+            };
+            say(format_args!(
+                "{:<8}{}",
+                ["ok", "warning", "ERROR"][*level as usize],
+                one_line(&(prefix + message))
+            ));
         }
         if !lines.is_empty() {
-            say(format_args!("\nFor players' boot.cfg; every line there must end in a comma:\n\n{}", lines.join("\n")));
+            say(format_args!(
+                "\nFor players' boot.cfg; every line there must end in a comma:\n\n{}",
+                lines.join("\n")
+            ));
         }
         say(format_args!("\nErrors: {errors}. Warnings: {warnings}."));
     }
-    if errors == 0 { Ok(()) } else { Err("the set-up has errors".into()) }
+    if errors == 0 {
+        Ok(())
+    } else {
+        Err("the set-up has errors".into())
+    }
 }
