@@ -2,26 +2,20 @@
 //!
 //! This is a library only so that tests and fuzz targets can reach the parsers; the product is the binary.
 
+mod app;
 mod cli;
-mod console;
-mod crash;
 mod db;
-mod faults;
 mod game_client;
 mod http;
 mod item;
 pub mod link;
-mod logging;
-mod machine;
-mod metrics;
+mod platform;
 mod poller;
 mod scheduler;
-mod server;
 pub mod settings;
 mod shared;
 mod status;
 mod storage;
-mod thrift;
 mod worker;
 
 pub use cli::doctor::boot_cfg;

@@ -12,11 +12,11 @@ use crate::db::{Db, Master};
 use crate::game_client::GameClient;
 use crate::item::Item;
 use crate::link::traffic::Traffic;
-use crate::metrics::Metrics;
 use crate::poller::DbPoller;
 use crate::scheduler::Scheduler;
 use crate::settings::Settings;
 use crate::status::Board;
+use crate::status::metrics::Metrics;
 use crate::storage::layout::Layout;
 use crate::storage::{Builds, Presence, Storage};
 use crate::worker::{Throttle, WorkerPool};
@@ -72,7 +72,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Shared {
     pub fn new(settings: Settings, client: GameClient, presence: Presence) -> Self {
-        let (cores, root) = (crate::machine::cores(), settings.output_folder());
+        let (cores, root) = (crate::platform::machine::cores(), settings.output_folder());
         let workers = settings.worker_count();
         Self {
             settings: RwLock::new(Arc::new(settings)),
@@ -104,7 +104,7 @@ impl Shared {
     }
 
     pub fn set_settings(&self, settings: Settings) {
-        crate::logging::configure(&settings.live);
+        crate::platform::logging::configure(&settings.live);
         *self
             .settings
             .write()

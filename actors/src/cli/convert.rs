@@ -18,10 +18,10 @@ use ugc_core::supervisor;
 use super::make::{open_client, read_model, summary, write_files};
 use super::{Overrides, say};
 use crate::game_client::GameClient;
-use crate::logging::one_line;
+use crate::platform::allocator::ThriftyThreads;
+use crate::platform::logging::one_line;
+use crate::platform::{crash, machine};
 use crate::storage::layout;
-use crate::thrift::ThriftyThreads;
-use crate::{crash, machine};
 
 const EXTENSIONS: [&str; 3] = ["lxfml", "lxf", "sd0"];
 

@@ -12,9 +12,9 @@ use ugc_core::formats::{lxfml, sd0};
 
 use super::make::{open_client, read_model};
 use super::{Overrides, convert, runtime, say};
+use crate::app::{self, Running};
 use crate::db::{self, Filter};
 use crate::item::{Item, Kind, State};
-use crate::server::{self, Running};
 use crate::settings::Sources;
 use crate::shared::Stop;
 
@@ -69,7 +69,9 @@ pub fn run(arguments: Arguments) -> Result<(), String> {
             .map_err(|error| unwritable(&error))?;
     }
 
-    let workers = (crate::machine::cores().ceil() as usize).min(8).to_string();
+    let workers = (crate::platform::machine::cores().ceil() as usize)
+        .min(8)
+        .to_string();
     let fixed = [
         ("database_type", "sqlite"),
         ("sqlite_database_path", DATABASE),
@@ -97,7 +99,7 @@ pub fn run(arguments: Arguments) -> Result<(), String> {
 
     let (failures, once) = (Arc::new(AtomicUsize::new(0)), arguments.once);
     let counted = failures.clone();
-    server::run(settings, move |running| {
+    app::run(settings, move |running| {
         drop(actix::spawn(narrate(running, exhibits, once, counted)))
     })?;
     say(match arguments.keep {

@@ -14,9 +14,9 @@ use ugc_core::stats::Stats;
 use super::{Overrides, say};
 use crate::db::Presets;
 use crate::game_client::GameClient;
+use crate::platform::allocator::ThriftyThreads;
 use crate::settings::{BACK_END_WORDS, Settings, back_end_notice};
 use crate::storage::layout::FileSet;
-use crate::thrift::ThriftyThreads;
 use crate::worker::jobs::{self, Overlay};
 
 #[derive(Args)]

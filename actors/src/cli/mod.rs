@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::logging::one_line;
+use crate::platform::logging::one_line;
 use crate::settings::{Concern, Settings, Sources};
 
 /// Makes and serves the meshes, icons and physics files of players' models for a Darkflame Universe server.
@@ -135,7 +135,7 @@ pub fn run() -> ExitCode {
     };
     let result = match cli.command {
         None | Some(Command::Serve) => {
-            Settings::load().and_then(|settings| crate::server::run(settings, drop))
+            Settings::load().and_then(|settings| crate::app::run(settings, drop))
         }
         Some(Command::Demo(arguments)) => demo::run(arguments),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments),

@@ -187,7 +187,9 @@ pub fn explain(settings: &Settings, error: &DbErr) -> OpenError {
             "mysql_username: {user:?} lacks a right ({message}). Grant SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER and INDEX"
         ),
         _ => {
-            return OpenError::Unavailable(format!("mysql_host = {host:?} is not ready: {message}"));
+            return OpenError::Unavailable(format!(
+                "mysql_host = {host:?} is not ready: {message}"
+            ));
         }
     })
 }

@@ -198,7 +198,7 @@ fn failure_columns(reason: &str) -> Vec<(&'static str, Value)> {
             character.escape_unicode().to_string()
         }
     };
-    let mut text: String = crate::logging::one_line(reason)
+    let mut text: String = crate::platform::logging::one_line(reason)
         .chars()
         .take(MAX_ERROR_BYTES)
         .map(escaped)

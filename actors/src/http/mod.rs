@@ -2,10 +2,10 @@
 //! own threads, and neither a stored file nor `/status` ever waits on an actor or the database.
 
 pub mod admin;
+pub mod console;
 pub mod content;
-pub mod downloads;
+pub mod public;
 mod purge;
-pub mod routes;
 pub mod stored;
 
 use std::io;
@@ -22,9 +22,11 @@ use prometheus_client::metrics::histogram::Histogram;
 use serde_json::{Value, json};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use self::routes::{Route, Router};
+use self::public::downloads;
+use self::public::routes::{Route, Router};
+use crate::platform::machine;
 use crate::shared::{Shared, Stop, lock};
-use crate::{machine, metrics, status};
+use crate::status::{self, metrics};
 
 pub const TEXT: &str = "text/plain; charset=utf-8";
 pub const BINARY: &str = "application/octet-stream";
@@ -80,7 +82,7 @@ impl HttpFront {
     ) -> io::Result<Self> {
         let servers = [
             Some(public_server(shared.clone(), public)),
-            console.map(|listener| crate::console::server(shared.clone(), listener)),
+            console.map(|listener| crate::http::console::server(shared.clone(), listener)),
         ];
         let mut handles = Vec::new();
         for server in servers.into_iter().flatten() {

@@ -9,7 +9,7 @@ use ugc_core::formats::{deflate, sd0};
 
 use super::Front;
 use super::content::Content;
-use super::routes::Wrapping;
+use super::public::routes::Wrapping;
 use crate::storage::layout::{self, Manifest};
 use crate::worker::jobs::MAX_MESH_BYTES;
 

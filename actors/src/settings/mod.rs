@@ -202,7 +202,7 @@ impl Settings {
 
     pub fn worker_count(&self) -> usize {
         if self.server.worker_threads == 0 {
-            (crate::machine::cores() as usize / 2).max(1)
+            (crate::platform::machine::cores() as usize / 2).max(1)
         } else {
             self.server.worker_threads
         }

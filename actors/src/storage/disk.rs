@@ -7,8 +7,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::index::Entry;
 use super::layout::{self, FileSet, Layout, Manifest};
-use crate::faults;
 use crate::item::Item;
+use crate::platform::faults;
 
 /// What a remake keeps of the version before. Meshes may be plain in folders that DLU's own server left.
 const KEPT_AS_PREVIOUS: [&str; 6] = [

@@ -22,8 +22,8 @@ pub use presence::Presence;
 use self::disk::{Disk, unix_milliseconds};
 use self::index::{Entry, Index};
 use self::layout::FileSet;
-use crate::faults;
 use crate::item::{Item, Kind, parse_id};
+use crate::platform::faults;
 use crate::shared::{Shared, lock};
 
 /// How long one turn of housekeeping may keep a finished job waiting.

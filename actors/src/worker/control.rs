@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::RecvTimeoutError;
 use ugc_core::supervisor::{Cancelled, Supervisor};
 
-use crate::machine;
+use crate::platform::allocator::Thrift;
+use crate::platform::machine;
 use crate::scheduler::{Reserve, Task};
 use crate::shared::{Shared, Stop};
-use crate::thrift::Thrift;
 
 /// Reading the CPU clocks costs a system call, so most checkpoints skip it.
 const CHECK_INTERVAL: Duration = Duration::from_millis(2);

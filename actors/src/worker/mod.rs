@@ -16,9 +16,9 @@ use ugc_core::supervisor::Supervisor;
 pub use control::JobControl;
 pub use throttle::Throttle;
 
+use crate::platform::{crash, faults, machine};
 use crate::scheduler::Task;
 use crate::shared::Shared;
-use crate::{crash, faults, machine};
 
 /// What the brick library keeps while there is no work.
 const IDLE_LIBRARY_BYTES: usize = 4 << 20;

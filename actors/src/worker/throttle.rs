@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::machine;
+use crate::platform::machine;
 use crate::shared::lock;
 
 /// Unused time is saved up for this long only: 3% of a three-second window.

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use ugc_core::formats::text::{self, excerpt};
 
 pub use super::{Findings, Level};
-use crate::http::routes::{Route, Router};
+use crate::http::public::routes::{Route, Router};
 use crate::settings::Settings;
 
 const PLACEHOLDER: &str = "<this machine's address>";

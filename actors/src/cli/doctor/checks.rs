@@ -10,9 +10,9 @@ use ugc_core::formats::nif;
 use super::{Findings, Level};
 use crate::db::Db;
 use crate::game_client::GameClient;
+use crate::http::{self, console};
 use crate::item::{Kind, State};
 use crate::settings::{Concern, Engine, OWN_FILE, SHARED_FILE, Settings, Sources};
-use crate::{console, http};
 
 /// Room for one large model and its staging copy.
 const MIN_FREE_MIB: u64 = 200;

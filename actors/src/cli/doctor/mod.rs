@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{runtime, say};
-use crate::logging::one_line;
+use crate::platform::logging::one_line;
 use crate::settings::Settings;
 
 #[derive(Args)]

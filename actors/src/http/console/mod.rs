@@ -23,7 +23,7 @@ use crate::settings::Settings;
 use crate::shared::Shared;
 
 macro_rules! assets {
-    ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../web/", $name)).as_slice())),*] };
+    ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../../web/", $name)).as_slice())),*] };
 }
 
 const ASSETS: [(&str, &[u8]); 14] = assets![

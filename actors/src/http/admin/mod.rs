@@ -13,7 +13,7 @@ use ugc_core::formats::nif;
 use ugc_core::make::MakeError;
 use ugc_core::modular::Combination;
 
-use super::routes::Admin;
+use super::public::routes::Admin;
 use super::{BINARY, json_response, purge, text};
 use crate::item::{Item, Kind, parse_id};
 use crate::scheduler::{Ask, Redraw};

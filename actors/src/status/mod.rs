@@ -1,5 +1,7 @@
 //! The figures that the actors post and `/status`, `/metrics`, the console and the traffic report read.
 
+pub mod metrics;
+
 use std::collections::{HashSet, VecDeque};
 use std::time::Instant;
 
@@ -9,7 +11,7 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::db::Counts;
 use crate::item::{Item, Kind, unix_now};
-use crate::machine;
+use crate::platform::machine;
 use crate::shared::Shared;
 
 const RECENT_RESULTS: usize = 50;

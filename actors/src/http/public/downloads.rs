@@ -12,9 +12,9 @@ use tokio::sync::oneshot;
 use ugc_core::formats::checksum::Checksum;
 use ugc_core::formats::{deflate, sd0, source};
 
-use super::content::Content;
 use super::routes::{Resource, Wrapping};
-use super::{BINARY, Front, TEXT, being_made, media_type, not_found, stored};
+use crate::http::content::Content;
+use crate::http::{BINARY, Front, TEXT, being_made, media_type, not_found, stored};
 use crate::item::{Item, Kind};
 use crate::poller::{Availability, LookUp};
 use crate::scheduler::{Task, Want};

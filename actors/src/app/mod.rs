@@ -11,9 +11,11 @@ use tokio::time::{sleep, timeout};
 
 use crate::db::{Db, OpenError};
 use crate::game_client::GameClient;
+use crate::http::console;
 use crate::http::{self, HttpFront, StopServing};
 use crate::item::unix_now;
 use crate::link::MasterLink;
+use crate::platform::{crash, logging};
 use crate::poller::{self, DbPoller};
 use crate::scheduler::{Scheduler, Wake};
 use crate::settings::{Settings, Sources};
@@ -21,7 +23,6 @@ use crate::shared::{Actors, Shared, Stop};
 use crate::status::UsageSampler;
 use crate::storage::{Close, Presence, Storage, Tidy};
 use crate::worker::Worker;
-use crate::{console, crash, logging};
 
 /// The port opens after this long at most, whether or not the database has answered.
 const FIRST_CONNECT_PATIENCE: Duration = Duration::from_millis(700);

@@ -10,7 +10,7 @@ use ugc_core::modular::Combination;
 use super::{api, bad_request, no_such_thing};
 use crate::http::admin::{Refusal, on_worker};
 use crate::http::content::Content;
-use crate::http::routes::FILES;
+use crate::http::public::routes::FILES;
 use crate::http::{media_type, stored};
 use crate::item::{Item, Kind};
 use crate::shared::Shared;

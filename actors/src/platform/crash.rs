@@ -59,7 +59,7 @@ fn write_report(signal: i32, backtrace: &Backtrace, remark: &str) {
             .enumerate()
             .map(|(number, (_, symbol))| format!("[{number:02}] {symbol}\n")),
     );
-    report.extend((!remark.is_empty()).then(|| crate::logging::one_line(remark) + "\n"));
+    report.extend((!remark.is_empty()).then(|| crate::platform::logging::one_line(remark) + "\n"));
     let written = path
         .parent()
         .map_or(Ok(()), std::fs::create_dir_all)

@@ -1,0 +1,4 @@
+//! The public port.
+
+pub mod downloads;
+pub mod routes;
