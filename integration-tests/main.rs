@@ -39,6 +39,7 @@ mod master_link;
 mod modular;
 mod queue;
 mod real_data;
+mod released;
 #[path = "../tests/core/requirements.rs"]
 mod requirements;
 mod settings;

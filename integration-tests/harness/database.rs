@@ -88,13 +88,17 @@ impl Database {
     }
 
     pub fn sqlite(home: &Path) -> Self {
+        Self::open_sqlite(home).with_stock_tables()
+    }
+
+    pub fn open_sqlite(home: &Path) -> Self {
         let database = Self::connect(
             &format!("sqlite://{}/dlu.sqlite?mode=rwc", home.display()),
             "database_type=sqlite\nsqlite_database_path=dlu.sqlite\n".into(),
             None,
         );
         database.execute("PRAGMA journal_mode = WAL");
-        database.with_stock_tables()
+        database
     }
 
     pub fn mariadb(home: &Path) -> Option<Self> {
@@ -213,6 +217,14 @@ impl Database {
             "INSERT INTO ugc (id, account_id, character_id, lxfml) VALUES (?, 1, 7, ?)",
             [id.into(), lxfml.to_vec().into()],
         );
+    }
+
+    pub fn lxfml(&self, id: i64) -> Vec<u8> {
+        let sql = format!("SELECT lxfml FROM ugc WHERE id = {id}");
+        let statement = Statement::from_string(self.connection().get_database_backend(), sql);
+        let query = self.connection().query_one_raw(statement);
+        let row = self.runtime.block_on(query).unwrap().unwrap();
+        row.try_get_by_index(0).unwrap()
     }
 
     pub fn rewrite(&self, id: i64, lxfml: &[u8]) {

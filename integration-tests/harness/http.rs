@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::wait_for;
+
 #[derive(Debug)]
 pub struct Answer {
     pub status: u16,
@@ -122,4 +124,13 @@ pub fn post_json(port: u16, path: &str, body: &Value) -> Answer {
         &[("Content-Type", "application/json")],
         body.to_string().as_bytes(),
     )
+}
+
+/// As a game client does.
+#[track_caller]
+pub fn ask_again_after_408(what: &str, ask: impl Fn() -> Answer) -> Answer {
+    wait_for(what, || {
+        let answer = ask();
+        (answer.status != 408).then_some(answer)
+    })
 }

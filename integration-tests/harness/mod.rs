@@ -11,7 +11,7 @@ use ugc_core::formats::{lxfml, sd0};
 
 pub use master::Master;
 pub use server::Server;
-pub use site::Site;
+pub use site::{Site, copy_folder};
 
 /// As DLU's ids are: with bit 60 set.
 pub const ID: i64 = 1 << 60;

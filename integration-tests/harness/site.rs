@@ -34,7 +34,7 @@ impl Site {
             db: open(home.path())?,
             home,
         };
-        fs::hard_link(env!("CARGO_BIN_EXE_UgcServer"), site.path("UgcServer")).unwrap();
+        fs::hard_link(binary_under_test(), site.path("UgcServer")).unwrap();
         builtin::write_files(&site.path("res"), &builtin::client_files()).unwrap();
         site.write(
             "sharedconfig.ini",
@@ -46,6 +46,16 @@ impl Site {
 
     pub fn sqlite() -> Self {
         Self::with(|home| Some(Database::sqlite(home))).unwrap()
+    }
+
+    /// With a copy of the output folder and the SQLite database that a released server left.
+    pub fn released(format: &str) -> Self {
+        let originals = Path::new(env!("CARGO_MANIFEST_DIR")).join("../integration-tests/released");
+        let open = |home: &Path| {
+            copy_folder(&originals.join(format), home);
+            Some(Database::open_sqlite(home))
+        };
+        Self::with(open).unwrap()
     }
 
     pub fn mariadb() -> Option<Self> {
@@ -144,5 +154,26 @@ impl Site {
         buckets
             .flat_map(|bucket| fs::read_dir(bucket.path()).into_iter().flatten().flatten())
             .any(|entry| entry.file_name().to_string_lossy().starts_with('.'))
+    }
+}
+
+/// `UGC_TEST_BINARY` names another build to test, such as a released one. It must be on the same
+/// file system as the target folder, and have the feature `fault-injection`.
+fn binary_under_test() -> PathBuf {
+    let built = env!("CARGO_BIN_EXE_UgcServer");
+    let chosen = std::env::var_os("UGC_TEST_BINARY");
+    chosen.unwrap_or(built.into()).into()
+}
+
+pub fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap() {
+        let source = entry.unwrap().path();
+        let target = to.join(source.file_name().unwrap());
+        if source.is_dir() {
+            copy_folder(&source, &target);
+        } else {
+            fs::copy(&source, &target).unwrap();
+        }
     }
 }
