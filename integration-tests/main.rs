@@ -44,3 +44,4 @@ mod released;
 mod requirements;
 mod settings;
 mod storage;
+mod surface;
