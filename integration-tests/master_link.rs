@@ -1,7 +1,7 @@
 use std::net::{TcpListener, UdpSocket};
 
 use ugc_core::random::Random;
-use ugc_server::link::datagram::{Datagram, Frame, RELIABLE_ORDERED};
+use ugc_server::link::datagram::{Datagram, Delivery, Frame, Order};
 
 use crate::harness::{ID, Master, Server, Site, let_time_pass, model, wait_until};
 
@@ -196,8 +196,11 @@ fn noise_and_strangers_are_ignored() {
     let (master, server) = launched(&site, 0.0);
     let shutdown = Frame {
         number: 1,
-        reliability: RELIABLE_ORDERED,
-        order: Some((0, 0)),
+        delivery: Delivery::ReliableOrdered,
+        order: Some(Order {
+            channel: 0,
+            place: 0,
+        }),
         split: None,
         payload: vec![0x53, 6, 0, SHUTDOWN, 0, 0, 0, 0],
     };

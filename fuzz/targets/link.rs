@@ -15,24 +15,31 @@ mod link {
 use link::connection::{Connection, Event};
 use link::datagram::Datagram;
 
+const OPEN_REPLY: [u8; 2] = [0x0A, 0];
+/// The input is cut into datagrams at this byte.
+const SEPARATOR: u8 = 0xFE;
+/// Long enough that a short input reaches the resends and the timeouts.
+const MILLISECONDS_BETWEEN_DATAGRAMS: u64 = 700;
+/// The master bans an address for a longer one.
+const MAX_DATAGRAM_BYTES: usize = 512;
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut connection = Connection::new(b"password");
-    connection.receive(&[0x0A, 0], 0);
-    for (now, bytes) in (0..).step_by(700).zip(input.split(|byte| *byte == 0xFE)) {
+    let mut now = 0;
+    connection.receive(&OPEN_REPLY, now);
+    for bytes in input.split(|byte| *byte == SEPARATOR) {
         if let Some(datagram) = Datagram::decode(bytes) {
             assert_eq!(Datagram::decode(&datagram.encode()), Some(datagram));
         }
         connection.receive(bytes, now);
-        assert!(
-            connection
-                .transmit(now)
-                .iter()
-                .all(|answer| answer.len() <= 512)
-        );
+        for answer in connection.transmit(now) {
+            assert!(answer.len() <= MAX_DATAGRAM_BYTES);
+        }
         for event in connection.take_events() {
             if let Event::Packet(packet) = event {
                 link::packets::command(&packet);
             }
         }
+        now += MILLISECONDS_BETWEEN_DATAGRAMS;
     }
 });

@@ -1,31 +1,61 @@
 //! A RakNet 3.25 datagram between connected peers: acknowledgements, then frames.
 
+use std::ops::RangeInclusive;
+
 use super::bits::{BitReader, BitWriter};
 
-pub const UNRELIABLE: u8 = 0;
-pub const RELIABLE: u8 = 2;
-pub const RELIABLE_ORDERED: u8 = 3;
+const DELIVERY_BITS: u32 = 3;
+const CHANNEL_BITS: u32 = 5;
+/// Fewer bits than a frame's number takes are the padding at a datagram's end.
+const MIN_FRAME_BITS: usize = 32;
+/// A payload's length is stored as a count of bits, in 16 bits.
+const MAX_PAYLOAD_BYTES: usize = u16::MAX as usize / 8;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Datagram {
-    /// The `time` last received from the other side, and inclusive ranges of frame numbers.
-    pub acks: Option<(u32, Vec<[u32; 2]>)>,
+    pub acks: Option<Acks>,
     /// Milliseconds on the sender's clock; there exactly when frames are.
     pub time: Option<u32>,
     pub frames: Vec<Frame>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Acks {
+    /// The [`Datagram::time`] last received from the other side.
+    pub echoed_time: u32,
+    /// The numbers of the frames that have arrived.
+    pub ranges: Vec<RangeInclusive<u32>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Frame {
     pub number: u32,
-    pub reliability: u8,
-    /// The channel and the place in it, for reliabilities 1, 3 and 4.
-    pub order: Option<(u8, u32)>,
+    pub delivery: Delivery,
+    /// There exactly when [`Delivery::has_order`].
+    pub order: Option<Order>,
     pub split: Option<Split>,
     /// Never empty, and under 8 KiB.
     pub payload: Vec<u8>,
 }
 
+/// What RakNet calls a frame's reliability, with its numbers. The master uses no sequenced frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    Unreliable = 0,
+    UnreliableSequenced = 1,
+    Reliable = 2,
+    ReliableOrdered = 3,
+    ReliableSequenced = 4,
+}
+
+/// Where a frame's message stands among the others of its channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Order {
+    pub channel: u8,
+    pub place: u32,
+}
+
+/// Marks a frame as fragment `index` of a message that has `count`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Split {
     pub id: u16,
@@ -36,26 +66,17 @@ pub struct Split {
 impl Datagram {
     /// `None` for anything malformed. What it allocates is bounded by the datagram's own length.
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        let (mut reader, mut datagram) = (BitReader::new(bytes), Self::default());
-        if reader.bit()? {
-            let (time, count) = (reader.integer(4)?, reader.compressed(2)?);
-            let range = |_| {
-                let (single, first) = (reader.bit()?, reader.integer(4)?);
-                Some([
-                    first,
-                    if single {
-                        first
-                    } else {
-                        reader.integer(4).filter(|last| *last >= first)?
-                    },
-                ])
-            };
-            datagram.acks = Some((time, (0..count).map(range).collect::<Option<_>>()?));
+        let mut reader = BitReader::new(bytes);
+        let mut datagram = Self::default();
+        let has_acks = reader.bit()?;
+        if has_acks {
+            datagram.acks = Some(Acks::decode(&mut reader)?);
         }
         // Under load RakNet ends a datagram right after its acknowledgements.
-        if reader.bit() == Some(true) {
-            datagram.time = Some(reader.integer(4)?);
-            while reader.bits_left() >= 32 {
+        let has_time = reader.bit().unwrap_or(false);
+        if has_time {
+            datagram.time = Some(reader.u32()?);
+            while reader.bits_left() >= MIN_FRAME_BITS {
                 datagram.frames.push(Frame::decode(&mut reader)?);
             }
         }
@@ -65,76 +86,154 @@ impl Datagram {
     pub fn encode(&self) -> Vec<u8> {
         let mut writer = BitWriter::default();
         writer.bit(self.acks.is_some());
-        if let Some((time, ranges)) = &self.acks {
-            writer.integer(*time, 4);
-            writer.compressed(ranges.len() as u32, 2);
-            for &[first, last] in ranges {
-                let single = writer.bit(first == last);
-                [first, last]
-                    .into_iter()
-                    .take(if single { 1 } else { 2 })
-                    .for_each(|number| writer.integer(number, 4));
+        if let Some(acks) = &self.acks {
+            acks.encode(&mut writer);
+        }
+        writer.bit(self.time.is_some());
+        if let Some(time) = self.time {
+            writer.u32(time);
+        }
+        for frame in &self.frames {
+            frame.encode(&mut writer);
+        }
+        writer.into_bytes()
+    }
+}
+
+impl Acks {
+    pub fn contains(&self, frame_number: u32) -> bool {
+        self.ranges
+            .iter()
+            .any(|range| range.contains(&frame_number))
+    }
+
+    fn decode(reader: &mut BitReader) -> Option<Self> {
+        let echoed_time = reader.u32()?;
+        let range_count = reader.compressed_u16()?;
+        let mut ranges = Vec::new();
+        for _ in 0..range_count {
+            let is_single = reader.bit()?;
+            let first = reader.u32()?;
+            let last = if is_single { first } else { reader.u32()? };
+            if last < first {
+                return None;
+            }
+            ranges.push(first..=last);
+        }
+        Some(Self {
+            echoed_time,
+            ranges,
+        })
+    }
+
+    fn encode(&self, writer: &mut BitWriter) {
+        writer.u32(self.echoed_time);
+        writer.compressed_u16(self.ranges.len() as u16);
+        for range in &self.ranges {
+            let is_single = range.start() == range.end();
+            writer.bit(is_single);
+            writer.u32(*range.start());
+            if !is_single {
+                writer.u32(*range.end());
             }
         }
-        if writer.bit(self.time.is_some()) {
-            writer.integer(self.time.unwrap_or(0), 4);
-        }
-        self.frames
-            .iter()
-            .for_each(|frame| frame.encode(&mut writer));
-        writer.bytes
     }
 }
 
 impl Frame {
     fn decode(reader: &mut BitReader) -> Option<Self> {
-        let (number, reliability) = (
-            reader.integer(4)?,
-            reader.bits(3).filter(|reliability| *reliability <= 4)?,
-        );
-        let order = if matches!(reliability, 1 | 3 | 4) {
-            Some((reader.bits(5)?, reader.integer(4)?))
+        let number = reader.u32()?;
+        let delivery = Delivery::from_number(reader.bits(DELIVERY_BITS)?)?;
+        let order = if delivery.has_order() {
+            Some(Order::decode(reader)?)
         } else {
             None
         };
-        let split = if reader.bit()? {
-            Some(Split {
-                id: reader.integer(2)? as u16,
-                index: reader.compressed(4)?,
-                count: reader.compressed(4)?,
-            })
+        let is_split = reader.bit()?;
+        let split = if is_split {
+            Some(Split::decode(reader)?)
         } else {
             None
         };
-        let length = reader.compressed(2)?.div_ceil(8);
-        let is_sound =
-            (1..8192).contains(&length) && split.is_none_or(|split| split.index < split.count);
+        let payload_bits = reader.compressed_u16()?;
+        let payload_bytes = usize::from(payload_bits).div_ceil(8);
+        if !(1..=MAX_PAYLOAD_BYTES).contains(&payload_bytes) {
+            return None;
+        }
         Some(Self {
             number,
-            reliability,
+            delivery,
             order,
             split,
-            payload: reader
-                .aligned(length as usize)
-                .filter(|_| is_sound)?
-                .to_vec(),
+            payload: reader.aligned_bytes(payload_bytes)?.to_vec(),
         })
     }
 
     fn encode(&self, writer: &mut BitWriter) {
-        writer.integer(self.number, 4);
-        writer.bits(self.reliability, 3);
-        if let Some((channel, place)) = self.order {
-            writer.bits(channel, 5);
-            writer.integer(place, 4);
+        writer.u32(self.number);
+        writer.bits(self.delivery as u8, DELIVERY_BITS);
+        if let Some(order) = self.order {
+            order.encode(writer);
         }
         writer.bit(self.split.is_some());
-        if let Some(Split { id, index, count }) = self.split {
-            writer.integer(id.into(), 2);
-            writer.compressed(index, 4);
-            writer.compressed(count, 4);
+        if let Some(split) = self.split {
+            split.encode(writer);
         }
-        writer.compressed(self.payload.len() as u32 * 8, 2);
-        writer.aligned(&self.payload);
+        writer.compressed_u16((self.payload.len() * 8) as u16);
+        writer.aligned_bytes(&self.payload);
+    }
+}
+
+impl Delivery {
+    pub const ALL: [Self; 5] = [
+        Self::Unreliable,
+        Self::UnreliableSequenced,
+        Self::Reliable,
+        Self::ReliableOrdered,
+        Self::ReliableSequenced,
+    ];
+
+    /// Whether such a frame is acknowledged, and sent again until it is.
+    pub fn is_reliable(self) -> bool {
+        !matches!(self, Self::Unreliable | Self::UnreliableSequenced)
+    }
+
+    pub fn has_order(self) -> bool {
+        !matches!(self, Self::Unreliable | Self::Reliable)
+    }
+
+    fn from_number(number: u8) -> Option<Self> {
+        Self::ALL.into_iter().find(|known| *known as u8 == number)
+    }
+}
+
+impl Order {
+    fn decode(reader: &mut BitReader) -> Option<Self> {
+        let channel = reader.bits(CHANNEL_BITS)?;
+        let place = reader.u32()?;
+        Some(Self { channel, place })
+    }
+
+    fn encode(self, writer: &mut BitWriter) {
+        writer.bits(self.channel, CHANNEL_BITS);
+        writer.u32(self.place);
+    }
+}
+
+impl Split {
+    fn decode(reader: &mut BitReader) -> Option<Self> {
+        let id = reader.u16()?;
+        let index = reader.compressed_u32()?;
+        let count = reader.compressed_u32()?;
+        if index >= count {
+            return None;
+        }
+        Some(Self { id, index, count })
+    }
+
+    fn encode(self, writer: &mut BitWriter) {
+        writer.u16(self.id);
+        writer.compressed_u32(self.index);
+        writer.compressed_u32(self.count);
     }
 }

@@ -1,6 +1,11 @@
 //! The LU packets that pass between a UGC server and the master. All numbers are little-endian.
 
-const LU_PACKET: u8 = 0x53;
+/// The first byte of each, which sets it apart from RakNet's own messages.
+pub(super) const LU_PACKET: u8 = 0x53;
+/// That byte, the service, the message id and a byte of padding.
+const HEADER_BYTES: usize = 8;
+
+/// The service addressed, in both directions.
 const MASTER_SERVICE: u16 = 6;
 const UGC_SERVICE: u16 = 8;
 
@@ -13,6 +18,7 @@ const LIVE_UPDATE_RETIRE: u32 = 41;
 const PROFILE_REQUEST: u32 = 44;
 const PROFILE_RESULT: u32 = 45;
 
+/// The master drops a packet that has a longer text, or more ids of made models.
 const MAX_TEXT_BYTES: usize = 200;
 pub const MAX_MODELS_MADE: usize = 4096;
 
@@ -24,113 +30,164 @@ pub enum Command {
     StartProfile { id: u32 },
 }
 
-/// The service addressed and the message id.
-pub fn header(packet: &[u8]) -> Option<(u16, u32)> {
-    let &[LU_PACKET, a, b, c, d, e, f, _] = packet.first_chunk()? else {
-        return None;
-    };
-    Some((u16::from_le_bytes([a, b]), u32::from_le_bytes([c, d, e, f])))
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// The service addressed.
+    pub service: u16,
+    pub message_id: u32,
 }
 
-/// `None` for all that is not for us. Bytes after the known fields are ignored, since DLU extends packets by appending.
+/// `None` for all that is not for us. Bytes after the known fields are ignored, since DLU extends
+/// packets by appending.
 pub fn command(packet: &[u8]) -> Option<Command> {
-    match header(packet)
-        .filter(|(service, _)| *service == MASTER_SERVICE)?
-        .1
-    {
+    let header = header(packet)?;
+    if header.service != MASTER_SERVICE {
+        return None;
+    }
+    match header.message_id {
         SHUTDOWN => Some(Command::Shutdown),
         CONFIG_RELOAD => Some(Command::Reload),
         LIVE_UPDATE_RETIRE => Some(Command::Retire),
-        PROFILE_REQUEST if packet.get(26)? & 1 == 0 => Some(Command::StartProfile {
-            id: u32::from_le_bytes(*packet[8..].first_chunk()?),
-        }),
+        PROFILE_REQUEST => profile_command(&packet[HEADER_BYTES..]),
         _ => None,
     }
 }
 
-pub(super) struct Writer(pub Vec<u8>);
+/// `None` for what is not an LU packet.
+pub fn header(packet: &[u8]) -> Option<Header> {
+    let [LU_PACKET, fields @ ..] = packet.get(..HEADER_BYTES)? else {
+        return None;
+    };
+    let (service, rest) = fields.split_first_chunk()?;
+    Some(Header {
+        service: u16::from_le_bytes(*service),
+        message_id: u32::from_le_bytes(*rest.first_chunk()?),
+    })
+}
 
-impl Writer {
-    pub fn new(id: u32) -> Self {
-        let mut writer = Self(vec![LU_PACKET]);
-        writer.u16(MASTER_SERVICE).u32(id).u8(0);
-        writer
+/// `None` for a request to stop profiling, since we never start.
+fn profile_command(body: &[u8]) -> Option<Command> {
+    /// After the session's id, the service, the zone, the instance and the duration.
+    const FLAGS_OFFSET: usize = 4 + 2 + 4 + 4 + 4;
+    const STOP_FLAG: u8 = 1;
+    if body.get(FLAGS_OFFSET)? & STOP_FLAG != 0 {
+        return None;
     }
-
-    fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
-        self.0.extend_from_slice(bytes);
-        self
-    }
-
-    pub fn u8(&mut self, value: u8) -> &mut Self {
-        self.bytes(&[value])
-    }
-
-    pub fn u16(&mut self, value: u16) -> &mut Self {
-        self.bytes(&value.to_le_bytes())
-    }
-
-    pub fn u32(&mut self, value: u32) -> &mut Self {
-        self.bytes(&value.to_le_bytes())
-    }
-
-    pub fn u64s(&mut self, values: &[u64]) -> &mut Self {
-        values
-            .iter()
-            .fold(self, |writer, value| writer.bytes(&value.to_le_bytes()))
-    }
-
-    pub fn text(&mut self, text: &str) -> &mut Self {
-        let text = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
-        self.u16(text.len() as u16).bytes(text.as_bytes())
-    }
-
-    /// The service type, and no zone or instance.
-    pub fn sender(&mut self) -> &mut Self {
-        self.u16(UGC_SERVICE).u32(0).u32(0)
-    }
+    let id = u32::from_le_bytes(*body.first_chunk()?);
+    Some(Command::StartProfile { id })
 }
 
 /// `address` is the master's own, as its row has it; that is what DLU's own server sends.
 pub fn server_info(net_port: u16, address: &str) -> Vec<u8> {
+    const MAX_ADDRESS_BYTES: usize = 32;
     // The dashboard takes this word to mean that the server is down.
     let address = if address == "offline" {
         "localhost"
     } else {
         address
     };
-    let mut field = [0; 33];
-    field
-        .iter_mut()
-        .take(32)
-        .zip(address.bytes())
-        .for_each(|(slot, byte)| *slot = byte);
-    Writer::new(SERVER_INFO)
-        .u32(net_port.into())
-        .u32(0)
-        .u32(0)
-        .u16(UGC_SERVICE)
-        .bytes(&field)
-        .0
-        .clone()
+    let mut address_field = address.as_bytes().to_vec();
+    address_field.resize(MAX_ADDRESS_BYTES, 0);
+    address_field.push(0);
+
+    let mut writer = Writer::new(SERVER_INFO);
+    writer.u32(net_port.into());
+    writer.no_zone_or_instance();
+    writer.u16(UGC_SERVICE);
+    writer.bytes(&address_field);
+    writer.into_bytes()
 }
 
+/// For at most [`MAX_MODELS_MADE`] ids.
 pub fn models_made(ids: &[i64]) -> Vec<u8> {
-    let ids: Vec<u64> = ids.iter().map(|id| *id as u64).collect();
-    Writer::new(UGC_MODELS_MADE)
-        .u16(ids.len() as u16)
-        .u64s(&ids)
-        .0
-        .clone()
+    let mut writer = Writer::new(UGC_MODELS_MADE);
+    writer.u16(ids.len() as u16);
+    for id in ids {
+        writer.i64(*id);
+    }
+    writer.into_bytes()
 }
 
 /// DLU's profiler samples a game loop, and we have none.
 pub fn profile_refusal(id: u32) -> Vec<u8> {
     const FAILED: u8 = 2;
+    /// The figures of a profile and its count of scopes, which are all 0 here.
+    const EMPTY_PROFILE: [u8; 21] = [0; 21];
     let mut writer = Writer::new(PROFILE_RESULT);
-    writer.u32(id).sender().u8(FAILED).text(
+    writer.u32(id);
+    writer.sender();
+    writer.u8(FAILED);
+    writer.text(
         "This UGC server has no main loop to profile; its /metrics has the time of each job stage",
     );
-    writer.u32(0).u32(0).u64s(&[0]).u8(0).u32(0);
-    writer.0
+    writer.bytes(&EMPTY_PROFILE);
+    writer.into_bytes()
+}
+
+/// Builds a packet for the master, field by field.
+pub(super) struct Writer {
+    packet: Vec<u8>,
+}
+
+impl Writer {
+    /// Begins with the header.
+    pub fn new(message_id: u32) -> Self {
+        let mut writer = Self { packet: Vec::new() };
+        writer.u8(LU_PACKET);
+        writer.u16(MASTER_SERVICE);
+        writer.u32(message_id);
+        writer.u8(0);
+        writer
+    }
+
+    pub fn u8(&mut self, value: u8) {
+        self.packet.push(value);
+    }
+
+    pub fn u16(&mut self, value: u16) {
+        self.bytes(&value.to_le_bytes());
+    }
+
+    pub fn u32(&mut self, value: u32) {
+        self.bytes(&value.to_le_bytes());
+    }
+
+    pub fn u64(&mut self, value: u64) {
+        self.bytes(&value.to_le_bytes());
+    }
+
+    pub fn i64(&mut self, value: i64) {
+        self.bytes(&value.to_le_bytes());
+    }
+
+    pub fn f64(&mut self, value: f64) {
+        self.bytes(&value.to_le_bytes());
+    }
+
+    /// Its length and its bytes. A text that is too long is cut.
+    pub fn text(&mut self, text: &str) {
+        let text = &text[..text.floor_char_boundary(MAX_TEXT_BYTES)];
+        self.u16(text.len() as u16);
+        self.bytes(text.as_bytes());
+    }
+
+    /// Says which of DLU's servers the packet is from.
+    pub fn sender(&mut self) {
+        self.u16(UGC_SERVICE);
+        self.no_zone_or_instance();
+    }
+
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.packet
+    }
+
+    /// Only a world has them.
+    fn no_zone_or_instance(&mut self) {
+        self.u32(0);
+        self.u32(0);
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.packet.extend_from_slice(bytes);
+    }
 }

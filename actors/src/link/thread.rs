@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 
 use super::connection::{Connection, Event};
 use super::packets::{self, Command, MAX_MODELS_MADE};
-use super::traffic::LinkFigures;
+use super::traffic::{Direction, LinkFigures};
 use crate::db::Master;
 use crate::shared::{Shared, Stop, lock};
 use crate::status;
@@ -161,18 +161,18 @@ impl Session<'_> {
             for datagram in self.connection.transmit(now()) {
                 // An error here is a lost datagram, which the protocol is there to cope with.
                 let _ = socket.send(&datagram);
-                self.count(0, datagram.len());
+                self.figures.count_datagram(Direction::Sent, datagram.len());
             }
             for event in self.connection.take_events() {
                 match event {
                     Event::Connected => self.announce(),
                     Event::Packet(packet) => self.obey(&packet),
-                    Event::Closed(reason) => return reason,
+                    Event::Closed(reason) => return reason.as_str(),
                 }
             }
             match socket.recv(&mut buffer) {
                 Ok(length) => {
-                    self.count(1, length);
+                    self.figures.count_datagram(Direction::Received, length);
                     self.connection.receive(&buffer[..length], now());
                 }
                 Err(error)
@@ -186,13 +186,8 @@ impl Session<'_> {
         }
     }
 
-    fn count(&mut self, direction: usize, bytes: usize) {
-        self.figures.datagrams[direction] += 1;
-        self.figures.datagrams[2 + direction] += bytes as u64;
-    }
-
     fn send(&mut self, packet: &[u8]) {
-        lock(&self.link.shared.traffic).count_packet(packet, true);
+        lock(&self.link.shared.traffic).count_packet(packet, Direction::Sent);
         self.connection.send(packet);
     }
 
@@ -216,7 +211,7 @@ impl Session<'_> {
 
     fn obey(&mut self, packet: &[u8]) {
         let shared = &self.link.shared;
-        lock(&shared.traffic).count_packet(packet, false);
+        lock(&shared.traffic).count_packet(packet, Direction::Received);
         match packets::command(packet) {
             Some(Command::Shutdown) => {
                 shared.request_stop(Stop::Now("the master is shutting down"))
@@ -245,7 +240,10 @@ impl Session<'_> {
                 round_trip: reliability.round_trip,
                 ..std::mem::take(&mut self.figures)
             };
-            let report = lock(&shared.traffic).report(figures, &gauges);
+            let report = lock(&shared.traffic).report(
+                figures,
+                gauges.iter().map(|(name, value, _)| (*name, *value)),
+            );
             self.send(&report);
             self.reported_at = Instant::now();
         }
