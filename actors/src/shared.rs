@@ -104,7 +104,7 @@ impl Shared {
     }
 
     pub fn set_settings(&self, settings: Settings) {
-        crate::platform::logging::configure(&settings.live);
+        crate::platform::logging::configure(settings.live.log_options());
         *self
             .settings
             .write()

@@ -18,7 +18,7 @@ use crate::link::MasterLink;
 use crate::platform::{crash, logging};
 use crate::poller::{self, DbPoller};
 use crate::scheduler::{Scheduler, Wake};
-use crate::settings::{Settings, Sources};
+use crate::settings::Settings;
 use crate::shared::{Actors, Shared, Stop};
 use crate::status::UsageSampler;
 use crate::storage::{Close, Presence, Storage, Tidy};
@@ -42,7 +42,7 @@ pub struct Running {
 /// Serves until told to stop. `on_ready` is called on the main thread once the ports answer.
 pub fn run(settings: Settings, on_ready: impl FnOnce(Running)) -> Result<(), String> {
     let start = unix_now();
-    logging::start(&settings.sources.home, start, &settings.live);
+    logging::start(&settings.sources.home, start, settings.live.log_options());
     crash::install(settings.path(&settings.shared.dump_folder), start);
     tracing::info!("UgcServer {} is starting", env!("CARGO_PKG_VERSION"));
     let system = actix::System::new();
@@ -72,7 +72,7 @@ async fn serve(settings: Settings, on_ready: impl FnOnce(Running)) -> Result<(),
         .warning()
         .inspect(|warning| tracing::warn!("{warning}"));
     let (settings, db) = first_contact(settings).await?;
-    logging::configure(&settings.live);
+    logging::configure(settings.live.log_options());
     settings.given().for_each(|setting| {
         tracing::info!(
             "Setting {} = {} ({})",
@@ -139,10 +139,7 @@ async fn first_contact(settings: Settings) -> Result<(Settings, Option<Db>), Str
     };
     match timeout(FIRST_CONNECT_PATIENCE, contact).await {
         Ok(Ok((web, db))) => {
-            let with_web = Settings::from_sources(Sources {
-                web,
-                ..settings.sources
-            });
+            let with_web = settings.clone().with_dashboard_values(web);
             with_web.log_remarks(&settings.remarks);
             Ok((with_web, Some(db)))
         }

@@ -16,9 +16,9 @@ use ugc_core::stats::Stats;
 use ugc_core::supervisor;
 
 use super::make::{open_client, read_model, summary, write_files};
+use super::supervisor::CommandSupervisor;
 use super::{Overrides, say};
 use crate::game_client::GameClient;
-use crate::platform::allocator::ThriftyThreads;
 use crate::platform::logging::one_line;
 use crate::platform::{crash, machine};
 use crate::storage::layout;
@@ -61,7 +61,7 @@ pub fn run(arguments: &Arguments) -> Result<(), String> {
         ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")
             .map_err(|error| error.to_string())?,
     );
-    let threads = ThriftyThreads::new(if settings.server.worker_threads == 0 {
+    let threads = CommandSupervisor::new(if settings.server.worker_threads == 0 {
         machine::cores().ceil() as usize
     } else {
         settings.server.worker_threads
@@ -132,7 +132,7 @@ fn convert(
     settings: &MakeSettings,
     file: &Path,
     folder: &Path,
-    threads: &ThriftyThreads,
+    threads: &CommandSupervisor,
 ) -> Result<Stats, String> {
     let model = make::model(
         &client.library,

@@ -15,7 +15,7 @@ use super::{Overrides, convert, runtime, say};
 use crate::app::{self, Running};
 use crate::db::{self, Filter};
 use crate::item::{Item, Kind, State};
-use crate::settings::Sources;
+use crate::settings::{Override, Sources};
 use crate::shared::Stop;
 
 /// DLU's ids have this bit set.
@@ -84,7 +84,7 @@ pub fn run(arguments: Arguments) -> Result<(), String> {
     ];
     let overrides = fixed
         .into_iter()
-        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .map(|(key, value)| Override::new(key, value))
         .collect();
     let settings = arguments.overrides.apply(Sources {
         home: home.clone(),

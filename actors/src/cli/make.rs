@@ -11,10 +11,10 @@ use ugc_core::modular::Combination;
 use ugc_core::settings::InputLimits;
 use ugc_core::stats::Stats;
 
+use super::supervisor::CommandSupervisor;
 use super::{Overrides, say};
 use crate::db::Presets;
 use crate::game_client::GameClient;
-use crate::platform::allocator::ThriftyThreads;
 use crate::settings::{BACK_END_WORDS, Settings, back_end_notice};
 use crate::storage::layout::FileSet;
 use crate::worker::jobs::{self, Overlay};
@@ -62,14 +62,14 @@ fn back_end_word(word: &str) -> Result<String, String> {
 }
 
 impl Common {
-    fn prepare(&self) -> Result<(Settings, GameClient, ThriftyThreads), String> {
+    fn prepare(&self) -> Result<(Settings, GameClient, CommandSupervisor), String> {
         if !self.words.is_empty() {
             eprintln!("notice: {}", back_end_notice(&self.words.join(" ")));
         }
         let settings = self.overrides.load()?;
         let (client, threads) = (
             open_client(&settings)?,
-            ThriftyThreads::new(settings.worker_count()),
+            CommandSupervisor::new(settings.worker_count()),
         );
         Ok((settings, client, threads))
     }

@@ -5,6 +5,7 @@ mod demo;
 pub mod doctor;
 mod make;
 mod remake;
+mod supervisor;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -14,7 +15,7 @@ use std::process::ExitCode;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::platform::logging::one_line;
-use crate::settings::{Concern, Settings, Sources};
+use crate::settings::{Concern, Override, Settings, Sources};
 
 /// Makes and serves the meshes, icons and physics files of players' models for a Darkflame Universe server.
 ///
@@ -58,12 +59,12 @@ struct Overrides {
     client: Option<PathBuf>,
     /// Change a setting, such as lods=0; may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = parse_assignment)]
-    set: Vec<(String, String)>,
+    set: Vec<Override>,
 }
 
-fn parse_assignment(text: &str) -> Result<(String, String), &'static str> {
+fn parse_assignment(text: &str) -> Result<Override, &'static str> {
     text.split_once('=')
-        .map(|(key, value)| (key.trim().to_lowercase(), value.trim().into()))
+        .map(|(key, value)| Override::new(&key.trim().to_lowercase(), value.trim()))
         .ok_or("expected KEY=VALUE")
 }
 
@@ -80,30 +81,26 @@ impl Overrides {
             .transpose()?;
         sources.overrides.extend(
             client
-                .map(|folder| {
-                    (
-                        "client_location".into(),
-                        folder.to_string_lossy().into_owned(),
-                    )
-                })
+                .map(|folder| Override::new("client_location", &folder.to_string_lossy()))
                 .into_iter()
                 .chain(self.set.clone()),
         );
         let settings = Settings::from_sources(sources);
         for remark in &settings.remarks {
             match remark.concern {
-                Concern::Notice => eprintln!("notice: {}", remark.message),
-                _ if self.set.iter().any(|(key, _)| *key == remark.key) => {
-                    return Err(remark.complaint().into());
+                Concern::Notice => eprintln!("notice: {remark}"),
+                _ if self.set.iter().any(|given| given.key == remark.key) => {
+                    return Err(remark.complaint());
                 }
-                _ => eprintln!("warning: {}", remark.message),
+                _ => eprintln!("warning: {remark}"),
             }
         }
         Ok(settings)
     }
 
     fn load(&self) -> Result<Settings, String> {
-        self.apply(Sources::read(Sources::executable_folder()?)?)
+        let sources = Sources::executable_folder().and_then(Sources::read);
+        self.apply(sources.map_err(|error| error.to_string())?)
     }
 }
 
@@ -134,9 +131,9 @@ pub fn run() -> ExitCode {
         }
     };
     let result = match cli.command {
-        None | Some(Command::Serve) => {
-            Settings::load().and_then(|settings| crate::app::run(settings, drop))
-        }
+        None | Some(Command::Serve) => Settings::load()
+            .map_err(|error| error.to_string())
+            .and_then(|settings| crate::app::run(settings, drop)),
         Some(Command::Demo(arguments)) => demo::run(arguments),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments),
         Some(Command::MakeModel(arguments)) => make::model(&arguments),

@@ -25,7 +25,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), String> {
-    let settings = Settings::load()?;
+    let settings = Settings::load().map_err(|error| error.to_string())?;
     runtime()?.block_on(async {
         let db = Db::open(&settings)
             .await

@@ -1,73 +1,72 @@
 //! Has the allocator return freed memory to the system at once while a large job runs.
 //!
-//! It usually keeps freed pages for a second, and a large job's peak is then a third higher. Never keeping them would
-//! cost small jobs 7% more CPU in page faults.
+//! It usually keeps freed pages for a second, and a large job's peak is then a third higher. Never
+//! keeping them would cost small jobs 7% more CPU in page faults.
 
 use std::ffi::c_long;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use mimalloc::sys::mi_option_purge_delay as PURGE_DELAY;
-use ugc_core::supervisor::{Cancelled, Supervisor, Threads};
 
 const LARGE_JOB_BYTES: u64 = 128 << 20;
 
-/// How many large jobs are running, and the delay to go back to after the last.
-static LARGE_JOBS: Mutex<(usize, c_long)> = Mutex::new((0, 0));
-
 /// One for each job, dropped when the job ends.
 #[derive(Default)]
-pub struct Thrift {
-    is_large: OnceLock<()>,
+pub struct AllocatorTuning {
+    is_large_job: AtomicBool,
 }
 
-impl Thrift {
+impl AllocatorTuning {
+    /// Says how much memory the job is about to use. It may be called more than once.
     pub fn expect_peak(&self, bytes: u64) {
-        if bytes >= LARGE_JOB_BYTES && self.is_large.set(()).is_ok() {
-            let (running, usual_delay) =
-                &mut *LARGE_JOBS.lock().unwrap_or_else(PoisonError::into_inner);
-            if *running == 0 {
-                *usual_delay = mimalloc::option_get(PURGE_DELAY);
-                mimalloc::option_set(PURGE_DELAY, 0);
-            }
-            *running += 1;
+        if bytes < LARGE_JOB_BYTES {
+            return;
+        }
+        let is_counted_already = self.is_large_job.swap(true, Relaxed);
+        if !is_counted_already {
+            large_jobs().add_one();
         }
     }
 }
 
-impl Drop for Thrift {
+impl Drop for AllocatorTuning {
     fn drop(&mut self) {
-        if self.is_large.get().is_some() {
-            let (running, usual_delay) =
-                &mut *LARGE_JOBS.lock().unwrap_or_else(PoisonError::into_inner);
-            *running -= 1;
-            if *running == 0 {
-                mimalloc::option_set(PURGE_DELAY, *usual_delay);
-            }
+        if self.is_large_job.load(Relaxed) {
+            large_jobs().remove_one();
         }
     }
 }
 
-/// The supervisor of a job run from the command line.
-pub struct ThriftyThreads(Threads, Thrift);
-
-impl ThriftyThreads {
-    pub fn new(count: usize) -> Self {
-        Self(Threads::new(count), Thrift::default())
-    }
+/// The allocator's options belong to the whole process, so the jobs are counted for all of it.
+struct LargeJobs {
+    running: usize,
+    /// What to go back to after the last of them.
+    usual_purge_delay: c_long,
 }
 
-impl Supervisor for ThriftyThreads {
-    fn reserve_memory(&self, bytes: u64) -> Result<(), Cancelled> {
-        self.1.expect_peak(bytes);
-        Ok(())
+fn large_jobs() -> MutexGuard<'static, LargeJobs> {
+    static LARGE_JOBS: Mutex<LargeJobs> = Mutex::new(LargeJobs {
+        running: 0,
+        usual_purge_delay: 0,
+    });
+    LARGE_JOBS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl LargeJobs {
+    fn add_one(&mut self) {
+        if self.running == 0 {
+            self.usual_purge_delay = mimalloc::option_get(PURGE_DELAY);
+            mimalloc::option_set(PURGE_DELAY, 0);
+        }
+        self.running += 1;
     }
 
-    fn borrow_helper(&self) -> bool {
-        self.0.borrow_helper()
-    }
-
-    fn return_helper(&self) {
-        self.0.return_helper();
+    fn remove_one(&mut self) {
+        self.running -= 1;
+        if self.running == 0 {
+            mimalloc::option_set(PURGE_DELAY, self.usual_purge_delay);
+        }
     }
 }
 
@@ -75,19 +74,27 @@ impl Supervisor for ThriftyThreads {
 mod tests {
     use super::*;
 
+    fn purge_delay() -> c_long {
+        mimalloc::option_get(PURGE_DELAY)
+    }
+
     #[test]
     fn pages_go_back_at_once_from_the_first_large_job_to_the_last() {
-        let delay = || mimalloc::option_get(PURGE_DELAY);
-        let (usual, [small, first, second]) = (delay(), <[Thrift; 3]>::default());
+        let usual = purge_delay();
         assert!(usual > 0);
+
+        let small = AllocatorTuning::default();
         small.expect_peak(LARGE_JOB_BYTES - 1);
-        assert_eq!(delay(), usual);
-        for job in [&first, &first, &second] {
-            job.expect_peak(LARGE_JOB_BYTES);
-        }
+        assert_eq!(purge_delay(), usual);
+
+        let first = AllocatorTuning::default();
+        let second = AllocatorTuning::default();
+        first.expect_peak(LARGE_JOB_BYTES);
+        first.expect_peak(LARGE_JOB_BYTES);
+        second.expect_peak(LARGE_JOB_BYTES);
         drop(first);
-        assert_eq!(delay(), 0);
+        assert_eq!(purge_delay(), 0);
         drop(second);
-        assert_eq!(delay(), usual);
+        assert_eq!(purge_delay(), usual);
     }
 }

@@ -1,9 +1,8 @@
 //! The log, in DLU's line format and where its dashboard looks for it.
 
-use std::fmt::{self, Write as _};
-use std::fs::{self, File};
+use std::fmt;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -14,141 +13,77 @@ use tracing::subscriber::Interest;
 use tracing::{Event, Level, Metadata, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
-use crate::item::unix_now;
-use crate::settings::LiveSettings;
+use super::log_file::LogFile;
 
 const MAX_LINE_BYTES: usize = 2000;
 const MAX_QUEUED_LINES: usize = 4096;
-/// A log that passes this size is continued in a new file.
-const MAX_FILE_BYTES: u64 = 16 << 20;
-const MAX_OLD_LOGS_BYTES: u64 = 64 << 20;
+/// A stop must not hang on a dead disk or an unread pipe.
+const FLUSH_TIMEOUT: Duration = Duration::from_millis(150);
 
 static DEBUG: AtomicBool = AtomicBool::new(false);
 static TO_CONSOLE: AtomicBool = AtomicBool::new(true);
-static SINKS: OnceLock<[Sink; 2]> = OnceLock::new();
+static SINKS: OnceLock<Sinks> = OnceLock::new();
 
-enum Message {
-    Line(String),
-    Flush(Sender<()>),
-}
-
-/// A thread of its own writes the lines, so that a slow disk or an unread pipe stalls nobody.
-struct Sink {
-    queue: Sender<Message>,
-    dropped: AtomicU64,
-}
-
-impl Sink {
-    fn new(mut write: impl FnMut(&str) + Send + 'static) -> Self {
-        let (queue, messages): (_, Receiver<Message>) =
-            crossbeam_channel::bounded(MAX_QUEUED_LINES);
-        let drain = move || {
-            for message in messages {
-                match message {
-                    Message::Line(line) => write(&line),
-                    Message::Flush(done) => drop(done.send(())),
-                }
-            }
-        };
-        std::thread::Builder::new()
-            .name("log".into())
-            .spawn(drain)
-            .expect("a thread can be started at start-up");
-        Self {
-            queue,
-            dropped: AtomicU64::new(0),
-        }
-    }
-
-    fn write(&self, line: &str) {
-        let dropped = self.dropped.swap(0, Relaxed);
-        let gap = if dropped == 0 {
-            String::new()
-        } else {
-            format_line(
-                "logging.rs",
-                line!(),
-                &format!("{dropped} lines were lost to a slow log"),
-            )
-        };
-        if self.queue.try_send(Message::Line(gap + line)).is_err() {
-            self.dropped.fetch_add(dropped + 1, Relaxed);
-        }
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LogOptions {
+    /// Whether details are logged too, such as each download.
+    pub debug: bool,
+    /// Whether the lines go to standard output as well as to the file.
+    pub to_console: bool,
 }
 
 /// Starts logging to `logs/UgcServer/UgcServer_<start>.log` under `home`, and to standard output.
-pub fn start(home: &Path, start: i64, settings: &LiveSettings) {
-    configure(settings);
+pub fn start(home: &Path, start: i64, options: LogOptions) {
+    configure(options);
+    // This fails only when logging has been started before, and then the first start stays.
+    let _ = tracing::subscriber::set_global_default(tracing_subscriber::registry().with(DluFormat));
     let folder = home.join("logs").join("UgcServer");
-    let (mut file, problem) = match LogFile::create(folder.clone(), start) {
-        Ok(file) => (Some(file), None),
-        Err(error) => (None, Some(error)),
-    };
-    // There is nowhere left to report a failure to log.
-    SINKS.get_or_init(|| {
-        [
-            Sink::new(move |line| drop(file.as_mut().map(|file| file.write(line)))),
-            Sink::new(|line| drop(io::stdout().write_all(line.as_bytes()))),
-        ]
-    });
-    drop(tracing::subscriber::set_global_default(
-        tracing_subscriber::registry().with(DluFormat),
-    ));
-    if let Some(error) = problem {
-        tracing::warn!("cannot write a log file in {}: {error}", folder.display());
+    match LogFile::create(folder.clone(), start) {
+        Ok(file) => start_sinks(Some(file)),
+        Err(error) => {
+            start_sinks(None);
+            tracing::warn!("cannot write a log file in {}: {error}", folder.display());
+        }
     }
 }
 
-pub fn configure(settings: &LiveSettings) {
-    DEBUG.store(settings.log_debug_statements, Relaxed);
-    TO_CONSOLE.store(settings.log_to_console, Relaxed);
+/// Applies to the lines from now on.
+pub fn configure(options: LogOptions) {
+    DEBUG.store(options.debug, Relaxed);
+    TO_CONSOLE.store(options.to_console, Relaxed);
 }
 
 /// Waits a moment for the lines so far to be written.
 pub fn flush() {
-    const PATIENCE: Duration = Duration::from_millis(150);
-    for sink in SINKS.get().into_iter().flatten() {
-        let (done, written) = crossbeam_channel::bounded(1);
-        if sink
-            .queue
-            .send_timeout(Message::Flush(done), PATIENCE)
-            .is_ok()
-        {
-            let _ = written.recv_timeout(PATIENCE);
-        }
+    let Some(sinks) = SINKS.get() else {
+        return;
+    };
+    if let Some(file) = &sinks.file {
+        file.flush();
     }
-}
-
-/// One line whatever the message holds, so that a player's text cannot forge another.
-fn format_line(source: &str, line_number: u32, message: &str) -> String {
-    let mut line = format!(
-        "[{} {source}:{line_number}] ",
-        jiff::ZonedDateTime::now().strftime("%d-%m-%y %H:%M:%S")
-    );
-    line += &one_line(&message[..message.floor_char_boundary(MAX_LINE_BYTES)]);
-    line.truncate(line.floor_char_boundary(MAX_LINE_BYTES));
-    line + "\n"
+    sinks.console.flush();
 }
 
 /// The text with its control characters and line separators escaped.
 pub fn one_line(text: &str) -> String {
-    text.chars().fold(String::new(), |mut line, character| {
-        if character.is_control() || matches!(character, '\u{2028}' | '\u{2029}') {
-            line.extend(character.escape_default())
+    const LINE_SEPARATOR: char = '\u{2028}';
+    const PARAGRAPH_SEPARATOR: char = '\u{2029}';
+    let mut line = String::new();
+    for character in text.chars() {
+        if character.is_control() || matches!(character, LINE_SEPARATOR | PARAGRAPH_SEPARATOR) {
+            line.extend(character.escape_default());
         } else {
-            line.push(character)
+            line.push(character);
         }
-        line
-    })
+    }
+    line
 }
 
 struct DluFormat;
 
 impl<S: Subscriber> Layer<S> for DluFormat {
     fn register_callsite(&self, metadata: &'static Metadata<'static>) -> Interest {
-        // Libraries would log statements, and with them secrets and players' data.
-        if metadata.target().starts_with("ugc_") {
+        if is_ours(metadata) {
             Interest::sometimes()
         } else {
             Interest::never()
@@ -156,90 +91,126 @@ impl<S: Subscriber> Layer<S> for DluFormat {
     }
 
     fn enabled(&self, metadata: &Metadata, _: Context<S>) -> bool {
-        metadata.target().starts_with("ugc_")
-            && (*metadata.level() <= Level::INFO || DEBUG.load(Relaxed))
+        let is_detail = *metadata.level() > Level::INFO;
+        is_ours(metadata) && (!is_detail || DEBUG.load(Relaxed))
     }
 
     fn on_event(&self, event: &Event, _: Context<S>) {
-        let metadata = event.metadata();
-        let mut message = String::from(match *metadata.level() {
-            Level::ERROR => "Error: ",
-            Level::WARN => "Warning: ",
-            _ => "",
-        });
-        event.record(&mut |_: &Field, value: &dyn fmt::Debug| {
-            let _ = write!(message, "{value:?}");
-        });
-        let source = metadata
-            .file()
-            .and_then(|file| file.rsplit(['/', '\\']).next())
-            .unwrap_or_default();
-        let line = format_line(source, metadata.line().unwrap_or(0), &message);
-        for sink in SINKS
-            .get()
-            .into_iter()
-            .flatten()
-            .take(1 + usize::from(TO_CONSOLE.load(Relaxed)))
-        {
-            sink.write(&line);
+        let Some(sinks) = SINKS.get() else {
+            return;
+        };
+        let line = format_event(event);
+        if let Some(file) = &sinks.file {
+            file.write(&line);
+        }
+        if TO_CONSOLE.load(Relaxed) {
+            sinks.console.write(&line);
         }
     }
 }
 
-struct LogFile {
-    folder: PathBuf,
-    start: i64,
-    file: File,
-    bytes: u64,
+/// Libraries would log statements, and with them secrets and players' data.
+fn is_ours(metadata: &Metadata) -> bool {
+    metadata.target().starts_with("ugc_")
 }
 
-impl LogFile {
-    fn create(folder: PathBuf, start: i64) -> io::Result<Self> {
-        fs::create_dir_all(&folder)?;
-        prune(&folder)?;
-        let file = File::options()
-            .create(true)
-            .append(true)
-            .open(folder.join(format!("UgcServer_{start}.log")))?;
-        Ok(Self {
-            folder,
-            start,
-            file,
-            bytes: 0,
-        })
-    }
-
-    fn write(&mut self, line: &str) -> io::Result<()> {
-        if self.bytes > MAX_FILE_BYTES {
-            *self = Self::create(self.folder.clone(), unix_now().max(self.start + 1))?;
-        }
-        self.bytes += line.len() as u64;
-        self.file.write_all(line.as_bytes())
-    }
-}
-
-/// Deletes our oldest logs until the rest fit. Each counts as at least a disk block, so tiny ones cannot pile up.
-fn prune(folder: &Path) -> io::Result<()> {
-    let ours = |entry: io::Result<fs::DirEntry>| {
-        let entry = entry.ok()?;
-        let start: i64 = entry
-            .file_name()
-            .to_str()?
-            .strip_prefix("UgcServer_")?
-            .strip_suffix(".log")?
-            .parse()
-            .ok()?;
-        Some((start, entry.metadata().ok()?.len().max(4096), entry.path()))
+fn format_event(event: &Event) -> String {
+    let metadata = event.metadata();
+    let mut message = match *metadata.level() {
+        Level::ERROR => "Error: ".to_owned(),
+        Level::WARN => "Warning: ".to_owned(),
+        _ => String::new(),
     };
-    let mut logs: Vec<_> = fs::read_dir(folder)?.filter_map(ours).collect();
-    logs.sort_unstable();
-    let mut kept = 0;
-    for (_, bytes, path) in logs.into_iter().rev() {
-        kept += bytes;
-        if kept > MAX_OLD_LOGS_BYTES {
-            // Another server may have been quicker.
-            let _ = fs::remove_file(path);
+    event.record(&mut |_: &Field, value: &dyn fmt::Debug| message += &format!("{value:?}"));
+    let path = metadata.file().unwrap_or_default();
+    format_line(path, metadata.line().unwrap_or(0), &message)
+}
+
+/// One line whatever the message holds, so that a player's text cannot forge another.
+fn format_line(source_path: &str, line_number: u32, message: &str) -> String {
+    let time = jiff::ZonedDateTime::now()
+        .strftime("%d-%m-%y %H:%M:%S")
+        .to_string();
+    let source_file = source_path.rsplit(['/', '\\']).next().unwrap_or_default();
+    // Cutting before escaping as well as after it bounds the work that a huge message costs.
+    let message = one_line(&message[..message.floor_char_boundary(MAX_LINE_BYTES)]);
+    let mut line = format!("[{time} {source_file}:{line_number}] {message}");
+    line.truncate(line.floor_char_boundary(MAX_LINE_BYTES));
+    line + "\n"
+}
+
+struct Sinks {
+    /// `None` if the file could not be created.
+    file: Option<Sink>,
+    console: Sink,
+}
+
+fn start_sinks(file: Option<LogFile>) {
+    SINKS.get_or_init(|| Sinks {
+        file: file.map(|mut file| Sink::start(move |line| file.write(line))),
+        console: Sink::start(|line| io::stdout().write_all(line.as_bytes())),
+    });
+}
+
+/// A thread of its own writes the lines, so that a slow disk or an unread pipe stalls nobody.
+struct Sink {
+    queue: Sender<Message>,
+    /// Lines that found the queue full, and that the log has not yet owned up to.
+    lost_lines: AtomicU64,
+}
+
+enum Message {
+    Line(String),
+    /// Answered when all lines before it have been written.
+    Flush(Sender<()>),
+}
+
+impl Sink {
+    fn start(write: impl FnMut(&str) -> io::Result<()> + Send + 'static) -> Self {
+        let (queue, messages) = crossbeam_channel::bounded(MAX_QUEUED_LINES);
+        std::thread::Builder::new()
+            .name("log".into())
+            .spawn(move || write_messages(messages, write))
+            .expect("a thread can be started at start-up");
+        Self {
+            queue,
+            lost_lines: AtomicU64::new(0),
         }
     }
-    Ok(())
+
+    fn write(&self, line: &str) {
+        let lost = self.lost_lines.swap(0, Relaxed);
+        let mut text = String::new();
+        if lost > 0 {
+            let notice = format!("{lost} lines were lost to a slow log");
+            text += &format_line(file!(), line!(), &notice);
+        }
+        text += line;
+        if self.queue.try_send(Message::Line(text)).is_err() {
+            self.lost_lines.fetch_add(lost + 1, Relaxed);
+        }
+    }
+
+    fn flush(&self) {
+        let (done, written) = crossbeam_channel::bounded(1);
+        let queued = self.queue.send_timeout(Message::Flush(done), FLUSH_TIMEOUT);
+        if queued.is_ok() {
+            let _ = written.recv_timeout(FLUSH_TIMEOUT);
+        }
+    }
+}
+
+fn write_messages(messages: Receiver<Message>, mut write: impl FnMut(&str) -> io::Result<()>) {
+    for message in messages {
+        match message {
+            Message::Line(line) => {
+                // There is nowhere left to report a failure to log.
+                let _ = write(&line);
+            }
+            Message::Flush(done) => {
+                // Whoever asked may have stopped waiting.
+                let _ = done.send(());
+            }
+        }
+    }
 }

@@ -1,97 +1,114 @@
 //! What the operating system tells us and lets us set: cores, CPU clocks, priorities and limits.
 
 use std::time::Duration;
+use std::{fs, io};
 
 /// The cores that we may use; fractional under a container's CPU quota.
 pub fn cores() -> f64 {
-    let whole = std::thread::available_parallelism().map_or(1, usize::from) as f64;
-    // The standard library rounds a quota down and never below one, which would make the CPU limit too loose.
-    cpu_quota().filter(|quota| *quota < whole).unwrap_or(whole)
+    let whole_cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
+    // The standard library rounds a quota down and never below one, which would make the CPU limit
+    // too loose.
+    match cpu_quota() {
+        Some(quota) => quota.min(whole_cores),
+        None => whole_cores,
+    }
 }
 
+/// In cores. `None` without a quota, and on systems without cgroups.
 fn cpu_quota() -> Option<f64> {
-    let read = |path: &str| std::fs::read_to_string(format!("/sys/fs/cgroup/{path}")).ok();
-    let own_group = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let own_group = own_group
-        .lines()
-        .find_map(|line| line.strip_prefix("0::/"))
-        .unwrap_or_default();
-    let version_1 = || {
-        Some(format!(
-            "{} {}",
-            read("cpu/cpu.cfs_quota_us")?,
-            read("cpu/cpu.cfs_period_us")?
-        ))
-    };
-    parse_quota(
-        &read(&format!("{own_group}/cpu.max"))
-            .or_else(|| read("cpu.max"))
-            .or_else(version_1)?,
-    )
+    let limit = cgroup_v2_cpu_limit().or_else(cgroup_v1_cpu_limit)?;
+    parse_quota(&limit)
 }
 
-/// From a cgroup's "quota period".
+fn cgroup_v2_cpu_limit() -> Option<String> {
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let own_group = groups.lines().find_map(|line| line.strip_prefix("0::/"));
+    let own_limit = read_cgroup_file(&format!("{}/cpu.max", own_group.unwrap_or_default()));
+    // A container may see its own group as the root.
+    own_limit.or_else(|| read_cgroup_file("cpu.max"))
+}
+
+fn cgroup_v1_cpu_limit() -> Option<String> {
+    let quota = read_cgroup_file("cpu/cpu.cfs_quota_us")?;
+    let period = read_cgroup_file("cpu/cpu.cfs_period_us")?;
+    Some(format!("{quota} {period}"))
+}
+
+fn read_cgroup_file(path: &str) -> Option<String> {
+    fs::read_to_string(format!("/sys/fs/cgroup/{path}")).ok()
+}
+
+/// From a cgroup's "quota period", where a quota of `max` or -1 means that there is none.
 fn parse_quota(text: &str) -> Option<f64> {
-    let mut numbers = text
-        .split_whitespace()
-        .map(|word| word.parse::<f64>().ok().filter(|number| *number > 0.0));
-    Some(numbers.next()?? / numbers.next()??)
+    let mut words = text.split_whitespace();
+    let quota: f64 = words.next()?.parse().ok()?;
+    let period: f64 = words.next()?.parse().ok()?;
+    if quota > 0.0 && period > 0.0 {
+        Some(quota / period)
+    } else {
+        None
+    }
 }
 
 #[cfg(unix)]
-fn cpu_clock(clock: rustix::time::ClockId) -> Duration {
-    rustix::time::clock_gettime(clock)
-        .try_into()
-        .unwrap_or_default()
-}
-
 pub fn process_cpu_time() -> Duration {
-    #[cfg(unix)]
-    return cpu_clock(rustix::time::ClockId::ProcessCPUTime);
-    #[cfg(not(unix))]
-    return cpu_time::ProcessTime::now().as_duration();
+    read_clock(rustix::time::ClockId::ProcessCPUTime)
 }
 
+#[cfg(not(unix))]
+pub fn process_cpu_time() -> Duration {
+    cpu_time::ProcessTime::now().as_duration()
+}
+
+#[cfg(unix)]
 pub fn thread_cpu_time() -> Duration {
-    #[cfg(unix)]
-    return cpu_clock(rustix::time::ClockId::ThreadCPUTime);
-    #[cfg(not(unix))]
-    return cpu_time::ThreadTime::now().as_duration();
+    read_clock(rustix::time::ClockId::ThreadCPUTime)
 }
 
-/// Sets this thread's nice value, which threads that it starts inherit. Only Linux has one for each thread.
-#[cfg_attr(
-    not(target_os = "linux"),
-    expect(unused_variables, reason = "there is nothing to set")
-)]
-pub fn set_thread_nice(nice: i32) -> std::io::Result<()> {
-    #[cfg(target_os = "linux")]
+#[cfg(not(unix))]
+pub fn thread_cpu_time() -> Duration {
+    cpu_time::ThreadTime::now().as_duration()
+}
+
+#[cfg(unix)]
+fn read_clock(clock: rustix::time::ClockId) -> Duration {
+    let time = rustix::time::clock_gettime(clock);
+    Duration::try_from(time).unwrap_or_default()
+}
+
+/// Sets this thread's nice value, which threads that it starts inherit.
+#[cfg(target_os = "linux")]
+pub fn set_thread_nice(nice: i32) -> io::Result<()> {
     rustix::process::setpriority_process(Some(rustix::thread::gettid()), nice)?;
     Ok(())
 }
 
-/// Raises the limit on open files as far as is allowed and useful, and returns it.
+/// Does nothing, since only Linux has a nice value for each thread.
+#[cfg(not(target_os = "linux"))]
+pub fn set_thread_nice(_nice: i32) -> io::Result<()> {
+    Ok(())
+}
+
+/// Raises the limit on open files as far as is allowed, up to `wanted`, and returns how many of
+/// those we may have.
+#[cfg(unix)]
 pub fn raise_open_file_limit(wanted: u64) -> u64 {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-        let limit = getrlimit(Resource::Nofile);
-        if limit.current.is_some_and(|current| current < wanted) {
-            // If this is refused, the old limit is read back below.
-            let _ = setrlimit(
-                Resource::Nofile,
-                Rlimit {
-                    current: Some(limit.maximum.unwrap_or(wanted).min(wanted)),
-                    ..limit
-                },
-            );
-        }
-        getrlimit(Resource::Nofile)
-            .current
-            .unwrap_or(wanted)
-            .min(wanted)
+    use rustix::process::{Resource, getrlimit, setrlimit};
+
+    // A limit of `None` is no limit.
+    let up_to_wanted = |limit: Option<u64>| limit.unwrap_or(wanted).min(wanted);
+    let mut limits = getrlimit(Resource::Nofile);
+    if up_to_wanted(limits.current) < wanted {
+        limits.current = Some(up_to_wanted(limits.maximum));
+        // If this is refused, the old limit is read back below.
+        let _ = setrlimit(Resource::Nofile, limits);
     }
-    #[cfg(not(unix))]
+    up_to_wanted(getrlimit(Resource::Nofile).current)
+}
+
+/// Returns `wanted`, since there is no such limit to raise.
+#[cfg(not(unix))]
+pub fn raise_open_file_limit(wanted: u64) -> u64 {
     wanted
 }
 

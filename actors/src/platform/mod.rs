@@ -4,5 +4,6 @@
 pub mod allocator;
 pub mod crash;
 pub mod faults;
+mod log_file;
 pub mod logging;
 pub mod machine;

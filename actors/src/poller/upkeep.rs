@@ -4,12 +4,11 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Notify;
 use tokio::time::sleep;
-use ugc_core::settings::Verdict;
 
 use super::watched;
 use crate::db::{self, Db, OpenError};
 use crate::scheduler::Wake;
-use crate::settings::{Concern, Remark, Settings, Sources};
+use crate::settings::{Reloaded, Sources};
 use crate::shared::{Shared, Stop};
 
 const CONNECT_INTERVAL: Duration = Duration::from_secs(1);
@@ -108,31 +107,7 @@ pub async fn reload(shared: &Shared) {
         .query(Duration::from_secs(2), async |db| db.web_values().await)
         .await;
     let running = shared.settings();
-    let mut sources = Sources {
-        web: web.unwrap_or_else(|_| running.sources.web.clone()),
-        ..running.sources.clone()
-    };
-    let fresh = sources
-        .read_files()
-        .map(|()| running.reloaded(sources))
-        .and_then(|(fresh, waiting)| {
-            // A bad value that was there at the start has had its warning, and must not block every reload.
-            let is_refused = |remark: &&Remark| {
-                remark.concern == Concern::Value(Verdict::Refused)
-                    && remark.message.contains(".ini:")
-            };
-            let is_new = |remark: &&Remark| {
-                running
-                    .remarks
-                    .iter()
-                    .filter(is_refused)
-                    .all(|known| known.key != remark.key)
-            };
-            match fresh.remarks.iter().filter(is_refused).find(is_new) {
-                Some(remark) => Err(remark.complaint().to_owned()),
-                None => Ok((fresh, waiting)),
-            }
-        });
+    let fresh = running.reread(web.unwrap_or_else(|_| running.sources.web.clone()));
     match fresh {
         Err(reason) => {
             tracing::warn!("the settings were not reloaded, and stay as they were: {reason}")
@@ -147,7 +122,11 @@ pub async fn reload(shared: &Shared) {
     }
 }
 
-fn apply(shared: &Shared, (fresh, waiting): (Settings, Vec<&str>)) {
+fn apply(shared: &Shared, reloaded: Reloaded) {
+    let Reloaded {
+        settings: fresh,
+        awaiting_restart: waiting,
+    } = reloaded;
     let before = shared.settings();
     fresh.log_remarks(&before.remarks);
     for (new, _) in fresh

@@ -1,29 +1,27 @@
 //! `conf/ugcconfig.ini` and `docs/settings.md`, generated from the declarations.
 
-use super::{Settings, retired};
-
-pub(super) const SHARED_SECTION: &str = "DLU's own, usually in sharedconfig.ini";
+use super::retired::{BACK_END_KEYS, HSR_RESOLUTION_ALIASES, RETIRED, RetiredKey};
+use super::{Group, SHARED_GROUP_TITLE, Settings};
 
 pub fn sample_ini() -> String {
     let mut text = String::from(
-        "# The UGC server's settings, with their defaults. This file is optional, and so is each line.\n",
+        "# The UGC server's settings, with their defaults. \
+         This file is optional, and so is each line.\n",
     );
-    // A key here would hide the same key in sharedconfig.ini, so those that belong there are left out.
-    for (title, live, section) in Settings::default()
-        .sections()
-        .into_iter()
-        .filter(|(title, ..)| *title != SHARED_SECTION)
-    {
-        text += &format!("\n# ---- {title} ({}) ----\n", when(live));
-        for setting in section
-            .declarations()
-            .iter()
-            .filter(|setting| !setting.key.starts_with("log_"))
-        {
-            text += &format!(
-                "\n# {}\n# Allowed: {}.\n{}={}\n",
-                setting.help, setting.allowed, setting.key, setting.default
-            );
+    // A key here would hide the same key in sharedconfig.ini, so those that belong there are left
+    // out: DLU's own group, and the log's keys.
+    for group in Settings::default().groups() {
+        if group.title == SHARED_GROUP_TITLE {
+            continue;
+        }
+        text += &format!("\n# ---- {} ({}) ----\n", group.title, when_applied(&group));
+        for setting in group.section.declarations() {
+            if setting.key.starts_with("log_") {
+                continue;
+            }
+            text += &format!("\n# {}\n", setting.help);
+            text += &format!("# Allowed: {}.\n", setting.allowed);
+            text += &format!("{}={}\n", setting.key, setting.default);
         }
     }
     text
@@ -31,35 +29,52 @@ pub fn sample_ini() -> String {
 
 pub fn markdown() -> String {
     let mut text = String::from(include_str!("reference-introduction.md"));
-    for (title, live, section) in Settings::default().sections() {
-        text += &format!(
-            "\n## {title}\n\nA change {}.\n\n| Key | Default | Allowed | Meaning |\n| --- | --- | --- | --- |\n",
-            when(live)
-        );
-        for setting in section.declarations() {
-            let default = if setting.default.is_empty() {
-                "empty".into()
-            } else {
-                format!("`{}`", setting.default)
-            };
-            text += &format!(
-                "| `{}` | {default} | {} | {} |\n",
-                setting.key, setting.allowed, setting.help
-            );
-        }
+    for group in Settings::default().groups() {
+        text += &group_section(&group);
     }
-    text += "\n## Keys of DLU's own UGC server that have no effect\n\nThey give one notice, and can stay in the file.\n\n";
-    text += "| Retired key | Successor |\n| --- | --- |\n";
-    text.extend(retired::RETIRED.map(|(key, successor)| format!("| `{key}` | `{successor}` |\n")));
-    text + &format!(
-        "\n`{}` still set `hsr_resolution`, unless that is changed itself.\n\nThere is no GPU, denoiser or Blender back end, so these are ignored: `{}`.\n",
-        retired::HSR_RESOLUTION_ALIASES.join("` and `"),
-        retired::BACK_END_KEYS.join("`, `"),
-    )
+    text + &retired_keys_section()
 }
 
-fn when(live: bool) -> &'static str {
-    if live {
+fn group_section(group: &Group) -> String {
+    let mut text = format!("\n## {}\n\n", group.title);
+    text += &format!("A change {}.\n\n", when_applied(group));
+    text += "| Key | Default | Allowed | Meaning |\n";
+    text += "| --- | --- | --- | --- |\n";
+    for setting in group.section.declarations() {
+        let default = if setting.default.is_empty() {
+            "empty".to_owned()
+        } else {
+            format!("`{}`", setting.default)
+        };
+        text += &format!(
+            "| `{}` | {default} | {} | {} |\n",
+            setting.key, setting.allowed, setting.help
+        );
+    }
+    text
+}
+
+fn retired_keys_section() -> String {
+    let mut text = String::from("\n## Keys of DLU's own UGC server that have no effect\n\n");
+    text += "They give one notice, and can stay in the file.\n\n";
+    text += "| Retired key | Successor |\n";
+    text += "| --- | --- |\n";
+    for RetiredKey { key, successor } in RETIRED {
+        text += &format!("| `{key}` | `{successor}` |\n");
+    }
+    text += &format!(
+        "\n`{}` still set `hsr_resolution`, unless that is changed itself.\n",
+        HSR_RESOLUTION_ALIASES.join("` and `")
+    );
+    text += &format!(
+        "\nThere is no GPU, denoiser or Blender back end, so these are ignored: `{}`.\n",
+        BACK_END_KEYS.join("`, `")
+    );
+    text
+}
+
+fn when_applied(group: &Group) -> &'static str {
+    if group.follows_reload {
         "follows a reload"
     } else {
         "needs a restart"

@@ -2,12 +2,35 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::{env, fmt};
 
+use serde::{Serialize, Serializer};
+
+use super::SettingsError;
 use super::ini::{self, Entry};
 
 pub const OWN_FILE: &str = "ugcconfig.ini";
 pub const SHARED_FILE: &str = "sharedconfig.ini";
 const MASTER_FILE: &str = "masterconfig.ini";
+
+#[derive(Clone, Default)]
+pub struct Sources {
+    /// The folder of the executable, which relative paths start from.
+    pub home: PathBuf,
+    /// These beat all else, and the last for a key counts.
+    pub overrides: Vec<Override>,
+    pub web: Vec<WebValue>,
+    pub environment: BTreeMap<String, String>,
+    /// By the file's name.
+    pub files: BTreeMap<&'static str, Vec<Entry>>,
+}
+
+/// A value given on the command line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Override {
+    pub key: String,
+    pub value: String,
+}
 
 /// A value set on the dashboard's settings page.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,78 +42,92 @@ pub struct WebValue {
     pub wins: bool,
 }
 
-#[derive(Clone, Default)]
-pub struct Sources {
-    /// The folder of the executable, which relative paths start from.
-    pub home: PathBuf,
-    /// From the command line; these beat all else.
-    pub overrides: Vec<(String, String)>,
-    pub web: Vec<WebValue>,
-    pub environment: BTreeMap<String, String>,
-    pub files: Vec<(&'static str, Vec<Entry>)>,
+/// A key's text, and where it stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Found {
+    pub value: String,
+    pub origin: Origin,
 }
 
-/// A key's text and a description of where it stands.
-pub type Found = (String, String);
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    File { name: &'static str, line: usize },
+    Environment { variable: String },
+    CommandLine,
+    Dashboard,
+    Default,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::File { name, line } => write!(formatter, "{name}:{line}"),
+            Self::Environment { variable } => write!(formatter, "the environment ({variable})"),
+            Self::CommandLine => formatter.write_str("the command line"),
+            Self::Dashboard => formatter.write_str("the dashboard"),
+            Self::Default => formatter.write_str("default"),
+        }
+    }
+}
+
+impl Serialize for Origin {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
 
 impl Sources {
-    pub fn executable_folder() -> Result<PathBuf, String> {
-        let executable = std::env::current_exe()
-            .map_err(|error| format!("cannot find the running executable: {error}"))?;
+    pub fn executable_folder() -> Result<PathBuf, SettingsError> {
+        let mut executable = env::current_exe().map_err(SettingsError::NoExecutable)?;
         // Windows would give a verbatim path, in which `..` and `/` stop working.
-        let resolved = if cfg!(unix) {
-            executable.canonicalize().unwrap_or(executable)
-        } else {
-            executable
-        };
-        Ok(resolved.parent().map(Path::to_owned).unwrap_or_default())
+        if cfg!(unix) {
+            executable = executable.canonicalize().unwrap_or(executable);
+        }
+        Ok(executable.parent().map(Path::to_owned).unwrap_or_default())
     }
 
     /// The ini files and the environment as they are now. Each file is optional.
-    pub fn read(home: PathBuf) -> Result<Self, String> {
-        let as_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        };
+    pub fn read(home: PathBuf) -> Result<Self, SettingsError> {
         let mut sources = Self {
             home,
-            environment: std::env::vars_os().filter_map(as_text).collect(),
+            environment: environment_as_text(),
             ..Self::default()
         };
         sources.read_files()?;
         Ok(sources)
     }
 
-    pub fn read_files(&mut self) -> Result<(), String> {
+    /// Replaces the files' entries with what they hold now. After an error nothing has changed.
+    pub fn read_files(&mut self) -> Result<(), SettingsError> {
         let folder = self.config_folder();
-        // The master's file only tells whether it launches us; a fault in it is the master's to report.
+        let own = ini::read(&folder.join(OWN_FILE))?;
+        let shared = ini::read(&folder.join(SHARED_FILE))?;
+        // The master's file only tells whether it launches us; a fault in it is the master's to
+        // report.
         let master = ini::read(&folder.join(MASTER_FILE)).unwrap_or_default();
-        self.files = vec![
-            (OWN_FILE, ini::read(&folder.join(OWN_FILE))?),
-            (SHARED_FILE, ini::read(&folder.join(SHARED_FILE))?),
-            (MASTER_FILE, master),
-        ];
+        self.files.insert(OWN_FILE, own);
+        self.files.insert(SHARED_FILE, shared);
+        self.files.insert(MASTER_FILE, master);
         Ok(())
     }
 
     pub fn config_folder(&self) -> PathBuf {
-        self.environment
-            .get("DLU_CONFIG_DIR")
-            .map_or_else(|| self.home.clone(), |folder| self.home.join(folder))
+        match self.environment.get("DLU_CONFIG_DIR") {
+            Some(folder) => self.home.join(folder),
+            None => self.home.clone(),
+        }
     }
 
     pub fn entries(&self, file: &str) -> &[Entry] {
-        self.files
-            .iter()
-            .find(|(name, _)| *name == file)
-            .map_or(&[], |(_, entries)| entries)
+        self.files.get(file).map_or(&[], Vec::as_slice)
     }
 
     pub fn in_environment(&self, key: &str) -> Option<&str> {
-        self.environment
-            .get(&key.to_uppercase())
-            .map(|value| value.trim())
+        let value = self.environment.get(&key.to_uppercase())?;
+        Some(value.trim())
     }
 
+    /// The value that counts for a key, which need not be one of our settings.
     pub fn find(&self, key: &str) -> Option<Found> {
         self.find_for(OWN_FILE, key)
     }
@@ -98,46 +135,93 @@ impl Sources {
     /// Whether the master launches a UGC server, by the master's own precedence.
     pub fn master_launches_us(&self) -> bool {
         self.find_for(MASTER_FILE, "enable_ugc_server")
-            .is_some_and(|(value, _)| value == "1")
+            .is_some_and(|found| found.value == "1")
     }
 
-    fn find_for(&self, own_file: &str, key: &str) -> Option<Found> {
-        let files = [own_file, SHARED_FILE];
-        let web = files.iter().find_map(|file| {
-            self.web
-                .iter()
-                .find(|web| web.file == *file && web.key == key && !is_local_only(key))
-        });
-        let from_web = |wins: bool| {
-            web.filter(|web| web.wins == wins)
-                .map(|web| (web.value.trim().to_owned(), "the dashboard".to_owned()))
-        };
-        let from_file = |file: &&str| {
-            self.entries(file)
-                .iter()
-                .find(|entry| entry.key == key)
-                .map(|entry| (entry.value.clone(), format!("{file}:{}", entry.line)))
-        };
-        (self
-            .overrides
+    /// The value that counts for the DLU server whose own ini file is `own_file`.
+    fn find_for(&self, own_file: &'static str, key: &str) -> Option<Found> {
+        let web = self
+            .web_value(own_file, key)
+            .or_else(|| self.web_value(SHARED_FILE, key));
+        let winning_web = web.filter(|web| web.wins);
+        self.find_on_command_line(key)
+            .or_else(|| winning_web.map(WebValue::found))
+            .or_else(|| self.find_in_environment(key))
+            .or_else(|| self.find_in_file(own_file, key))
+            .or_else(|| self.find_in_file(SHARED_FILE, key))
+            .or_else(|| web.map(WebValue::found))
+    }
+
+    fn web_value(&self, file: &str, key: &str) -> Option<&WebValue> {
+        if is_local_only(key) {
+            return None;
+        }
+        self.web
             .iter()
-            .rfind(|(own, _)| own == key)
-            .map(|(_, value)| (value.clone(), "the command line".to_owned())))
-        .or_else(|| from_web(true))
-        .or_else(|| {
-            self.in_environment(key).map(|value| {
-                (
-                    value.into(),
-                    format!("the environment ({})", key.to_uppercase()),
-                )
-            })
+            .find(|web| web.file == file && web.key == key)
+    }
+
+    fn find_on_command_line(&self, key: &str) -> Option<Found> {
+        let given = self.overrides.iter().rfind(|given| given.key == key)?;
+        Some(Found {
+            value: given.value.clone(),
+            origin: Origin::CommandLine,
         })
-        .or_else(|| files.iter().find_map(from_file))
-        .or_else(|| from_web(false))
+    }
+
+    fn find_in_environment(&self, key: &str) -> Option<Found> {
+        Some(Found {
+            value: self.in_environment(key)?.to_owned(),
+            origin: Origin::Environment {
+                variable: key.to_uppercase(),
+            },
+        })
+    }
+
+    fn find_in_file(&self, name: &'static str, key: &str) -> Option<Found> {
+        let entry = self.entries(name).iter().find(|entry| entry.key == key)?;
+        Some(Found {
+            value: entry.value.clone(),
+            origin: Origin::File {
+                name,
+                line: entry.line,
+            },
+        })
     }
 }
 
-/// Keys that are never reported to the database nor taken from it.
+impl Override {
+    pub fn new(key: &str, value: &str) -> Self {
+        Self {
+            key: key.to_owned(),
+            value: value.to_owned(),
+        }
+    }
+}
+
+impl WebValue {
+    fn found(&self) -> Found {
+        Found {
+            value: self.value.trim().to_owned(),
+            origin: Origin::Dashboard,
+        }
+    }
+}
+
+/// Leaves out the variables that are not Unicode, on which `env::vars` would panic.
+fn environment_as_text() -> BTreeMap<String, String> {
+    let mut environment = BTreeMap::new();
+    for (name, value) in env::vars_os() {
+        if let Ok(name) = name.into_string()
+            && let Ok(value) = value.into_string()
+        {
+            environment.insert(name, value);
+        }
+    }
+    environment
+}
+
+/// Whether the key is never reported to the database nor taken from it.
 pub fn is_local_only(key: &str) -> bool {
     const KEYS: [&str; 7] = [
         "database_type",
@@ -151,9 +235,9 @@ pub fn is_local_only(key: &str) -> bool {
     key.starts_with("mysql_") || key.starts_with("sqlite_") || KEYS.contains(&key)
 }
 
+/// Whether the key's value must not be shown. It goes by the name, so that it holds for the keys
+/// of DLU's other servers too.
 pub fn is_secret(key: &str) -> bool {
-    ["password", "secret", "token"]
-        .iter()
-        .any(|word| key.contains(word))
-        || key.ends_with("_key")
+    const WORDS: [&str; 3] = ["password", "secret", "token"];
+    WORDS.iter().any(|word| key.contains(word)) || key.ends_with("_key")
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::RecvTimeoutError;
 use ugc_core::supervisor::{Cancelled, Supervisor};
 
-use crate::platform::allocator::Thrift;
+use crate::platform::allocator::AllocatorTuning;
 use crate::platform::machine;
 use crate::scheduler::{Reserve, Task};
 use crate::shared::{Shared, Stop};
@@ -30,7 +30,7 @@ pub struct JobControl {
     cpu_nanoseconds: AtomicU64,
     memory_bytes: AtomicU64,
     overran: AtomicBool,
-    thrift: Thrift,
+    allocator: AllocatorTuning,
 }
 
 impl JobControl {
@@ -42,7 +42,7 @@ impl JobControl {
             cpu_nanoseconds: AtomicU64::new(0),
             memory_bytes: AtomicU64::new(ugc_core::make::BASE_JOB_BYTES),
             overran: AtomicBool::new(false),
-            thrift: Thrift::default(),
+            allocator: AllocatorTuning::default(),
         }
     }
 
@@ -112,7 +112,7 @@ impl Supervisor for JobControl {
 
     fn reserve_memory(&self, bytes: u64) -> Result<(), Cancelled> {
         self.memory_bytes.store(bytes, Relaxed);
-        self.thrift.expect_peak(bytes);
+        self.allocator.expect_peak(bytes);
         let (granted, grant) = crossbeam_channel::bounded(1);
         self.shared.actors().scheduler.do_send(Reserve {
             task: self.task,

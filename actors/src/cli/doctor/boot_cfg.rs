@@ -27,7 +27,7 @@ impl Server {
         let external = settings
             .sources
             .find("external_ip")
-            .map(|(address, _)| address)
+            .map(|found| found.value)
             .filter(|address| !address.is_empty());
         Self {
             host: external

@@ -10,9 +10,9 @@ use ugc_core::formats::nif;
 use super::{Findings, Level};
 use crate::db::Db;
 use crate::game_client::GameClient;
-use crate::http::{self, console};
+use crate::http;
 use crate::item::{Kind, State};
-use crate::settings::{Concern, Engine, OWN_FILE, SHARED_FILE, Settings, Sources};
+use crate::settings::{Concern, Engine, OWN_FILE, SHARED_FILE, Settings};
 
 /// Room for one large model and its staging copy.
 const MIN_FREE_MIB: u64 = 200;
@@ -95,10 +95,7 @@ pub async fn server(mut settings: Settings, findings: &mut Findings) -> (Setting
             );
         }
         Ok(db) => {
-            settings = Settings::from_sources(Sources {
-                web: db.web_values().await.unwrap_or_default(),
-                ..settings.sources
-            });
+            settings = settings.with_dashboard_values(db.web_values().await.unwrap_or_default());
             worlds_answer = database(&settings, &db, key, findings).await;
             master(&settings, &db, findings).await;
             db.close().await;
@@ -136,7 +133,7 @@ fn values(settings: &Settings, findings: &mut Findings) {
             Concern::Doubt => Level::Warning,
             Concern::Notice => Level::Ok,
         };
-        findings.add(level, &remark.key, &remark.message);
+        findings.add(level, &remark.key, remark);
     }
 }
 
@@ -204,7 +201,7 @@ async fn database(settings: &Settings, db: &Db, key: &str, findings: &mut Findin
         && settings
             .sources
             .find("ugc_manifest")
-            .is_some_and(|(value, _)| value == "1");
+            .is_some_and(|found| found.value == "1");
     if !worlds_answer && !settings.make.model.make_physics {
         let remedy = if db.keeps_checksums() {
             "set ugc_manifest=1 in sharedconfig.ini"
@@ -342,13 +339,13 @@ fn ports(settings: &Settings, findings: &mut Findings) {
     if settings
         .sources
         .find("external_ip")
-        .is_some_and(|(host, _)| super::boot_cfg::is_local(&host))
+        .is_some_and(|found| super::boot_cfg::is_local(&found.value))
     {
         findings.add(Level::Warning, "external_ip", "the boot.cfg lines work only on this machine; other players need its public address, here and in UGCSERVERIP");
     }
 
     const KEY: &str = "console_listen";
-    match (console::check(settings), settings.server.console_listen) {
+    match (settings.check_console(), settings.server.console_listen) {
         (Err(reason), _) => findings.add(Level::Error, "console_key", reason),
         (_, None) => findings.add(Level::Ok, KEY, "the console is off"),
         (_, Some(console)) if console.port() == address.port() && console.port() != 0 => {

@@ -82,7 +82,7 @@ pub fn overview(shared: &Shared) -> HttpResponse {
         "counts": board.counts.map(|[models, builds]| json!({ "model": by_state(models), "modular": by_state(builds) })),
         "secondsLeft": seconds_left,
         "history": Vec::from_iter(board.history.iter().copied().chain([(unix_now(), settled)])),
-        "problems": Vec::from_iter(problems.chain(settings.remarks.iter().filter(|remark| remark.concern != crate::settings::Concern::Notice).map(|remark| remark.message.clone()))),
+        "problems": Vec::from_iter(problems.chain(settings.remarks.iter().filter(|remark| remark.concern != crate::settings::Concern::Notice).map(|remark| remark.to_string()))),
     }))
 }
 

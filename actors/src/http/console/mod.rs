@@ -43,22 +43,11 @@ const ASSETS: [(&str, &[u8]); 14] = assets![
     "glb.js"
 ];
 
-/// Refuses a console that strangers could read.
-pub fn check(settings: &Settings) -> Result<(), String> {
-    match settings.server.console_listen {
-        Some(address) if !address.ip().is_loopback() && settings.server.console_key.is_empty() => {
-            Err(format!(
-                "console_listen = {address} can be reached from other machines, and the console shows players' names. \
-             Set console_key to a password, or listen on 127.0.0.1"
-            ))
-        }
-        _ => Ok(()),
-    }
-}
-
 /// A console that cannot have its port is no reason to keep players from their models.
 pub fn bind(settings: &Settings) -> Result<Option<TcpListener>, String> {
-    check(settings)?;
+    settings
+        .check_console()
+        .map_err(|error| error.to_string())?;
     let warn = |address, error| {
         tracing::warn!(
             "console_listen = {address}: {error}; there is no console until another port is set"

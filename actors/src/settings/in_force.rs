@@ -1,0 +1,130 @@
+//! Works out one setting: finds its value, applies it, and remarks on what is wrong with it.
+
+use serde::Serialize;
+use ugc_core::formats::text::excerpt;
+use ugc_core::settings::{Declaration, Verdict};
+use utoipa::ToSchema;
+
+use super::values::{HIDDEN, OFF};
+use super::{Concern, Found, Group, Origin, Remark, Sources, Substitute};
+use super::{is_secret, mistakes, retired};
+
+/// How much of a value a remark quotes, in characters.
+const MAX_QUOTED_VALUE: usize = 80;
+
+/// One setting as the server now uses it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
+pub struct InForce {
+    /// Its name in the ini files.
+    pub key: &'static str,
+    /// The text that was given, or else the default. A secret reads `<HIDDEN>`.
+    pub value: String,
+    /// Where the value comes from, such as `ugcconfig.ini:12`, `the dashboard` or `default`.
+    #[schema(value_type = String)]
+    pub source: Origin,
+    /// The value when none is given.
+    pub default: &'static str,
+    /// Whether it follows a reload. The others need a restart.
+    pub live: bool,
+    /// Its heading in the settings reference.
+    pub section: &'static str,
+    /// What it does.
+    pub help: &'static str,
+}
+
+/// Sets the declared setting in `group` from the sources, and adds to `remarks` what there is to
+/// say about its value.
+pub(super) fn resolve(
+    group: &mut Group,
+    declaration: &Declaration,
+    sources: &Sources,
+    remarks: &mut Vec<Remark>,
+) -> InForce {
+    let key = declaration.key;
+    let mut setting = InForce {
+        key,
+        value: declaration.default.to_owned(),
+        source: Origin::Default,
+        default: declaration.default,
+        live: group.follows_reload,
+        section: group.title,
+        help: declaration.help,
+    };
+    let Some(given) = Given::find(declaration, sources) else {
+        return setting;
+    };
+
+    let verdict = group.section.set(key, &given.value);
+    let verdict = verdict.unwrap_or(Verdict::Refused);
+    if let Some(substitute) = substitute(verdict, declaration) {
+        let problem = format!("expected {}", declaration.allowed);
+        let remark = given.remark(Concern::Value(verdict), key, &problem);
+        remarks.push(remark.using(substitute));
+    }
+    if let Some(habit) = mistakes::foreign_habit(key, &given.value) {
+        remarks.push(given.remark(Concern::Doubt, key, habit));
+    }
+
+    if verdict != Verdict::Refused && !given.value.is_empty() {
+        setting.source = given.origin;
+        setting.value = if is_secret(key) {
+            HIDDEN.to_owned()
+        } else {
+            given.value
+        };
+    }
+    setting
+}
+
+fn substitute(verdict: Verdict, declaration: &Declaration) -> Option<Substitute> {
+    match verdict {
+        Verdict::Accepted => None,
+        Verdict::Adjusted => Some(Substitute::NearestAllowed),
+        Verdict::Refused => Some(Substitute::Default(declaration.default)),
+    }
+}
+
+/// A value as the operator gave it.
+struct Given {
+    /// The setting's key, or an older name for it.
+    name: &'static str,
+    value: String,
+    origin: Origin,
+}
+
+impl Given {
+    fn find(declaration: &Declaration, sources: &Sources) -> Option<Self> {
+        let under_name = |name: &'static str| {
+            let Found { value, origin } = sources.find(name)?;
+            Some(Self {
+                name,
+                value,
+                origin,
+            })
+        };
+        let mut given = under_name(declaration.key);
+
+        // DLU's build appends new keys with their defaults, so an old name that was changed still
+        // speaks for the operator.
+        let is_changed = given
+            .as_ref()
+            .is_some_and(|given| given.value != declaration.default);
+        if declaration.key == "hsr_resolution" && !is_changed {
+            let mut old_names = retired::HSR_RESOLUTION_ALIASES.into_iter();
+            given = old_names.find_map(under_name).or(given);
+        }
+
+        let mut given = given?;
+        // For every other key, an empty value means the default.
+        if declaration.key == "console_listen" && given.value.is_empty() {
+            given.value = OFF.to_owned();
+        }
+        Some(given)
+    }
+
+    fn remark(&self, concern: Concern, key: &str, problem: &str) -> Remark {
+        let value = excerpt(&self.value, MAX_QUOTED_VALUE);
+        let text = format!("{} = {value}: {problem}", self.name);
+        Remark::new(concern, key, text).at(self.origin.clone())
+    }
+}

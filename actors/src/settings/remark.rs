@@ -1,0 +1,79 @@
+//! What an operator should hear about a setting.
+
+use std::fmt;
+
+use ugc_core::settings::Verdict;
+
+use super::Origin;
+
+/// It prints as `<origin>: <text>; using <substitute>`, without the parts that it lacks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub concern: Concern,
+    /// The setting that it is about, or [`Remark::NO_SINGLE_KEY`].
+    pub key: String,
+    /// Where the key was given, if the remark is about one place.
+    pub origin: Option<Origin>,
+    pub text: String,
+    pub substitute: Option<Substitute>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Concern {
+    /// A value that was not used, or not as given.
+    Value(Verdict),
+    /// An unknown key, or a value that is used as given but hardly meant that way.
+    Doubt,
+    Notice,
+}
+
+/// What is used in place of a bad value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Substitute {
+    Default(&'static str),
+    NearestAllowed,
+}
+
+impl Remark {
+    /// The key of a remark about the settings as a whole.
+    pub const NO_SINGLE_KEY: &str = "settings";
+
+    pub(super) fn new(concern: Concern, key: &str, text: String) -> Self {
+        Self {
+            concern,
+            key: key.to_owned(),
+            origin: None,
+            text,
+            substitute: None,
+        }
+    }
+
+    pub(super) fn at(mut self, origin: Origin) -> Self {
+        self.origin = Some(origin);
+        self
+    }
+
+    pub(super) fn using(mut self, substitute: Substitute) -> Self {
+        self.substitute = Some(substitute);
+        self
+    }
+
+    /// The message without what is used instead, for where nothing is.
+    pub fn complaint(&self) -> String {
+        match &self.origin {
+            Some(origin) => format!("{origin}: {}", self.text),
+            None => self.text.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.complaint())?;
+        match self.substitute {
+            Some(Substitute::Default(value)) => write!(formatter, "; using the default, {value:?}"),
+            Some(Substitute::NearestAllowed) => write!(formatter, "; using the nearest that is"),
+            None => Ok(()),
+        }
+    }
+}
