@@ -8,7 +8,7 @@ pub fn to_linear(encoded: f32) -> f32 {
     if encoded <= 0.04045 {
         encoded / 12.92
     } else {
-        ((encoded + 0.055) / 1.055).powf(2.4)
+        libm::powf((encoded + 0.055) / 1.055, 2.4)
     }
 }
 
@@ -17,7 +17,7 @@ pub fn to_srgb(linear: f32) -> f32 {
     match linear {
         ..=0.003_130_8 => 12.92 * linear.max(0.0),
         1.0.. => 1.0,
-        _ => 1.055 * linear.powf(1.0 / 2.4) - 0.055,
+        _ => 1.055 * libm::powf(linear, 1.0 / 2.4) - 0.055,
     }
 }
 

@@ -4,7 +4,7 @@ use glam::{Mat3, Vec2, Vec3};
 
 use super::Subject;
 use super::framing::Part;
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, rotation};
 use crate::settings::IconSettings;
 use crate::supervisor::{self, Cancelled, Supervisor};
 
@@ -15,9 +15,9 @@ const MAX_SAMPLES_ALONG: usize = 2048;
 pub fn direction(yaw: f32, pitch: f32) -> Vec3 {
     let (yaw, pitch) = (yaw.to_radians(), pitch.to_radians());
     Vec3::new(
-        yaw.sin() * pitch.cos(),
-        pitch.sin(),
-        yaw.cos() * pitch.cos(),
+        libm::sinf(yaw) * libm::cosf(pitch),
+        libm::sinf(pitch),
+        libm::cosf(yaw) * libm::cosf(pitch),
     )
 }
 
@@ -57,9 +57,9 @@ impl Camera {
             })
             .map(Bounds::around)
         };
-        let turn = Mat3::from_rotation_y(settings.icon_model_yaw.to_radians())
-            * Mat3::from_rotation_x(settings.icon_model_pitch.to_radians())
-            * Mat3::from_rotation_z(settings.icon_model_roll.to_radians())
+        let turn = rotation::about_y(settings.icon_model_yaw.to_radians())
+            * rotation::about_x(settings.icon_model_pitch.to_radians())
+            * rotation::about_z(settings.icon_model_roll.to_radians())
             * subject.rotation;
         let on_stage = bounds_after(&|position| turn * position)?;
         if on_stage.is_empty() {
@@ -72,7 +72,7 @@ impl Camera {
             centre: turn.transpose() * on_stage.centre(),
             radius,
             view: looking_from(direction(settings.icon_yaw, settings.icon_pitch)) * turn,
-            distance: radius / (settings.icon_fov.to_radians() / 2.0).sin(),
+            distance: radius / libm::sinf(settings.icon_fov.to_radians() / 2.0),
             samples_per_pixel_side,
             side: settings.icon_size as usize * samples_per_pixel_side,
             scale: Vec2::ONE,

@@ -77,7 +77,8 @@ impl<'a> Shader<'a> {
         // Schlick's stand-in for a power, squared to shorten its tail.
         let spot_of = |source: Vec3, sharpness: f32| {
             let cosine = normal.dot((source + to_eye).normalize_or_zero()).max(0.0);
-            (cosine / (sharpness * (1.0 - cosine).max(0.0) + cosine + 1e-6)).powi(2)
+            let spot = cosine / (sharpness * (1.0 - cosine).max(0.0) + cosine + 1e-6);
+            spot * spot
         };
         let highlight = |sharpness: f32| {
             SUN * settings.icon_sun_light * sunlit * spot_of(sun, sharpness)
@@ -95,7 +96,9 @@ impl<'a> Shader<'a> {
                 0.0,
             ),
             _ => {
-                let fresnel = 0.04 + 0.3 * (1.0 - facing).powi(5);
+                let grazing = 1.0 - facing;
+                let squared = grazing * grazing;
+                let fresnel = 0.04 + 0.3 * (grazing * (squared * squared));
                 (
                     lifted * light,
                     GLOSS

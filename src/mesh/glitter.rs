@@ -6,7 +6,7 @@ use glam::{Vec2, Vec3};
 use image::{Rgba, RgbaImage};
 
 use super::Finish;
-use crate::geometry::Shape;
+use crate::geometry::{Shape, rotation};
 use crate::random::{Random, mix};
 use crate::settings::FinishSettings;
 
@@ -41,8 +41,8 @@ pub fn texture(finish: Finish, settings: &FinishSettings) -> Option<Vec<RgbaImag
     );
     if finish == Finish::Glitter {
         for _ in 0..settings.glitter_density {
-            let alpha =
-                (0.3 + 0.7 * random.unit().powi(2)) * settings.glitter_fleck_opacity / 100.0;
+            let chance = random.unit();
+            let alpha = (0.3 + 0.7 * (chance * chance)) * settings.glitter_fleck_opacity / 100.0;
             disc(
                 &mut picture,
                 radius * random.between(0.7, 1.3),
@@ -52,7 +52,8 @@ pub fn texture(finish: Finish, settings: &FinishSettings) -> Option<Vec<RgbaImag
         }
     } else {
         // Discs overlap by chance, so covering a share takes a little more than that share's worth.
-        let discs = -(1.0 - settings.glitter_sparkle_amount / 100.0).ln() * (side * side) as f32
+        let discs = -libm::logf(1.0 - settings.glitter_sparkle_amount / 100.0)
+            * (side * side) as f32
             / (PI * radius * radius);
         (0..discs.round() as u32)
             .for_each(|_| disc(&mut picture, radius, SPARKLE_ALPHA, &mut random));
@@ -122,7 +123,7 @@ impl Projection {
         Self {
             planes: [(); 3].map(|()| {
                 (
-                    Vec2::from_angle(chance() * TAU) / tile(finish, settings),
+                    rotation::unit_vector(chance() * TAU) / tile(finish, settings),
                     Vec2::new(chance(), chance()),
                 )
             }),

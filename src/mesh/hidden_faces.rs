@@ -236,8 +236,9 @@ impl Search<'_> {
             let mut points = Facet::points(self.sequence);
             for (axis, weights) in points.iter_mut().enumerate() {
                 (0..FAN).for_each(|lane| {
-                    weights[lane] = nearest[axis]
-                        + (weights[lane] - nearest[axis]) * ((lane + 1) as f32 / FAN as f32).powi(2)
+                    let share = (lane + 1) as f32 / FAN as f32;
+                    weights[lane] =
+                        nearest[axis] + (weights[lane] - nearest[axis]) * (share * share)
                 });
             }
             if self.try_bundle(

@@ -133,10 +133,11 @@ impl LitPatch {
 
     /// The light that the client shows at a sample. It blends sRGB colours, which is about the root of the light.
     fn shown(&self, sample: &Sample) -> f32 {
-        self.corner_light(sample.triangle)
+        let root = self
+            .corner_light(sample.triangle)
             .map(f32::sqrt)
-            .dot(sample.weights)
-            .powi(2)
+            .dot(sample.weights);
+        root * root
     }
 
     /// Damped Jacobi steps from the present light, or from local means at first. Stopping early is deliberate: a

@@ -104,9 +104,8 @@ fn vary(color: Vec3, shift: f32) -> Vec3 {
         return color;
     }
     let value = color.max_element();
-    let varied = (value.powf(1.0 / VARIATION_GAMMA) + shift)
-        .clamp(0.0, 1.0)
-        .powf(VARIATION_GAMMA);
+    let shifted = libm::powf(value, 1.0 / VARIATION_GAMMA) + shift;
+    let varied = libm::powf(shifted.clamp(0.0, 1.0), VARIATION_GAMMA);
     if value > 0.0 {
         color * (varied / value)
     } else {

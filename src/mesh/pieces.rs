@@ -248,7 +248,9 @@ impl Shades {
     fn lit(&mut self, open: f32) -> [f32; 4] {
         let step =
             ((1.0 - self.strength * (1.0 - open)).sqrt() * LIGHT_STEPS as f32 + 0.5) as usize;
-        *self.lit[step]
-            .get_or_insert_with(|| self.paint.lit((step as f32 / LIGHT_STEPS as f32).powi(2)))
+        *self.lit[step].get_or_insert_with(|| {
+            let root = step as f32 / LIGHT_STEPS as f32;
+            self.paint.lit(root * root)
+        })
     }
 }

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use glam::{Mat3, Vec2, Vec3};
 
+use crate::geometry::rotation;
+
 /// Prime, so that directions and points never fall into step.
 const SEQUENCE_LENGTH: usize = 2039;
 /// Rays from one point in the light bake.
@@ -21,7 +23,7 @@ fn fraction(index: u32, step: u32) -> f32 {
 }
 
 fn above_disc(area: f32, turn: f32) -> Vec3 {
-    (Vec2::from_angle(turn * TAU) * area.sqrt()).extend((1.0 - area).max(0.0).sqrt())
+    (rotation::unit_vector(turn * TAU) * area.sqrt()).extend((1.0 - area).max(0.0).sqrt())
 }
 
 /// Directions about +Z. Any run of them is evenly spread.

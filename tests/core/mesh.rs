@@ -111,9 +111,10 @@ fn variation_goes_by_model_part_and_material_and_is_the_same_at_every_level() {
             } else {
                 0.735_401
             };
-            let expected = (0.730_461f32.powf(1.0 / 2.224)
-                + (2.0 * chance - 1.0) * 5.0 * 1.4 / 200.0)
-                .powf(2.224);
+            let expected = libm::powf(
+                libm::powf(0.730_461, 1.0 / 2.224) + (2.0 * chance - 1.0) * 5.0 * 1.4 / 200.0,
+                2.224,
+            );
             assert!((to_linear(color[0]) - expected).abs() < 1e-4);
         }
     }

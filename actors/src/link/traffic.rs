@@ -20,6 +20,7 @@ const FIRST_BOUND_MICROSECONDS: f64 = 100.0;
 const BUCKETS_PER_DOUBLING: f64 = 3.0;
 
 /// In microseconds; the last bucket has no bound.
+#[expect(clippy::disallowed_methods, reason = "no stored file depends on it")]
 static BUCKET_BOUNDS: LazyLock<[u64; BUCKETS - 1]> = LazyLock::new(|| {
     std::array::from_fn(|bucket| {
         let doublings = bucket as f64 / BUCKETS_PER_DOUBLING;

@@ -10,7 +10,7 @@ use super::solids::{cuboid, lathe, prism};
 use crate::formats::fdb::{self, Table, Value};
 use crate::formats::geometry::Surface;
 use crate::formats::{dds, nif};
-use crate::geometry::{Placement, Shape};
+use crate::geometry::{Placement, Shape, rotation};
 use crate::modular::CATALOG_TABLES;
 
 /// `ldf_config` values that these kits can build.
@@ -130,8 +130,8 @@ fn across(outline: &[[f32; 2]], x: [f32; 2], roll: f32) -> impl FnOnce(&mut Surf
     move |surface| {
         let first = surface.positions.len();
         prism(surface, outline, x, false);
-        let turn = Mat3::from_rotation_z(roll.to_radians())
-            * Mat3::from_cols(Vec3::Z, Vec3::Y, Vec3::NEG_X);
+        let turn =
+            rotation::about_z(roll.to_radians()) * Mat3::from_cols(Vec3::Z, Vec3::Y, Vec3::NEG_X);
         surface.positions[first..]
             .iter_mut()
             .chain(&mut surface.normals[first..])

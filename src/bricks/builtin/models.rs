@@ -188,7 +188,7 @@ pub fn tree() -> Model {
     }
     for (layer, radius) in (0..).zip([3.3, 5.2, 6.0, 5.2, 3.3, 1.5]) {
         for (x, z) in (-3..3).flat_map(|x| (-3..3).map(move |z| (2 * x, 2 * z))) {
-            if ((x + 1) as f32).hypot((z + 1) as f32) <= radius {
+            if libm::hypotf((x + 1) as f32, (z + 1) as f32) <= radius {
                 tree.put(
                     Brick,
                     [2, 2],

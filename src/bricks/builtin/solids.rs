@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use glam::{Vec2, Vec3};
 
 use crate::formats::geometry::Surface;
-use crate::geometry::{Placement, area_normal};
+use crate::geometry::{Placement, area_normal, rotation};
 
 /// A convex polygon, counter-clockwise from outside.
 pub fn polygon(surface: &mut Surface, corners: &[Vec3]) {
@@ -67,7 +67,7 @@ pub fn cuboid(surface: &mut Surface, min: [f32; 3], max: [f32; 3]) {
 /// Turns a profile of (radius, y) points about the placement's Y axis. Going up, the profile faces outwards.
 pub fn lathe(surface: &mut Surface, profile: &[[f32; 2]], sides: u32, placement: Placement) {
     let around = |side: u32, [radius, y]: [f32; 2]| {
-        let turn = Vec2::from_angle(side as f32 / sides as f32 * TAU) * radius;
+        let turn = rotation::unit_vector(side as f32 / sides as f32 * TAU) * radius;
         Vec3::new(turn.x, y, -turn.y)
     };
     for ends in profile.windows(2) {

@@ -1,5 +1,7 @@
 //! Small geometric types that the formats, the mesh steps and the icon share.
 
+pub(crate) mod rotation;
+
 use glam::{Mat3, Vec2, Vec3};
 
 /// `linear * p + translation`. Built on glam's scalar types, whose results are the same on every CPU.
@@ -22,7 +24,7 @@ impl Placement {
     /// A zero axis means no rotation.
     pub fn from_axis_angle(axis: Vec3, degrees: f32, translation: Vec3) -> Self {
         let linear = axis.try_normalize().map_or(Mat3::IDENTITY, |axis| {
-            Mat3::from_axis_angle(axis, degrees.to_radians())
+            rotation::about_axis(axis, degrees.to_radians())
         });
         Self {
             linear,
