@@ -6,8 +6,9 @@ use divan::Bencher;
 use divan::counter::ItemsCount;
 use glam::Vec3;
 use tempfile::TempDir;
-use ugc_core::bricks::builtin::{self, models};
-use ugc_core::bricks::{Client, Library};
+use ugc_core::bricks::Library;
+use ugc_core::client::Client;
+use ugc_core::fixtures::{self, models};
 use ugc_core::formats::checksum::Checksum;
 use ugc_core::formats::lxfml::{self, Model};
 use ugc_core::formats::{dds, deflate, nif};
@@ -22,7 +23,7 @@ const PARTS: [usize; 2] = [300, 3000];
 
 static CLIENT: LazyLock<(Library, TempDir)> = LazyLock::new(|| {
     let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    builtin::write_files(folder.path(), &builtin::client_files()).unwrap();
+    fixtures::write_files(folder.path(), &fixtures::client_files()).unwrap();
     (Library::new(Client::open(folder.path()).unwrap()), folder)
 });
 static SETTINGS: LazyLock<MakeSettings> = LazyLock::new(|| {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use glam::{Vec2, Vec3};
 use image::RgbaImage;
 use ugc_core::bricks::Design;
-use ugc_core::bricks::builtin::{self, models::Builder};
+use ugc_core::fixtures::{self, models::Builder};
 use ugc_core::formats::checksum::Checksum;
 use ugc_core::formats::{brickdb, dds, deflate, fdb, geometry, glb, lxfml, nif, pack, sd0};
 use ugc_core::geometry::{Placement, Shape};
@@ -38,7 +38,7 @@ pub static PARSERS: LazyLock<Vec<Parser>> = LazyLock::new(|| {
     };
     let model = lxfml::write(
         &Builder::default()
-            .put(builtin::Kind::Brick, [2, 2], [0; 3], 21)
+            .put(fixtures::Kind::Brick, [2, 2], [0; 3], 21)
             .model,
     )
     .into_bytes();
@@ -49,7 +49,7 @@ pub static PARSERS: LazyLock<Vec<Parser>> = LazyLock::new(|| {
         content: b"abc",
         compressed: true,
     }];
-    let database = builtin::client_files()
+    let database = fixtures::client_files()
         .into_iter()
         .find(|(name, _)| name == "cdclient.fdb")
         .expect("the built-in client has one")
@@ -62,7 +62,7 @@ pub static PARSERS: LazyLock<Vec<Parser>> = LazyLock::new(|| {
         parser("sd0", sd0::write(&model), 0, reads_model),
         parser(
             "lxf",
-            builtin::zip(&vec![("A.LXFML".into(), model.clone())]),
+            fixtures::zip(&vec![("A.LXFML".into(), model.clone())]),
             2,
             reads_model,
         ),
@@ -88,7 +88,7 @@ pub static PARSERS: LazyLock<Vec<Parser>> = LazyLock::new(|| {
         }),
         parser(
             "brickdb",
-            builtin::zip(&vec![
+            fixtures::zip(&vec![
                 ("Materials.xml".into(), materials.into()),
                 ("Primitives/1.xml".into(), PRIMITIVE.into()),
             ]),

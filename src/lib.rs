@@ -4,7 +4,10 @@
 //! [`make`] is the way in.
 
 pub mod bricks;
+pub mod client;
 pub mod color;
+pub mod errors;
+pub mod fixtures;
 pub mod formats;
 pub mod geometry;
 pub mod icon;

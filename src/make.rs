@@ -6,12 +6,13 @@ use std::time::Instant;
 
 use image::RgbaImage;
 
-use crate::bricks::{ClientError, Library};
+use crate::bricks::Library;
+pub use crate::errors::MakeError;
 use crate::formats::checksum::Checksum;
 use crate::formats::deflate::{self, Chunk};
 use crate::formats::lxfml::{self, Model};
 use crate::formats::rope::Rope;
-use crate::formats::{Malformed, dds, hkx, nif, png};
+use crate::formats::{dds, hkx, nif, png};
 use crate::icon::{self, Subject};
 use crate::mesh::{self, Assembly, Brick, Mesh, Survey};
 use crate::physics;
@@ -23,36 +24,6 @@ use crate::supervisor::{self, Cancelled, Supervisor};
 pub const BASE_JOB_BYTES: u64 = 10 << 20;
 /// And for each visible triangle of any level: its share of the shapes and the gzip files.
 const BYTES_PER_VISIBLE_TRIANGLE: u64 = 135;
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum MakeError {
-    /// The item cannot be made as it is; trying again would not help.
-    #[error("{0}")]
-    Input(String),
-    /// The text is that of DLU's own server, whose later migration looks for it.
-    #[error("the LXFML has no bricks")]
-    NoBricks,
-    /// The machine's fault, not the item's.
-    #[error("{0}")]
-    Machine(String),
-    #[error(transparent)]
-    Cancelled(#[from] Cancelled),
-}
-
-impl From<Malformed> for MakeError {
-    fn from(error: Malformed) -> Self {
-        Self::Input(error.0)
-    }
-}
-
-impl From<ClientError> for MakeError {
-    fn from(error: ClientError) -> Self {
-        match error {
-            ClientError::Pack { .. } => Self::Input(error.to_string()),
-            ClientError::Unreadable(reason) => Self::Machine(reason),
-        }
-    }
-}
 
 /// A file that the game client downloads, in the one form that serves both of its download modes.
 pub struct Download {

@@ -3,9 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the job was stopped")]
-pub struct Cancelled;
+pub use crate::errors::Cancelled;
 
 /// Whoever runs a job. The defaults run it to its end on the calling thread.
 pub trait Supervisor: Sync {

@@ -4,7 +4,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::{Client, ClientError, Design};
+use super::Design;
+use crate::client::{Client, ClientError};
 use crate::formats::brickdb::{BrickDatabase, Material, Primitive};
 use crate::formats::lxfml::MAX_SURFACES;
 use crate::formats::{Malformed, geometry};

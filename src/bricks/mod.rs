@@ -1,11 +1,11 @@
-//! The game client's files, the brick designs in them, and the colours of bricks.
+//! The brick designs in the game client's files, and the colours of bricks.
 
-pub mod builtin;
-mod client;
 mod design;
 mod library;
 pub mod palette;
 
-pub use client::{Client, ClientError};
+pub use crate::client::{Client, ClientError};
+#[doc(hidden)]
+pub use crate::fixtures as builtin;
 pub use design::{Design, Patch, Traceable};
 pub use library::{Library, Lookup};

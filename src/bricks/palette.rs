@@ -7,25 +7,9 @@ use rustc_hash::FxHashMap;
 
 use crate::color::to_linear;
 use crate::formats::brickdb::Material;
+pub use crate::settings::PaletteChoice;
 
 const BLACK: u32 = 26;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PaletteChoice {
-    LuToolbox,
-    BrickDatabase,
-}
-
-impl PaletteChoice {
-    pub const NAMES: [(&str, Self); 2] = [
-        ("lu_toolbox", Self::LuToolbox),
-        ("brickdb", Self::BrickDatabase),
-    ];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Swatch {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::bytes::Put;
 use super::nif;
 use crate::color::to_linear;
+use crate::geometry::Finish;
 
 const FLOAT: u32 = 5126;
 const UNSIGNED_SHORT: u32 = 5123;
@@ -18,7 +19,7 @@ pub fn write(scene: &nif::Scene) -> Vec<u8> {
     for mesh in scene
         .meshes
         .iter()
-        .filter(|mesh| crate::mesh::Finish::of_group(&mesh.name) != crate::mesh::Finish::Sparkle)
+        .filter(|mesh| Finish::of_group(&mesh.name) != Finish::Sparkle)
     {
         let (shape, bounds) = (&mesh.shape, mesh.shape.bounds());
         let colors: Vec<[f32; 4]> = shape

@@ -19,10 +19,7 @@ pub mod source;
 pub mod text;
 pub(crate) mod xml;
 
-/// A file is not what its format demands. The text says what and where.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Malformed(pub String);
+pub use crate::errors::Malformed;
 
 macro_rules! malformed {
     ($($message:tt)*) => {

@@ -1,8 +1,12 @@
 //! Small geometric types that the formats, the mesh steps and the icon share.
 
+mod mesh;
 pub(crate) mod rotation;
 
 use glam::{Mat3, Vec2, Vec3};
+
+pub use mesh::{Finish, Group, Level, Mesh};
+pub(crate) use mesh::{GROUPS, GroupKind};
 
 /// `linear * p + translation`. Built on glam's scalar types, whose results are the same on every CPU.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -7,9 +7,9 @@ use glam::Vec3;
 
 use super::paint;
 use crate::bricks::{Design, Library, Lookup};
+use crate::errors::MakeError;
 use crate::formats::lxfml::{Model, Part};
 use crate::geometry::{Bounds, Placement};
-use crate::make::MakeError;
 use crate::settings::MakeSettings;
 use crate::supervisor::{self, Supervisor};
 

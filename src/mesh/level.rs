@@ -9,7 +9,7 @@ use super::open_air::OpenAir;
 use super::pieces::BrickLook;
 use super::{Brick, GROUPS, divide, merge, paint};
 use crate::bricks::Library;
-use crate::geometry::{Bounds, Shape};
+use crate::geometry::{Bounds, GroupKind, Shape};
 use crate::random::mix;
 use crate::rays::Scene;
 use crate::settings::{MakeSettings, ModelSettings};
@@ -123,7 +123,7 @@ impl Survey<'_> {
             .into_iter()
             .flatten()
             .for_each(|(group, piece)| groups[group].push(piece));
-        let finish = |(pieces, (_, _, transparent)): (Vec<Shape>, (_, _, bool))| {
+        let finish = |(pieces, GroupKind { transparent, .. }): (Vec<Shape>, GroupKind)| {
             // The client sorts whole shapes, so glass blends in the right order only with a shape for each brick.
             if transparent && !settings.model.combine_transparent {
                 return Ok(pieces);

@@ -14,74 +14,14 @@ mod pieces;
 
 use std::sync::Arc;
 
-use image::RgbaImage;
-
 pub use assemble::{Assembly, Brick, assemble};
 pub use level::{Survey, survey};
 
-use crate::geometry::Shape;
+pub use crate::geometry::{Finish, Group, Level, Mesh};
+use crate::geometry::{GROUPS, GroupKind, Shape};
 use crate::settings::{FinishSettings, MakeSettings, ModelSettings};
 
-pub struct Mesh {
-    /// Nearest first; never empty.
-    pub levels: Vec<Level>,
-    /// In the order of [`GROUPS`], empty ones too.
-    pub groups: Vec<Group>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Level {
-    pub number: u8,
-    pub near: f32,
-    pub far: f32,
-}
-
-/// The shapes that the client draws with one shader. It picks the shader by the number in the name.
-pub struct Group {
-    pub name: String,
-    pub finish: Finish,
-    pub transparent: bool,
-    pub emissive: f32,
-    /// Every mipmap.
-    pub texture: Option<Arc<Vec<RgbaImage>>>,
-    /// By level.
-    pub shapes: Vec<Vec<Shape>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Finish {
-    Plastic,
-    Metal,
-    Brushed,
-    Glow,
-    Glitter,
-    Sparkle,
-}
-
-/// Each group's name, finish and transparency, in file order.
-const GROUPS: [(&str, Finish, bool); 8] = [
-    ("Opaque", Finish::Plastic, false),
-    ("Metal", Finish::Metal, false),
-    ("Brushed", Finish::Brushed, false),
-    ("Glow", Finish::Glow, false),
-    ("Glitter", Finish::Glitter, false),
-    ("Alpha", Finish::Plastic, true),
-    ("GlitterAlpha", Finish::Glitter, true),
-    ("GlitterSparkle", Finish::Sparkle, false),
-];
-
 impl Finish {
-    /// The finish of a shape in a stored model, by its name.
-    pub fn of_group(name: &str) -> Self {
-        let word = name
-            .strip_suffix("_Model")
-            .and_then(|name| name.rsplit('_').next());
-        GROUPS
-            .iter()
-            .find(|group| Some(group.0) == word)
-            .map_or(Self::Plastic, |group| group.1)
-    }
-
     /// 0 when the finish is switched off.
     fn shader(self, settings: &FinishSettings) -> u32 {
         match self {
@@ -97,7 +37,7 @@ impl Finish {
     fn group_index(self, transparent: bool) -> usize {
         GROUPS
             .iter()
-            .position(|group| (group.1, group.2) == (self, transparent))
+            .position(|group| group.finish == self && group.transparent == transparent)
             .expect("only plastic and glitter are transparent")
     }
 }
@@ -105,7 +45,12 @@ impl Finish {
 impl Mesh {
     /// A mesh whose levels are yet to be added, nearest first.
     pub fn new(settings: &MakeSettings) -> Self {
-        let group = |&(word, finish, transparent): &(&str, Finish, bool)| {
+        let group = |kind: &GroupKind| {
+            let GroupKind {
+                word,
+                finish,
+                transparent,
+            } = *kind;
             let shader = match (finish, transparent) {
                 (Finish::Plastic, false) => settings.model.shader_opaque.clone(),
                 _ => format!("{:02}", finish.shader(&settings.finishes)),

@@ -165,7 +165,7 @@ impl BrickLook<'_> {
             |finish| Projection::new(finish, self.model_id, self.brick.index, settings);
         for (_, shape) in pieces
             .iter_mut()
-            .filter(|(group, _)| super::GROUPS[*group].1 == Finish::Glitter)
+            .filter(|(group, _)| super::GROUPS[*group].finish == Finish::Glitter)
         {
             projection(Finish::Glitter).apply(shape);
             if settings.shader_glitter_sparkle != 0 {

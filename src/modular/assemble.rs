@@ -9,12 +9,12 @@ use rustc_hash::FxHashMap;
 
 use super::catalog::{Catalog, Module};
 use super::{Combination, description};
-use crate::bricks::{Client, ClientError};
+use crate::client::{Client, ClientError};
+use crate::errors::MakeError;
 use crate::formats::dds;
 use crate::formats::nif::{self, TextureSource};
 use crate::formats::text::excerpt;
 use crate::geometry::Bounds;
-use crate::make::MakeError;
 
 /// Decoded, for one build.
 const MAX_TEXTURE_BYTES: usize = 128 << 20;

@@ -2,22 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::client::database::{CATALOG_TABLES, MODULE_COMPONENT, RENDER_COMPONENT};
 use crate::formats::Malformed;
 use crate::formats::fdb::{self, Row, Value};
-
-const RENDER_COMPONENT: i64 = 2;
-const MODULE_COMPONENT: i64 = 28;
-
-/// The tables and columns that [`Catalog::new`] takes, in order.
-pub const CATALOG_TABLES: [(&str, &[&str]); 4] = [
-    (
-        "ComponentsRegistry",
-        &["id", "component_type", "component_id"],
-    ),
-    ("ModuleComponent", &["id", "partCode", "buildType", "xml"]),
-    ("ModularBuildComponent", &["id", "buildType", "xml"]),
-    ("RenderComponent", &["id", "render_asset"]),
-];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Module {

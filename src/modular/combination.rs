@@ -1,7 +1,7 @@
 //! A build's module list, and the key and id by which DLU knows all builds of the same modules.
 
+use crate::errors::MakeError;
 use crate::formats::text::excerpt;
-use crate::make::MakeError;
 
 /// A car has seven.
 const MAX_MODULES: usize = 64;

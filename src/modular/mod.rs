@@ -6,7 +6,8 @@ mod combination;
 mod description;
 mod pose;
 
+pub use crate::client::database::CATALOG_TABLES;
 pub use assemble::{Assembled, assemble};
-pub use catalog::{CATALOG_TABLES, Catalog};
+pub use catalog::Catalog;
 pub use combination::Combination;
 pub use pose::subject;

@@ -5,7 +5,7 @@ mod model;
 pub mod rules;
 
 pub use icon::{ICON_PARAMETERS, IconSettings};
-pub use model::{FinishSettings, InputLimits, ModelSettings};
+pub use model::{FinishSettings, InputLimits, ModelSettings, PaletteChoice};
 
 /// One setting as the reference and the sample file show it.
 #[derive(Clone, Debug)]

@@ -1,7 +1,6 @@
 //! Settings of the mesh. Keys, defaults and ranges are those of DLU's own UGC server, where it has them.
 
 use super::rules::{Choice, ColorIds, Flag, Levels, Names, Number, Text, Whole};
-use crate::bricks::palette::PaletteChoice;
 
 crate::settings! {
     pub struct ModelSettings {
@@ -75,5 +74,22 @@ crate::settings! {
 impl InputLimits {
     pub fn max_lxfml_bytes(&self) -> usize {
         (self.max_lxfml_mb as usize) << 20
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PaletteChoice {
+    LuToolbox,
+    BrickDatabase,
+}
+
+impl PaletteChoice {
+    pub const NAMES: [(&str, Self); 2] = [
+        ("lu_toolbox", Self::LuToolbox),
+        ("brickdb", Self::BrickDatabase),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].0
     }
 }

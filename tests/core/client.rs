@@ -4,19 +4,19 @@ use std::io::{BufReader, Read};
 use assembly_pack::pk::reader::PackFile;
 use assembly_pack::pki::core::PackIndexFile;
 use tempfile::TempDir;
-use ugc_core::bricks::builtin::{self, Files};
-use ugc_core::bricks::{Client, ClientError};
+use ugc_core::client::{Client, ClientError};
+use ugc_core::fixtures::{self, Files};
 
 fn packed_client() -> (TempDir, Files) {
-    let (root, files) = (TempDir::new().unwrap(), builtin::client_files());
-    builtin::write_files(root.path(), &builtin::packed(&files)).unwrap();
+    let (root, files) = (TempDir::new().unwrap(), fixtures::client_files());
+    fixtures::write_files(root.path(), &fixtures::packed(&files)).unwrap();
     (root, files)
 }
 
 #[test]
 fn all_five_layouts_give_every_file_in_any_case_and_with_either_slash() {
     let ((packed, files), loose) = (packed_client(), TempDir::new().unwrap());
-    builtin::write_files(&loose.path().join("Res"), &files).unwrap();
+    fixtures::write_files(&loose.path().join("Res"), &files).unwrap();
     for location in [
         packed.path().into(),
         packed.path().join("client"),

@@ -1,6 +1,6 @@
 use image::RgbaImage;
 use serde_json::json;
-use ugc_core::bricks::builtin::models;
+use ugc_core::fixtures::models;
 use ugc_core::formats::lxfml::Model;
 use ugc_core::icon::{self, Subject};
 use ugc_core::settings::{ICON_PARAMETERS, IconSettings};

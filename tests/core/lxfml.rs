@@ -2,7 +2,7 @@ use std::io::Write;
 
 use glam::Vec3;
 use proptest::prelude::*;
-use ugc_core::bricks::builtin::{self, models};
+use ugc_core::fixtures::{self, models};
 use ugc_core::formats::lxfml::{self, Model, Part};
 use ugc_core::formats::sd0;
 use ugc_core::geometry::Placement;
@@ -86,7 +86,7 @@ fn every_wrapping_and_encoding_gives_the_same_model() {
         ("zlib", zlib.finish().unwrap()),
         (
             "lxf",
-            builtin::zip(&vec![
+            fixtures::zip(&vec![
                 ("IMAGE100.PNG".into(), vec![1]),
                 ("Image100.LxFml".into(), text.clone().into()),
             ]),

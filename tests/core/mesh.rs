@@ -1,6 +1,6 @@
 use glam::{Mat3, Vec3};
-use ugc_core::bricks::builtin::{self, Kind, design_id, models};
 use ugc_core::color::to_linear;
+use ugc_core::fixtures::{self, Kind, design_id, models};
 use ugc_core::formats::lxfml::{self, Model, Part};
 use ugc_core::formats::{geometry, nif};
 use ugc_core::geometry::{Bounds, Placement, area_normal};
@@ -452,7 +452,7 @@ fn an_alias_finds_its_design_and_a_flex_part_bends_by_its_bones() {
         replace(
             files,
             "brickdb.zip",
-            Some(builtin::zip(&vec![(
+            Some(fixtures::zip(&vec![(
                 "PRIMITIVES/7.XML".into(),
                 primitive.into(),
             )])),

@@ -1,6 +1,6 @@
 use glam::Vec3;
 use image::RgbaImage;
-use ugc_core::bricks::builtin::{CARS, ROCKETS};
+use ugc_core::fixtures::{CARS, ROCKETS};
 use ugc_core::formats::fdb::Value;
 use ugc_core::formats::nif;
 use ugc_core::geometry::{Bounds, Shape};

@@ -1,6 +1,6 @@
 use glam::Vec3;
 use proptest::prelude::*;
-use ugc_core::bricks::builtin::{self, Kind, design_id, models};
+use ugc_core::fixtures::{self, Kind, design_id, models};
 use ugc_core::formats::brickdb::CollisionBox;
 use ugc_core::formats::hkx::{self, CONVEX_RADIUS};
 use ugc_core::formats::lxfml::Model;
@@ -125,7 +125,7 @@ fn flawed_collision_gives_a_box_around_the_mesh_and_a_note() {
             replace(
                 files,
                 "brickdb.zip",
-                Some(builtin::zip(&vec![(
+                Some(fixtures::zip(&vec![(
                     format!("Primitives/{design}.xml"),
                     primitive.into(),
                 )])),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use glam::Vec3;
 use image::{RgbaImage, imageops};
-use ugc_core::bricks::builtin;
+use ugc_core::fixtures;
 use ugc_core::formats::{dds, hkx, lxfml, nif};
 use ugc_core::geometry::Bounds;
 use ugc_core::icon::Subject;
@@ -228,7 +228,7 @@ fn the_games_boxes_are_among_ours() {
     let bench = Bench::with(|client| {
         let plate = format!(
             "brickprimitives/lod0/{}.g",
-            builtin::design_id(builtin::Kind::Plate, 8, 8)
+            fixtures::design_id(fixtures::Kind::Plate, 8, 8)
         );
         let plate = client
             .iter()
@@ -254,7 +254,7 @@ fn the_games_boxes_are_among_ours() {
                 )
             })
             .collect();
-        support::replace(client, "brickdb.zip", Some(builtin::zip(&entries)));
+        support::replace(client, "brickdb.zip", Some(fixtures::zip(&entries)));
     });
     for name in &REFERENCE_PHYSICS[..6] {
         let model = read_model(&data.join(format!("hkx/{name}.lxfml")));

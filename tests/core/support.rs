@@ -2,8 +2,9 @@ use std::path::Path;
 
 use glam::Vec3;
 use tempfile::TempDir;
-use ugc_core::bricks::builtin::{self, Files, Kind, models::Builder};
-use ugc_core::bricks::{Client, Library};
+use ugc_core::bricks::Library;
+use ugc_core::client::Client;
+use ugc_core::fixtures::{self, Files, Kind, models::Builder};
 use ugc_core::formats::lxfml::{self, Model};
 use ugc_core::formats::{deflate, nif};
 use ugc_core::geometry::{Placement, area_normal};
@@ -24,9 +25,9 @@ impl Bench {
 
     /// The built-in client, changed.
     pub fn with(change: impl FnOnce(&mut Files)) -> Self {
-        let (folder, mut files) = (TempDir::new().unwrap(), builtin::client_files());
+        let (folder, mut files) = (TempDir::new().unwrap(), fixtures::client_files());
         change(&mut files);
-        builtin::write_files(folder.path(), &files).unwrap();
+        fixtures::write_files(folder.path(), &files).unwrap();
         Self {
             library: Library::new(Client::open(folder.path()).unwrap()),
             _folder: Some(folder),

@@ -6,8 +6,7 @@ use glam::Vec3;
 
 use super::builder::{Builder, Material, Texturing};
 use crate::formats::rope::Rope;
-use crate::geometry::Shape;
-use crate::mesh::{Finish, Mesh};
+use crate::geometry::{Finish, Mesh, Shape};
 
 pub struct Written<'a> {
     pub bytes: Rope<'a>,

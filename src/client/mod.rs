@@ -1,5 +1,7 @@
 //! Finding and reading the game client's files, loose or packed. Nothing is ever written there.
 
+pub(crate) mod database;
+
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -8,21 +10,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+pub use crate::errors::ClientError;
 use crate::formats::pack;
-
-/// The client's folder could not be read. That is the machine's fault or the operator's, not a model's.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ClientError {
-    #[error("{0}")]
-    Unreadable(String),
-    /// Unlike the others, trying again does not help: a client downloads only the packs that it has needed.
-    #[error("{name} is in the pack {pack}, which {problem}; copy the pack from a complete client")]
-    Pack {
-        name: String,
-        pack: String,
-        problem: String,
-    },
-}
 
 /// A folder's entries by lower-case name.
 type Listing = Arc<FxHashMap<String, OsString>>;

@@ -1,0 +1,94 @@
+//! A finished model as plain data: what the mesh steps build, and the NIF writer and the icon read.
+
+use std::sync::Arc;
+
+use image::RgbaImage;
+
+use super::Shape;
+
+pub struct Mesh {
+    /// Nearest first; never empty.
+    pub levels: Vec<Level>,
+    /// In the order of `GROUPS`, empty ones too.
+    pub groups: Vec<Group>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Level {
+    pub number: u8,
+    pub near: f32,
+    pub far: f32,
+}
+
+/// The shapes that the client draws with one shader, which it picks by the number in the name.
+pub struct Group {
+    pub name: String,
+    pub finish: Finish,
+    pub transparent: bool,
+    pub emissive: f32,
+    /// Every mipmap.
+    pub texture: Option<Arc<Vec<RgbaImage>>>,
+    /// By level.
+    pub shapes: Vec<Vec<Shape>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Finish {
+    Plastic,
+    Metal,
+    Brushed,
+    Glow,
+    Glitter,
+    Sparkle,
+}
+
+impl Finish {
+    /// The finish of a shape in a stored model, by its name.
+    pub fn of_group(name: &str) -> Self {
+        let Some(prefix) = name.strip_suffix("_Model") else {
+            return Self::Plastic;
+        };
+        let word = prefix.rsplit_once('_').map_or(prefix, |(_, word)| word);
+        let group = GROUPS.iter().find(|group| group.word == word);
+        group.map_or(Self::Plastic, |group| group.finish)
+    }
+}
+
+/// What tells one [`Group`] from the others, whatever the settings.
+#[derive(Clone, Copy)]
+pub(crate) struct GroupKind {
+    /// The middle of the group's name, as in `S01_Opaque_Model`.
+    pub word: &'static str,
+    pub finish: Finish,
+    pub transparent: bool,
+}
+
+/// In file order.
+pub(crate) const GROUPS: [GroupKind; 8] = [
+    GroupKind::opaque("Opaque", Finish::Plastic),
+    GroupKind::opaque("Metal", Finish::Metal),
+    GroupKind::opaque("Brushed", Finish::Brushed),
+    GroupKind::opaque("Glow", Finish::Glow),
+    GroupKind::opaque("Glitter", Finish::Glitter),
+    GroupKind::transparent("Alpha", Finish::Plastic),
+    GroupKind::transparent("GlitterAlpha", Finish::Glitter),
+    GroupKind::opaque("GlitterSparkle", Finish::Sparkle),
+];
+
+impl GroupKind {
+    const fn opaque(word: &'static str, finish: Finish) -> Self {
+        Self {
+            word,
+            finish,
+            transparent: false,
+        }
+    }
+
+    const fn transparent(word: &'static str, finish: Finish) -> Self {
+        Self {
+            word,
+            finish,
+            transparent: true,
+        }
+    }
+}
