@@ -4,23 +4,37 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
-use crate::mesh::{Brick, Finish, Mesh};
+use crate::geometry::{Finish, Mesh};
+use crate::mesh::Brick;
 use crate::settings::ModelSettings;
 
-#[derive(Clone, Debug, Serialize)]
+/// A message lists no more design ids than this.
+const MAX_LISTED_DESIGNS: usize = 20;
+
+/// What went into a model's files, and how long they took to make.
+#[derive(Clone, Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Stats {
+    /// The version of this format.
     pub version: u32,
     /// Parts in the LXFML.
     pub bricks: usize,
+    /// Designs that the client has no geometry for, ascending. Left out when there are none.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub missing_designs: Vec<u32>,
+    /// The levels of detail, nearest first.
     pub lods: Vec<LevelStats>,
+    /// Left out when no physics file was made.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub physics: Option<PhysicsStats>,
+    /// The time that each step took.
     pub ms: Timings,
+    /// The settings that the model was made with.
     pub settings: SettingsUsed,
+    /// Flaws that did not stop the job, in words. Left out when there are none.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
 }
@@ -28,92 +42,101 @@ pub struct Stats {
 impl Stats {
     /// What a person should hear about the model.
     pub fn remarks(&self) -> Vec<String> {
-        let designs: Vec<String> = self
-            .missing_designs
-            .iter()
-            .take(20)
-            .map(u32::to_string)
-            .collect();
-        let skipped = (!designs.is_empty()).then(|| {
-            format!(
-                "skipped designs that the client lacks: {}",
-                designs.join(", ")
-            )
-        });
-        skipped
-            .into_iter()
-            .chain(self.notes.iter().cloned())
-            .collect()
+        let mut remarks = Vec::new();
+        if !self.missing_designs.is_empty() {
+            let designs = list_designs(&self.missing_designs);
+            remarks.push(format!("skipped designs that the client lacks: {designs}"));
+        }
+        remarks.extend_from_slice(&self.notes);
+        remarks
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+/// The first few ids, for a message.
+pub(crate) fn list_designs(designs: &[u32]) -> String {
+    let listed = designs.iter().take(MAX_LISTED_DESIGNS);
+    listed.map(u32::to_string).collect::<Vec<_>>().join(", ")
+}
+
+/// One level of detail.
+#[derive(Clone, Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct LevelStats {
+    /// The level's number; 0 is the finest.
     pub lod: u8,
+    /// The distance from which the level is shown.
     pub near: f32,
+    /// The distance up to which the level is shown.
     pub far: f32,
+    /// Triangles of opaque bricks, as built.
     pub opaque_before: usize,
+    /// Opaque triangles in the finished mesh, not counting sparkles.
     pub opaque_after: usize,
+    /// Triangles of transparent bricks, as built.
     pub transparent: usize,
+    /// Vertices in the finished mesh.
     pub vertices: usize,
+    /// NIF shapes in the finished mesh.
     pub shapes: usize,
-    /// Triangles by node name.
+    /// Triangles by node name. Nodes without any are left out.
     pub groups: BTreeMap<String, usize>,
 }
 
 impl LevelStats {
+    /// The figures of `mesh.levels[index]`, which was made from `bricks`.
     pub fn new(mesh: &Mesh, index: usize, bricks: &[Brick]) -> Self {
-        let as_built = |transparent| {
-            bricks
-                .iter()
-                .filter(|brick| brick.transparent == transparent)
-                .map(|brick| brick.design.triangles_as_built)
-                .sum()
-        };
-        let groups = || {
-            mesh.groups.iter().map(|group| {
-                (
-                    group,
-                    group.shapes[index]
-                        .iter()
-                        .map(|shape| shape.triangles.len())
-                        .sum::<usize>(),
-                )
-            })
-        };
-        let shapes = || mesh.groups.iter().flat_map(|group| &group.shapes[index]);
         let level = mesh.levels[index];
-        Self {
+        let mut stats = Self {
             lod: level.number,
             near: level.near,
             far: level.far,
-            opaque_before: as_built(false),
-            opaque_after: groups()
-                .filter(|(group, _)| !group.transparent && group.finish != Finish::Sparkle)
-                .map(|(_, count)| count)
-                .sum(),
-            transparent: as_built(true),
-            vertices: shapes().map(|shape| shape.positions.len()).sum(),
-            shapes: shapes().count(),
-            groups: groups()
-                .filter(|(_, count)| *count > 0)
-                .map(|(group, count)| (group.name.clone(), count))
-                .collect(),
+            opaque_before: 0,
+            opaque_after: 0,
+            transparent: 0,
+            vertices: 0,
+            shapes: 0,
+            groups: BTreeMap::new(),
+        };
+        for brick in bricks {
+            if brick.transparent {
+                stats.transparent += brick.design.triangles_as_built;
+            } else {
+                stats.opaque_before += brick.design.triangles_as_built;
+            }
         }
+        for group in &mesh.groups {
+            let mut triangles = 0;
+            for shape in &group.shapes[index] {
+                triangles += shape.triangles.len();
+                stats.vertices += shape.positions.len();
+                stats.shapes += 1;
+            }
+            if !group.transparent && group.finish != Finish::Sparkle {
+                stats.opaque_after += triangles;
+            }
+            if triangles > 0 {
+                stats.groups.insert(group.name.clone(), triangles);
+            }
+        }
+        stats
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+/// What the physics file holds.
+#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PhysicsStats {
+    /// Rigid bodies.
     pub bodies: usize,
+    /// Boxes in all bodies.
     pub boxes: usize,
+    /// Boxes of all bricks, before neighbours were joined.
     pub boxes_before_joining: usize,
 }
 
 /// Wall time, written as whole milliseconds.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, ToSchema)]
+#[schema(value_type = u64)]
 pub struct Milliseconds(pub Duration);
 
 impl Milliseconds {
@@ -132,33 +155,53 @@ impl Serialize for Milliseconds {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+/// The wall time of each step of a job.
+#[derive(Clone, Copy, Debug, Default, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Timings {
+    /// Reading the LXFML and loading its designs.
     pub build: Milliseconds,
+    /// Finding the faces that can be seen.
     pub hidden_surfaces: Milliseconds,
+    /// Baking the light and building the shapes.
     pub ambient_occlusion: Milliseconds,
+    /// Drawing and encoding the icon.
     pub icon: Milliseconds,
     /// Writing the NIFs, hashing and deflating.
     pub compress: Milliseconds,
+    /// Making the physics file.
     pub physics: Milliseconds,
+    /// The whole job, pauses included.
     pub total: Milliseconds,
 }
 
-#[derive(Clone, Debug, Serialize)]
+/// The settings that the dashboard shows beside a model.
+#[derive(Clone, Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SettingsUsed {
+    /// The setting `color_palette`.
     palette: &'static str,
+    /// The setting `color_variation`.
     color_variation: f32,
+    /// The setting `transparent_opacity`.
     transparent_opacity: f32,
+    /// The setting `bake_ao`.
     ao: bool,
+    /// The setting `ao_samples`.
     ao_samples: u32,
+    /// The setting `ao_distance`.
     ao_distance: f32,
+    /// The setting `ao_strength`.
     ao_strength: f32,
+    /// The setting `remove_hidden_faces`.
     remove_hidden_faces: bool,
+    /// The setting `hsr_ground_plane`.
     ground_plane: bool,
+    /// The setting `hsr_resolution`.
     hsr_resolution: u32,
+    /// Always `native`, since there is one ray tracer.
     rays: &'static str,
+    /// Always `off`, since there is no denoiser.
     denoise: &'static str,
 }
 
