@@ -4,6 +4,7 @@
 Usage: cargo build --release && scripts/measure.py [serving] [growth] [limits] [backlog] [sweep] [faults]
 The serving part needs nginx and wrk. Run it on an otherwise idle machine.
 """
+
 import hashlib
 import json
 import os
@@ -29,21 +30,36 @@ def wrk(port: int, path: str) -> tuple[float, str]:
     report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     if "Non-2xx" in report:
         raise RuntimeError(report)
-    return float(re.findall(r"Requests/sec:\s*(\S+)", report)[0]), re.findall(r"99%\s*(\S+)", report)[0]
+    return float(re.findall(r"Requests/sec:\s*(\S+)", report)[0]), re.findall(
+        r"99%\s*(\S+)", report
+    )[0]
 
 
 def serving(rig: Rig) -> None:
     rig.load([rig.town(4)])
     port, folder, config = free_port(), rig.home / "ugc/models/1/1", rig.home / "nginx.conf"
-    config.write_text(NGINX.format(home=rig.home, port=port, root=folder, user="" if os.geteuid() else "user root;"))
-    with rig.serve(worker_threads=os.cpu_count()) as server, subprocess.Popen(["nginx", "-c", config]) as nginx:
+    config.write_text(
+        NGINX.format(
+            home=rig.home, port=port, root=folder, user="" if os.geteuid() else "user root;"
+        )
+    )
+    with (
+        rig.serve(worker_threads=os.cpu_count()) as server,
+        subprocess.Popen(["nginx", "-c", config]) as nginx,
+    ):
         try:
             wait_until(lambda: server.status()["made"] and get(port, "/stats.json")[0])
             mesh = "/ugc/UGCC1/3DOPTIMIZED/11.nif"
-            for name, path in [("icon.dds.gz", ICON), ("model.nif.checksum", f"{mesh}.checksum"), ("model.nif.gz", f"{mesh}.gz")]:
+            for name, path in [
+                ("icon.dds.gz", ICON),
+                ("model.nif.checksum", f"{mesh}.checksum"),
+                ("model.nif.gz", f"{mesh}.gz"),
+            ]:
                 ours, theirs = wrk(server.port, path)[0], wrk(port, f"/{name}")[0]
                 size = (folder / name).stat().st_size
-                print(f"{name}, {size} bytes: {ours:.0f} a second, nginx {theirs:.0f}, ratio {ours / theirs:.2f}")
+                print(
+                    f"{name}, {size} bytes: {ours:.0f} a second, nginx {theirs:.0f}, ratio {ours / theirs:.2f}"
+                )
         finally:
             nginx.terminate()
         rig.add(2, [rig.town(40)] * 20)
@@ -79,7 +95,9 @@ def one_job(rig: Rig, houses: int, workers: int) -> tuple[float, float]:
 
 def growth(rig: Rig) -> None:
     small, large, shared = one_job(rig, 5, 1), one_job(rig, 50, 1), one_job(rig, 50, 2)
-    print(f"ten times the bricks: {large[0] / small[0]:.1f} times the time, {large[1] / small[1]:.1f} times the memory")
+    print(
+        f"ten times the bricks: {large[0] / small[0]:.1f} times the time, {large[1] / small[1]:.1f} times the memory"
+    )
     print(f"two workers over one: {shared[0] / large[0]:.2f}")
 
 
@@ -89,7 +107,10 @@ def cpu_windows(server: Server, seconds: int) -> list[float]:
     for _ in range(4 * seconds):
         samples.append((time.monotonic(), server.cpu_seconds()))
         time.sleep(0.25)
-    return [(cpu - cpu_before) / (now - before) for (before, cpu_before), (now, cpu) in zip(samples, samples[12:])]
+    return [
+        (cpu - cpu_before) / (now - before)
+        for (before, cpu_before), (now, cpu) in zip(samples, samples[12:])
+    ]
 
 
 def limits(rig: Rig) -> None:
@@ -97,8 +118,12 @@ def limits(rig: Rig) -> None:
         rig.load([rig.town(houses)] * rows)
         with rig.serve(max_cpu_percent=percent, worker_threads=workers) as server:
             wait_until(lambda: server.status()["active"])
-            shares = [cores / server.status()["limits"]["maxCpus"] for cores in cpu_windows(server, 10)]
-            print(f"{percent}%, {workers} workers, {houses} houses each: {min(shares):.2f} to {max(shares):.2f} of the cap")
+            shares = [
+                cores / server.status()["limits"]["maxCpus"] for cores in cpu_windows(server, 10)
+            ]
+            print(
+                f"{percent}%, {workers} workers, {houses} houses each: {min(shares):.2f} to {max(shares):.2f} of the cap"
+            )
 
 
 def backlog(rig: Rig) -> None:
@@ -112,14 +137,20 @@ def backlog(rig: Rig) -> None:
     rig.add(count + 1, [zlib.compress(rig.town(1))] * count)
     console = free_port()
     with rig.serve(ugc_max_storage_mb=100, console_listen=f"127.0.0.1:{console}") as server:
-        print(f"{count} pending and {count} stored: the port answers after {server.seconds_to_answer:.2f} s")
-        print(f"the folder is counted after {wait_until(lambda: server.status()['storedBytes'] >= 1000 * count):.1f} s")
+        print(
+            f"{count} pending and {count} stored: the port answers after {server.seconds_to_answer:.2f} s"
+        )
+        print(
+            f"the folder is counted after {wait_until(lambda: server.status()['storedBytes'] >= 1000 * count):.1f} s"
+        )
         before, seconds = server.status(), 5
         time.sleep(seconds)
         made, evicted = (server.status()[name] - before[name] for name in ("made", "evicted"))
         print(f"in {seconds} s, {made} made and {evicted} evicted; {server.memory('VmRSS'):.0f} MB")
         for query in ["", "before=500", "state=failed", "search=nobody", "search=demo"]:
-            print(f"console page '{query}': {1000 * wait_until(lambda: get(console, f'/api/items?{query}')):.0f} ms")
+            print(
+                f"console page '{query}': {1000 * wait_until(lambda: get(console, f'/api/items?{query}')):.0f} ms"
+            )
 
 
 def sweep(rig: Rig) -> None:
@@ -130,9 +161,13 @@ def sweep(rig: Rig) -> None:
         folder = rig.home / f"ugc/models/{number % 1000}/{number}"
         folder.mkdir(parents=True)
         source = model if number < count else b"what the last row held before"
-        (folder / "manifest.json").write_text(json.dumps({"sourceMd5": hashlib.md5(source).hexdigest()}))
+        (folder / "manifest.json").write_text(
+            json.dumps({"sourceMd5": hashlib.md5(source).hexdigest()})
+        )
     with rig.serve() as server:
-        print(f"the sweep checks {count / wait_until(lambda: server.status()['active']):.0f} rows a second")
+        print(
+            f"the sweep checks {count / wait_until(lambda: server.status()['active']):.0f} rows a second"
+        )
 
 
 def faults(rig: Rig) -> None:
@@ -144,23 +179,35 @@ def faults(rig: Rig) -> None:
         rig.add(2, [bomb, b"<LXFML><Scene>" + b"<Group>" * 100_000])
         wait_until(lambda: server.status()["failed"] == 2)
         slowest = max(result["ms"] for result in server.status()["recent"][:2])
-        print(f"1 GiB of LXFML and 100,000 nested groups: refused within {slowest} ms, peak {before:.0f} to {server.memory('VmHWM'):.0f} MB")
+        print(
+            f"1 GiB of LXFML and 100,000 nested groups: refused within {slowest} ms, peak {before:.0f} to {server.memory('VmHWM'):.0f} MB"
+        )
 
         rig.add(4, [rig.town(2)] * 3 + [rig.town(50)] * 3)
         wait_until(lambda: server.status()["active"])
         rig.database.execute("BEGIN IMMEDIATE")
         locked_at, slowest = time.monotonic(), 0.0
         while time.monotonic() - locked_at < 10:
-            slowest = max(slowest, *(wait_until(lambda: get(server.port, path)[0] == 200) for path in (ICON, "/status")))
+            slowest = max(
+                slowest,
+                *(
+                    wait_until(lambda: get(server.port, path)[0] == 200)
+                    for path in (ICON, "/status")
+                ),
+            )
             time.sleep(0.02)
         rig.database.execute("COMMIT")
         print(f"slowest answer through a write lock of 10 s: {1000 * slowest:.0f} ms")
         wait_until(lambda: server.status()["jobMemoryBytes"] > 100 * MB)
         server.process.terminate()
-        print(f"SIGTERM in a large job: exit after {wait_until(lambda: server.process.poll() is not None):.2f} s")
+        print(
+            f"SIGTERM in a large job: exit after {wait_until(lambda: server.process.poll() is not None):.2f} s"
+        )
 
 
-PARTS: dict[str, Callable[[Rig], None]] = {part.__name__: part for part in (serving, growth, limits, backlog, sweep, faults)}
+PARTS: dict[str, Callable[[Rig], None]] = {
+    part.__name__: part for part in (serving, growth, limits, backlog, sweep, faults)
+}
 
 if __name__ == "__main__":
     if set(sys.argv[1:]) - set(PARTS):

@@ -1,4 +1,5 @@
 """A throwaway install of the release binary on the demo's bricks, for measuring. Linux only."""
+
 import contextlib
 import http.client
 import json
@@ -36,7 +37,9 @@ def free_port() -> int:
 
 def get(port: int, path: str) -> tuple[int, bytes]:
     """Status 0 if nothing listens."""
-    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
+    with contextlib.closing(
+        http.client.HTTPConnection("127.0.0.1", port, timeout=30)
+    ) as connection:
         try:
             connection.request("GET", path)
         except ConnectionRefusedError:
@@ -66,7 +69,9 @@ class Server:
 class Rig:
     def __init__(self, folder: Path) -> None:
         self.home = folder / "site"
-        subprocess.run([BINARY, "demo", "--once", "--keep", self.home], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            [BINARY, "demo", "--once", "--keep", self.home], check=True, stdout=subprocess.DEVNULL
+        )
         shutil.copy(BINARY, self.home)
         self.database = sqlite3.connect(self.home / "demo.sqlite", isolation_level=None, timeout=60)
         house = self.database.execute("SELECT lxfml FROM ugc ORDER BY id").fetchone()[0]
@@ -80,13 +85,17 @@ class Rig:
             start, x, y, z, end = re.findall(r'(.*,)(.*),(.*),(.*)("/>.*)', brick)[0]
             return f"{start}{float(x) + number % row * 16:.2f},{y},{float(z) + number // row * 16:.2f}{end}"
 
-        bricks = "\n".join(moved(brick, number) for number in range(houses) for brick in self._house)
+        bricks = "\n".join(
+            moved(brick, number) for number in range(houses) for brick in self._house
+        )
         return f"<LXFML><Bricks>{bricks}</Bricks></LXFML>".encode()
 
     def load(self, models: list[bytes]) -> None:
         """Leaves these as the only rows, with ids from 1, and nothing stored."""
         shutil.rmtree(self.home / "ugc", ignore_errors=True)
-        self.database.executescript("DELETE FROM ugc; DELETE FROM ugc_modular_build; DELETE FROM ugc_server_leases")
+        self.database.executescript(
+            "DELETE FROM ugc; DELETE FROM ugc_modular_build; DELETE FROM ugc_server_leases"
+        )
         self.add(1, models)
 
     def add(self, first_id: int, models: list[bytes]) -> None:
@@ -98,10 +107,22 @@ class Rig:
     @contextlib.contextmanager
     def serve(self, **settings: object) -> Iterator[Server]:
         port = free_port()
-        fixed = {"database_type": "sqlite", "sqlite_database_path": "demo.sqlite", "listen_ip": "127.0.0.1"}
-        everything = {**fixed, "port": port, "console_listen": "", "poll_interval_ms": 100, **settings}
+        fixed = {
+            "database_type": "sqlite",
+            "sqlite_database_path": "demo.sqlite",
+            "listen_ip": "127.0.0.1",
+        }
+        everything = {
+            **fixed,
+            "port": port,
+            "console_listen": "",
+            "poll_interval_ms": 100,
+            **settings,
+        }
         environment = {key.upper(): str(value) for key, value in everything.items()}
-        process = subprocess.Popen([self.home / "UgcServer"], env=environment, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [self.home / "UgcServer"], env=environment, stdout=subprocess.DEVNULL
+        )
         try:
             yield Server(process, port)
         finally:

@@ -33,14 +33,25 @@ export const stateLabel = (state) => element("span", { className: `state ${state
 
 /** @param {string[]} headings @param {Child[][]} rows */
 export function table(headings, rows) {
-  const head = element("tr", {}, ...headings.map((heading) => element("th", { scope: "col" }, heading)));
-  const body = rows.map((cells) => element("tr", {}, ...cells.map((cell) => element("td", {}, cell))));
-  return box("scroll", element("table", {}, element("thead", {}, head), element("tbody", {}, ...body)));
+  const head = element(
+    "tr",
+    {},
+    ...headings.map((heading) => element("th", { scope: "col" }, heading)),
+  );
+  const body = rows.map((cells) =>
+    element("tr", {}, ...cells.map((cell) => element("td", {}, cell))),
+  );
+  return box(
+    "scroll",
+    element("table", {}, element("thead", {}, head), element("tbody", {}, ...body)),
+  );
 }
 
 /** @param {string} name @param {[value: string, text: string][]} options @param {string} [chosen] */
 export function select(name, options, chosen) {
-  const made = options.map(([value, text]) => element("option", { value, selected: value === chosen }, text));
+  const made = options.map(([value, text]) =>
+    element("option", { value, selected: value === chosen }, text),
+  );
   return element("select", { name }, ...made);
 }
 

@@ -17,7 +17,8 @@ export function duration(seconds) {
 }
 
 /** @param {number} unixSeconds */
-export const moment = (unixSeconds) => (unixSeconds ? new Date(unixSeconds * 1000).toLocaleString() : "never");
+export const moment = (unixSeconds) =>
+  unixSeconds ? new Date(unixSeconds * 1000).toLocaleString() : "never";
 
 /** @param {string} kind */
 export const kindName = (kind) => (kind === "model" ? "Model" : "Car or rocket");

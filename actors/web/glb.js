@@ -15,7 +15,10 @@ export function readGlb(file) {
   /** @param {number} accessor @param {number} itemBytes @returns {[number, number]} */
   const place = (accessor, itemBytes) => {
     const view = gltf.bufferViews[gltf.accessors[accessor].bufferView];
-    return [JSON_START + jsonBytes + CHUNK_HEADER_BYTES + view.byteOffset, view.byteLength / itemBytes];
+    return [
+      JSON_START + jsonBytes + CHUNK_HEADER_BYTES + view.byteOffset,
+      view.byteLength / itemBytes,
+    ];
   };
   /** @type {{ attributes: { POSITION: number, NORMAL: number, COLOR_0: number }, indices: number, material: number }[]} */
   const primitives = gltf.meshes?.[0].primitives ?? [];

@@ -1,7 +1,18 @@
 // One item: its mesh in 3D, its icons, its stats and its downloads.
 
 import * as api from "./api.js";
-import { actionButton, box, card, element, messageOf, note, problem, select, stateLabel, table } from "./dom.js";
+import {
+  actionButton,
+  box,
+  card,
+  element,
+  messageOf,
+  note,
+  problem,
+  select,
+  stateLabel,
+  table,
+} from "./dom.js";
 import { count, kindName, moment } from "./format.js";
 import { readGlb } from "./glb.js";
 import { icon } from "./items.js";
@@ -25,12 +36,21 @@ export async function showItem(main, which, signal) {
   const facts = `${item.owner || "Unknown owner"}. Attempts: ${item.attempts}, the last: ${moment(item.processedAt)}.`;
   main.replaceChildren(
     element("h1", {}, `${kindName(item.kind)} ${item.id}`),
-    box("bar", stateLabel(item.state), element("span", {}, facts), actionButton("Make again", remake)),
+    box(
+      "bar",
+      stateLabel(item.state),
+      element("span", {}, facts),
+      actionButton("Make again", remake),
+    ),
     box(
       "stack",
       item.error && problem(item.error),
       evicted && note("Its files were evicted. They are made again when a player needs them."),
-      box("columns", meshCard(item, signal), box("stack", icons(item), stats(item), downloads(item))),
+      box(
+        "columns",
+        meshCard(item, signal),
+        box("stack", icons(item), stats(item), downloads(item)),
+      ),
     ),
   );
 }
@@ -77,10 +97,17 @@ function meshCard(item, signal) {
     caption.textContent = "Loading…";
     const mesh = async (/** @type {boolean} */ unlit) => {
       const query = `version=${version.value}&level=${level.value}&unlit=${unlit}`;
-      return readGlb(await (await api.request(`${api.itemPath(item)}/model.glb?${query}`, { signal })).arrayBuffer());
+      return readGlb(
+        await (
+          await api.request(`${api.itemPath(item)}/model.glb?${query}`, { signal })
+        ).arrayBuffer(),
+      );
     };
     try {
-      const [lit, unlit] = await Promise.all([mesh(false), hasUnlit ? mesh(true).catch(() => undefined) : undefined]);
+      const [lit, unlit] = await Promise.all([
+        mesh(false),
+        hasUnlit ? mesh(true).catch(() => undefined) : undefined,
+      ]);
       if (own !== loads) return;
       viewer.show(lit, unlit);
       const triangles = lit.reduce((sum, part) => sum + part.indices.length / 3, 0);
@@ -95,7 +122,12 @@ function meshCard(item, signal) {
   wireframe.onchange =
     color.onchange =
     light.onchange =
-      () => viewer.restyle({ wireframe: wireframe.checked, color: color.checked, light: light.checked });
+      () =>
+        viewer.restyle({
+          wireframe: wireframe.checked,
+          color: color.checked,
+          light: light.checked,
+        });
   load();
 
   const controls = box(
@@ -114,7 +146,14 @@ function icons(item) {
   /** @param {string} text @param {string} name */
   const figure = (text, name) =>
     element("figure", {}, icon(item, name), element("figcaption", { className: "quiet" }, text));
-  return card("Icon", box("bar", figure("Now", "icon.png"), item.hasPrevious && figure("Before", "previous.icon.png")));
+  return card(
+    "Icon",
+    box(
+      "bar",
+      figure("Now", "icon.png"),
+      item.hasPrevious && figure("Before", "previous.icon.png"),
+    ),
+  );
 }
 
 /** @param {api.Stats} stats @returns {Map<string, number | undefined>} */
@@ -141,9 +180,13 @@ function stats({ stats, previousStats, modules }) {
   const rows = [...figuresOf(stats)].flatMap(([name, value]) => {
     if (value === undefined) return [];
     const change = value - (before?.get(name) ?? value);
-    return [[name, count(value), ...(before ? [change > 0 ? `+${count(change)}` : count(change)] : [])]];
+    return [
+      [name, count(value), ...(before ? [change > 0 ? `+${count(change)}` : count(change)] : [])],
+    ];
   });
-  const missing = stats.missingDesigns && note(`Designs that the client lacks: ${stats.missingDesigns.join(", ")}`);
+  const missing =
+    stats.missingDesigns &&
+    note(`Designs that the client lacks: ${stats.missingDesigns.join(", ")}`);
   return card(
     "Stats",
     table(["Figure", "Now", ...(before ? ["Change"] : [])], rows),
@@ -165,6 +208,7 @@ function downloads(item) {
       },
       extension.toUpperCase(),
     );
-  const formats = item.kind === "model" ? ["lxfml", ...(item.stored ? ["nif", "glb"] : [])] : ["glb"];
+  const formats =
+    item.kind === "model" ? ["lxfml", ...(item.stored ? ["nif", "glb"] : [])] : ["glb"];
   return card("Download", box("bar", ...formats.map(link)));
 }

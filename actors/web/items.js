@@ -16,7 +16,8 @@ export function icon(row, name = "icon.png") {
 /** @param {HTMLElement} main @param {URLSearchParams} query @param {AbortSignal} signal */
 export async function showItems(main, query, signal) {
   /** @param {string} label @param {string} name @param {[string, string][]} options */
-  const choice = (label, name, options) => element("label", {}, label, select(name, options, query.get(name) ?? ""));
+  const choice = (label, name, options) =>
+    element("label", {}, label, select(name, options, query.get(name) ?? ""));
   const search = element("input", {
     type: "search",
     name: "search",
@@ -61,7 +62,10 @@ export async function showItems(main, query, signal) {
   };
   form.oninput = form.onchange = (event) => {
     clearTimeout(timer);
-    timer = setTimeout(() => signal.aborted || filter(), event.target === search ? TYPING_PAUSE_MS : 0);
+    timer = setTimeout(
+      () => signal.aborted || filter(),
+      event.target === search ? TYPING_PAUSE_MS : 0,
+    );
   };
 }
 
@@ -74,7 +78,11 @@ async function page(query, signal) {
     if (before) target.set("before", before);
     return element("a", { className: "button", href: `#/items?${target}` }, text);
   };
-  const pages = box("bar", query.has("before") && pageLink("First page", ""), next && pageLink("Next page", next));
+  const pages = box(
+    "bar",
+    query.has("before") && pageLink("First page", ""),
+    next && pageLink("Next page", next),
+  );
   if (!items.length) return [note("Nothing matches."), pages];
   return [query.get("view") === "list" ? list(items) : box("gallery", ...items.map(tile)), pages];
 }
@@ -106,6 +114,9 @@ function list(rows) {
   ];
   return box(
     "card",
-    table(["Icon", "Id", "Kind", "Owner", "State", "Attempts", "Last attempt", "Reason"], rows.map(cells)),
+    table(
+      ["Icon", "Id", "Kind", "Owner", "State", "Attempts", "Last attempt", "Reason"],
+      rows.map(cells),
+    ),
   );
 }

@@ -27,18 +27,35 @@ async function route() {
   } catch (error) {
     if (signal.aborted) return;
     if (error instanceof LoginNeeded) showLogin();
-    else main.replaceChildren(element("h1", {}, "This page cannot be shown"), problem(messageOf(error)));
+    else
+      main.replaceChildren(
+        element("h1", {}, "This page cannot be shown"),
+        problem(messageOf(error)),
+      );
   }
 }
 
 function showLogin() {
-  const key = element("input", { type: "password", name: "key", autocomplete: "current-password", required: true });
-  const form = element("form", {}, box("bar", element("label", {}, "Key", key), element("button", {}, "Log in")));
+  const key = element("input", {
+    type: "password",
+    name: "key",
+    autocomplete: "current-password",
+    required: true,
+  });
+  const form = element(
+    "form",
+    {},
+    box("bar", element("label", {}, "Key", key), element("button", {}, "Log in")),
+  );
   form.onsubmit = (event) => {
     event.preventDefault();
     logIn(key.value).then(route, (error) => toast(messageOf(error)));
   };
-  main.replaceChildren(element("h1", {}, "Log in"), note("The key is the setting console_key."), form);
+  main.replaceChildren(
+    element("h1", {}, "Log in"),
+    note("The key is the setting console_key."),
+    form,
+  );
   key.focus();
 }
 
@@ -46,7 +63,9 @@ function setUpTheme() {
   const root = document.documentElement.dataset;
   root.theme = localStorage.getItem("theme") ?? "";
   document.getElementById("theme")?.addEventListener("click", () => {
-    const isDark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    const isDark = root.theme
+      ? root.theme === "dark"
+      : matchMedia("(prefers-color-scheme: dark)").matches;
     root.theme = isDark ? "light" : "dark";
     localStorage.setItem("theme", root.theme);
   });

@@ -13,7 +13,12 @@ export async function showOverview(main, signal) {
   let shownFailures = "";
   /** @param {api.Overview} overview */
   const show = (overview) => {
-    figures.replaceChildren(...overview.problems.map(problem), gauges(overview), throughput(overview), rows(overview));
+    figures.replaceChildren(
+      ...overview.problems.map(problem),
+      gauges(overview),
+      throughput(overview),
+      rows(overview),
+    );
     // The links there would lose the keyboard's focus if they were made anew at every refresh.
     const failed = overview.status.recent.filter((result) => !result.ok).slice(0, 10);
     if (JSON.stringify(failed) !== shownFailures) failures.replaceChildren(recentFailures(failed));
@@ -31,23 +36,33 @@ export async function showOverview(main, signal) {
   );
   main.replaceChildren(element("h1", {}, "Overview"), box("stack", figures, failures), actions);
 
-  const refresh = () => api.overview(signal).then(show, (error) => figures.replaceChildren(problem(messageOf(error))));
+  const refresh = () =>
+    api.overview(signal).then(show, (error) => figures.replaceChildren(problem(messageOf(error))));
   const timer = setInterval(() => document.hidden || refresh(), REFRESH_MS);
   signal.addEventListener("abort", () => clearInterval(timer));
 }
 
 /** @param {string} title @param {string} figure @param {string} detail @param {number} [value] @param {number} [max] */
 function gauge(title, figure, detail, value = 0, max = 0) {
-  const bar = max > 0 && element("progress", { value, max, ariaLabel: `${title} against its limit` });
+  const bar =
+    max > 0 && element("progress", { value, max, ariaLabel: `${title} against its limit` });
   return card(title, box("figure", figure), bar, note(detail));
 }
 
 /** @param {api.Overview} overview */
 function gauges({ status, counts, secondsLeft }) {
   const { usage, limits } = status;
-  const pending = Object.values(counts ?? {}).reduce((sum, states) => sum + (states.pending ?? 0), 0);
-  const outlook = secondsLeft === null ? "measuring the pace" : `done in about ${duration(secondsLeft)}`;
-  const queue = usage.paused ? `paused for the hours ${limits.pauseHours}` : pending ? outlook : "nothing is waiting";
+  const pending = Object.values(counts ?? {}).reduce(
+    (sum, states) => sum + (states.pending ?? 0),
+    0,
+  );
+  const outlook =
+    secondsLeft === null ? "measuring the pace" : `done in about ${duration(secondsLeft)}`;
+  const queue = usage.paused
+    ? `paused for the hours ${limits.pauseHours}`
+    : pending
+      ? outlook
+      : "nothing is waiting";
   const cpuLimit = 100 * (limits.maxCpus || usage.cores);
   const cpu = `of ${Math.round(cpuLimit)}% ${limits.maxCpus ? "allowed" : `on ${usage.cores} cores, no limit`}`;
   const jobLimit = limits.maxMemoryBytes ? ` of ${bytes(limits.maxMemoryBytes)}` : ", no limit";
@@ -62,7 +77,13 @@ function gauges({ status, counts, secondsLeft }) {
       status.active,
       status.workers,
     ),
-    gauge("CPU", `${usage.cpuPercent}%`, usage.throttled ? `${cpu}; slowed by it` : cpu, usage.cpuPercent, cpuLimit),
+    gauge(
+      "CPU",
+      `${usage.cpuPercent}%`,
+      usage.throttled ? `${cpu}; slowed by it` : cpu,
+      usage.cpuPercent,
+      cpuLimit,
+    ),
     gauge(
       "Memory",
       bytes(usage.residentBytes),
@@ -92,12 +113,19 @@ function throughput({ history }) {
     if (bar >= 0) bars[bar] = (bars[bar] ?? 0) + settled - (history[index - 1]?.[1] ?? settled);
   });
   const peak = Math.max(...bars);
-  const summary = peak ? `At most ${count(peak)} items in ${duration(step)}` : "Nothing was made in this time";
+  const summary = peak
+    ? `At most ${count(peak)} items in ${duration(step)}`
+    : "Nothing was made in this time";
   const chart = element("div", { className: "chart", role: "img", ariaLabel: summary });
   for (const items of bars) {
-    chart.appendChild(element("span", { title: `${items} items` })).style.height = `${(100 * items) / (peak || 1)}%`;
+    chart.appendChild(element("span", { title: `${items} items` })).style.height =
+      `${(100 * items) / (peak || 1)}%`;
   }
-  return card("Throughput", chart, box("ends", note(`${duration(BARS * step)} ago`), note(summary), note("now")));
+  return card(
+    "Throughput",
+    chart,
+    box("ends", note(`${duration(BARS * step)} ago`), note(summary), note("now")),
+  );
 }
 
 /** @param {api.Overview} overview */
@@ -123,5 +151,8 @@ function recentFailures(failed) {
       element("a", { href: `#/${api.itemPath(result)}` }, `${kindName(result.kind)} ${result.id}`),
       note(`${moment(result.time)}: ${result.message}`),
     );
-  return card("Recent failures", ...(failed.length ? failed.map(entry) : [note("None among the last 50 results.")]));
+  return card(
+    "Recent failures",
+    ...(failed.length ? failed.map(entry) : [note("None among the last 50 results.")]),
+  );
 }

@@ -29,7 +29,11 @@ export async function showSettings(main, signal) {
   main.replaceChildren(
     element("h1", {}, "Settings"),
     note("They are changed in ugcconfig.ini, in the environment or on DLU's dashboard."),
-    box("bar", element("label", {}, "Search", search), element("label", {}, onlySet, "Only those that are set")),
+    box(
+      "bar",
+      element("label", {}, "Search", search),
+      element("label", {}, onlySet, "Only those that are set"),
+    ),
     sections,
   );
 }

@@ -191,18 +191,28 @@ export class Viewer {
 
   #draw() {
     const [gl, canvas, { yaw, pitch, distance }] = [this.#gl, this.#canvas, this.#camera];
-    const [width, height] = [canvas.clientWidth * devicePixelRatio || 1, canvas.clientHeight * devicePixelRatio || 1];
+    const [width, height] = [
+      canvas.clientWidth * devicePixelRatio || 1,
+      canvas.clientHeight * devicePixelRatio || 1,
+    ];
     Object.assign(canvas, { width, height });
     gl.viewport(0, 0, canvas.width, canvas.height);
     gl.depthMask(true);
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
     gl.useProgram(this.#program);
-    [gl.DEPTH_TEST, gl.CULL_FACE, gl.BLEND, gl.POLYGON_OFFSET_FILL].forEach((feature) => gl.enable(feature));
+    [gl.DEPTH_TEST, gl.CULL_FACE, gl.BLEND, gl.POLYGON_OFFSET_FILL].forEach((feature) =>
+      gl.enable(feature),
+    );
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
     gl.polygonOffset(1, 1);
 
     const uniform = (/** @type {string} */ name) => gl.getUniformLocation(this.#program, name);
-    const [sinYaw, cosYaw, sinPitch, cosPitch] = [Math.sin(yaw), Math.cos(yaw), Math.sin(pitch), Math.cos(pitch)];
+    const [sinYaw, cosYaw, sinPitch, cosPitch] = [
+      Math.sin(yaw),
+      Math.cos(yaw),
+      Math.sin(pitch),
+      Math.cos(pitch),
+    ];
     const towardsEye = [sinYaw * cosPitch, sinPitch, cosYaw * cosPitch];
     gl.uniformMatrix3fv(uniform("turn"), true, [
       cosYaw,
@@ -221,11 +231,19 @@ export class Viewer {
     /** @param {Uploaded} uploaded */
     const turnOf = ({ part }) =>
       part.transparent
-        ? towardsEye.reduce((sum, along, axis) => sum + along * ((part.min[axis] ?? 0) + (part.max[axis] ?? 0)), 0)
+        ? towardsEye.reduce(
+            (sum, along, axis) => sum + along * ((part.min[axis] ?? 0) + (part.max[axis] ?? 0)),
+            0,
+          )
         : -1e30;
     this.#parts.sort((a, b) => turnOf(a) - turnOf(b));
     for (const asEdges of this.#style.wireframe ? [false, true] : [false]) {
-      gl.uniform3f(uniform("style"), Number(this.#style.color), Number(this.#style.light), Number(asEdges));
+      gl.uniform3f(
+        uniform("style"),
+        Number(this.#style.color),
+        Number(this.#style.light),
+        Number(asEdges),
+      );
       for (const uploaded of this.#parts) {
         gl.bindVertexArray(uploaded.vertices);
         gl.depthMask(!uploaded.part.transparent && !asEdges);
