@@ -1,6 +1,15 @@
-// Building the page. Text only ever becomes text nodes, so a player's name cannot become markup.
+// The pieces that pages are built of. Text only ever becomes text nodes, so a player's name cannot
+// become markup.
 
-/** @typedef {Node | string | null | undefined | false} Child */
+/**
+ * A child that is null or empty is left out.
+ * @typedef {Node | string | null | undefined} Child
+ */
+
+/**
+ * One option of a drop-down list.
+ * @typedef {{ value: string, text: string }} Choice
+ */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -10,73 +19,82 @@
  * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children.flatMap((child) => child || []));
-  return made;
+  const created = document.createElement(tag);
+  Object.assign(created, properties);
+  for (const child of children) {
+    if (child) {
+      created.append(child);
+    }
+  }
+  return created;
 }
 
-/** @param {string} className @param {...Child} children */
-export const box = (className, ...children) => element("div", { className }, ...children);
+/**
+ * @param {string} className
+ * @param {...Child} children
+ */
+export function box(className, ...children) {
+  return element("div", { className }, ...children);
+}
 
-/** @param {string} title @param {...Child} children */
-export const card = (title, ...children) =>
-  element("section", { className: "card" }, element("h2", {}, title), ...children);
+/**
+ * @param {string} title
+ * @param {...Child} children
+ */
+export function card(title, ...children) {
+  return element("section", { className: "card" }, element("h2", {}, title), ...children);
+}
 
-/** @param {...Child} children */
-export const note = (...children) => element("p", { className: "quiet" }, ...children);
+/** @param {...Child} children A control and its text, in the order in which they are shown. */
+export function label(...children) {
+  return element("label", {}, ...children);
+}
 
 /** @param {string} text */
-export const problem = (text) => element("p", { className: "problem" }, text);
+export function note(text) {
+  return element("p", { className: "quiet" }, text);
+}
+
+/** @param {string} text */
+export function problem(text) {
+  return element("p", { className: "problem" }, text);
+}
 
 /** @param {string} state */
-export const stateLabel = (state) => element("span", { className: `state ${state}` }, state);
+export function stateLabel(state) {
+  return element("span", { className: `state ${state}` }, state);
+}
 
-/** @param {string[]} headings @param {Child[][]} rows */
+/**
+ * @param {string[]} headings
+ * @param {Child[][]} rows
+ */
 export function table(headings, rows) {
-  const head = element(
-    "tr",
-    {},
-    ...headings.map((heading) => element("th", { scope: "col" }, heading)),
-  );
-  const body = rows.map((cells) =>
-    element("tr", {}, ...cells.map((cell) => element("td", {}, cell))),
-  );
-  return box(
-    "scroll",
-    element("table", {}, element("thead", {}, head), element("tbody", {}, ...body)),
-  );
+  const headingCells = headings.map((heading) => element("th", { scope: "col" }, heading));
+  const head = element("thead", {}, element("tr", {}, ...headingCells));
+  const body = element("tbody", {}, ...rows.map(tableRow));
+  return box("scroll", element("table", {}, head, body));
 }
 
-/** @param {string} name @param {[value: string, text: string][]} options @param {string} [chosen] */
-export function select(name, options, chosen) {
-  const made = options.map(([value, text]) =>
-    element("option", { value, selected: value === chosen }, text),
-  );
-  return element("select", { name }, ...made);
+/** @param {Child[]} contents */
+function tableRow(contents) {
+  const cells = contents.map((content) => element("td", {}, content));
+  return element("tr", {}, ...cells);
 }
 
-let toastTimer = 0;
-
-/** @param {string} text */
-export function toast(text) {
-  const place = document.getElementById("toast");
-  place?.replaceChildren(text);
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => place?.replaceChildren(), 6000);
+/**
+ * @param {string} name
+ * @param {Choice[]} choices
+ * @param {string} [chosenValue] Without it, the first choice is selected.
+ */
+export function select(name, choices, chosenValue) {
+  const options = choices.map(({ value, text }) =>
+    element("option", { value, selected: value === chosenValue }, text),
+  );
+  return element("select", { name }, ...options);
 }
 
 /** @param {unknown} error */
-export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
-
-/**
- * A button that says how its action went.
- * @param {string} text @param {() => Promise<string | undefined>} action
- */
-export function actionButton(text, action) {
-  const onclick = () =>
-    action().then(
-      (result) => result && toast(result),
-      (error) => toast(messageOf(error)),
-    );
-  return element("button", { type: "button", onclick }, text);
+export function messageOf(error) {
+  return error instanceof Error ? error.message : String(error);
 }

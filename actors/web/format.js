@@ -1,24 +1,67 @@
-// Numbers and times for people.
+// Numbers, times and names, as people read them.
+
+const KIB = 1024;
+const MIB = 1024 * KIB;
+const GIB = 1024 * MIB;
+
+const MINUTE_SECONDS = 60;
+const HOUR_SECONDS = 60 * MINUTE_SECONDS;
 
 /** @param {number} value */
-export const count = (value) => value.toLocaleString("en");
+export function count(value) {
+  return value.toLocaleString("en");
+}
 
 /** @param {number} value */
 export function bytes(value) {
-  const power = Math.min(3, Math.max(1, Math.floor(Math.log2(value || 1) / 10)));
-  const scaled = value / 1024 ** power;
-  return `${scaled.toFixed(power > 1 && scaled < 10 ? 1 : 0)} ${["KiB", "MiB", "GiB"][power - 1]}`;
+  if (value < MIB) {
+    return `${(value / KIB).toFixed(0)} KiB`;
+  }
+  if (value < GIB) {
+    return `${withTwoDigitsOrMore(value / MIB)} MiB`;
+  }
+  return `${withTwoDigitsOrMore(value / GIB)} GiB`;
 }
 
-/** @param {number} seconds */
+/** @param {number} value */
+function withTwoDigitsOrMore(value) {
+  const decimals = value < 10 ? 1 : 0;
+  return value.toFixed(decimals);
+}
+
+/**
+ * A unit is used up to one and a half times the next, so that rounding loses little.
+ * @param {number} seconds
+ */
 export function duration(seconds) {
-  if (seconds < 90) return `${Math.max(1, Math.ceil(seconds))} s`;
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+  if (seconds < 1.5 * MINUTE_SECONDS) {
+    return `${Math.max(1, Math.ceil(seconds))} s`;
+  }
+  if (seconds < 1.5 * HOUR_SECONDS) {
+    return `${Math.round(seconds / MINUTE_SECONDS)} min`;
+  }
+  return `${(seconds / HOUR_SECONDS).toFixed(1)} h`;
 }
 
-/** @param {number} unixSeconds */
-export const moment = (unixSeconds) =>
-  unixSeconds ? new Date(unixSeconds * 1000).toLocaleString() : "never";
+/** @param {number} unixSeconds The database has 0 for what has not happened yet. */
+export function moment(unixSeconds) {
+  if (!unixSeconds) {
+    return "never";
+  }
+  return new Date(unixSeconds * 1000).toLocaleString();
+}
 
 /** @param {string} kind */
-export const kindName = (kind) => (kind === "model" ? "Model" : "Car or rocket");
+export function kindName(kind) {
+  return kind === "model" ? "Model" : "Car or rocket";
+}
+
+/** @param {{ kind: string, id: string }} item */
+export function itemName(item) {
+  return `${kindName(item.kind)} ${item.id}`;
+}
+
+/** @param {{ owner: string }} item */
+export function ownerName(item) {
+  return item.owner || "Unknown owner";
+}

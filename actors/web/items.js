@@ -1,23 +1,55 @@
-// Models, cars and rockets as a gallery or a list, a page at a time.
+// The page of all models, cars and rockets, and the form that filters them.
 
-import * as api from "./api.js";
-import { box, element, messageOf, note, problem, select, stateLabel, table } from "./dom.js";
-import { kindName, moment } from "./format.js";
+import { box, element, label, messageOf, problem, select } from "./dom.js";
+import { fetchResults } from "./items-results.js";
 
 const TYPING_PAUSE_MS = 250;
 
-/** @param {api.Row} row @param {string} [name] */
-export function icon(row, name = "icon.png") {
-  if (!row.stored) return box("icon", row.state === "done" ? "evicted" : "no icon");
-  const src = `api/${api.itemPath(row)}/${name}?made=${row.processedAt}`;
-  return element("img", { className: "icon", src, alt: "", loading: "lazy" });
+const KIND_CHOICES = [
+  { value: "", text: "All" },
+  { value: "model", text: "Models" },
+  { value: "modular", text: "Cars and rockets" },
+];
+const STATE_CHOICES = [
+  { value: "", text: "All" },
+  { value: "pending", text: "Pending" },
+  { value: "done", text: "Done" },
+  { value: "failed", text: "Failed" },
+  { value: "empty", text: "Empty" },
+];
+const VIEW_CHOICES = [
+  { value: "", text: "Gallery" },
+  { value: "list", text: "List" },
+];
+
+/**
+ * @param {HTMLElement} main
+ * @param {URLSearchParams} query
+ * @param {AbortSignal} signal
+ */
+export async function showItems(main, query, signal) {
+  const form = filterForm(query);
+  const results = box("results", ...(await fetchResults(query, signal)));
+  main.replaceChildren(element("h1", {}, "Items"), form, results);
+
+  let latestQuery = query;
+  onFilterChange(form, async () => {
+    const newQuery = queryOf(form);
+    if (signal.aborted || String(newQuery) === String(latestQuery)) {
+      return;
+    }
+    latestQuery = newQuery;
+    // Unlike a navigation, this leaves the form as it is, with the keyboard's focus.
+    history.replaceState(null, "", `#/items?${newQuery}`);
+    const content = await fetchResultsOrProblem(newQuery, signal);
+    if (latestQuery === newQuery) {
+      results.replaceChildren(...content);
+    }
+  });
 }
 
-/** @param {HTMLElement} main @param {URLSearchParams} query @param {AbortSignal} signal */
-export async function showItems(main, query, signal) {
-  /** @param {string} label @param {string} name @param {[string, string][]} options */
-  const choice = (label, name, options) =>
-    element("label", {}, label, select(name, options, query.get(name) ?? ""));
+/** @param {URLSearchParams} query */
+function filterForm(query) {
   const search = element("input", {
     type: "search",
     name: "search",
@@ -26,97 +58,55 @@ export async function showItems(main, query, signal) {
   });
   const form = element(
     "form",
-    { className: "bar", role: "search", onsubmit: (event) => event.preventDefault() },
-    element("label", {}, "Search", search),
-    choice("Kind", "kind", [
-      ["", "All"],
-      ["model", "Models"],
-      ["modular", "Cars and rockets"],
-    ]),
-    choice("State", "state", [
-      ["", "All"],
-      ["pending", "Pending"],
-      ["done", "Done"],
-      ["failed", "Failed"],
-      ["empty", "Empty"],
-    ]),
-    choice("View", "view", [
-      ["", "Gallery"],
-      ["list", "List"],
-    ]),
+    { className: "bar", role: "search" },
+    label("Search", search),
+    label("Kind", select("kind", KIND_CHOICES, query.get("kind") ?? "")),
+    label("State", select("state", STATE_CHOICES, query.get("state") ?? "")),
+    label("View", select("view", VIEW_CHOICES, query.get("view") ?? "")),
   );
-  const results = box("results");
-  results.replaceChildren(...(await page(query, signal)));
-  main.replaceChildren(element("h1", {}, "Items"), form, results);
+  form.onsubmit = (event) => event.preventDefault();
+  return form;
+}
 
-  let [timer, latest] = [0, query];
-  const filter = async () => {
-    const fields = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
-    const own = new URLSearchParams(fields.filter(([, value]) => value));
-    if (String(own) === String(latest)) return;
-    latest = own;
-    // The form stays as it is, and keeps the keyboard's focus.
-    history.replaceState(null, "", `#/items?${own}`);
-    const content = await page(own, signal).catch((error) => [problem(messageOf(error))]);
-    if (latest === own) results.replaceChildren(...content);
-  };
-  form.oninput = form.onchange = (event) => {
+/**
+ * Calls `listener` at once after a choice from a list, and after a pause in typing.
+ * @param {HTMLFormElement} form
+ * @param {() => void} listener
+ */
+function onFilterChange(form, listener) {
+  let timer = 0;
+  /** @param {Event} event */
+  const schedule = (event) => {
+    const isTyping = event.target instanceof HTMLInputElement;
     clearTimeout(timer);
-    timer = setTimeout(
-      () => signal.aborted || filter(),
-      event.target === search ? TYPING_PAUSE_MS : 0,
-    );
+    timer = setTimeout(listener, isTyping ? TYPING_PAUSE_MS : 0);
   };
+  form.oninput = schedule;
+  form.onchange = schedule;
 }
 
-/** @param {URLSearchParams} query @param {AbortSignal} signal */
-async function page(query, signal) {
-  const { items, next } = await api.items(query, signal);
-  /** @param {string} text @param {string} before */
-  const pageLink = (text, before) => {
-    const target = new URLSearchParams([...query].filter(([name]) => name !== "before"));
-    if (before) target.set("before", before);
-    return element("a", { className: "button", href: `#/items?${target}` }, text);
-  };
-  const pages = box(
-    "bar",
-    query.has("before") && pageLink("First page", ""),
-    next && pageLink("Next page", next),
-  );
-  if (!items.length) return [note("Nothing matches."), pages];
-  return [query.get("view") === "list" ? list(items) : box("gallery", ...items.map(tile)), pages];
+/**
+ * The form's fields that are not empty.
+ * @param {HTMLFormElement} form
+ */
+function queryOf(form) {
+  const query = new URLSearchParams();
+  for (const [name, value] of new FormData(form)) {
+    if (value) {
+      query.append(name, String(value));
+    }
+  }
+  return query;
 }
 
-/** @param {api.Row} row */
-function tile(row) {
-  return element(
-    "a",
-    { className: "card tile", href: `#/${api.itemPath(row)}`, title: row.error },
-    icon(row),
-    element("span", {}, row.owner || "Unknown owner"),
-    element("span", { className: "quiet" }, stateLabel(row.state), ` ${kindName(row.kind)}`),
-    element("span", { className: "quiet id" }, row.id),
-    row.error && element("span", { className: "quiet" }, `Attempt ${row.attempts}: ${row.error}`),
-  );
-}
-
-/** @param {api.Row[]} rows */
-function list(rows) {
-  const cells = (/** @type {api.Row} */ row) => [
-    icon(row),
-    element("a", { href: `#/${api.itemPath(row)}` }, row.id),
-    kindName(row.kind),
-    row.owner,
-    stateLabel(row.state),
-    String(row.attempts),
-    moment(row.processedAt),
-    row.error,
-  ];
-  return box(
-    "card",
-    table(
-      ["Icon", "Id", "Kind", "Owner", "State", "Attempts", "Last attempt", "Reason"],
-      rows.map(cells),
-    ),
-  );
+/**
+ * @param {URLSearchParams} query
+ * @param {AbortSignal} signal
+ */
+async function fetchResultsOrProblem(query, signal) {
+  try {
+    return await fetchResults(query, signal);
+  } catch (error) {
+    return [problem(messageOf(error))];
+  }
 }

@@ -1,80 +1,93 @@
-// Picks the page by the address's fragment.
+// The console's entry point. It picks the page by the fragment of the address, such as #/items.
 
-import { LoginNeeded, logIn } from "./api.js";
-import { box, element, messageOf, note, problem, toast } from "./dom.js";
+import { LoginNeeded } from "./api.js";
+import { element, messageOf, problem } from "./dom.js";
 import { showItem } from "./item.js";
 import { showItems } from "./items.js";
+import { showLogin } from "./login.js";
 import { showOverview } from "./overview.js";
 import { showSettings } from "./settings.js";
+import { setUpTheme } from "./theme.js";
+
+/**
+ * The parts of `#/<page>/<kind>/<id>?<query>`. A part that the address lacks is empty.
+ * @typedef {object} Route
+ * @property {string} page
+ * @property {string} kind
+ * @property {string} id
+ * @property {URLSearchParams} query
+ */
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
-let leaving = new AbortController();
 
-async function route() {
-  leaving.abort();
-  leaving = new AbortController();
-  const { signal } = leaving;
-  const [path = "", query] = location.hash.replace(/^#\/?/, "").split("?");
-  const [page = "", kind, id] = path.split("/");
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.getAttribute("href") === `#/${page}` ? "page" : null;
-  }
-  try {
-    if (page === "items" && kind && id) await showItem(main, { kind, id }, signal);
-    else if (page === "items") await showItems(main, new URLSearchParams(query), signal);
-    else if (page === "settings") await showSettings(main, signal);
-    else await showOverview(main, signal);
-  } catch (error) {
-    if (signal.aborted) return;
-    if (error instanceof LoginNeeded) showLogin();
-    else
-      main.replaceChildren(
-        element("h1", {}, "This page cannot be shown"),
-        problem(messageOf(error)),
-      );
-  }
-}
-
-function showLogin() {
-  const key = element("input", {
-    type: "password",
-    name: "key",
-    autocomplete: "current-password",
-    required: true,
-  });
-  const form = element(
-    "form",
-    {},
-    box("bar", element("label", {}, "Key", key), element("button", {}, "Log in")),
-  );
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    logIn(key.value).then(route, (error) => toast(messageOf(error)));
-  };
-  main.replaceChildren(
-    element("h1", {}, "Log in"),
-    note("The key is the setting console_key."),
-    form,
-  );
-  key.focus();
-}
-
-function setUpTheme() {
-  const root = document.documentElement.dataset;
-  root.theme = localStorage.getItem("theme") ?? "";
-  document.getElementById("theme")?.addEventListener("click", () => {
-    const isDark = root.theme
-      ? root.theme === "dark"
-      : matchMedia("(prefers-color-scheme: dark)").matches;
-    root.theme = isDark ? "light" : "dark";
-    localStorage.setItem("theme", root.theme);
-  });
-}
+/** Aborted when the page is left, which ends its requests and timers. */
+let pageLifetime = new AbortController();
 
 setUpTheme();
 addEventListener("hashchange", () => {
   main.focus({ preventScroll: true });
   scrollTo(0, 0);
-  route();
+  showCurrentPage();
 });
-route();
+showCurrentPage();
+
+async function showCurrentPage() {
+  pageLifetime.abort();
+  pageLifetime = new AbortController();
+  const signal = pageLifetime.signal;
+
+  const route = parseRoute(location.hash);
+  markCurrentLink(route.page);
+  try {
+    await showPage(route, signal);
+  } catch (error) {
+    if (!signal.aborted) {
+      showError(error);
+    }
+  }
+}
+
+/**
+ * @param {string} fragment
+ * @returns {Route}
+ */
+function parseRoute(fragment) {
+  const [path = "", query] = fragment.replace(/^#\/?/, "").split("?");
+  const [page = "", kind = "", id = ""] = path.split("/");
+  return { page, kind, id, query: new URLSearchParams(query) };
+}
+
+/** @param {string} page */
+function markCurrentLink(page) {
+  for (const link of document.querySelectorAll("nav a")) {
+    const isCurrent = link.getAttribute("href") === `#/${page}`;
+    link.ariaCurrent = isCurrent ? "page" : null;
+  }
+}
+
+/**
+ * @param {Route} route
+ * @param {AbortSignal} signal
+ */
+function showPage({ page, kind, id, query }, signal) {
+  if (page === "items" && kind && id) {
+    return showItem(main, { kind, id }, signal);
+  }
+  if (page === "items") {
+    return showItems(main, query, signal);
+  }
+  if (page === "settings") {
+    return showSettings(main, signal);
+  }
+  return showOverview(main, signal);
+}
+
+/** @param {unknown} error */
+function showError(error) {
+  if (error instanceof LoginNeeded) {
+    showLogin(main, showCurrentPage);
+    return;
+  }
+  const heading = element("h1", {}, "This page cannot be shown");
+  main.replaceChildren(heading, problem(messageOf(error)));
+}

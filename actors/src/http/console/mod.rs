@@ -26,21 +26,34 @@ macro_rules! assets {
     ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../../web/", $name)).as_slice())),*] };
 }
 
-const ASSETS: [(&str, &[u8]); 14] = assets![
+const ASSETS: [(&str, &[u8]); 27] = assets![
     "index.html",
     "style.css",
     "icon.svg",
     "openapi.json",
-    "main.js",
     "api.js",
     "dom.js",
     "format.js",
-    "overview.js",
-    "items.js",
+    "glb.js",
+    "item-icon.js",
+    "item-mesh.js",
+    "item-stats.js",
     "item.js",
+    "items-results.js",
+    "items.js",
+    "login.js",
+    "main.js",
+    "overview-gauges.js",
+    "overview-throughput.js",
+    "overview.js",
     "settings.js",
-    "viewer.js",
-    "glb.js"
+    "theme.js",
+    "toast.js",
+    "viewer-camera.js",
+    "viewer-input.js",
+    "viewer-part.js",
+    "viewer-program.js",
+    "viewer.js"
 ];
 
 /// A console that cannot have its port is no reason to keep players from their models.

@@ -1,0 +1,148 @@
+// The viewer's shaders, and the values that they take.
+
+/** @import { Sphere } from "./viewer-camera.js" */
+
+/**
+ * What stays the same through one frame.
+ * @typedef {object} Frame
+ * @property {Sphere} sphere The sphere around the mesh.
+ * @property {number[]} rotation From the mesh's axes to the camera's, row by row.
+ * @property {number} distance From the camera to the sphere's centre, in radii.
+ * @property {number[]} lensScale The projection's scale along x and y.
+ * @property {boolean} showsColor
+ * @property {boolean} showsLight
+ */
+
+export const ATTRIBUTES = {
+  position: { location: 0, components: 3 },
+  normal: { location: 1, components: 3 },
+  litColor: { location: 2, components: 4 },
+  unlitColor: { location: 3, components: 4 },
+};
+
+const VERTEX_SHADER = `#version 300 es
+layout(location = ${ATTRIBUTES.position.location}) in vec3 position;
+layout(location = ${ATTRIBUTES.normal.location}) in vec3 normal;
+layout(location = ${ATTRIBUTES.litColor.location}) in vec4 litColor;
+layout(location = ${ATTRIBUTES.unlitColor.location}) in vec4 unlitColor;
+
+uniform vec3 sphereCenter;
+uniform float sphereRadius;
+uniform mat3 rotation;
+uniform float eyeDistance;
+uniform vec2 lensScale;
+uniform bool showsColor;
+uniform bool showsLight;
+uniform bool drawsEdges;
+
+out vec4 color;
+out vec3 viewNormal;
+
+// The clipping planes lie just outside the sphere, whose radius is 1 in view space.
+const float CLIP_RADIUS = 1.05;
+const float MIN_NEAR_PLANE = 0.01;
+const float GREY = 0.8;
+const float GAMMA = 2.2;
+const vec4 EDGE_COLOR = vec4(0, 0, 0, 0.55);
+
+vec4 project(vec3 point) {
+  float near = max(eyeDistance - CLIP_RADIUS, MIN_NEAR_PLANE);
+  float far = eyeDistance + CLIP_RADIUS;
+  float depth = (point.z * (far + near) + 2.0 * far * near) / (near - far);
+  return vec4(point.xy * lensScale, depth, -point.z);
+}
+
+// Never 0, so that it can be divided by.
+float brightness(vec3 rgb) {
+  return max(rgb.r, max(rgb.g, max(rgb.b, 1e-4)));
+}
+
+vec4 faceColor() {
+  vec3 shown = showsLight ? litColor.rgb : unlitColor.rgb;
+  if (!showsColor) {
+    float light = min(brightness(shown) / brightness(unlitColor.rgb), 1.0);
+    shown = vec3(GREY * light);
+  }
+  // The game blends sRGB colours across a face, so this does too.
+  return vec4(pow(shown, vec3(1.0 / GAMMA)), litColor.a);
+}
+
+void main() {
+  vec3 turned = rotation * (position - sphereCenter) / sphereRadius;
+  gl_Position = project(turned - vec3(0, 0, eyeDistance));
+  color = drawsEdges ? EDGE_COLOR : faceColor();
+  viewNormal = rotation * normal;
+}`;
+
+const FRAGMENT_SHADER = `#version 300 es
+precision mediump float;
+
+in vec4 color;
+in vec3 viewNormal;
+
+out vec4 pixel;
+
+// A weak lamp above the camera's left shows the shape where no light is baked.
+const vec3 TOWARDS_LAMP = vec3(-0.4, 0.7, 0.6);
+const float LAMP_STRENGTH = 0.4;
+const float AMBIENT_STRENGTH = 0.72;
+
+void main() {
+  float facing = max(dot(normalize(viewNormal), normalize(TOWARDS_LAMP)), 0.0);
+  vec3 shaded = color.rgb * (AMBIENT_STRENGTH + LAMP_STRENGTH * facing);
+  pixel = vec4(shaded, 1) * color.a;
+}`;
+
+export class Program {
+  #gl;
+  #program;
+
+  /** @param {WebGL2RenderingContext} gl */
+  constructor(gl) {
+    this.#gl = gl;
+    this.#program = gl.createProgram();
+    this.#attachShader(gl.VERTEX_SHADER, VERTEX_SHADER);
+    this.#attachShader(gl.FRAGMENT_SHADER, FRAGMENT_SHADER);
+    gl.linkProgram(this.#program);
+  }
+
+  /** @param {Frame} frame */
+  use(frame) {
+    const gl = this.#gl;
+    gl.useProgram(this.#program);
+    gl.uniform3fv(this.#uniform("sphereCenter"), frame.sphere.center);
+    gl.uniform1f(this.#uniform("sphereRadius"), frame.sphere.radius);
+    gl.uniformMatrix3fv(this.#uniform("rotation"), /* transpose */ true, frame.rotation);
+    gl.uniform1f(this.#uniform("eyeDistance"), frame.distance);
+    gl.uniform2fv(this.#uniform("lensScale"), frame.lensScale);
+    gl.uniform1i(this.#uniform("showsColor"), Number(frame.showsColor));
+    gl.uniform1i(this.#uniform("showsLight"), Number(frame.showsLight));
+  }
+
+  /** What is drawn from now on has the mesh's colours. */
+  shadeFaces() {
+    this.#gl.uniform1i(this.#uniform("drawsEdges"), 0);
+  }
+
+  /** What is drawn from now on has the wireframe's colour. */
+  shadeEdges() {
+    this.#gl.uniform1i(this.#uniform("drawsEdges"), 1);
+  }
+
+  /** @param {string} name */
+  #uniform(name) {
+    return this.#gl.getUniformLocation(this.#program, name);
+  }
+
+  /**
+   * @param {GLenum} kind
+   * @param {string} source
+   */
+  #attachShader(kind, source) {
+    const gl = this.#gl;
+    const shader = /** @type {WebGLShader} */ (gl.createShader(kind));
+    gl.shaderSource(shader, source);
+    gl.compileShader(shader);
+    gl.attachShader(this.#program, shader);
+  }
+}
