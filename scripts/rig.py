@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import math
 import os
 import re
 import shutil
@@ -12,119 +13,191 @@ import subprocess
 import time
 import zlib
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 BINARY = Path(__file__).resolve().parents[1] / "target/release/UgcServer"
+LOOPBACK = "127.0.0.1"
 MB = 1e6
 
+WAIT_LIMIT_SECONDS = 600
+WAIT_STEP_SECONDS = 0.01
 
-def wait_until(holds: Callable[[], object]) -> float:
-    """Returns the seconds that it took."""
-    start = time.monotonic()
-    while not holds():
-        if time.monotonic() - start > 600:
-            raise TimeoutError
-        time.sleep(0.01)
-    return time.monotonic() - start
+# An sd0 file is this signature and then chunks of zlib data, each after its length.
+SD0_SIGNATURE = b"sd0\x01\xff"
+SD0_LENGTH_BYTES = 4
 
+# Far enough apart, in model units, that the demo's houses do not touch.
+HOUSE_SPACING = 16
 
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
-
-
-def get(port: int, path: str) -> tuple[int, bytes]:
-    """Status 0 if nothing listens."""
-    with contextlib.closing(
-        http.client.HTTPConnection("127.0.0.1", port, timeout=30)
-    ) as connection:
-        try:
-            connection.request("GET", path)
-        except ConnectionRefusedError:
-            return 0, b""
-        answer = connection.getresponse()
-        return answer.status, answer.read()
-
-
-class Server:
-    def __init__(self, process: subprocess.Popen[bytes], port: int) -> None:
-        self.process, self.port = process, port
-        self.seconds_to_answer = wait_until(lambda: get(port, "/status")[0])
-
-    def status(self) -> Any:
-        return json.loads(get(self.port, "/status")[1])
-
-    def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(") ", 1)[1].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-    def memory(self, figure: str) -> float:
-        """In MB: VmRSS now, or VmHWM at the most."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split(f"{figure}:")[1].split()[0]) * 1024 / MB
+# A brick's line of LXFML ends with its transformation, whose last three numbers are its position.
+BRICK_POSITION = re.compile(r'(?P<start>.*,)(?P<x>.*),(?P<y>.*),(?P<z>.*)(?P<end>"/>.*)')
 
 
 class Rig:
+    """A folder with the binary, the demo's client and a SQLite database."""
+
     def __init__(self, folder: Path) -> None:
         self.home = folder / "site"
-        subprocess.run(
-            [BINARY, "demo", "--once", "--keep", self.home], check=True, stdout=subprocess.DEVNULL
-        )
+        demo: list[str | Path] = [BINARY, "demo", "--once", "--keep", self.home]
+        subprocess.run(demo, check=True, stdout=subprocess.DEVNULL)
         shutil.copy(BINARY, self.home)
         self.database = sqlite3.connect(self.home / "demo.sqlite", isolation_level=None, timeout=60)
-        house = self.database.execute("SELECT lxfml FROM ugc ORDER BY id").fetchone()[0]
-        self._house = re.findall(r"<Brick .*", zlib.decompress(house[9:]).decode())
+        self._house_bricks = self._read_house_bricks()
+
+    def _read_house_bricks(self) -> list[str]:
+        """The house is the demo's first model, and fits in one sd0 chunk."""
+        sd0 = self.database.execute("SELECT lxfml FROM ugc ORDER BY id").fetchone()[0]
+        chunk = sd0[len(SD0_SIGNATURE) + SD0_LENGTH_BYTES :]
+        return re.findall(r"<Brick .*", zlib.decompress(chunk).decode())
 
     def town(self, houses: int) -> bytes:
-        """LXFML of that many of the demo's house, in rows."""
-        row = int(houses**0.5) + 1
+        """LXFML of that many of the demo's house, in a square of rows."""
+        houses_per_row = math.isqrt(houses) + 1
+        bricks = []
+        for house in range(houses):
+            row, column = divmod(house, houses_per_row)
+            for brick in self._house_bricks:
+                bricks.append(moved(brick, by_x=column * HOUSE_SPACING, by_z=row * HOUSE_SPACING))
+        lines = "\n".join(bricks)
+        return f"<LXFML><Bricks>{lines}</Bricks></LXFML>".encode()
 
-        def moved(brick: str, number: int) -> str:
-            start, x, y, z, end = re.findall(r'(.*,)(.*),(.*),(.*)("/>.*)', brick)[0]
-            return f"{start}{float(x) + number % row * 16:.2f},{y},{float(z) + number // row * 16:.2f}{end}"
-
-        bricks = "\n".join(
-            moved(brick, number) for number in range(houses) for brick in self._house
-        )
-        return f"<LXFML><Bricks>{bricks}</Bricks></LXFML>".encode()
-
-    def load(self, models: list[bytes]) -> None:
+    def reset(self, models: list[bytes]) -> None:
         """Leaves these as the only rows, with ids from 1, and nothing stored."""
         shutil.rmtree(self.home / "ugc", ignore_errors=True)
-        self.database.executescript(
-            "DELETE FROM ugc; DELETE FROM ugc_modular_build; DELETE FROM ugc_server_leases"
-        )
-        self.add(1, models)
+        for table in ["ugc", "ugc_modular_build", "ugc_server_leases"]:
+            self.database.execute(f"DELETE FROM {table}")
+        self.add(models, first_id=1)
 
-    def add(self, first_id: int, models: list[bytes]) -> None:
-        self.database.execute("BEGIN")
+    def add(self, models: list[bytes], *, first_id: int) -> None:
+        """Adds a pending row for each model, all in one transaction."""
         insert = "INSERT INTO ugc (id, account_id, character_id, lxfml) VALUES (?, 1, 1, ?)"
+        self.database.execute("BEGIN")
         self.database.executemany(insert, enumerate(models, first_id))
         self.database.execute("COMMIT")
 
+    def mark_all_done(self) -> None:
+        self.database.execute("UPDATE ugc SET is_optimized = 1")
+
+    def model_folder(self, model_id: int) -> Path:
+        return self.home / f"ugc/models/{model_id % 1000}/{model_id}"
+
+    def store_file(self, model_id: int, name: str, content: bytes) -> None:
+        """Makes the model's folder, with this one file, as if the server had stored it."""
+        folder = self.model_folder(model_id)
+        folder.mkdir(parents=True)
+        (folder / name).write_bytes(content)
+
     @contextlib.contextmanager
-    def serve(self, **settings: object) -> Iterator[Server]:
+    def serve(self, **settings: object) -> Iterator["Server"]:
+        """Runs the server with these settings until the `with` block ends."""
         port = free_port()
-        fixed = {
+        all_settings = {
             "database_type": "sqlite",
             "sqlite_database_path": "demo.sqlite",
-            "listen_ip": "127.0.0.1",
-        }
-        everything = {
-            **fixed,
+            "listen_ip": LOOPBACK,
             "port": port,
             "console_listen": "",
             "poll_interval_ms": 100,
             **settings,
         }
-        environment = {key.upper(): str(value) for key, value in everything.items()}
-        process = subprocess.Popen(
-            [self.home / "UgcServer"], env=environment, stdout=subprocess.DEVNULL
-        )
+        environment = {key.upper(): str(value) for key, value in all_settings.items()}
+        binary = self.home / "UgcServer"
+        process = subprocess.Popen([binary], env=environment, stdout=subprocess.DEVNULL)
         try:
             yield Server(process, port)
         finally:
             process.terminate()
             process.wait()
+
+
+class Server:
+    """A running server. Creating one waits until its port answers."""
+
+    def __init__(self, process: subprocess.Popen[bytes], port: int) -> None:
+        self.process = process
+        self.port = port
+        self.seconds_to_answer = wait_until(lambda: is_answering(port, "/status"))
+
+    def status(self) -> Any:
+        return json.loads(get(self.port, "/status").body)
+
+    def cpu_seconds(self) -> float:
+        # proc(5) numbers the fields from 1. The second is the program's name, in brackets.
+        first_field_after_name = 3
+        user_time_field = 14
+        system_time_field = 15
+        after_name = self._read_proc("stat").rpartition(") ")[2]
+        fields = dict(enumerate(after_name.split(), first_field_after_name))
+        ticks = int(fields[user_time_field]) + int(fields[system_time_field])
+        return ticks / os.sysconf("SC_CLK_TCK")
+
+    def resident_mb(self) -> float:
+        return self._memory_mb("VmRSS")
+
+    def peak_resident_mb(self) -> float:
+        return self._memory_mb("VmHWM")
+
+    def _memory_mb(self, field: str) -> float:
+        kibibytes = find(rf"{field}:\s*(\d+)", self._read_proc("status"))
+        return int(kibibytes) * 1024 / MB
+
+    def _read_proc(self, name: str) -> str:
+        return Path(f"/proc/{self.process.pid}/{name}").read_text()
+
+
+@dataclass
+class Response:
+    status: int
+    body: bytes
+
+
+def get(port: int, path: str) -> Response:
+    connection = http.client.HTTPConnection(LOOPBACK, port, timeout=30)
+    with contextlib.closing(connection):
+        connection.request("GET", path)
+        response = connection.getresponse()
+        return Response(response.status, response.read())
+
+
+def is_answering(port: int, path: str) -> bool:
+    try:
+        get(port, path)
+    except ConnectionRefusedError:
+        return False
+    return True
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((LOOPBACK, 0))
+        _address, port = probe.getsockname()
+        return int(port)
+
+
+def wait_until(condition: Callable[[], bool]) -> float:
+    """Returns the seconds that it took."""
+    start = time.monotonic()
+    while not condition():
+        if time.monotonic() - start > WAIT_LIMIT_SECONDS:
+            raise TimeoutError
+        time.sleep(WAIT_STEP_SECONDS)
+    return time.monotonic() - start
+
+
+def find(pattern: str, text: str) -> str:
+    """What the pattern's one group matches first."""
+    match = re.search(pattern, text)
+    if match is None:
+        raise ValueError(f"no {pattern} in {text}")
+    return match[1]
+
+
+def moved(brick: str, *, by_x: float, by_z: float) -> str:
+    match = BRICK_POSITION.match(brick)
+    if match is None:
+        raise ValueError(f"no position in {brick}")
+    x = float(match["x"]) + by_x
+    z = float(match["z"]) + by_z
+    return f"{match['start']}{x:.2f},{match['y']},{z:.2f}{match['end']}"
