@@ -10,7 +10,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # Ubuntu 22.04's glibc is older than that of Debian 12, which DLU's image and Raspberry Pi OS are built on.
+        # Ubuntu 22.04's glibc is older than that of Debian 12, which DLU's image and
+        # Raspberry Pi OS are built on.
         os: [ubuntu-22.04, ubuntu-22.04-arm, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
     defaults:
@@ -23,8 +24,8 @@ jobs:
       - name: Run the demo from the archive
         run: |
           mkdir unpacked
-          tar -C unpacked -xzf dist/*.tar.gz
-          unpacked/*/UgcServer* demo --once
+          tar -C unpacked --strip-components 1 -xzf dist/*.tar.gz
+          unpacked/UgcServer demo --once
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
@@ -40,6 +41,8 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes ./*.tar.gz
+      - run: |
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" \
+            --draft --generate-notes ./*.tar.gz
         env:
           GH_TOKEN: ${{ github.token }}
