@@ -12,7 +12,7 @@ use ugc_core::supervisor::Threads;
 use crate::icon::assert_looks_like;
 use crate::support::{Bench, replace};
 
-fn assemble(bench: &Bench, modules: &str) -> Result<Assembled, MakeError> {
+pub fn assemble(bench: &Bench, modules: &str) -> Result<Assembled, MakeError> {
     let client = bench.library.client();
     modular::assemble(
         client,
@@ -21,7 +21,7 @@ fn assemble(bench: &Bench, modules: &str) -> Result<Assembled, MakeError> {
     )
 }
 
-fn draw(build: &Assembled) -> RgbaImage {
+pub fn draw(build: &Assembled) -> RgbaImage {
     let settings = IconSettings::default();
     ugc_core::icon::draw(
         &modular::subject(build, &settings, false),

@@ -1,0 +1,66 @@
+//! The same input gives the same bytes, on every platform and in every version.
+//!
+//! A world hands out a file's MD5 before an evicted file is made again, so a change to any of these
+//! hashes is a change that players' clients notice.
+
+use glam::Vec3;
+use ugc_core::fixtures::{CARS, models};
+use ugc_core::formats::checksum::Checksum;
+use ugc_core::formats::lxfml::Model;
+use ugc_core::geometry::Placement;
+use ugc_core::make::IconFiles;
+use ugc_core::supervisor::Threads;
+
+use crate::modular;
+use crate::support::Bench;
+
+/// A truck at an odd angle beside the stand of finishes. Colour variation, glass, glitter and
+/// rotation between them call every function whose last bit a platform could choose.
+fn model() -> Model {
+    let beside = Placement::from_axis_angle(Vec3::new(0.2, 1.0, 0.1), 33.0, Vec3::X * 9.0);
+    let mut model = models::finishes();
+    for mut part in models::truck().parts {
+        part.bones[0] = beside.after(&part.bones[0]);
+        model.parts.push(part);
+    }
+    model
+}
+
+#[test]
+fn a_models_files_have_the_pinned_hashes() {
+    let changes = "make_physics=1 icon_model_yaw=10 icon_model_pitch=5 icon_model_roll=-3";
+    let files = Bench::new().make(&model(), changes);
+    assert_eq!(
+        files.nif.checksum.md5, "f7aae2bae587af1d74e2aadb5fdf1906",
+        "model.nif"
+    );
+    assert_eq!(
+        files.icon.dds.checksum.md5, "45670034632958f3f73068ca265d327b",
+        "icon.dds"
+    );
+    assert_eq!(
+        Checksum::of(&files.icon.png).md5,
+        "2a554ef9c5360bb49bba72730953685a",
+        "icon.png"
+    );
+    assert_eq!(
+        files.hkx.unwrap().checksum.md5,
+        "d65261f1986899316a62faf0e4a641d6",
+        "model.hkx"
+    );
+}
+
+#[test]
+fn a_cars_icon_has_the_pinned_hashes() {
+    let car = modular::assemble(&Bench::new(), CARS[0]).unwrap();
+    let icon = IconFiles::of(&modular::draw(&car), &Threads::new(1)).unwrap();
+    assert_eq!(
+        icon.dds.checksum.md5, "af78eff573ea705eaac97e16934971cd",
+        "icon.dds"
+    );
+    assert_eq!(
+        Checksum::of(&icon.png).md5,
+        "18e0aab41155b24b8660c80fe42b2864",
+        "icon.png"
+    );
+}
