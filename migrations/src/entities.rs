@@ -1,7 +1,7 @@
 //! The tables whose columns are the same at every schema level that has them.
 //!
-//! `ugc` and `ugc_modular_build` have no entities: an entity fails every query while one of its columns is missing, and
-//! theirs come and go with DLU's version.
+//! `ugc` and `ugc_modular_build` have no entities: an entity fails every query while one of its
+//! columns is missing, and theirs come and go with DLU's version.
 
 macro_rules! entity {
     ($(#[$doc:meta])* $module:ident, $table:literal, { $($fields:tt)* }) => {
@@ -62,7 +62,8 @@ entity! {
 }
 
 entity! {
-    /// One successful make of a model, for the dashboard. Its counts are unsigned in MySQL, so this is for writing only.
+    /// One successful make of a model, for the dashboard. Its counts are unsigned in MySQL, so this
+    /// is for writing only.
     process_run, "ugc_process_runs", {
         #[sea_orm(primary_key)]
         pub id: i64,

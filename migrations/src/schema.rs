@@ -1,74 +1,88 @@
 //! Which tables, columns and indexes exist.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sea_orm::{ConnectionTrait, DatabaseConnection, DbBackend, DbErr, Statement};
 
-const TABLES: &str = "'ugc', 'ugc_modular_build', 'ugc_file_checksums', 'ugc_icon_settings', 'ugc_process_runs', \
-                      'ugc_server_leases', 'servers', 'server_config', 'charinfo'";
+/// The tables that we use, as an SQL list. The rest of DLU's schema may change without concerning
+/// us.
+const TABLES: &str = "'ugc', 'ugc_modular_build', 'ugc_file_checksums', 'ugc_icon_settings', \
+                      'ugc_process_runs', 'ugc_server_leases', 'servers', 'server_config', \
+                      'charinfo'";
+
+/// Lower-case names of columns or of indexes, by table.
+type NamesByTable = BTreeMap<String, BTreeSet<String>>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Schema {
-    columns: BTreeSet<(String, String)>,
-    indexes: BTreeSet<(String, String)>,
+    columns: NamesByTable,
+    indexes: NamesByTable,
 }
 
 impl Schema {
-    /// Asks the engine's catalogue. Selecting a column is no test: SQLite reads an unknown name as a string.
+    /// Asks the engine's catalogue. Selecting a column is no test, since SQLite reads an unknown
+    /// name as a string.
     pub async fn inspect(database: &DatabaseConnection) -> Result<Self, DbErr> {
         let backend = database.get_database_backend();
-        let catalogue = |view: &str, name: &str| {
-            format!(
-                "SELECT CAST(table_name AS CHAR), CAST({name} AS CHAR) FROM information_schema.{view} \
-                 WHERE table_schema = DATABASE() AND table_name IN ({TABLES})"
-            )
-        };
-        let (columns, indexes) = match backend {
-            DbBackend::Sqlite => (
-                format!(
-                    "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE t.name IN ({TABLES})"
-                ),
-                format!(
-                    "SELECT tbl_name, name FROM sqlite_master WHERE type = 'index' AND tbl_name IN ({TABLES})"
-                ),
-            ),
-            _ => (
-                catalogue("columns", "column_name"),
-                catalogue("statistics", "index_name"),
-            ),
-        };
-        let pairs = async |sql: String| -> Result<BTreeSet<(String, String)>, DbErr> {
-            let rows = database
-                .query_all_raw(Statement::from_string(backend, sql))
-                .await?;
-            rows.iter()
-                .map(|row| {
-                    Ok((
-                        row.try_get_by_index(0)?,
-                        row.try_get_by_index::<String>(1)?.to_lowercase(),
-                    ))
-                })
-                .collect()
-        };
         Ok(Self {
-            columns: pairs(columns).await?,
-            indexes: pairs(indexes).await?,
+            columns: names_by_table(database, columns_query(backend)).await?,
+            indexes: names_by_table(database, indexes_query(backend)).await?,
         })
     }
 
     pub fn has_table(&self, table: &str) -> bool {
-        self.columns.iter().any(|(own, _)| own == table)
+        self.columns.contains_key(table)
     }
 
     pub fn has_column(&self, table: &str, column: &str) -> bool {
         self.columns
-            .iter()
-            .any(|own| own.0 == table && own.1 == column)
+            .get(table)
+            .is_some_and(|columns| columns.contains(column))
     }
 
     pub(crate) fn has_index(&self, table: &str, index: &str) -> bool {
         self.indexes
-            .iter()
-            .any(|own| own.0 == table && own.1 == index)
+            .get(table)
+            .is_some_and(|indexes| indexes.contains(index))
     }
+}
+
+fn columns_query(backend: DbBackend) -> String {
+    match backend {
+        DbBackend::Sqlite => format!(
+            "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c \
+             WHERE t.name IN ({TABLES})"
+        ),
+        _ => information_schema_query("columns", "column_name"),
+    }
+}
+
+fn indexes_query(backend: DbBackend) -> String {
+    match backend {
+        DbBackend::Sqlite => format!(
+            "SELECT tbl_name, name FROM sqlite_master \
+             WHERE type = 'index' AND tbl_name IN ({TABLES})"
+        ),
+        _ => information_schema_query("statistics", "index_name"),
+    }
+}
+
+fn information_schema_query(view: &str, name_column: &str) -> String {
+    format!(
+        "SELECT CAST(table_name AS CHAR), CAST({name_column} AS CHAR) \
+         FROM information_schema.{view} \
+         WHERE table_schema = DATABASE() AND table_name IN ({TABLES})"
+    )
+}
+
+/// `sql` selects a table's name and then one of its columns or indexes.
+async fn names_by_table(database: &DatabaseConnection, sql: String) -> Result<NamesByTable, DbErr> {
+    let statement = Statement::from_string(database.get_database_backend(), sql);
+    let mut names = NamesByTable::new();
+    for row in database.query_all_raw(statement).await? {
+        let table: String = row.try_get_by_index(0)?;
+        let name: String = row.try_get_by_index(1)?;
+        names.entry(table).or_default().insert(name.to_lowercase());
+    }
+    Ok(names)
 }

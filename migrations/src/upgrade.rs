@@ -1,115 +1,163 @@
-//! What we add to DLU's database. Each step is skipped where its result exists, so any level can be upgraded.
+//! What we add to DLU's database. Each step is skipped where its result exists, so any schema level
+//! can be upgraded.
 
 use sea_orm::{ConnectionTrait, DatabaseConnection, DbBackend, DbErr};
 
 use crate::Schema;
 use crate::entities::lease;
 
-/// Table, column, and its type in MySQL and in SQLite. These are exactly DLU's later definitions, so that its own
-/// migration finds them in place.
-const COLUMNS: [(&str, &str, &str, &str); 7] = [
-    ("ugc", "processed_at", "BIGINT", "BIGINT"),
-    ("ugc", "process_attempts", "INT", "INTEGER"),
-    ("ugc", "process_error", "VARCHAR(1024)", "TEXT"),
-    ("ugc_modular_build", "is_optimized", "INT", "INTEGER"),
-    ("ugc_modular_build", "processed_at", "BIGINT", "BIGINT"),
-    ("ugc_modular_build", "process_attempts", "INT", "INTEGER"),
-    (
-        "ugc_modular_build",
-        "process_error",
-        "VARCHAR(1024)",
-        "TEXT",
-    ),
+const MODELS: &str = "ugc";
+const BUILDS: &str = "ugc_modular_build";
+
+struct NewColumn {
+    tables: &'static [&'static str],
+    name: &'static str,
+    mysql_type: &'static str,
+    sqlite_type: &'static str,
+    default: &'static str,
+}
+
+/// These are exactly DLU's later definitions, so that its own migration finds them in place.
+const COLUMNS: [NewColumn; 4] = [
+    NewColumn {
+        tables: &[BUILDS],
+        name: "is_optimized",
+        mysql_type: "INT",
+        sqlite_type: "INTEGER",
+        default: "0",
+    },
+    NewColumn {
+        tables: &[MODELS, BUILDS],
+        name: "processed_at",
+        mysql_type: "BIGINT",
+        sqlite_type: "BIGINT",
+        default: "0",
+    },
+    NewColumn {
+        tables: &[MODELS, BUILDS],
+        name: "process_attempts",
+        mysql_type: "INT",
+        sqlite_type: "INTEGER",
+        default: "0",
+    },
+    NewColumn {
+        tables: &[MODELS, BUILDS],
+        name: "process_error",
+        mysql_type: "VARCHAR(1024)",
+        sqlite_type: "TEXT",
+        default: "''",
+    },
 ];
 
-/// The first two are DLU's. Ours let a poll read the head of the queue without sorting the backlog; each is made once
-/// its columns exist.
-const INDEXES: [(&str, &str, &[&str]); 7] = [
-    ("ugc", "ugc_is_optimized", &["is_optimized"]),
-    (
-        "ugc_modular_build",
-        "ugc_modular_build_is_optimized",
-        &["is_optimized"],
-    ),
-    (
-        "ugc",
-        "ugc_server_queue",
-        &["is_optimized", "process_attempts", "id"],
-    ),
-    ("ugc", "ugc_server_state", &["is_optimized", "id"]),
-    ("ugc", "ugc_server_priority", &["is_optimized", "priority"]),
-    (
-        "ugc",
-        "ugc_server_queued",
-        &["is_optimized", "queued", "process_attempts", "id"],
-    ),
-    (
-        "ugc_modular_build",
-        "ugc_server_build_queue",
-        &["is_optimized", "process_attempts", "ugc_id"],
-    ),
+struct NewIndex {
+    table: &'static str,
+    name: &'static str,
+    columns: &'static [&'static str],
+}
+
+/// The first two are DLU's. Ours let a poll read the head of the queue without sorting the backlog.
+/// Each is made once its columns exist.
+const INDEXES: [NewIndex; 7] = [
+    NewIndex {
+        table: MODELS,
+        name: "ugc_is_optimized",
+        columns: &["is_optimized"],
+    },
+    NewIndex {
+        table: BUILDS,
+        name: "ugc_modular_build_is_optimized",
+        columns: &["is_optimized"],
+    },
+    NewIndex {
+        table: MODELS,
+        name: "ugc_server_queue",
+        columns: &["is_optimized", "process_attempts", "id"],
+    },
+    NewIndex {
+        table: MODELS,
+        name: "ugc_server_state",
+        columns: &["is_optimized", "id"],
+    },
+    NewIndex {
+        table: MODELS,
+        name: "ugc_server_priority",
+        columns: &["is_optimized", "priority"],
+    },
+    NewIndex {
+        table: MODELS,
+        name: "ugc_server_queued",
+        columns: &["is_optimized", "queued", "process_attempts", "id"],
+    },
+    NewIndex {
+        table: BUILDS,
+        name: "ugc_server_build_queue",
+        columns: &["is_optimized", "process_attempts", "ugc_id"],
+    },
 ];
 
 /// Adds what is missing, and returns the schema as it then is.
 pub async fn upgrade(database: &DatabaseConnection) -> Result<Schema, DbErr> {
     let backend = database.get_database_backend();
     let mut schema = Schema::inspect(database).await?;
-    let mut last_step = None;
     while let Some(step) = next_step(&schema, backend) {
-        if last_step.replace(step.clone()).as_ref() == Some(&step) {
-            return Err(DbErr::Custom(format!(
-                "the statement had no effect: {step}"
-            )));
-        }
         let result = database.execute_unprepared(&step).await;
         schema = Schema::inspect(database).await?;
-        // A failure is none if another server or DLU itself got there first.
-        if next_step(&schema, backend) == Some(step) {
+
+        // A failure does not matter if another server, or DLU itself, got there first.
+        let is_still_missing = next_step(&schema, backend).as_ref() == Some(&step);
+        if is_still_missing {
             result?;
+            let complaint = format!("the statement had no effect: {step}");
+            return Err(DbErr::Custom(complaint));
         }
     }
     Ok(schema)
 }
 
+/// The statement that adds the first thing which is missing.
 fn next_step(schema: &Schema, backend: DbBackend) -> Option<String> {
-    if !schema.has_table("ugc") {
+    if !schema.has_table(MODELS) {
         return None;
     }
-    if let Some((table, column, mysql, sqlite)) = COLUMNS
-        .iter()
-        .find(|(table, column, ..)| schema.has_table(table) && !schema.has_column(table, column))
-    {
-        let (kind, default) = (
-            if backend == DbBackend::Sqlite {
-                sqlite
-            } else {
-                mysql
-            },
-            if *column == "process_error" {
-                "''"
-            } else {
-                "0"
-            },
-        );
-        return Some(format!(
-            "ALTER TABLE {table} ADD COLUMN {column} {kind} NOT NULL DEFAULT {default}"
-        ));
+    add_missing_column(schema, backend)
+        .or_else(|| create_missing_index(schema))
+        .or_else(|| create_missing_lease_table(schema, backend))
+}
+
+fn add_missing_column(schema: &Schema, backend: DbBackend) -> Option<String> {
+    for column in &COLUMNS {
+        let NewColumn { name, default, .. } = column;
+        let column_type = match backend {
+            DbBackend::Sqlite => column.sqlite_type,
+            _ => column.mysql_type,
+        };
+        for table in column.tables {
+            if schema.has_table(table) && !schema.has_column(table, name) {
+                return Some(format!(
+                    "ALTER TABLE {table} ADD COLUMN {name} {column_type} NOT NULL DEFAULT {default}"
+                ));
+            }
+        }
     }
-    let is_due = |(table, index, columns): &&(&str, &str, &[&str])| {
-        !schema.has_index(table, index)
-            && columns
-                .iter()
-                .all(|column| schema.has_column(table, column))
-    };
-    if let Some((table, index, columns)) = INDEXES.iter().find(is_due) {
-        return Some(format!(
-            "CREATE INDEX {index} ON {table} ({})",
-            columns.join(", ")
-        ));
+    None
+}
+
+fn create_missing_index(schema: &Schema) -> Option<String> {
+    for index in &INDEXES {
+        let NewIndex { table, name, .. } = index;
+        let has_column = |column: &&str| schema.has_column(table, column);
+        if index.columns.iter().all(has_column) && !schema.has_index(table, name) {
+            let columns = index.columns.join(", ");
+            return Some(format!("CREATE INDEX {name} ON {table} ({columns})"));
+        }
     }
-    (!schema.has_table("ugc_server_leases")).then(|| {
-        backend
-            .build(&sea_orm::Schema::new(backend).create_table_from_entity(lease::Entity))
-            .sql
-    })
+    None
+}
+
+fn create_missing_lease_table(schema: &Schema, backend: DbBackend) -> Option<String> {
+    if schema.has_table("ugc_server_leases") {
+        return None;
+    }
+    let statement = sea_orm::Schema::new(backend).create_table_from_entity(lease::Entity);
+    Some(backend.build(&statement).sql)
 }
