@@ -4,54 +4,11 @@ use std::fmt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
+use ugc_core::formats::checksum::Checksum;
+use utoipa::ToSchema;
 
-/// The numbers are those of `ugc_file_checksums.kind`.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    clap::ValueEnum,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    /// A brick-built model
-    Model = 0,
-    /// A car or rocket
-    Modular = 1,
-}
-
-impl Kind {
-    pub const ALL: [Self; 2] = [Self::Model, Self::Modular];
-
-    pub fn name(self) -> &'static str {
-        ["model", "modular"][self as usize]
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.name() == name)
-    }
-
-    pub fn table(self) -> &'static str {
-        ["ugc", "ugc_modular_build"][self as usize]
-    }
-
-    pub fn id_column(self) -> &'static str {
-        ["id", "ugc_id"][self as usize]
-    }
-
-    pub fn item(self, id: i64) -> Item {
-        Item { kind: self, id }
-    }
-}
-
-/// A row, or a folder under the output folder. A modular folder's id is a combination's or an older build's.
+/// A row, or a folder under the output folder. The id of a modular folder is that of a combination,
+/// or of a build if an early version of DLU's own server made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Item {
     pub kind: Kind,
@@ -64,44 +21,182 @@ impl fmt::Display for Item {
     }
 }
 
-/// `is_optimized`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A brick-built model, or a car or rocket.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// A brick-built model
+    Model,
+    /// A car or rocket
+    Modular,
+}
+
+impl Kind {
+    pub const ALL: [Self; 2] = [Self::Model, Self::Modular];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Model => "model",
+            Self::Modular => "modular",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+
+    /// As `ugc_file_checksums` and our leases store it.
+    pub fn number(self) -> i32 {
+        match self {
+            Self::Model => 0,
+            Self::Modular => 1,
+        }
+    }
+
+    pub fn numbered(number: i32) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.number() == number)
+    }
+
+    pub fn item(self, id: i64) -> Item {
+        Item { kind: self, id }
+    }
+}
+
+/// How far a row has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
-    Pending = 0,
-    Done = 1,
-    Failed = 2,
-    Empty = 3,
+    Pending,
+    Done,
+    Failed,
+    Empty,
 }
 
 impl State {
     pub const ALL: [Self; 4] = [Self::Pending, Self::Done, Self::Failed, Self::Empty];
 
-    /// A value that no DLU writes is never polled, which is what failed means.
-    pub fn from_column(value: i64) -> Self {
-        Self::ALL
-            .into_iter()
-            .find(|state| *state as i64 == value)
-            .unwrap_or(Self::Failed)
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Done => "done",
+            Self::Failed => "failed",
+            Self::Empty => "empty",
+        }
     }
 
-    pub fn name(self) -> &'static str {
-        ["pending", "done", "failed", "empty"][self as usize]
+    /// As the column `is_optimized` stores it.
+    pub fn number(self) -> i64 {
+        match self {
+            Self::Pending => 0,
+            Self::Done => 1,
+            Self::Failed => 2,
+            Self::Empty => 3,
+        }
+    }
+
+    /// A row with a number that no DLU writes is never polled, which is what failed means.
+    pub fn numbered(number: i64) -> Self {
+        let known = Self::ALL.into_iter().find(|state| state.number() == number);
+        known.unwrap_or(Self::Failed)
     }
 }
 
-/// An id as the client writes it: unsigned, with any number of leading zeros, and read as signed.
+/// How many rows there are, by kind and state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
+pub struct RowCounts {
+    pub model: StateCounts,
+    pub modular: StateCounts,
+}
+
+impl RowCounts {
+    pub fn of_kind(&self, kind: Kind) -> StateCounts {
+        match kind {
+            Kind::Model => self.model,
+            Kind::Modular => self.modular,
+        }
+    }
+
+    /// Of both kinds together.
+    pub fn in_state(&self, state: State) -> u64 {
+        self.model.in_state(state) + self.modular.in_state(state)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
+pub struct StateCounts {
+    pub pending: u64,
+    pub done: u64,
+    pub failed: u64,
+    pub empty: u64,
+}
+
+impl StateCounts {
+    pub fn in_state(&self, state: State) -> u64 {
+        match state {
+            State::Pending => self.pending,
+            State::Done => self.done,
+            State::Failed => self.failed,
+            State::Empty => self.empty,
+        }
+    }
+
+    pub fn add(&mut self, state: State, rows: u64) {
+        match state {
+            State::Pending => self.pending += rows,
+            State::Done => self.done += rows,
+            State::Failed => self.failed += rows,
+            State::Empty => self.empty += rows,
+        }
+    }
+
+    pub fn total(&self) -> u64 {
+        self.pending + self.done + self.failed + self.empty
+    }
+}
+
+/// What a world tells a client about one of an item's downloads.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileChecksum {
+    /// Such as `model.nif`.
+    pub file: String,
+    pub checksum: Checksum,
+}
+
+/// The size of a model's nearest level, as DLU's later columns keep it for the dashboard.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ModelCounts {
+    pub bricks: i64,
+    pub triangles: i64,
+    /// Before hidden faces were removed.
+    pub triangles_before: i64,
+}
+
+/// An id as the client writes it: unsigned, with any number of leading zeros. The database holds
+/// the same 64 bits as a signed number.
 pub fn parse_id(text: &str) -> Option<i64> {
-    text.bytes()
-        .all(|digit| digit.is_ascii_digit())
-        .then(|| text.parse::<u64>().ok())
-        .flatten()
-        .map(|id| id as i64)
+    // `parse` alone would accept a plus sign.
+    if !text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    text.parse().ok().map(u64::cast_signed)
 }
 
 pub fn unix_seconds(time: SystemTime) -> i64 {
-    time.duration_since(UNIX_EPOCH)
-        .map_or(0, |since| since.as_secs() as i64)
+    let since_epoch = time.duration_since(UNIX_EPOCH).unwrap_or_default();
+    since_epoch.as_secs() as i64
 }
 
 pub fn unix_now() -> i64 {

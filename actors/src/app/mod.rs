@@ -143,8 +143,8 @@ async fn first_contact(settings: Settings) -> Result<(Settings, Option<Db>), Str
             with_web.log_remarks(&settings.remarks);
             Ok((with_web, Some(db)))
         }
-        Ok(Err(OpenError::Misconfigured(reason))) => Err(reason),
-        Ok(Err(OpenError::Unavailable(_))) | Err(_) => Ok((settings, None)),
+        Ok(Err::<_, OpenError>(error)) if !error.may_pass() => Err(error.to_string()),
+        _ => Ok((settings, None)),
     }
 }
 

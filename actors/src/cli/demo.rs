@@ -13,7 +13,7 @@ use ugc_core::formats::{lxfml, sd0};
 use super::make::{open_client, read_model};
 use super::{Overrides, convert, runtime, say};
 use crate::app::{self, Running};
-use crate::db::{self, Filter};
+use crate::db::{self, RowFilter};
 use crate::item::{Item, Kind, State};
 use crate::settings::{Override, Sources};
 use crate::shared::Stop;
@@ -223,22 +223,25 @@ async fn narrate(
         tokio::time::sleep(Duration::from_millis(100)).await;
         let Ok(rows) = shared
             .query(Duration::from_secs(5), async move |db| {
-                db.list(&Filter::default(), total).await
+                db.list(&RowFilter::default(), total).await
             })
             .await
         else {
             continue;
         };
         for row in rows.iter().filter(|row| row.state != State::Pending) {
-            let Some(index) = waiting.iter().position(|exhibit| exhibit.item.id == row.id) else {
+            let Some(index) = waiting
+                .iter()
+                .position(|exhibit| exhibit.item.id == row.item.id)
+            else {
                 continue;
             };
             let name = waiting.remove(index).name;
             let result = match row.state {
                 State::Done => format!(
                     "http://{public}/files/{}/{}/icon.png",
-                    row.kind.name(),
-                    row.id
+                    row.item.kind.name(),
+                    row.item.id
                 ),
                 _ => format!("failed: {}", row.error),
             };

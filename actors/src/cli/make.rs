@@ -13,7 +13,7 @@ use ugc_core::stats::Stats;
 
 use super::supervisor::CommandSupervisor;
 use super::{Overrides, say};
-use crate::db::Presets;
+use crate::db::IconPresets;
 use crate::game_client::GameClient;
 use crate::settings::{BACK_END_WORDS, Settings, back_end_notice};
 use crate::storage::layout::FileSet;
@@ -149,7 +149,7 @@ pub fn modular(ModularArguments { modules, common }: &ModularArguments) -> Resul
         &client,
         &combination,
         settings.make.icon,
-        &Overlay::Presets(Presets::new()),
+        &Overlay::Presets(IconPresets::new()),
         &threads,
     )
     .map_err(|error| error.to_string())?;

@@ -46,7 +46,7 @@ async fn reset(db: &Db, arguments: &Arguments) -> Result<(), String> {
     let mut unknown = arguments.ids.clone();
     for kind in kinds() {
         let found = db.states(kind, &arguments.ids).await.map_err(failure)?;
-        unknown.retain(|id| found.iter().all(|row| row.0 != *id));
+        unknown.retain(|id| found.iter().all(|row| row.item.id != *id));
     }
     if let Some(id) = unknown.first() {
         return Err(format!(

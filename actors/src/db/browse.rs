@@ -1,135 +1,164 @@
 //! Rows for the console's lists, paged by id so that a late page costs no more than the first.
 
-use sea_orm::{DbErr, Value};
-use serde::{Deserialize, Serialize};
+use std::cmp::Reverse;
 
-use super::{Db, integer_at, text_at};
-use crate::item::{Kind, State};
+use sea_orm::sea_query::{Condition, Expr, ExprTrait, LikeExpr, Order, Query};
+use sea_orm::{DbErr, DeriveIden, FromQueryResult};
 
-#[derive(Clone, Debug, Default, Deserialize)]
-pub struct Filter {
+use super::Db;
+use super::table::{Column, QueueTable};
+use super::values::Text;
+use crate::item::{Item, Kind, State};
+
+/// A search looks at the items of at most this many characters.
+const MAX_OWNERS_SEARCHED: u64 = 2000;
+
+/// DLU's table of characters.
+#[derive(DeriveIden)]
+enum Charinfo {
+    Table,
+    Id,
+    Name,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct RowFilter {
     pub kind: Option<Kind>,
     pub state: Option<State>,
-    /// An id, or part of an owner's name.
-    #[serde(default)]
+    /// An id, or part of an owner's name. Empty for every row.
     pub search: String,
     /// Only ids below this.
     pub before: Option<i64>,
 }
 
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Listed {
-    pub kind: Kind,
-    /// Ids pass what a JavaScript number holds, so they are written as text.
-    #[serde(serialize_with = "as_text")]
-    pub id: i64,
+#[derive(Clone, Debug)]
+pub struct ListedRow {
+    pub item: Item,
+    /// The character's name; empty if the character is gone.
     pub owner: String,
     pub state: State,
     pub attempts: i64,
+    /// In Unix seconds; 0 for never.
     pub processed_at: i64,
     pub error: String,
     /// A build's `ldf_config`; empty for a model.
     pub modules: String,
 }
 
-fn as_text<S: serde::Serializer>(id: &i64, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(id)
-}
-
 impl Db {
-    /// Highest id first.
-    pub async fn list(&self, filter: &Filter, limit: usize) -> Result<Vec<Listed>, DbErr> {
-        let mut listed = Vec::new();
-        for kind in Kind::ALL.into_iter().filter(|&kind| {
-            filter.kind.is_none_or(|wanted| wanted == kind) && self.has(kind, "process_error")
-        }) {
-            listed.extend(self.list_kind(kind, filter, limit).await?);
+    /// The rows that pass the filter, highest id first.
+    pub async fn list(&self, filter: &RowFilter, limit: usize) -> Result<Vec<ListedRow>, DbErr> {
+        let mut rows = Vec::new();
+        for kind in Kind::ALL {
+            let is_wanted = filter.kind.is_none_or(|wanted| wanted == kind);
+            if is_wanted && self.has_column(kind, Column::ProcessError) {
+                rows.extend(self.list_kind(kind, filter, limit).await?);
+            }
         }
-        listed.sort_by_key(|row| std::cmp::Reverse(row.id));
-        listed.truncate(limit);
-        Ok(listed)
+        rows.sort_by_key(|row| Reverse(row.item.id));
+        rows.truncate(limit);
+        Ok(rows)
     }
 
     async fn list_kind(
         &self,
         kind: Kind,
-        filter: &Filter,
+        filter: &RowFilter,
         limit: usize,
-    ) -> Result<Vec<Listed>, DbErr> {
-        let (table, id, has_names) = (
-            kind.table(),
-            kind.id_column(),
-            self.schema().has_column("charinfo", "name"),
-        );
-        let (mut conditions, mut values) = (vec!["1 = 1".to_owned()], Vec::<Value>::new());
-        conditions.extend(
-            filter
-                .state
-                .map(|state| format!("is_optimized = {}", state as i32)),
-        );
+    ) -> Result<Vec<ListedRow>, DbErr> {
+        #[derive(FromQueryResult)]
+        struct Row {
+            id: i64,
+            owner: Text,
+            state: State,
+            attempts: i64,
+            processed_at: i64,
+            error: Text,
+            modules: Text,
+        }
+
+        let table = self.table(kind);
+        let mut query = table.select();
+        query
+            .expr_as(table.column(Column::Id), "id")
+            .expr_as(self.owner_name(&table), "owner")
+            .expr_as(table.integer(Column::IsOptimized), "state")
+            .expr_as(table.integer(Column::ProcessAttempts), "attempts")
+            .expr_as(table.integer(Column::ProcessedAt), "processed_at")
+            .expr_as(table.column(Column::ProcessError), "error")
+            .expr_as(table.modules(), "modules")
+            .cond_where(self.passes(&table, filter).await?)
+            .order_by_expr(table.column(Column::Id), Order::Desc)
+            .limit(limit as u64);
+        let rows = self.select::<Row>(&query).await?;
+        let listed = rows.into_iter().map(|row| ListedRow {
+            item: kind.item(row.id),
+            owner: row.owner.0,
+            state: row.state,
+            attempts: row.attempts,
+            processed_at: row.processed_at,
+            error: row.error.0,
+            modules: row.modules.0,
+        });
+        Ok(listed.collect())
+    }
+
+    async fn passes(&self, table: &QueueTable, filter: &RowFilter) -> Result<Condition, DbErr> {
+        let mut condition = Condition::all();
+        if let Some(state) = filter.state {
+            condition = condition.add(table.is_in_state(state));
+        }
         if let Some(before) = filter.before {
-            conditions.push(format!("{id} < ?"));
-            values.push(before.into());
+            condition = condition.add(table.column(Column::Id).lt(before));
         }
         let search = filter.search.trim();
         if !search.is_empty() {
-            let owners = self.characters_named(search, has_names).await?;
-            let by_owner = if owners.is_empty() {
-                String::new()
-            } else {
-                format!(" OR character_id IN ({})", super::id_list(&owners))
-            };
-            conditions.push(format!("({id} = ?{by_owner})"));
-            values.push(search.parse::<i64>().ok().into());
+            let owners = self.characters_named(search).await?;
+            let mut is_found = Condition::any();
+            if let Ok(id) = search.parse() {
+                is_found = is_found.add(table.has_id(id));
+            }
+            if !owners.is_empty() {
+                is_found = is_found.add(table.column(Column::CharacterId).is_in(owners));
+            }
+            condition = condition.add(is_found);
         }
-        let owner = if has_names {
-            "(SELECT name FROM charinfo WHERE charinfo.id = character_id)"
-        } else {
-            "NULL"
-        };
-        let numbers = ["is_optimized", "process_attempts", "processed_at"]
-            .map(|column| self.integer(column))
-            .join(", ");
-        let modules = if kind == Kind::Modular {
-            "ldf_config"
-        } else {
-            "NULL"
-        };
-        let sql = format!(
-            "SELECT {id}, {owner}, {numbers}, process_error, {modules} FROM {table} WHERE {} ORDER BY {id} DESC LIMIT {limit}",
-            conditions.join(" AND ")
-        );
-        let listed = |row| Listed {
-            kind,
-            id: integer_at(row, 0),
-            owner: text_at(row, 1),
-            state: State::from_column(integer_at(row, 2)),
-            attempts: integer_at(row, 3),
-            processed_at: integer_at(row, 4),
-            error: text_at(row, 5),
-            modules: text_at(row, 6),
-        };
-        Ok(self.rows(&sql, values).await?.iter().map(listed).collect())
+        Ok(condition)
     }
 
-    async fn characters_named(&self, part: &str, has_names: bool) -> Result<Vec<i64>, DbErr> {
-        const MAX_OWNERS: usize = 2000;
-        if !has_names {
+    fn has_character_names(&self) -> bool {
+        self.schema().has_column("charinfo", "name")
+    }
+
+    fn owner_name(&self, table: &QueueTable) -> Expr {
+        if !self.has_character_names() {
+            return Expr::null();
+        }
+        let character_id = Expr::col((Charinfo::Table, Charinfo::Id));
+        let mut name = Query::select();
+        name.from(Charinfo::Table)
+            .column((Charinfo::Table, Charinfo::Name))
+            .and_where(character_id.eq(table.column(Column::CharacterId)));
+        name.into()
+    }
+
+    /// The ids of the characters that have `part` in their name.
+    async fn characters_named(&self, part: &str) -> Result<Vec<i64>, DbErr> {
+        if !self.has_character_names() {
             return Ok(Vec::new());
         }
-        let pattern = format!(
-            "%{}%",
-            part.replace('!', "!!")
-                .replace('%', "!%")
-                .replace('_', "!_")
-        );
-        Ok(self
-            .integers::<1>(
-                &format!("SELECT id FROM charinfo WHERE name LIKE ? ESCAPE '!' LIMIT {MAX_OWNERS}"),
-                [pattern.into()],
-            )
-            .await?
-            .concat())
+        // Not a backslash, which the two engines quote differently.
+        let escaped = part
+            .replace('!', "!!")
+            .replace('%', "!%")
+            .replace('_', "!_");
+        let pattern = LikeExpr::new(format!("%{escaped}%")).escape('!');
+        let mut query = Query::select();
+        query
+            .from(Charinfo::Table)
+            .column((Charinfo::Table, Charinfo::Id))
+            .and_where(Expr::col((Charinfo::Table, Charinfo::Name)).like(pattern))
+            .limit(MAX_OWNERS_SEARCHED);
+        self.select_ids(&query).await
     }
 }

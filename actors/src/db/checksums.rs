@@ -1,53 +1,69 @@
-//! `ugc_file_checksums`, where the schema has it. A world answers a client only for files that have a row there.
+//! `ugc_file_checksums`, where the schema has it. A world tells a client only about files that have
+//! a row there.
 
-use sea_orm::sea_query::OnConflict;
-use sea_orm::{ActiveValue::Set, ConnectionTrait, DbErr, EntityTrait};
+use std::collections::HashMap;
+
+use sea_orm::ActiveValue::Set;
+use sea_orm::sea_query::{OnConflict, Query};
+use sea_orm::{ColumnTrait, ConnectionTrait, DbErr, EntityTrait, FromQueryResult};
 use ugc_core::formats::checksum::Checksum;
 use ugc_migrations::entities::file_checksum::{ActiveModel, Column, Entity};
 
-use super::{Db, id_list, integer_at, text_at};
-use crate::item::{Item, Kind};
+use super::Db;
+use super::table::cast_to_integer;
+use super::values::Text;
+use crate::item::{FileChecksum, Item, Kind};
 
 impl Db {
     pub fn keeps_checksums(&self) -> bool {
         self.schema().has_table("ugc_file_checksums")
     }
 
-    /// Folder id, file name and checksum of each row for those folders.
+    /// What the table has for these folders, by the folder's id.
     pub async fn checksums(
         &self,
         kind: Kind,
-        ids: &[i64],
-    ) -> Result<Vec<(i64, String, Checksum)>, DbErr> {
-        if ids.is_empty() || !self.keeps_checksums() {
-            return Ok(Vec::new());
+        folder_ids: &[i64],
+    ) -> Result<HashMap<i64, Vec<FileChecksum>>, DbErr> {
+        #[derive(FromQueryResult)]
+        struct Row {
+            storage_id: i64,
+            file: Text,
+            md5: Text,
+            size: i64,
         }
-        let sql = format!(
-            "SELECT storage_id, file, md5, {} FROM ugc_file_checksums WHERE kind = {} AND storage_id IN ({})",
-            self.integer("size"),
-            kind as i32,
-            id_list(ids)
-        );
-        let rows = self.rows(&sql, []).await?;
-        Ok(rows
-            .iter()
-            .map(|row| {
-                (
-                    integer_at(row, 0),
-                    text_at(row, 1),
-                    Checksum {
-                        md5: text_at(row, 2),
-                        size: integer_at(row, 3) as u64,
-                    },
-                )
-            })
-            .collect())
+
+        let mut by_folder: HashMap<i64, Vec<FileChecksum>> = HashMap::new();
+        if folder_ids.is_empty() || !self.keeps_checksums() {
+            return Ok(by_folder);
+        }
+        let backend = self.reader.get_database_backend();
+        let mut query = Query::select();
+        query
+            .from(Entity)
+            .expr_as(Column::StorageId.into_expr(), "storage_id")
+            .expr_as(Column::File.into_expr(), "file")
+            .expr_as(Column::Md5.into_expr(), "md5")
+            .expr_as(cast_to_integer(Column::Size.into_expr(), backend), "size")
+            .and_where(Column::Kind.eq(kind.number()))
+            .and_where(Column::StorageId.is_in(folder_ids.iter().copied()));
+        for row in self.select::<Row>(&query).await? {
+            let checksum = FileChecksum {
+                file: row.file.0,
+                checksum: Checksum {
+                    md5: row.md5.0,
+                    size: row.size as u64,
+                },
+            };
+            by_folder.entry(row.storage_id).or_default().push(checksum);
+        }
+        Ok(by_folder)
     }
 
     pub async fn store_checksums(
         &self,
         folder: Item,
-        checksums: &[(&str, Checksum)],
+        checksums: &[FileChecksum],
     ) -> Result<(), DbErr> {
         self.upsert_checksums(&self.writer, folder, checksums).await
     }
@@ -56,21 +72,23 @@ impl Db {
         &self,
         connection: &impl ConnectionTrait,
         folder: Item,
-        checksums: &[(&str, Checksum)],
+        checksums: &[FileChecksum],
     ) -> Result<(), DbErr> {
-        for (file, checksum) in checksums.iter().filter(|_| self.keeps_checksums()) {
+        if !self.keeps_checksums() {
+            return Ok(());
+        }
+        let mut replace = OnConflict::columns([Column::Kind, Column::StorageId, Column::File]);
+        replace.update_columns([Column::Md5, Column::Size]);
+        for FileChecksum { file, checksum } in checksums {
             let row = ActiveModel {
-                kind: Set(folder.kind as i32),
+                kind: Set(folder.kind.number()),
                 storage_id: Set(folder.id),
-                file: Set((*file).into()),
+                file: Set(file.clone()),
                 md5: Set(checksum.md5.clone()),
                 size: Set(checksum.size as i64),
             };
-            let replace = OnConflict::columns([Column::Kind, Column::StorageId, Column::File])
-                .update_columns([Column::Md5, Column::Size])
-                .to_owned();
             Entity::insert(row)
-                .on_conflict(replace)
+                .on_conflict(replace.clone())
                 .exec_without_returning(connection)
                 .await?;
         }

@@ -1,27 +1,41 @@
-//! Opening the game database, and telling a wrong setting from a server that is not up yet.
+//! Opening connections to the game database, as the settings describe it.
 
 use std::path::Path;
 use std::time::Duration;
 
-use sea_orm::sqlx::mysql::{MySqlConnectOptions, MySqlDatabaseError, MySqlPoolOptions};
+use sea_orm::sqlx::mysql::{MySqlConnectOptions, MySqlPoolOptions};
 use sea_orm::sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
 use sea_orm::{
     DatabaseConnection, DbErr, RuntimeErr, SqlxMySqlConnector, SqlxSqliteConnector, sqlx,
 };
 
-use crate::settings::{Engine, Settings};
+use super::OpenError;
+use crate::settings::{Engine, SHARED_FILE, Settings};
 
-/// Nothing waits on a query but the task that tries it again, so giving up early costs nothing.
-const PATIENCE: Duration = Duration::from_secs(2);
-const READERS: u32 = 3;
+pub const READERS: u32 = 3;
+/// For a lock or a free connection. Nothing waits on a query but the task that tries it again, so
+/// giving up early costs nothing.
+const WAIT_TIMEOUT: Duration = Duration::from_secs(2);
+/// SQLite's way of saying 512 KiB for each connection, a quarter of its default.
+const SQLITE_CACHE_SIZE: &str = "-512";
+const DEFAULT_MYSQL_PORT: &str = "3306";
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum OpenError {
-    /// Only the operator can mend it.
-    #[error("{0}")]
-    Misconfigured(String),
-    #[error("{0}")]
-    Unavailable(String),
+pub async fn open_pool(
+    settings: &Settings,
+    connections: u32,
+) -> Result<DatabaseConnection, OpenError> {
+    let opened = match settings.shared.database_type {
+        Engine::Sqlite => {
+            let path = settings.path(&settings.shared.sqlite_database_path);
+            let metadata = tokio::fs::metadata(&path).await;
+            if !metadata.is_ok_and(|metadata| metadata.is_file()) {
+                return Err(OpenError::NoFile { path });
+            }
+            open_sqlite(&path, connections, |options| options).await
+        }
+        Engine::MySql => open_mysql(mysql_options(settings)?, connections).await,
+    };
+    opened.map_err(|error| OpenError::explain(settings, error))
 }
 
 pub async fn open_sqlite(
@@ -29,75 +43,50 @@ pub async fn open_sqlite(
     connections: u32,
     adjust: impl FnOnce(SqliteConnectOptions) -> SqliteConnectOptions,
 ) -> Result<DatabaseConnection, DbErr> {
-    // DLU never enforces foreign keys on SQLite, and its rows rely on that.
-    let options = adjust(
-        SqliteConnectOptions::new()
-            .filename(path)
-            .busy_timeout(PATIENCE)
-            .foreign_keys(false)
-            .pragma("cache_size", "-512"),
-    );
+    let options = SqliteConnectOptions::new()
+        .filename(path)
+        .busy_timeout(WAIT_TIMEOUT)
+        // DLU never enforces foreign keys on SQLite, and its rows rely on that.
+        .foreign_keys(false)
+        .pragma("cache_size", SQLITE_CACHE_SIZE);
     let pool = SqlitePoolOptions::new()
         .max_connections(connections)
-        .acquire_timeout(2 * PATIENCE)
-        .connect_with(options)
-        .await;
-    pool.map(SqlxSqliteConnector::from_sqlx_sqlite_pool)
-        .map_err(connection_error)
+        // Whoever has the connection may be waiting for a lock.
+        .acquire_timeout(2 * WAIT_TIMEOUT)
+        .connect_with(adjust(options))
+        .await
+        .map_err(connection_error)?;
+    Ok(SqlxSqliteConnector::from_sqlx_sqlite_pool(pool))
 }
 
-/// Connections for reading, and one for writing: a write that waits for a lock then holds up no read.
-pub async fn open(settings: &Settings) -> Result<[DatabaseConnection; 2], OpenError> {
-    let shared = &settings.shared;
-    if shared.database_type == Engine::Sqlite {
-        let path = settings.path(&shared.sqlite_database_path);
-        if !path.is_file() {
-            return Err(OpenError::Misconfigured(format!(
-                "sqlite_database_path: there is no file {}. Correct the setting, or run DLU's master once so that it creates the database",
-                path.display()
-            )));
-        }
-        let open = async |connections| {
-            open_sqlite(&path, connections, |options| options)
-                .await
-                .map_err(|error| explain(settings, &error))
-        };
-        return Ok([open(READERS).await?, open(1).await?]);
-    }
-    let options = mysql_options(settings).map_err(OpenError::Misconfigured)?;
-    let open = async |connections| {
-        let pool = MySqlPoolOptions::new()
-            .max_connections(connections)
-            .acquire_timeout(PATIENCE)
-            .connect_with(options.clone())
-            .await;
-        pool.map(SqlxMySqlConnector::from_sqlx_mysql_pool)
-            .map_err(|error| explain(settings, &connection_error(error)))
-    };
-    Ok([open(READERS).await?, open(1).await?])
+async fn open_mysql(
+    options: MySqlConnectOptions,
+    connections: u32,
+) -> Result<DatabaseConnection, DbErr> {
+    let pool = MySqlPoolOptions::new()
+        .max_connections(connections)
+        .acquire_timeout(WAIT_TIMEOUT)
+        .connect_with(options)
+        .await
+        .map_err(connection_error)?;
+    Ok(SqlxMySqlConnector::from_sqlx_mysql_pool(pool))
 }
 
 fn connection_error(error: sqlx::Error) -> DbErr {
     DbErr::Conn(RuntimeErr::SqlxError(error.into()))
 }
 
-fn mysql_options(settings: &Settings) -> Result<MySqlConnectOptions, String> {
+fn mysql_options(settings: &Settings) -> Result<MySqlConnectOptions, OpenError> {
     let shared = &settings.shared;
-    if let Some(key) = [
+    let required = [
         ("mysql_host", &shared.mysql_host),
         ("mysql_database", &shared.mysql_database),
-    ]
-    .into_iter()
-    .find_map(|(key, value)| value.is_empty().then_some(key))
-    {
-        return Err(format!(
-            "{key} is empty, and database_type is not sqlite. Set the mysql_* keys, or database_type=sqlite, in {}",
-            settings
-                .sources
-                .config_folder()
-                .join("sharedconfig.ini")
-                .display()
-        ));
+    ];
+    for (setting, value) in required {
+        if value.is_empty() {
+            let ini_file = settings.sources.config_folder().join(SHARED_FILE);
+            return Err(OpenError::EmptySetting { setting, ini_file });
+        }
     }
     let mut options = MySqlConnectOptions::new()
         .username(&shared.mysql_username)
@@ -105,91 +94,33 @@ fn mysql_options(settings: &Settings) -> Result<MySqlConnectOptions, String> {
     if !shared.mysql_password.is_empty() {
         options = options.password(shared.mysql_password.expose());
     }
-    let wrong = |problem: &str| {
-        format!(
-            "mysql_host = {:?}: {problem}; expected host, host:port, tcp://host:port or unix://path",
-            shared.mysql_host
-        )
-    };
-    let (scheme, address) = shared
-        .mysql_host
-        .split_once("://")
-        .unwrap_or(("tcp", &shared.mysql_host));
-    match scheme.to_ascii_lowercase().as_str() {
-        "unix" => Ok(options.socket(address)),
-        "tcp" => {
-            let address = address.split('/').next().unwrap_or_default();
-            // The colons of a bare IPv6 address are no port.
-            let (host, port) = address
-                .rsplit_once(':')
-                .filter(|(host, _)| !host.contains(':') || host.ends_with(']'))
-                .unwrap_or((address, "3306"));
-            Ok(options.host(host.trim_matches(['[', ']'])).port(
-                port.parse()
-                    .map_err(|_| wrong("the port is not a number"))?,
-            ))
-        }
-        _ => Err(wrong("named pipes and other schemes are not supported")),
-    }
+    with_address(options, &shared.mysql_host)
 }
 
-/// Names the setting behind an error that came before the first successful use of the database.
-pub fn explain(settings: &Settings, error: &DbErr) -> OpenError {
-    let shared = &settings.shared;
-    let reported = match error {
-        DbErr::Conn(RuntimeErr::SqlxError(error))
-        | DbErr::Exec(RuntimeErr::SqlxError(error))
-        | DbErr::Query(RuntimeErr::SqlxError(error)) => error.as_database_error(),
-        _ => None,
+/// `mysql_host` is in any of the forms that DLU's own connector takes.
+fn with_address(
+    options: MySqlConnectOptions,
+    mysql_host: &str,
+) -> Result<MySqlConnectOptions, OpenError> {
+    let bad_host = |problem| OpenError::BadHost {
+        host: mysql_host.into(),
+        problem,
     };
-    let Some(reported) = reported else {
-        return OpenError::Unavailable(match shared.database_type {
-            Engine::Sqlite => format!("the database does not answer: {error}"),
-            Engine::MySql => format!(
-                "mysql_host = {:?} cannot be reached ({error}); check that the server runs there",
-                shared.mysql_host
-            ),
-        });
+    let (scheme, address) = mysql_host.split_once("://").unwrap_or(("tcp", mysql_host));
+    if scheme.eq_ignore_ascii_case("unix") {
+        return Ok(options.socket(address));
+    }
+    if !scheme.eq_ignore_ascii_case("tcp") {
+        return Err(bad_host("named pipes and other schemes are not supported"));
+    }
+    let address = address.split('/').next().unwrap_or_default();
+    let (host, port) = match address.rsplit_once(':') {
+        // The last colon of a bare IPv6 address does not begin a port.
+        Some((host, port)) if !host.contains(':') || host.ends_with(']') => (host, port),
+        _ => (address, DEFAULT_MYSQL_PORT),
     };
-    let (message, host, user) = (
-        reported.message(),
-        &shared.mysql_host,
-        &shared.mysql_username,
-    );
-    let Some(mysql) = reported.try_downcast_ref::<MySqlDatabaseError>() else {
-        let path = settings.path(&shared.sqlite_database_path);
-        // Busy, locked, an I/O error or a full disk.
-        return match reported
-            .code()
-            .and_then(|code| code.parse::<u32>().ok())
-            .map(|code| code & 0xFF)
-        {
-            Some(5 | 6 | 10 | 13) => {
-                OpenError::Unavailable(format!("{} is not available: {message}", path.display()))
-            }
-            _ => OpenError::Misconfigured(format!(
-                "sqlite_database_path: cannot use {}: {message}. It must be DLU's database, and it and its folder must be writable",
-                path.display()
-            )),
-        };
+    let Ok(port) = port.parse() else {
+        return Err(bad_host("the port is not a number"));
     };
-    OpenError::Misconfigured(match mysql.number() {
-        1045 | 1130 | 1251 | 1698 | 1862 | 4151 => {
-            format!(
-                "mysql_username and mysql_password: {host} refused the login of {user:?}: {message}. Use the login that DLU itself has in sharedconfig.ini"
-            )
-        }
-        1044 | 1049 => format!(
-            "mysql_database: {host} has no database {:?} that {user:?} may use: {message}. Name the one that DLU itself uses",
-            shared.mysql_database
-        ),
-        1142 | 1143 | 1227 => format!(
-            "mysql_username: {user:?} lacks a right ({message}). Grant SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER and INDEX"
-        ),
-        _ => {
-            return OpenError::Unavailable(format!(
-                "mysql_host = {host:?} is not ready: {message}"
-            ));
-        }
-    })
+    Ok(options.host(host.trim_matches(['[', ']'])).port(port))
 }

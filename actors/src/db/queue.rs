@@ -1,289 +1,226 @@
-//! The database as the queue: what waits, in which order, and putting rows back in. Polls read ids, never blobs.
+//! Reading the queue: what waits, and in which order. Polls read ids, never blobs.
 
-use std::time::Duration;
+use sea_orm::sea_query::{Asterisk, Condition, Expr, ExprTrait, Order, SelectStatement};
+use sea_orm::{DbErr, FromQueryResult};
+use ugc_core::modular::Combination;
 
-use sea_orm::{DbErr, Value};
+use super::Db;
+use super::table::{Column, QueueTable};
+use super::values::Text;
+use crate::item::{Item, Kind, RowCounts, State, StateCounts, unix_now};
 
-use super::{Db, id_list, integer_at, matched, text_at};
-use crate::item::{Item, Kind, State, unix_now};
-
-/// Rows in one write, so that a world never waits long for its turn.
-const ROWS_PER_WRITE: usize = 50;
-const PAUSE_BETWEEN_WRITES: Duration = Duration::from_millis(3);
-
-/// Rows by kind and state.
-pub type Counts = [[u64; 4]; 2];
+/// Well below what either engine allows in one statement.
+const MAX_IDS_PER_QUERY: usize = 1000;
 
 /// Which pending models are due.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gate {
     /// Those whose wait after a save is over.
     Waited,
     /// Of those, the ones that a world has queued.
     Queued,
-    /// All: someone is waiting for it.
+    /// All of them, because someone is waiting.
     Open,
 }
 
-impl Db {
-    pub(super) fn is_due(&self, kind: Kind, gate: Gate) -> (String, Vec<Value>) {
-        let (mut condition, mut values) = (String::from("is_optimized = 0"), Vec::new());
-        if gate != Gate::Open && self.has(kind, "process_after") {
-            condition += " AND process_after <= ?";
-            values.push(unix_now().into());
-        }
-        if gate == Gate::Queued && self.has(kind, "queued") {
-            condition += " AND queued = 1";
-        }
-        (condition, values)
-    }
+pub struct DueRow {
+    pub item: Item,
+    /// Whether staff asked for it on the dashboard.
+    pub has_priority: bool,
+}
 
-    /// Up to `limit` due rows, each with whether staff asked for it: those first, then by fewest attempts and highest id.
-    pub async fn pending(
+#[derive(Clone, Copy, Debug)]
+pub struct RowState {
+    pub item: Item,
+    pub state: State,
+    /// The folder of a build's combination. `None` for a model, and for a build whose list of
+    /// modules cannot be read.
+    pub combination: Option<Item>,
+}
+
+impl RowState {
+    /// Where the row's files may lie, the likelier first.
+    pub fn folders(&self) -> impl Iterator<Item = Item> + use<> {
+        self.combination.into_iter().chain([self.item])
+    }
+}
+
+/// A poll reads these parts of the queue in turn. Each is one run of an index, where a single
+/// `ORDER BY` over them all would sort the whole backlog.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum QueuePart {
+    WithPriority,
+    Untried,
+    TriedBefore,
+}
+
+impl QueuePart {
+    const IN_ORDER: [Self; 3] = [Self::WithPriority, Self::Untried, Self::TriedBefore];
+
+    /// `None` if the schema lacks the column that tells this part from the others.
+    fn select_ids(self, table: &QueueTable) -> Option<SelectStatement> {
+        let attempts = table.column(Column::ProcessAttempts);
+        let mut query = table.select_ids();
+        match self {
+            Self::WithPriority if table.has(Column::Priority) => query
+                .cond_where(table.column(Column::Priority).gt(0))
+                .order_by_expr(table.column(Column::Priority), Order::Desc)
+                .order_by_expr(attempts, Order::Asc),
+            Self::Untried if table.has(Column::ProcessAttempts) => query.cond_where(attempts.eq(0)),
+            Self::TriedBefore if table.has(Column::ProcessAttempts) => query
+                .cond_where(attempts.clone().ne(0))
+                .order_by_expr(attempts, Order::Asc),
+            _ => return None,
+        };
+        query.order_by_expr(table.column(Column::Id), Order::Desc);
+        Some(query)
+    }
+}
+
+pub(super) fn is_due(table: &QueueTable, gate: Gate) -> Condition {
+    let mut condition = Condition::all().add(table.is_in_state(State::Pending));
+    if gate != Gate::Open && table.has(Column::ProcessAfter) {
+        condition = condition.add(table.column(Column::ProcessAfter).lte(unix_now()));
+    }
+    if gate == Gate::Queued && table.has(Column::Queued) {
+        condition = condition.add(table.column(Column::Queued).eq(1));
+    }
+    condition
+}
+
+impl Db {
+    /// Up to `limit` due rows: those with priority first, then by fewest attempts and highest id.
+    pub async fn due_rows(
         &self,
         kind: Kind,
         gate: Gate,
         limit: usize,
-    ) -> Result<Vec<(Item, bool)>, DbErr> {
-        let (table, id, (due, values)) = (kind.table(), kind.id_column(), self.is_due(kind, gate));
-        // Each of these reads one run of an index. A single ORDER BY would sort the whole backlog.
-        let runs = [
-            (
-                "priority",
-                "priority > 0",
-                format!("priority DESC, process_attempts, {id} DESC"),
-            ),
-            (
-                "process_attempts",
-                "process_attempts = 0",
-                format!("{id} DESC"),
-            ),
-            (
-                "process_attempts",
-                "process_attempts <> 0",
-                format!("process_attempts, {id} DESC"),
-            ),
-        ];
-        let mut found: Vec<(Item, bool)> = Vec::new();
-        for (column, run, order) in runs {
-            if found.len() < limit && self.has(kind, column) {
-                let sql = format!(
-                    "SELECT {id} FROM {table} WHERE {due} AND {run} ORDER BY {order} LIMIT {limit}"
-                );
-                for [id] in self.integers(&sql, values.clone()).await? {
-                    found.extend(
-                        (!found.iter().any(|(item, _)| item.id == id))
-                            .then_some((kind.item(id), column == "priority")),
-                    );
+    ) -> Result<Vec<DueRow>, DbErr> {
+        let table = self.table(kind);
+        let mut rows: Vec<DueRow> = Vec::new();
+        for part in QueuePart::IN_ORDER {
+            if rows.len() >= limit {
+                break;
+            }
+            let Some(mut query) = part.select_ids(&table) else {
+                continue;
+            };
+            query.cond_where(is_due(&table, gate)).limit(limit as u64);
+            for id in self.select_ids(&query).await? {
+                // A row with priority is also in one of the later parts.
+                if rows.iter().all(|row| row.item.id != id) {
+                    rows.push(DueRow {
+                        item: kind.item(id),
+                        has_priority: part == QueuePart::WithPriority,
+                    });
                 }
             }
         }
-        found.truncate(limit);
-        Ok(found)
+        rows.truncate(limit);
+        Ok(rows)
     }
 
-    /// The state of each of the rows that exists, and for builds their module list.
-    pub async fn states(
-        &self,
-        kind: Kind,
-        ids: &[i64],
-    ) -> Result<Vec<(i64, State, String)>, DbErr> {
-        if ids.is_empty() || !self.has(kind, "is_optimized") {
+    /// The state of each of these rows that exists.
+    pub async fn states(&self, kind: Kind, ids: &[i64]) -> Result<Vec<RowState>, DbErr> {
+        #[derive(FromQueryResult)]
+        struct Row {
+            id: i64,
+            state: State,
+            modules: Text,
+        }
+
+        let table = self.table(kind);
+        if !table.has(Column::IsOptimized) {
             return Ok(Vec::new());
         }
-        let (table, id, state) = (kind.table(), kind.id_column(), self.integer("is_optimized"));
-        let modules = if kind == Kind::Modular {
-            "ldf_config"
-        } else {
-            "NULL"
-        };
-        let rows = self
-            .rows(
-                &format!(
-                    "SELECT {id}, {state}, {modules} FROM {table} WHERE {id} IN ({})",
-                    id_list(ids)
-                ),
-                [],
-            )
-            .await?;
-        Ok(rows
-            .iter()
-            .map(|row| {
-                (
-                    integer_at(row, 0),
-                    State::from_column(integer_at(row, 1)),
-                    text_at(row, 2),
-                )
-            })
-            .collect())
+        let mut states = Vec::new();
+        for ids in ids.chunks(MAX_IDS_PER_QUERY) {
+            let mut query = table.select();
+            query
+                .expr_as(table.column(Column::Id), "id")
+                .expr_as(table.integer(Column::IsOptimized), "state")
+                .expr_as(table.modules(), "modules")
+                .cond_where(table.has_id_among(ids));
+            for row in self.select::<Row>(&query).await? {
+                states.push(RowState {
+                    item: kind.item(row.id),
+                    state: row.state,
+                    combination: Combination::id_of(&row.modules.0).map(|id| kind.item(id)),
+                });
+            }
+        }
+        Ok(states)
     }
 
-    /// The next ids after `cursor`, ascending, of one state or of all.
+    /// The lowest ids above `after`, ascending: of the rows in one state, or of all.
     pub async fn ids_after(
         &self,
         kind: Kind,
         state: Option<State>,
-        cursor: i64,
+        after: i64,
         limit: usize,
     ) -> Result<Vec<i64>, DbErr> {
-        if !self.has(kind, "is_optimized") {
+        let table = self.table(kind);
+        if !table.has(Column::IsOptimized) {
             return Ok(Vec::new());
         }
-        let (table, id) = (kind.table(), kind.id_column());
-        let in_state = state
-            .map(|state| format!("is_optimized = {} AND", state as i32))
-            .unwrap_or_default();
-        let sql = format!(
-            "SELECT {id} FROM {table} WHERE {in_state} {id} > ? ORDER BY {id} LIMIT {limit}"
-        );
-        Ok(self.integers::<1>(&sql, [cursor.into()]).await?.concat())
+        let mut query = table.select_ids();
+        query
+            .and_where_option(state.map(|state| table.is_in_state(state)))
+            .and_where(table.column(Column::Id).gt(after))
+            .order_by_expr(table.column(Column::Id), Order::Asc)
+            .limit(limit as u64);
+        self.select_ids(&query).await
     }
 
-    /// A model's `lxfml` or a build's `ldf_config`, as stored.
+    /// A model's `lxfml` or a build's `ldf_config`, as stored. `None` if there is no such row.
     pub async fn source(&self, item: Item) -> Result<Option<Vec<u8>>, DbErr> {
-        let column = if item.kind == Kind::Model {
-            "lxfml"
-        } else {
-            "ldf_config"
-        };
-        let cast = if self.is_sqlite() {
-            format!("CAST({column} AS BLOB)")
-        } else {
-            column.into()
-        };
-        let rows = self
-            .rows(
-                &format!(
-                    "SELECT {cast} FROM {} WHERE {} = ?",
-                    item.kind.table(),
-                    item.kind.id_column()
-                ),
-                [item.id.into()],
-            )
-            .await?;
-        rows.first()
-            .map(|row| {
-                Ok(row
-                    .try_get_by_index::<Option<Vec<u8>>>(0)?
-                    .unwrap_or_default())
-            })
-            .transpose()
+        #[derive(FromQueryResult)]
+        struct Row {
+            source: Option<Vec<u8>>,
+        }
+
+        let table = self.table(item.kind);
+        let mut query = table.select();
+        query
+            .expr_as(table.source_bytes(), "source")
+            .cond_where(table.has_id(item.id));
+        let row = self.select::<Row>(&query).await?.pop();
+        Ok(row.map(|row| row.source.unwrap_or_default()))
     }
 
-    pub async fn counts(&self) -> Result<Counts, DbErr> {
-        let mut counts = Counts::default();
-        for kind in Kind::ALL
-            .into_iter()
-            .filter(|kind| self.schema().has_table(kind.table()))
-        {
-            let sql = match self.has(kind, "is_optimized") {
-                true => format!(
-                    "SELECT {}, COUNT(*) FROM {} GROUP BY is_optimized",
-                    self.integer("is_optimized"),
-                    kind.table()
-                ),
-                false => format!("SELECT 0, COUNT(*) FROM {}", kind.table()),
-            };
-            for [state, rows] in self.integers(&sql, []).await? {
-                counts[kind as usize][State::from_column(state) as usize] += rows as u64;
-            }
+    pub async fn counts(&self) -> Result<RowCounts, DbErr> {
+        Ok(RowCounts {
+            model: self.counts_of_kind(Kind::Model).await?,
+            modular: self.counts_of_kind(Kind::Modular).await?,
+        })
+    }
+
+    async fn counts_of_kind(&self, kind: Kind) -> Result<StateCounts, DbErr> {
+        #[derive(FromQueryResult)]
+        struct Group {
+            state: Option<State>,
+            size: i64,
+        }
+
+        let table = self.table(kind);
+        let mut counts = StateCounts::default();
+        if !table.exists() {
+            return Ok(counts);
+        }
+        let mut query = table.select();
+        query.expr_as(Expr::col(Asterisk).count(), "size");
+        if table.has(Column::IsOptimized) {
+            query
+                .expr_as(table.integer(Column::IsOptimized), "state")
+                .add_group_by([table.column(Column::IsOptimized)]);
+        } else {
+            query.expr_as(Expr::null(), "state");
+        }
+        for group in self.select::<Group>(&query).await? {
+            // The builds of a stock DLU have no state until we add the column, and all wait.
+            counts.add(group.state.unwrap_or(State::Pending), group.size as u64);
         }
         Ok(counts)
-    }
-
-    /// Puts rows back in the queue, if they are in the given state. Returns how many were.
-    pub async fn reset(
-        &self,
-        kind: Kind,
-        ids: &[i64],
-        only_if: Option<State>,
-    ) -> Result<u64, DbErr> {
-        let zeroed =
-            ["is_optimized", "process_attempts", "process_after"].map(|column| (column, 0.into()));
-        let columns = zeroed
-            .into_iter()
-            .chain([("process_error", "".into()), ("queued", 1.into())])
-            .collect();
-        self.update_rows(
-            kind,
-            ids,
-            columns,
-            &only_if
-                .map(|state| format!("AND is_optimized = {}", state as i32))
-                .unwrap_or_default(),
-        )
-        .await
-    }
-
-    /// [`Db::reset`] for every row of a kind.
-    pub async fn reset_all(&self, kind: Kind, only_if: Option<State>) -> Result<u64, DbErr> {
-        let (mut cursor, mut total) = (i64::MIN, 0);
-        loop {
-            let ids = self
-                .ids_after(kind, only_if, cursor, 20 * ROWS_PER_WRITE)
-                .await?;
-            let Some(&last) = ids.last() else {
-                return Ok(total);
-            };
-            (cursor, total) = (last, total + self.reset(kind, &ids, only_if).await?);
-        }
-    }
-
-    /// Ends the wait after a save, since a client wants these models now.
-    pub async fn end_wait(&self, ids: &[i64]) -> Result<(), DbErr> {
-        let waits = [
-            ("process_after", "process_after <> 0"),
-            ("queued", "queued = 0"),
-        ]
-        .into_iter()
-        .filter(|(column, _)| self.has(Kind::Model, column));
-        let waits: Vec<&str> = waits.map(|(_, condition)| condition).collect();
-        let columns = vec![("process_after", 0.into()), ("queued", 1.into())];
-        self.update_rows(
-            Kind::Model,
-            ids,
-            columns,
-            &format!("AND is_optimized = 0 AND ({})", waits.join(" OR ")),
-        )
-        .await
-        .map(drop)
-    }
-
-    /// Marks rows as failed for good, so that their files are not made again.
-    pub async fn give_up(
-        &self,
-        kind: Kind,
-        ids: &[i64],
-        attempts: i64,
-        reason: &str,
-    ) -> Result<u64, DbErr> {
-        let columns = vec![
-            ("is_optimized", (State::Failed as i32).into()),
-            ("process_attempts", attempts.into()),
-            ("process_error", reason.into()),
-        ];
-        self.update_rows(kind, ids, columns, "").await
-    }
-
-    pub(super) async fn update_rows(
-        &self,
-        kind: Kind,
-        ids: &[i64],
-        columns: Vec<(&str, Value)>,
-        further_condition: &str,
-    ) -> Result<u64, DbErr> {
-        let mut total = 0;
-        for (index, ids) in ids.chunks(ROWS_PER_WRITE).enumerate() {
-            if index > 0 {
-                tokio::time::sleep(PAUSE_BETWEEN_WRITES).await;
-            }
-            let condition = format!(
-                "{} IN ({}) {further_condition}",
-                kind.id_column(),
-                id_list(ids)
-            );
-            total += matched(&self.writer, self.update(kind, columns.clone(), &condition)).await?;
-        }
-        Ok(total)
     }
 }

@@ -2,280 +2,212 @@
 
 use std::time::Duration;
 
-use sea_orm::{ActiveValue::NotSet, ActiveValue::Set, DbErr, EntityTrait, Value};
-use ugc_core::formats::checksum::Checksum;
+use sea_orm::ActiveValue::{NotSet, Set};
+use sea_orm::{DatabaseTransaction, DbErr, EntityTrait};
 use ugc_core::make::MakeError;
-use ugc_core::stats::{Milliseconds, Stats};
+use ugc_core::stats::Stats;
 use ugc_migrations::entities::process_run;
 
-use super::leases::{Claimed, release};
-use super::{Db, matched};
-use crate::item::{Item, Kind, State, unix_now};
+use super::claim::is_pending_at_attempt;
+use super::table::{Changes, Column};
+use super::{Claimed, Db};
+use crate::item::{FileChecksum, Item, Kind, ModelCounts, State, unix_now};
+use crate::platform::logging::one_line;
 
-/// The dashboard groups runs by these words.
+/// Our back end's name. The dashboard groups runs by it.
 const OPTIONS_USED: &str = "native";
+/// `process_error` holds 1,024 characters in MySQL.
 const MAX_ERROR_BYTES: usize = 1000;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Cost {
-    pub wall: Duration,
-    pub cpu: Duration,
-    /// Estimated.
-    pub memory_bytes: u64,
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Made(Made),
+    NoBricks,
+    /// Trying again would not help.
+    Failed {
+        reason: String,
+    },
+    /// The job crashed or took too long. The row is tried again while it has attempts left.
+    Crashed {
+        reason: String,
+    },
+    /// The job was stopped through no fault of the item's, which costs it no attempt.
+    Abandoned,
+    /// The result is of LXFML that the row no longer holds, so the row starts afresh.
+    Outdated {
+        made: Option<Made>,
+    },
 }
 
 #[derive(Clone, Debug)]
 pub struct Made {
     /// The model itself, or the build's combination.
     pub folder: Item,
-    pub checksums: Vec<(&'static str, Checksum)>,
-    /// For a model.
+    pub checksums: Vec<FileChecksum>,
+    /// `None` for a build.
     pub stats: Option<Box<Stats>>,
-    pub baked_light: bool,
+    pub has_baked_light: bool,
     /// `None` for a build whose combination already had its icon.
     pub cost: Option<Cost>,
     pub notes: Vec<String>,
 }
 
-#[derive(Clone, Debug)]
-pub enum Outcome {
-    Made(Made),
-    NoBricks,
-    Failed {
-        reason: String,
-        may_retry: bool,
-    },
-    /// Stopped through no fault of the item's, which costs it no attempt.
-    Abandoned,
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    pub wall_time: Duration,
+    pub cpu_time: Duration,
+    /// Estimated.
+    pub memory_bytes: u64,
 }
 
 impl Db {
-    /// Ends the claim. `source_changed` means that the result is of LXFML which the row no longer holds.
-    /// Returns whether the row took the result.
+    /// Ends the claim. Returns whether the row took the outcome, which it does not if it was reset,
+    /// rewritten or deleted meanwhile.
     pub async fn record(
         &self,
         claim: &Claimed,
         outcome: &Outcome,
-        source_changed: bool,
         max_attempts: i64,
     ) -> Result<bool, DbErr> {
-        let Item { kind, id } = claim.item;
-        let columns = match outcome {
-            _ if source_changed => vec![("process_attempts", 0.into())],
-            Outcome::Abandoned => {
-                vec![
-                    ("process_attempts", (claim.attempt - 1).into()),
-                    ("processed_at", claim.processed_before.into()),
-                ]
-            }
-            Outcome::Made(made) => {
-                [self.leaving_queue(State::Done, ""), made_columns(made)].concat()
-            }
-            Outcome::NoBricks if self.has(Kind::Model, "brick_count") => {
-                [self.leaving_queue(State::Empty, ""), count_columns([0; 3])].concat()
-            }
-            Outcome::NoBricks => {
-                self.leaving_queue(State::Failed, &MakeError::NoBricks.to_string())
-            }
-            Outcome::Failed {
-                reason,
-                may_retry: true,
-            } if claim.attempt < max_attempts => failure_columns(reason),
-            Outcome::Failed { reason, .. } => self.leaving_queue(State::Failed, reason),
-        };
+        let item = claim.lease.item;
         let transaction = self.begin().await?;
-        // The files are in place whether or not the row takes the result, and the checksums go with the files.
-        if let Outcome::Made(made) = outcome {
+
+        // The files are in place whatever becomes of the row, and the checksums go with the files.
+        if let Outcome::Made(made) | Outcome::Outdated { made: Some(made) } = outcome {
             self.upsert_checksums(&transaction, made.folder, &made.checksums)
                 .await?;
         }
-        let taken = release(&transaction, claim.item, claim.owner).await?
-            && matched(
-                &transaction,
-                self.update(
-                    kind,
-                    columns,
-                    &self.is_at_attempt(claim.item, claim.attempt),
-                ),
-            )
-            .await?
-                > 0
-            && !source_changed;
-        if let Outcome::Made(Made {
-            stats: Some(stats),
-            cost: Some(cost),
-            ..
-        }) = outcome
-            && taken
-            && self.schema().has_table("ugc_process_runs")
-        {
-            process_run::Entity::insert(run_row(id, stats, cost))
-                .exec_without_returning(&transaction)
-                .await?;
+        let mut is_written = false;
+        if claim.lease.release(&transaction).await? {
+            let table = self.table(item.kind);
+            let changes = self.changes_for(claim, outcome, max_attempts);
+            let unchanged = is_pending_at_attempt(&table, item.id, claim.attempt);
+            is_written = table.update(&transaction, &changes, unchanged).await? > 0;
+        }
+        if is_written && let Outcome::Made(made) = outcome {
+            self.insert_run(&transaction, item.id, made).await?;
         }
         transaction.commit().await?;
-        Ok(taken)
+        Ok(is_written && !matches!(outcome, Outcome::Outdated { .. }))
     }
 
-    pub(super) fn leaving_queue(&self, state: State, error: &str) -> Vec<(&'static str, Value)> {
-        let mut columns = failure_columns(error);
-        // A success says for itself whether it baked light.
-        columns.retain(|(column, _)| state != State::Done || *column != "bake_ao");
-        columns.extend([
-            ("is_optimized", (state as i32).into()),
-            ("priority", 0.into()),
-            ("process_options", "".into()),
-        ]);
-        columns
-    }
-
-    /// Those of the models whose counts are unset, where the schema has counts.
-    pub async fn lacking_counts(&self, ids: &[i64]) -> Result<Vec<i64>, DbErr> {
-        let unset: Vec<String> = count_columns([0; 3])
-            .iter()
-            .filter(|(column, _)| self.has(Kind::Model, column))
-            .map(|(column, _)| format!("{column} = 0"))
-            .collect();
-        if unset.is_empty() {
-            return Ok(Vec::new());
+    fn changes_for(&self, claim: &Claimed, outcome: &Outcome, max_attempts: i64) -> Changes {
+        match outcome {
+            Outcome::Made(made) => success(made),
+            // The schema level that brought this column also brought the empty state.
+            Outcome::NoBricks if self.has_column(Kind::Model, Column::BrickCount) => {
+                with_counts(leaving_queue(State::Empty, ""), ModelCounts::default())
+            }
+            Outcome::NoBricks => leaving_queue(State::Failed, &MakeError::NoBricks.to_string()),
+            Outcome::Crashed { reason } if claim.attempt < max_attempts => ended_attempt(reason),
+            Outcome::Crashed { reason } | Outcome::Failed { reason } => {
+                leaving_queue(State::Failed, reason)
+            }
+            Outcome::Abandoned => Changes::default()
+                .set(Column::ProcessAttempts, claim.attempt - 1)
+                .set(Column::ProcessedAt, claim.processed_before),
+            Outcome::Outdated { .. } => Changes::default().set(Column::ProcessAttempts, 0),
         }
-        Ok(self
-            .integers::<1>(
-                &format!(
-                    "SELECT id FROM ugc WHERE id IN ({}) AND ({})",
-                    super::id_list(ids),
-                    unset.join(" OR ")
-                ),
-                [],
-            )
-            .await?
-            .concat())
     }
 
-    /// Bricks, triangles, and triangles as built.
-    pub async fn set_counts(&self, id: i64, counts: [i64; 3]) -> Result<(), DbErr> {
-        self.update_rows(
-            Kind::Model,
-            &[id],
-            count_columns(counts),
-            "AND is_optimized = 1",
-        )
-        .await
-        .map(drop)
-    }
-
-    /// Builds whose combination nobody has worked out yet, where the schema keeps it.
-    pub async fn lacking_combination(&self, ids: &[i64]) -> Result<Vec<i64>, DbErr> {
-        if !self.has(Kind::Modular, "combination_id") {
-            return Ok(Vec::new());
+    /// Adds a model's run to the dashboard's history, where the schema has one.
+    async fn insert_run(
+        &self,
+        transaction: &DatabaseTransaction,
+        model_id: i64,
+        made: &Made,
+    ) -> Result<(), DbErr> {
+        let (Some(stats), Some(cost)) = (&made.stats, made.cost) else {
+            return Ok(());
+        };
+        if !self.schema().has_table("ugc_process_runs") {
+            return Ok(());
         }
-        let sql = format!(
-            "SELECT ugc_id FROM ugc_modular_build WHERE ugc_id IN ({}) AND combination_id = 0",
-            super::id_list(ids)
-        );
-        Ok(self.integers::<1>(&sql, []).await?.concat())
-    }
-
-    /// `None` for a build without usable modules.
-    pub async fn set_combination(&self, build: i64, combination: Option<i64>) -> Result<(), DbErr> {
-        self.update_rows(
-            Kind::Modular,
-            &[build],
-            vec![("combination_id", combination.unwrap_or(-1).into())],
-            "",
-        )
-        .await
-        .map(drop)
+        let counts = model_counts(stats);
+        let run = process_run::ActiveModel {
+            id: NotSet,
+            ugc_id: Set(model_id),
+            made_at: Set(unix_now()),
+            options: Set(OPTIONS_USED.into()),
+            process_ms: Set(milliseconds(cost.wall_time)),
+            process_cpu_ms: Set(milliseconds(cost.cpu_time)),
+            hsr_ms: Set(milliseconds(stats.ms.hidden_surfaces.0)),
+            ao_ms: Set(milliseconds(stats.ms.ambient_occlusion.0)),
+            icon_ms: Set(milliseconds(stats.ms.icon.0)),
+            bricks: Set(counts.bricks),
+            triangles_before: Set(counts.triangles_before),
+            triangles: Set(counts.triangles),
+        };
+        let insert = process_run::Entity::insert(run);
+        insert.exec_without_returning(transaction).await?;
+        Ok(())
     }
 }
 
-fn failure_columns(reason: &str) -> Vec<(&'static str, Value)> {
-    // ASCII, since DLU sets no character set and an old MySQL table would refuse anything beyond Latin-1.
-    let escaped = |character: char| {
-        if character.is_ascii() {
-            character.to_string()
-        } else {
-            character.escape_unicode().to_string()
-        }
-    };
-    let mut text: String = crate::platform::logging::one_line(reason)
-        .chars()
-        .take(MAX_ERROR_BYTES)
-        .map(escaped)
-        .collect();
-    text.truncate(MAX_ERROR_BYTES);
-    vec![
-        ("process_error", text.into()),
-        ("processed_at", unix_now().into()),
-        ("bake_ao", 0.into()),
-    ]
+/// `error` is empty if nothing went wrong.
+fn ended_attempt(error: &str) -> Changes {
+    Changes::default()
+        .set(Column::ProcessError, storable_error(error))
+        .set(Column::ProcessedAt, unix_now())
+        .set(Column::BakeAo, 0)
 }
 
-fn counts(stats: &Stats) -> [i64; 3] {
+pub(super) fn leaving_queue(state: State, error: &str) -> Changes {
+    ended_attempt(error)
+        .set(Column::IsOptimized, state.number())
+        .set(Column::Priority, 0)
+        .set(Column::ProcessOptions, "")
+}
+
+fn success(made: &Made) -> Changes {
+    let mut changes = leaving_queue(State::Done, "")
+        .set(Column::BakeAo, i32::from(made.has_baked_light))
+        .set(Column::MadeOptions, OPTIONS_USED)
+        .set(Column::CombinationId, made.folder.id);
+    if let Some(stats) = &made.stats {
+        changes = with_counts(changes, model_counts(stats));
+    }
+    if let Some(cost) = made.cost {
+        changes = changes
+            .set(Column::ProcessMs, milliseconds(cost.wall_time))
+            .set(Column::ProcessCpuMs, milliseconds(cost.cpu_time))
+            .set(Column::ProcessMemoryKb, (cost.memory_bytes / 1024) as i64);
+    }
+    changes
+}
+
+pub(super) fn with_counts(changes: Changes, counts: ModelCounts) -> Changes {
+    changes
+        .set(Column::BrickCount, counts.bricks)
+        .set(Column::TriangleCount, counts.triangles)
+        .set(Column::TriangleCountBefore, counts.triangles_before)
+}
+
+fn model_counts(stats: &Stats) -> ModelCounts {
     let nearest = &stats.lods[0];
-    [
-        stats.bricks,
-        nearest.opaque_after + nearest.transparent,
-        nearest.opaque_before + nearest.transparent,
-    ]
-    .map(|count| count as i64)
+    ModelCounts {
+        bricks: stats.bricks as i64,
+        triangles: (nearest.opaque_after + nearest.transparent) as i64,
+        triangles_before: (nearest.opaque_before + nearest.transparent) as i64,
+    }
 }
 
-fn count_columns(counts: [i64; 3]) -> Vec<(&'static str, Value)> {
-    ["brick_count", "triangle_count", "triangle_count_before"]
-        .into_iter()
-        .zip(counts.map(Value::from))
-        .collect()
+/// One line of ASCII, since DLU sets no character set and an old MySQL table would refuse anything
+/// beyond Latin-1.
+fn storable_error(error: &str) -> String {
+    let mut text = String::new();
+    for character in one_line(error).chars().take(MAX_ERROR_BYTES) {
+        if character.is_ascii() {
+            text.push(character);
+        } else {
+            text.extend(character.escape_unicode());
+        }
+    }
+    text.truncate(MAX_ERROR_BYTES);
+    text
 }
 
-/// Within an unsigned 32-bit column.
+/// At most what an unsigned 32-bit column holds.
 fn milliseconds(duration: Duration) -> i64 {
     duration.as_millis().min(u32::MAX.into()) as i64
-}
-
-fn made_columns(made: &Made) -> Vec<(&'static str, Value)> {
-    let mut columns = vec![
-        ("bake_ao", i32::from(made.baked_light).into()),
-        ("made_options", OPTIONS_USED.into()),
-        ("combination_id", made.folder.id.into()),
-    ];
-    columns.extend(
-        made.stats
-            .iter()
-            .flat_map(|stats| count_columns(counts(stats))),
-    );
-    if let Some(cost) = made.cost {
-        let figures = [
-            milliseconds(cost.wall),
-            milliseconds(cost.cpu),
-            (cost.memory_bytes >> 10) as i64,
-        ];
-        columns.extend(
-            ["process_ms", "process_cpu_ms", "process_memory_kb"]
-                .into_iter()
-                .zip(figures.map(Value::from)),
-        );
-    }
-    columns
-}
-
-fn run_row(id: i64, stats: &Stats, cost: &Cost) -> process_run::ActiveModel {
-    let ([bricks, triangles, triangles_before], stage) =
-        (counts(stats).map(Set), |time: Milliseconds| {
-            Set(milliseconds(time.0))
-        });
-    process_run::ActiveModel {
-        id: NotSet,
-        ugc_id: Set(id),
-        made_at: Set(unix_now()),
-        options: Set(OPTIONS_USED.into()),
-        process_ms: Set(milliseconds(cost.wall)),
-        process_cpu_ms: Set(milliseconds(cost.cpu)),
-        hsr_ms: stage(stats.ms.hidden_surfaces),
-        ao_ms: stage(stats.ms.ambient_occlusion),
-        icon_ms: stage(stats.ms.icon),
-        bricks,
-        triangles_before,
-        triangles,
-    }
 }

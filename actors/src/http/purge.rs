@@ -7,7 +7,6 @@ use std::time::Duration;
 use sea_orm::DbErr;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use ugc_core::modular::Combination;
 
 use super::admin::all_stored;
 use crate::db::Db;
@@ -157,7 +156,7 @@ async fn run(shared: &Shared, kind: Kind, ids: &[i64], request: &Request) -> Res
     match (request.after.as_str(), request.all) {
         ("now", true) => drop(db.reset_all(kind, None).await?),
         ("now", false) => drop(db.reset(kind, &affected(&folders), None).await?),
-        ("gone", false) => drop(give_up(affected(&folders)).await?),
+        ("gone", false) => give_up(affected(&folders)).await?,
         ("gone", true) => {
             let mut ids = db.ids_after(kind, None, i64::MIN, STEP).await?;
             while let Some(&last) = ids.last() {
@@ -177,7 +176,15 @@ async fn folders_of_rows(db: &Db, kind: Kind, ids: &[i64]) -> Result<Vec<(i64, V
     } else {
         Vec::new()
     };
-    let combination = |id: i64| Combination::id_of(&builds.iter().find(|build| build.0 == id)?.2);
+    let combination = |id: i64| {
+        Some(
+            builds
+                .iter()
+                .find(|build| build.item.id == id)?
+                .combination?
+                .id,
+        )
+    };
     Ok(ids
         .iter()
         .map(|&id| {

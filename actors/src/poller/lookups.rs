@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use sea_orm::DbErr;
 use tokio::sync::mpsc::Receiver;
-use ugc_core::modular::Combination;
 
 use super::{LookUp, watched};
 use crate::db::Db;
@@ -47,12 +46,11 @@ pub async fn serve(shared: &Shared, db: &Db, mut waiting: Receiver<LookUp>) {
 async fn answer(shared: &Shared, db: &Db, kind: Kind, lookups: Vec<LookUp>) -> Result<(), DbErr> {
     let ids: Vec<i64> = lookups.iter().map(|lookup| lookup.item.id).collect();
     let (mut answers, mut evicted, mut pending) = (HashMap::new(), Vec::new(), Vec::new());
-    for (id, state, modules) in db.states(kind, &ids).await? {
-        let combination = Combination::id_of(&modules).map(|id| kind.item(id));
+    for row in db.states(kind, &ids).await? {
+        let (id, state, combination) = (row.item.id, row.state, row.combination);
         // The disk is looked at after the row, so a job that ended in between is not taken for an eviction.
-        let stored = combination
-            .into_iter()
-            .chain([kind.item(id)])
+        let stored = row
+            .folders()
             .find(|folder| shared.layout.is_stored(*folder));
         let availability = match (stored, state) {
             (Some(folder), _) => Availability::Stored(folder),

@@ -15,8 +15,8 @@ use ugc_core::formats::checksum::Checksum;
 pub use lookups::Availability;
 pub use upkeep::reload;
 
-use crate::db::{Claim, Claimed, Db, Gate, Outcome};
-use crate::item::{Item, Kind};
+use crate::db::{Claim, ClaimRequest, Claimed, Db, Gate, Holder, Lease, Outcome};
+use crate::item::{FileChecksum, Item, Kind};
 use crate::shared::Shared;
 
 /// No query of ours takes long; one that does is on a connection that died without a word.
@@ -61,7 +61,7 @@ pub struct Record {
 #[rtype("()")]
 pub struct RecordChecksums {
     pub folder: Item,
-    pub checksums: Vec<(&'static str, Checksum)>,
+    pub checksums: Vec<FileChecksum>,
 }
 
 /// A request found no files for this row. If `answer` is dropped, nothing is known.
@@ -167,20 +167,21 @@ async fn poll(shared: &Shared, limit: usize) -> Result<Polled, DbErr> {
         .leases()
         .await?
         .into_iter()
+        .map(|lease| (lease.item, lease.owner))
         .filter(|(_, owner)| *owner != own)
         .partition(|(_, owner)| shared.presence.is_alive(*owner));
     let limit = limit + elsewhere.len();
     let (models, builds) = (
-        db.pending(Kind::Model, gate(shared), limit).await?,
-        db.pending(Kind::Modular, gate(shared), limit).await?,
+        db.due_rows(Kind::Model, gate(shared), limit).await?,
+        db.due_rows(Kind::Modular, gate(shared), limit).await?,
     );
     let has_more = [models.len() == limit, builds.len() == limit];
     // What staff asked for goes first, then cars and rockets, which take a hundredth of a model's time.
-    let (urgent, ordinary): (Vec<_>, Vec<_>) = models.into_iter().partition(|(_, urgent)| *urgent);
+    let (urgent, ordinary): (Vec<_>, Vec<_>) = models.into_iter().partition(|row| row.has_priority);
     let due = [urgent, builds, ordinary]
         .into_iter()
         .flatten()
-        .map(|(item, _)| item)
+        .map(|row| row.item)
         .filter(|item| elsewhere.iter().all(|(taken, _)| taken != item));
     Ok(Polled {
         due: due.collect(),
@@ -216,11 +217,31 @@ impl Handler<ClaimRow> for DbPoller {
             shared.settings().server.max_attempts,
         );
         Box::pin(async move {
-            watched(
-                &shared,
-                ready(&shared).claim(item, gate, alone, max_attempts, &shared.presence),
-            )
-            .await
+            let claim = async {
+                let db = ready(&shared);
+                let owner = shared.presence.id();
+                let existing = db.lease(item).await?;
+                let holder = match existing {
+                    None => Holder::Nobody,
+                    Some(lease) if lease.owner == owner => Holder::Ourselves,
+                    Some(lease) if shared.presence.is_alive(lease.owner) => Holder::LiveServer,
+                    Some(Lease { ran_alone, .. }) => Holder::DeadServer { ran_alone },
+                };
+                let wanted = Lease {
+                    item,
+                    owner,
+                    ran_alone: alone,
+                };
+                db.claim(&ClaimRequest {
+                    wanted,
+                    existing,
+                    holder,
+                    gate,
+                    max_attempts,
+                })
+                .await
+            };
+            watched(&shared, claim).await
         })
     }
 }
@@ -247,13 +268,17 @@ impl Handler<Record> for DbPoller {
                     .filter(|_| !matches!(outcome, Outcome::Abandoned))
                 {
                     Some(md5) => db
-                        .source(claim.item)
+                        .source(claim.lease.item)
                         .await?
                         .is_some_and(|source| Checksum::of(&source).md5 != *md5),
                     None => false,
                 };
-                db.record(&claim, &outcome, source_changed, max_attempts)
-                    .await
+                let outcome = match outcome.clone() {
+                    Outcome::Made(made) if source_changed => Outcome::Outdated { made: Some(made) },
+                    _ if source_changed => Outcome::Outdated { made: None },
+                    outcome => outcome,
+                };
+                db.record(&claim, &outcome, max_attempts).await
             };
             persist(&shared, record).await
         })

@@ -1,6 +1,7 @@
 //! Slow passes that bring rows and files back into step: LXFML rewritten without a reset, columns and tables that
 //! appeared after an item was made, and files whose row is gone.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use sea_orm::DbErr;
@@ -8,11 +9,10 @@ use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 use ugc_core::formats::checksum::Checksum;
-use ugc_core::modular::Combination;
 
 use super::persist;
-use crate::db::Db;
-use crate::item::{Item, Kind, State};
+use crate::db::{Column, Db};
+use crate::item::{FileChecksum, Item, Kind, ModelCounts, State};
 use crate::scheduler::Wake;
 use crate::shared::Shared;
 use crate::storage::layout::{self, Manifest};
@@ -64,7 +64,7 @@ pub async fn rows(shared: &Shared, db: &Db, schema_changed: &Notify) {
 async fn check_models(shared: &Shared, db: &Db, ids: &[i64]) -> Result<Vec<i64>, DbErr> {
     let (recorded, lacking_counts) = (
         db.checksums(Kind::Model, ids).await?,
-        db.lacking_counts(ids).await?,
+        db.models_lacking_counts(ids).await?,
     );
     let mut stale = Vec::new();
     for item in ids.iter().map(|&id| Kind::Model.item(id)) {
@@ -94,11 +94,11 @@ async fn check_models(shared: &Shared, db: &Db, ids: &[i64]) -> Result<Vec<i64>,
             };
             db.set_counts(
                 item.id,
-                [
-                    number(&stats["bricks"]),
-                    triangles("opaqueAfter"),
-                    triangles("opaqueBefore"),
-                ],
+                ModelCounts {
+                    bricks: number(&stats["bricks"]),
+                    triangles: triangles("opaqueAfter"),
+                    triangles_before: triangles("opaqueBefore"),
+                },
             )
             .await?;
         }
@@ -111,12 +111,18 @@ async fn check_builds(shared: &Shared, db: &Db, ids: &[i64]) -> Result<Vec<i64>,
         .states(Kind::Modular, ids)
         .await?
         .into_iter()
-        .map(|(id, state, modules)| (id, state, Combination::id_of(&modules)))
+        .map(|row| {
+            (
+                row.item.id,
+                row.state,
+                row.combination.map(|folder| folder.id),
+            )
+        })
         .collect();
     let combinations: Vec<i64> = builds.iter().filter_map(|build| build.2).collect();
     let (recorded, lacking) = (
         db.checksums(Kind::Modular, &combinations).await?,
-        db.lacking_combination(ids).await?,
+        db.builds_lacking_combination(ids).await?,
     );
     let mut stale = Vec::new();
     for (id, state, combination) in builds {
@@ -138,16 +144,12 @@ async fn reconcile_checksums(
     shared: &Shared,
     db: &Db,
     folder: Item,
-    recorded: &[(i64, String, Checksum)],
+    recorded: &HashMap<i64, Vec<FileChecksum>>,
 ) -> Result<bool, DbErr> {
     if !db.keeps_checksums() {
         return Ok(true);
     }
-    let mut recorded: Vec<(&str, Checksum)> = recorded
-        .iter()
-        .filter(|row| row.0 == folder.id)
-        .map(|row| (row.1.as_str(), row.2.clone()))
-        .collect();
+    let mut recorded = recorded.get(&folder.id).cloned().unwrap_or_default();
     // Read again after each write, in case a job replaced the files meanwhile.
     loop {
         let on_disk = shared.layout.checksums(folder);
@@ -220,7 +222,7 @@ async fn without_rows(shared: &Shared, db: &Db, folders: &[Item]) -> Result<Vec<
     let mut orphans = Vec::new();
     for kind in Kind::ALL
         .into_iter()
-        .filter(|kind| db.has(*kind, "is_optimized"))
+        .filter(|kind| db.has_column(*kind, Column::IsOptimized))
     {
         let ids: Vec<i64> = folders
             .iter()
@@ -231,7 +233,7 @@ async fn without_rows(shared: &Shared, db: &Db, folders: &[Item]) -> Result<Vec<
         let rows = db.states(kind, &ids).await?;
         orphans.extend(
             ids.into_iter()
-                .filter(|id| rows.iter().all(|row| row.0 != *id))
+                .filter(|id| rows.iter().all(|row| row.item.id != *id))
                 .map(|id| kind.item(id)),
         );
     }

@@ -6,7 +6,7 @@ use tokio::sync::Notify;
 use tokio::time::sleep;
 
 use super::watched;
-use crate::db::{self, Db, OpenError};
+use crate::db::{Db, OpenError};
 use crate::scheduler::Wake;
 use crate::settings::{Reloaded, Sources};
 use crate::shared::{Shared, Stop};
@@ -25,12 +25,13 @@ pub async fn connect(shared: &Shared, mut opened: Option<Db>) -> Option<Db> {
                 Some(db) => db,
                 None => Db::open(&settings).await?,
             };
-            let explain = |error| db::explain(&settings, &error);
+            let explain = |error| OpenError::explain(&settings, error);
             db.upgrade().await.map_err(explain)?;
             let web = db.web_values().await.map_err(explain)?;
             Ok((db, web))
         };
-        match attempt.await {
+        let attempt: Result<_, OpenError> = attempt.await;
+        match attempt {
             Ok((db, web)) => {
                 // A reload may have come while we waited.
                 let running = shared.settings();
@@ -47,18 +48,16 @@ pub async fn connect(shared: &Shared, mut opened: Option<Db>) -> Option<Db> {
                 tracing::info!("The database is ready");
                 return Some(db);
             }
-            Err(OpenError::Misconfigured(reason)) => {
-                shared.request_stop(Stop::Failed(reason));
+            Err(reason) if !reason.may_pass() => {
+                shared.request_stop(Stop::Failed(reason.to_string()));
                 return None;
             }
-            Err(OpenError::Unavailable(reason))
-                if !std::mem::replace(&mut has_complained, true) =>
-            {
+            Err(reason) if !std::mem::replace(&mut has_complained, true) => {
                 tracing::warn!(
                     "{reason}. Stored files are served meanwhile, and the server keeps trying"
                 );
             }
-            Err(OpenError::Unavailable(_)) => {}
+            Err(_) => {}
         }
         sleep(CONNECT_INTERVAL).await;
     }
@@ -69,12 +68,7 @@ pub async fn watch(shared: &Shared, db: &Db, schema_changed: &Notify) {
     report_settings(shared, db).await;
     loop {
         sleep(SCHEMA_INTERVAL).await;
-        if watched(shared, async {
-            Ok(db.schema_has_changed().await? && db.upgrade().await?)
-        })
-        .await
-            == Ok(true)
-        {
+        if watched(shared, db.follow_schema()).await == Ok(true) {
             tracing::info!(
                 "The database's schema has changed; what is new in it is used from now on"
             );

@@ -37,15 +37,8 @@ impl Flow {
         let claim = match claim.map_err(|_| MakeError::from(Cancelled))?? {
             Claim::Granted(claim) => claim,
             Claim::Declined => return Ok(()),
-            Claim::GaveUp(reason) => {
-                self.report(
-                    item,
-                    &Outcome::Failed {
-                        reason,
-                        may_retry: false,
-                    },
-                    Duration::ZERO,
-                );
+            Claim::GaveUp { reason } => {
+                self.report(item, &Outcome::Failed { reason }, Duration::ZERO);
                 return Ok(());
             }
         };
@@ -77,14 +70,8 @@ impl Flow {
                     .await;
                 Outcome::NoBricks
             }
-            Err(JobError::Make(MakeError::Input(reason))) => Outcome::Failed {
-                reason,
-                may_retry: false,
-            },
-            Err(JobError::Broke(reason)) => Outcome::Failed {
-                reason,
-                may_retry: true,
-            },
+            Err(JobError::Make(MakeError::Input(reason))) => Outcome::Failed { reason },
+            Err(JobError::Broke(reason)) => Outcome::Crashed { reason },
             Err(JobError::Make(MakeError::Machine(_) | MakeError::Cancelled(_))) => {
                 Outcome::Abandoned
             }
@@ -123,8 +110,8 @@ impl Flow {
 
     fn cost(&self, started: Instant) -> Option<Cost> {
         Some(Cost {
-            wall: started.elapsed(),
-            cpu: self.control.cpu_time(),
+            wall_time: started.elapsed(),
+            cpu_time: self.control.cpu_time(),
             memory_bytes: self.control.memory_bytes(),
         })
     }
@@ -166,17 +153,18 @@ impl Flow {
             checksums,
             notes: stats.remarks(),
             stats: Some(stats),
-            baked_light,
+            has_baked_light: baked_light,
             cost,
         })
     }
 
     async fn make_build(&self, claim: &Claimed, started: Instant) -> Result<Made, JobError> {
-        let combination =
-            Combination::parse(&String::from_utf8_lossy(&self.source(claim.item).await?));
+        let combination = Combination::parse(&String::from_utf8_lossy(
+            &self.source(claim.lease.item).await?,
+        ));
         self.db()
             .set_combination(
-                claim.item.id,
+                claim.lease.item.id,
                 combination.as_ref().ok().map(Combination::id),
             )
             .await?;
@@ -186,7 +174,7 @@ impl Flow {
             folder,
             checksums: self.shared.layout.checksums(folder),
             stats: None,
-            baked_light: false,
+            has_baked_light: false,
             cost: None,
             notes: Vec::new(),
         };
@@ -226,7 +214,7 @@ impl Flow {
             .actors()
             .storage
             .send(RememberBuild {
-                build: claim.item.id,
+                build: claim.lease.item.id,
                 combination: folder.id,
             })
             .await;
@@ -245,11 +233,11 @@ impl Flow {
                 board.totals.empty += 1;
                 (true, MakeError::NoBricks.to_string())
             }
-            Outcome::Failed { reason, .. } => {
+            Outcome::Failed { reason } | Outcome::Crashed { reason } => {
                 board.totals.failed += 1;
                 (false, reason.clone())
             }
-            Outcome::Abandoned => return,
+            Outcome::Abandoned | Outcome::Outdated { .. } => return,
         };
         let (ms, message) = (
             took.as_millis() as u64,

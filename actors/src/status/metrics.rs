@@ -127,7 +127,7 @@ pub fn render(shared: &Shared) -> String {
     let items = pairs.filter_map(|(kind, state)| {
         Some((
             vec![("kind", kind.name().into()), ("state", state.name().into())],
-            counts?[kind as usize][state as usize] as f64,
+            counts?.of_kind(kind).in_state(state) as f64,
         ))
     });
     gauge(

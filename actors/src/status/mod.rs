@@ -9,8 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::db::Counts;
-use crate::item::{Item, Kind, unix_now};
+use crate::item::{Item, Kind, RowCounts, unix_now};
 use crate::platform::machine;
 use crate::shared::Shared;
 
@@ -34,7 +33,7 @@ pub struct Board {
     pub recent: VecDeque<Recent>,
     pub purge: Option<Purge>,
     /// `None` until the database has been counted.
-    pub counts: Option<Counts>,
+    pub counts: Option<RowCounts>,
     pub database_is_up: bool,
     pub master_is_linked: bool,
     /// Why some work is being held back, for each kind.

@@ -9,7 +9,7 @@ use ugc_core::formats::deflate::Chunk;
 use ugc_core::make::{Download, IconFiles, ModelFiles};
 use ugc_core::modular::Combination;
 
-use crate::item::{Item, Kind};
+use crate::item::{FileChecksum, Item, Kind};
 
 /// An item is stored if its folder has this, whose time is when it was made.
 pub const ICON: &str = "icon.png";
@@ -51,7 +51,7 @@ impl Layout {
     }
 
     /// Of those of the item's files that a world tells clients about.
-    pub fn checksums(&self, item: Item) -> Vec<(&'static str, Checksum)> {
+    pub fn checksums(&self, item: Item) -> Vec<FileChecksum> {
         let read = |name: &str| {
             Checksum::from_xml(
                 &std::fs::read(self.folder(item).join(format!("{name}.checksum"))).ok()?,
@@ -60,7 +60,12 @@ impl Layout {
         };
         [GAME_ICON, MESH]
             .into_iter()
-            .filter_map(|name| Some((name, read(name)?)))
+            .filter_map(|name| {
+                Some(FileChecksum {
+                    file: name.into(),
+                    checksum: read(name)?,
+                })
+            })
             .collect()
     }
 }
@@ -93,7 +98,7 @@ pub struct FileSet {
     pub files: Vec<(String, Vec<u8>)>,
     pub manifest: Manifest,
     /// Of the downloads that a world tells clients about.
-    pub checksums: Vec<(&'static str, Checksum)>,
+    pub checksums: Vec<FileChecksum>,
 }
 
 impl FileSet {
@@ -140,7 +145,10 @@ impl FileSet {
             .sd0_chunks
             .insert(name.into(), download.chunks);
         self.checksums
-            .extend((name != PHYSICS).then_some((name, download.checksum)));
+            .extend((name != PHYSICS).then_some(FileChecksum {
+                file: name.into(),
+                checksum: download.checksum,
+            }));
         self
     }
 

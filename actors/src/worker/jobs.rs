@@ -10,7 +10,7 @@ use ugc_core::modular::{self, Assembled, Combination};
 use ugc_core::settings::IconSettings;
 use ugc_core::supervisor::Supervisor;
 
-use crate::db::Presets;
+use crate::db::IconPresets;
 use crate::game_client::GameClient;
 
 /// Well above the mesh of any model within the limits.
@@ -21,7 +21,7 @@ const COPIES_OF_A_MESH: u64 = 3;
 /// What is laid over the icon settings.
 pub enum Overlay {
     /// The dashboard's stored presets.
-    Presets(Presets),
+    Presets(IconPresets),
     /// A preview's values, which stand in for them.
     Values(Map<String, Value>),
 }

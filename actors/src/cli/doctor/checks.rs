@@ -8,7 +8,7 @@ use std::time::Duration;
 use ugc_core::formats::nif;
 
 use super::{Findings, Level};
-use crate::db::Db;
+use crate::db::{Column, Db};
 use crate::game_client::GameClient;
 use crate::http;
 use crate::item::{Kind, State};
@@ -82,18 +82,7 @@ pub async fn server(mut settings: Settings, findings: &mut Findings) -> (Setting
     };
     let mut worlds_answer = false;
     match Db::open(&settings).await {
-        Err(error) => {
-            let reason = error.to_string();
-            findings.add(
-                Level::Error,
-                reason
-                    .split([':', ' '])
-                    .next()
-                    .filter(|word| word.contains('_'))
-                    .unwrap_or(key),
-                &reason,
-            );
-        }
+        Err(error) => findings.add(Level::Error, error.setting(), error),
         Ok(db) => {
             settings = settings.with_dashboard_values(db.web_values().await.unwrap_or_default());
             worlds_answer = database(&settings, &db, key, findings).await;
@@ -140,7 +129,7 @@ fn values(settings: &Settings, findings: &mut Findings) {
 async fn database(settings: &Settings, db: &Db, key: &str, findings: &mut Findings) -> bool {
     let level = match (
         db.keeps_checksums(),
-        db.has(Kind::Model, "process_attempts"),
+        db.has_column(Kind::Model, Column::ProcessAttempts),
     ) {
         (true, _) => "has DLU's later UGC tables",
         (false, true) => "has the UGC processing columns, but not DLU's later tables",
@@ -153,16 +142,14 @@ async fn database(settings: &Settings, db: &Db, key: &str, findings: &mut Findin
             format!("the database cannot be read: {error}; check the user's rights"),
         ),
         Ok(counts) => {
-            let [models, builds] = counts.map(|states| states.iter().sum::<u64>());
+            let models = counts.model.total();
+            let builds = counts.modular.total();
             findings.add(
                 Level::Ok,
                 key,
                 format!("models: {models}, cars and rockets: {builds}; the schema {level}"),
             );
-            let failed: u64 = counts
-                .iter()
-                .map(|states| states[State::Failed as usize])
-                .sum();
+            let failed: u64 = counts.in_state(State::Failed);
             if failed > 0 {
                 findings.add(Level::Warning, key, format!("failed items, models without bricks among them: {failed}. The console says why; once the cause is mended, run `UgcServer remake --failed`"));
             }

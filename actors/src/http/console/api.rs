@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use ugc_core::modular::Combination;
 
 use super::{bad_request, no_such_thing};
-use crate::db::{Db, Filter, Listed};
+use crate::db::{Db, ListedRow, RowFilter};
 use crate::http::admin::{Refusal, refusal};
 use crate::http::json_response;
 use crate::item::{Item, Kind, State, parse_id, unix_now};
@@ -48,15 +48,7 @@ fn ok(body: Value) -> HttpResponse {
 pub fn overview(shared: &Shared) -> HttpResponse {
     let (status, settings) = (status::json(shared), shared.settings());
     let board = shared.board();
-    let by_state = |row: [u64; 4]| {
-        Value::from_iter(State::ALL.map(|state| (state.name(), row[state as usize])))
-    };
-    let pending: u64 = board
-        .counts
-        .iter()
-        .flatten()
-        .map(|row| row[State::Pending as usize])
-        .sum();
+    let pending = board.counts.unwrap_or_default().in_state(State::Pending);
     let settled = board.totals.settled();
     // The pace is measured from when the present run of work began, not over the idle time before it.
     let recent = || {
@@ -79,7 +71,7 @@ pub fn overview(shared: &Shared) -> HttpResponse {
         .chain((!board.database_is_up).then(|| "The game database does not answer.".into()));
     ok(json!({
         "status": status,
-        "counts": board.counts.map(|[models, builds]| json!({ "model": by_state(models), "modular": by_state(builds) })),
+        "counts": board.counts,
         "secondsLeft": seconds_left,
         "history": Vec::from_iter(board.history.iter().copied().chain([(unix_now(), settled)])),
         "problems": Vec::from_iter(problems.chain(settings.remarks.iter().filter(|remark| remark.concern != crate::settings::Concern::Notice).map(|remark| remark.to_string()))),
@@ -91,42 +83,66 @@ pub fn settings(shared: &Shared) -> HttpResponse {
 }
 
 /// The folder that holds the row's files now.
-pub fn stored_folder(shared: &Shared, row: &Listed) -> Option<Item> {
+pub fn stored_folder(shared: &Shared, row: &ListedRow) -> Option<Item> {
     let combination = Combination::id_of(&row.modules);
     combination
         .into_iter()
-        .chain([row.id])
-        .map(|id| row.kind.item(id))
+        .chain([row.item.id])
+        .map(|id| row.item.kind.item(id))
         .find(|folder| shared.layout.is_stored(*folder))
 }
 
-fn described(shared: &Shared, row: &Listed) -> Value {
-    let mut described = json!(row);
+fn described(shared: &Shared, row: &ListedRow) -> Value {
+    let mut described = json!({
+        "kind": row.item.kind,
+        "id": row.item.id.to_string(),
+        "owner": row.owner,
+        "state": row.state,
+        "attempts": row.attempts,
+        "processedAt": row.processed_at,
+        "error": row.error,
+        "modules": row.modules,
+    });
     described["stored"] = stored_folder(shared, row).is_some().into();
     described
+}
+
+#[derive(Deserialize)]
+struct Filter {
+    kind: Option<Kind>,
+    state: Option<State>,
+    #[serde(default)]
+    search: String,
+    before: Option<i64>,
 }
 
 pub async fn items(shared: &Shared, query_string: &str) -> Result<HttpResponse, Refusal> {
     let filter = web::Query::<Filter>::from_query(query_string)
         .map_err(bad_request)?
         .into_inner();
+    let filter = RowFilter {
+        kind: filter.kind,
+        state: filter.state,
+        search: filter.search,
+        before: filter.before,
+    };
     let rows = query(shared, async move |db| db.list(&filter, PAGE + 1).await).await?;
-    let next = (rows.len() > PAGE).then(|| rows[PAGE - 1].id.to_string());
+    let next = (rows.len() > PAGE).then(|| rows[PAGE - 1].item.id.to_string());
     Ok(ok(
         json!({ "items": Vec::from_iter(rows.iter().take(PAGE).map(|row| described(shared, row))), "next": next }),
     ))
 }
 
-pub async fn row(shared: &Shared, item: Item) -> Result<Listed, Refusal> {
-    let filter = Filter {
+pub async fn row(shared: &Shared, item: Item) -> Result<ListedRow, Refusal> {
+    let filter = RowFilter {
         kind: Some(item.kind),
         before: item.id.checked_add(1),
-        ..Filter::default()
+        ..RowFilter::default()
     };
     query(shared, async move |db| db.list(&filter, 1).await)
         .await?
         .pop()
-        .filter(|row| row.id == item.id)
+        .filter(|row| row.item.id == item.id)
         .ok_or_else(no_such_thing)
 }
 

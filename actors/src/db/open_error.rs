@@ -1,0 +1,211 @@
+//! Why the game database cannot be used: a wrong setting, or a server that is not up yet.
+
+use std::path::PathBuf;
+
+use sea_orm::sqlx::error::DatabaseError;
+use sea_orm::sqlx::mysql::MySqlDatabaseError;
+use sea_orm::{DbErr, RuntimeErr};
+
+use crate::settings::{Engine, Settings};
+
+/// SQLite's result codes for busy, locked, an I/O error and a full disk.
+const SQLITE_PASSING_FAULTS: [u32; 4] = [5, 6, 10, 13];
+/// The rest of an extended result code only gives detail.
+const SQLITE_PRIMARY_CODE_MASK: u32 = 0xFF;
+/// MySQL's errors for a wrong password, a host that may not connect, a login method that we lack, a
+/// login that takes no password, an expired password and a locked account.
+const MYSQL_LOGIN_REFUSED: [u16; 6] = [1045, 1130, 1251, 1698, 1862, 4151];
+/// A database that the user may not use, and one that does not exist.
+const MYSQL_NO_DATABASE: [u16; 2] = [1044, 1049];
+/// A missing right on a table, on a column, and on the server.
+const MYSQL_MISSING_RIGHT: [u16; 3] = [1142, 1143, 1227];
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error(
+        "sqlite_database_path: there is no file {}. Correct the setting, or run DLU's master once \
+         so that it creates the database",
+        path.display()
+    )]
+    NoFile { path: PathBuf },
+
+    #[error(
+        "sqlite_database_path: cannot use {}: {message}. It must be DLU's database, and it and its \
+         folder must be writable",
+        path.display()
+    )]
+    UnusableFile { path: PathBuf, message: String },
+
+    #[error(
+        "{setting}: {name} has no table ugc. Name DLU's game database, and run its master once so \
+         that it makes its tables"
+    )]
+    NotAGameDatabase { setting: &'static str, name: String },
+
+    #[error(
+        "{setting} is empty, and database_type is not sqlite. Set the mysql_* keys, or \
+         database_type=sqlite, in {}",
+        ini_file.display()
+    )]
+    EmptySetting {
+        setting: &'static str,
+        ini_file: PathBuf,
+    },
+
+    #[error(
+        "mysql_host = {host:?}: {problem}; expected host, host:port, tcp://host:port or unix://path"
+    )]
+    BadHost { host: String, problem: &'static str },
+
+    #[error(
+        "mysql_username and mysql_password: {host} refused the login of {user:?}: {message}. Use \
+         the login that DLU itself has in sharedconfig.ini"
+    )]
+    LoginRefused {
+        host: String,
+        user: String,
+        message: String,
+    },
+
+    #[error(
+        "mysql_database: {host} has no database {database:?} that {user:?} may use: {message}. \
+         Name the one that DLU itself uses"
+    )]
+    NoDatabase {
+        host: String,
+        database: String,
+        user: String,
+        message: String,
+    },
+
+    #[error(
+        "mysql_username: {user:?} lacks a right ({message}). Grant SELECT, INSERT, UPDATE, DELETE, \
+         CREATE, ALTER and INDEX"
+    )]
+    MissingRight { user: String, message: String },
+
+    #[error("the database does not answer: {0}")]
+    FileSilent(DbErr),
+
+    #[error("{} is not available: {message}", path.display())]
+    FileBusy { path: PathBuf, message: String },
+
+    #[error("mysql_host = {host:?} cannot be reached ({error}); check that the server runs there")]
+    HostUnreachable { host: String, error: DbErr },
+
+    #[error("mysql_host = {host:?} is not ready: {message}")]
+    HostNotReady { host: String, message: String },
+}
+
+impl OpenError {
+    /// Whether waiting may help. If not, only the operator can mend it.
+    pub fn may_pass(&self) -> bool {
+        matches!(
+            self,
+            Self::FileSilent(_)
+                | Self::FileBusy { .. }
+                | Self::HostUnreachable { .. }
+                | Self::HostNotReady { .. }
+        )
+    }
+
+    /// The setting that the operator should look at.
+    pub fn setting(&self) -> &'static str {
+        match self {
+            Self::NotAGameDatabase { setting, .. } | Self::EmptySetting { setting, .. } => setting,
+            Self::NoFile { .. }
+            | Self::UnusableFile { .. }
+            | Self::FileSilent(_)
+            | Self::FileBusy { .. } => "sqlite_database_path",
+            Self::BadHost { .. } | Self::HostUnreachable { .. } | Self::HostNotReady { .. } => {
+                "mysql_host"
+            }
+            Self::LoginRefused { .. } | Self::MissingRight { .. } => "mysql_username",
+            Self::NoDatabase { .. } => "mysql_database",
+        }
+    }
+
+    #[allow(dead_code)]
+    /// Whether the message itself begins with [`OpenError::setting`].
+    pub fn names_its_setting(&self) -> bool {
+        !matches!(self, Self::FileSilent(_) | Self::FileBusy { .. })
+    }
+
+    /// Finds the setting behind an error that came before the first successful use of the database.
+    pub fn explain(settings: &Settings, error: DbErr) -> Self {
+        let Some(reported) = reported_by_engine(&error) else {
+            return match settings.shared.database_type {
+                Engine::Sqlite => Self::FileSilent(error),
+                Engine::MySql => Self::HostUnreachable {
+                    host: settings.shared.mysql_host.clone(),
+                    error,
+                },
+            };
+        };
+        match reported.try_downcast_ref::<MySqlDatabaseError>() {
+            Some(reported) => Self::explain_mysql(settings, reported),
+            None => Self::explain_sqlite(settings, reported),
+        }
+    }
+
+    fn explain_sqlite(settings: &Settings, reported: &dyn DatabaseError) -> Self {
+        let path = settings.path(&settings.shared.sqlite_database_path);
+        let message = reported.message().to_owned();
+        let code = reported.code().and_then(|code| code.parse::<u32>().ok());
+        match code.map(|code| code & SQLITE_PRIMARY_CODE_MASK) {
+            Some(code) if SQLITE_PASSING_FAULTS.contains(&code) => Self::FileBusy { path, message },
+            _ => Self::UnusableFile { path, message },
+        }
+    }
+
+    fn explain_mysql(settings: &Settings, reported: &MySqlDatabaseError) -> Self {
+        let host = settings.shared.mysql_host.clone();
+        let user = settings.shared.mysql_username.clone();
+        let message = reported.message().to_owned();
+        let number = reported.number();
+        if MYSQL_LOGIN_REFUSED.contains(&number) {
+            Self::LoginRefused {
+                host,
+                user,
+                message,
+            }
+        } else if MYSQL_NO_DATABASE.contains(&number) {
+            Self::NoDatabase {
+                host,
+                database: settings.shared.mysql_database.clone(),
+                user,
+                message,
+            }
+        } else if MYSQL_MISSING_RIGHT.contains(&number) {
+            Self::MissingRight { user, message }
+        } else {
+            Self::HostNotReady { host, message }
+        }
+    }
+
+    pub(super) fn not_a_game_database(settings: &Settings) -> Self {
+        match settings.shared.database_type {
+            Engine::Sqlite => {
+                let path = settings.path(&settings.shared.sqlite_database_path);
+                Self::NotAGameDatabase {
+                    setting: "sqlite_database_path",
+                    name: path.display().to_string(),
+                }
+            }
+            Engine::MySql => Self::NotAGameDatabase {
+                setting: "mysql_database",
+                name: settings.shared.mysql_database.clone(),
+            },
+        }
+    }
+}
+
+/// `None` if the engine itself was never reached.
+fn reported_by_engine(error: &DbErr) -> Option<&(dyn DatabaseError + 'static)> {
+    match error {
+        DbErr::Conn(RuntimeErr::SqlxError(error))
+        | DbErr::Exec(RuntimeErr::SqlxError(error))
+        | DbErr::Query(RuntimeErr::SqlxError(error)) => error.as_database_error(),
+        _ => None,
+    }
+}
