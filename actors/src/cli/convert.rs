@@ -1,29 +1,32 @@
 //! `convert`: many model files to files that other tools open.
 
 use std::collections::HashSet;
-use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::json;
-use ugc_core::formats::{deflate, glb, nif};
+use serde::Serialize;
+use ugc_core::formats::{Malformed, deflate, glb, nif};
 use ugc_core::make::{self, Download};
 use ugc_core::settings::MakeSettings;
 use ugc_core::stats::Stats;
 use ugc_core::supervisor;
 
-use super::make::{open_client, read_model, summary, write_files};
+use super::error::ModelError;
+use super::files::{create_folder, find_models, read_model, write_files};
+use super::make::summary;
+use super::overrides::{Overrides, open_client};
 use super::supervisor::CommandSupervisor;
-use super::{Overrides, say};
+use super::{CommandError, say, say_json};
 use crate::game_client::GameClient;
 use crate::platform::logging::one_line;
 use crate::platform::{crash, machine};
+use crate::settings::Settings;
 use crate::storage::layout;
 
-const EXTENSIONS: [&str; 3] = ["lxfml", "lxf", "sd0"];
+const GLB_FILE: &str = "model.glb";
 
 #[derive(Args)]
 pub struct Arguments {
@@ -43,185 +46,222 @@ pub struct Arguments {
     overrides: Overrides,
 }
 
-pub fn run(arguments: &Arguments) -> Result<(), String> {
+pub fn run(arguments: &Arguments) -> Result<(), CommandError> {
     let mut settings = arguments.overrides.load()?;
-    settings.make.model.make_physics |= arguments.hkx;
-    let (client, start) = (open_client(&settings)?, Instant::now());
-    let files = find_models(&arguments.inputs);
-    if files.is_empty() {
-        return Err("found no .lxfml, .lxf or .sd0 file in the folders given".into());
+    if arguments.hkx {
+        settings.make.model.make_physics = true;
     }
-    write_files(&arguments.out, &[])?;
-    let folders: Vec<PathBuf> = unique_names(&files)
-        .into_iter()
-        .map(|name| arguments.out.join(name))
-        .collect();
+    let converter = Converter {
+        client: open_client(&settings)?,
+        supervisor: CommandSupervisor::new(thread_count(&settings)),
+        settings: settings.make,
+    };
 
-    let bar = ProgressBar::new(files.len() as u64).with_style(
-        ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")
-            .map_err(|error| error.to_string())?,
-    );
-    let threads = CommandSupervisor::new(if settings.server.worker_threads == 0 {
-        machine::cores().ceil() as usize
-    } else {
-        settings.server.worker_threads
-    });
-    let results = supervisor::map(&threads, files.len(), |index| {
-        let converted = catch_unwind(AssertUnwindSafe(|| {
-            convert(
-                &client,
-                &settings.make,
-                &files[index],
-                &folders[index],
-                &threads,
-            )
-        }));
-        let result = converted.unwrap_or_else(|panic| {
-            Err(format!(
-                "converting it crashed, which is a bug: {}",
-                crash::panic_message(&*panic)
-            ))
-        });
-        let line = |text: String| one_line(&format!("{}: {text}", files[index].display()));
-        match &result {
-            _ if arguments.json => {}
-            Ok(stats) => bar.suspend(|| {
-                say(line(format!(
-                    "made {}: {}",
-                    folders[index].display(),
-                    summary(stats)
-                )))
-            }),
-            Err(reason) => bar.suspend(|| eprintln!("failed: {}", line(reason.clone()))),
+    let start = Instant::now();
+    let tasks = plan(find_models(&arguments.inputs), &arguments.out);
+    if tasks.is_empty() {
+        return Err(CommandError::NoModelsFound);
+    }
+    create_folder(&arguments.out)?;
+
+    let progress = progress_bar(tasks.len());
+    let models = supervisor::map(&converter.supervisor, tasks.len(), |index| {
+        let task = &tasks[index];
+        let model = ModelReport::new(task, converter.convert_catching_panics(task));
+        if !arguments.json {
+            progress.suspend(|| model.print());
         }
-        bar.inc(1);
-        result
+        progress.inc(1);
+        model
     });
-    bar.finish_and_clear();
+    progress.finish_and_clear();
 
-    let results = results.map_err(|error| error.to_string())?;
-    let failed = results.iter().filter(|result| result.is_err()).count();
-    let (converted, seconds) = (results.len() - failed, start.elapsed().as_secs_f64());
+    let report = Report::new(models?, start);
     if arguments.json {
-        let describe = |(index, result): (usize, &Result<Stats, String>)| match result {
-            Ok(stats) => {
-                json!({ "input": files[index].to_string_lossy(), "ok": true, "output": folders[index].to_string_lossy(), "stats": stats })
-            }
-            Err(reason) => {
-                json!({ "input": files[index].to_string_lossy(), "ok": false, "error": reason })
-            }
-        };
-        say(
-            json!({ "converted": converted, "failed": failed, "seconds": seconds, "models": Vec::from_iter(results.iter().enumerate().map(describe)) }),
-        );
+        say_json(&report);
     } else {
-        say(format_args!(
-            "Converted {converted} of {} models in {seconds:.1} s",
-            results.len()
+        report.print_totals();
+    }
+    if report.failed > 0 {
+        return Err(CommandError::ModelsFailed {
+            failed: report.failed,
+            total: report.models.len(),
+        });
+    }
+    Ok(())
+}
+
+/// Unlike the server, which leaves half the cores to the game, this takes all by default.
+fn thread_count(settings: &Settings) -> usize {
+    match settings.server.worker_threads {
+        0 => machine::cores().ceil() as usize,
+        count => count,
+    }
+}
+
+fn progress_bar(model_count: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")
+        .expect("the template is well formed");
+    ProgressBar::new(model_count as u64).with_style(style)
+}
+
+/// A model file, and the folder that its files go to.
+struct Task {
+    file: PathBuf,
+    folder: PathBuf,
+}
+
+/// Gives each file a folder under `out` with its own name, numbered where two would meet on a file
+/// system that ignores case.
+fn plan(files: Vec<PathBuf>, out: &Path) -> Vec<Task> {
+    let mut taken = HashSet::new();
+    let mut tasks = Vec::new();
+    for file in files {
+        let stem = folder_name(&file);
+        let mut name = stem.clone();
+        let mut number = 1;
+        while !taken.insert(name.to_lowercase()) {
+            number += 1;
+            name = format!("{stem}-{number}");
+        }
+        let folder = out.join(name);
+        tasks.push(Task { file, folder });
+    }
+    tasks
+}
+
+fn folder_name(file: &Path) -> String {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    // Windows drops these from the end of a name, and `..` would lead out of the folder.
+    match stem.trim_end_matches(['.', ' ']) {
+        "" => "model".to_owned(),
+        name => name.to_owned(),
+    }
+}
+
+struct Converter {
+    client: GameClient,
+    settings: MakeSettings,
+    supervisor: CommandSupervisor,
+}
+
+impl Converter {
+    fn convert_catching_panics(&self, task: &Task) -> Result<Stats, ModelError> {
+        match catch_unwind(AssertUnwindSafe(|| self.convert(task))) {
+            Ok(result) => result,
+            Err(panic) => Err(ModelError::Panicked {
+                message: crash::panic_message(&*panic).to_owned(),
+            }),
+        }
+    }
+
+    fn convert(&self, task: &Task) -> Result<Stats, ModelError> {
+        /// A file has no row, and so no id to seed its colour variation.
+        const ID: i64 = 0;
+        const NEAREST_LEVEL: usize = 0;
+        let source = read_model(&task.file, &self.settings.limits)?;
+        let library = &self.client.library;
+        let model = make::model(library, &source, ID, &self.settings, &self.supervisor)?;
+        // The source may be as large as a mesh, and is not needed beside the copies below.
+        drop(source);
+
+        let mesh = uncompressed(&model.nif)?;
+        let glb = glb::write(&nif::read(&mesh, NEAREST_LEVEL)?);
+        let mut files = vec![
+            (GLB_FILE, glb),
+            (layout::MESH, mesh),
+            (layout::GAME_ICON, uncompressed(&model.icon.dds)?),
+            (layout::ICON, model.icon.png),
+            (layout::STATS, serde_json::to_vec_pretty(&model.stats)?),
+        ];
+        if let Some(hkx) = &model.hkx {
+            files.push((layout::PHYSICS, uncompressed(hkx)?));
+        }
+        write_files(&task.folder, files)?;
+        Ok(model.stats)
+    }
+}
+
+fn uncompressed(download: &Download) -> Result<Vec<u8>, Malformed> {
+    deflate::gunzip(&download.gzip, usize::MAX)
+}
+
+/// What `--json` prints.
+#[derive(Serialize)]
+struct Report {
+    converted: usize,
+    failed: usize,
+    seconds: f64,
+    /// In the order in which the files were found.
+    models: Vec<ModelReport>,
+}
+
+impl Report {
+    fn new(models: Vec<ModelReport>, start: Instant) -> Self {
+        let converted = models.iter().filter(|model| model.ok).count();
+        Self {
+            converted,
+            failed: models.len() - converted,
+            seconds: start.elapsed().as_secs_f64(),
+            models,
+        }
+    }
+
+    fn print_totals(&self) {
+        say(format!(
+            "Converted {} of {} models in {:.1} s",
+            self.converted,
+            self.models.len(),
+            self.seconds
         ));
     }
-    if failed == 0 {
-        Ok(())
-    } else {
-        Err(format!("{failed} of {} models failed", results.len()))
-    }
 }
 
-fn convert(
-    client: &GameClient,
-    settings: &MakeSettings,
-    file: &Path,
-    folder: &Path,
-    threads: &CommandSupervisor,
-) -> Result<Stats, String> {
-    let model = make::model(
-        &client.library,
-        &read_model(file, &settings.limits)?,
-        0,
-        settings,
-        threads,
-    )
-    .map_err(|error| error.to_string())?;
-    let plain =
-        |download: &Download| deflate::gunzip(&download.gzip, usize::MAX).map_err(|error| error.0);
-    let mesh = plain(&model.nif)?;
-    let mut files = vec![
-        (
-            "model.glb".to_owned(),
-            glb::write(&nif::read(&mesh, 0).map_err(|error| error.0)?),
-        ),
-        (layout::MESH.into(), mesh),
-        (layout::GAME_ICON.into(), plain(&model.icon.dds)?),
-        (layout::ICON.into(), model.icon.png),
-        (
-            layout::STATS.into(),
-            serde_json::to_vec_pretty(&model.stats).map_err(|error| error.to_string())?,
-        ),
-    ];
-    files.extend(
-        model
-            .hkx
-            .as_ref()
-            .map(plain)
-            .transpose()?
-            .map(|hkx| (layout::PHYSICS.into(), hkx)),
-    );
-    write_files(folder, &files).map(|()| model.stats)
+#[derive(Serialize)]
+struct ModelReport {
+    input: String,
+    ok: bool,
+    #[serde(flatten)]
+    outcome: Outcome,
 }
 
-/// Each file once, in a fixed order. What cannot be read is listed too, so that it is reported.
-pub fn find_models(inputs: &[PathBuf]) -> Vec<PathBuf> {
-    let (mut files, mut seen) = (Vec::new(), HashSet::new());
-    let mut stack: Vec<PathBuf> = inputs.iter().rev().cloned().collect();
-    while let Some(path) = stack.pop() {
-        // This also ends loops of links.
-        if !seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
-            continue;
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Outcome {
+    Made { output: String, stats: Box<Stats> },
+    Failed { error: String },
+}
+
+impl ModelReport {
+    fn new(task: &Task, result: Result<Stats, ModelError>) -> Self {
+        let ok = result.is_ok();
+        let outcome = match result {
+            Ok(stats) => Outcome::Made {
+                output: task.folder.display().to_string(),
+                stats: Box::new(stats),
+            },
+            Err(error) => Outcome::Failed {
+                error: error.to_string(),
+            },
+        };
+        Self {
+            input: task.file.display().to_string(),
+            ok,
+            outcome,
         }
-        let Ok(entries) = fs::read_dir(&path) else {
-            files.push(path);
-            continue;
-        };
-        let is_model = |path: &Path| {
-            path.extension().is_some_and(|extension| {
-                EXTENSIONS
-                    .iter()
-                    .any(|known| extension.eq_ignore_ascii_case(known))
-            })
-        };
-        let visible = entries
-            .flatten()
-            .filter(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
-        let mut children: Vec<PathBuf> = visible
-            .map(|entry| entry.path())
-            .filter(|path| path.is_dir() || is_model(path))
-            .collect();
-        children.sort_unstable();
-        stack.extend(children.into_iter().rev());
     }
-    files
-}
 
-/// The files' names without extension, numbered where they would meet on a file system that ignores case.
-fn unique_names(files: &[PathBuf]) -> Vec<String> {
-    let stem = |file: &PathBuf| {
-        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        Some(stem.trim_end_matches(['.', ' ']))
-            .filter(|stem| !stem.is_empty())
-            .unwrap_or("model")
-            .to_owned()
-    };
-    let mut taken = HashSet::new();
-    let free_name = |stem: String| {
-        (1..)
-            .map(|number| {
-                if number == 1 {
-                    stem.clone()
-                } else {
-                    format!("{stem}-{number}")
-                }
-            })
-            .find(|name| taken.insert(name.to_lowercase()))
-    };
-    files.iter().map(stem).filter_map(free_name).collect()
+    fn print(&self) {
+        let input = &self.input;
+        match &self.outcome {
+            Outcome::Made { output, stats } => {
+                let line = format!("{input}: made {output}: {}", summary(stats));
+                say(one_line(&line));
+            }
+            Outcome::Failed { error } => {
+                let line = format!("failed: {input}: {error}");
+                eprintln!("{}", one_line(&line));
+            }
+        }
+    }
 }

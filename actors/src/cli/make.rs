@@ -1,20 +1,20 @@
 //! `make-model` and `make-modular`: one server job's work, without the database.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
 use ugc_core::formats::checksum::Checksum;
 use ugc_core::make;
 use ugc_core::modular::Combination;
-use ugc_core::settings::InputLimits;
 use ugc_core::stats::Stats;
 
+use super::error::ModelError;
+use super::files::{read_model, write_files};
+use super::overrides::{Overrides, open_client};
 use super::supervisor::CommandSupervisor;
-use super::{Overrides, say};
+use super::{CommandError, say};
 use crate::db::IconPresets;
-use crate::game_client::GameClient;
 use crate::settings::{BACK_END_WORDS, Settings, back_end_notice};
 use crate::storage::layout::FileSet;
 use crate::worker::jobs::{self, Overlay};
@@ -49,120 +49,89 @@ struct Common {
     overrides: Overrides,
 }
 
-fn back_end_word(word: &str) -> Result<String, String> {
-    match BACK_END_WORDS
-        .iter()
-        .any(|known| known.eq_ignore_ascii_case(word))
-    {
-        true => Ok(word.into()),
-        false => Err(
-            "that is no back end of DLU's own server; a setting is given as --set key=value".into(),
-        ),
-    }
-}
+pub fn model(arguments: &ModelArguments) -> Result<(), CommandError> {
+    let ModelArguments { file, common, id } = arguments;
+    let settings = common.load_settings()?;
+    let client = open_client(&settings)?;
+    let supervisor = CommandSupervisor::new(settings.worker_count());
 
-impl Common {
-    fn prepare(&self) -> Result<(Settings, GameClient, CommandSupervisor), String> {
-        if !self.words.is_empty() {
-            eprintln!("notice: {}", back_end_notice(&self.words.join(" ")));
-        }
-        let settings = self.overrides.load()?;
-        let (client, threads) = (
-            open_client(&settings)?,
-            CommandSupervisor::new(settings.worker_count()),
-        );
-        Ok((settings, client, threads))
-    }
-}
-
-pub fn open_client(settings: &Settings) -> Result<GameClient, String> {
-    let client =
-        GameClient::open(settings).map_err(|reason| format!("{reason}. Or pass --client"))?;
-    client
-        .warning()
-        .inspect(|warning| eprintln!("warning: {warning}"));
-    Ok(client)
-}
-
-pub fn read_model(path: &Path, limits: &InputLimits) -> Result<Vec<u8>, String> {
-    use std::io::Read;
-    let (mut bytes, limit) = (Vec::new(), limits.max_lxfml_bytes());
-    fs::File::open(path)
-        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|error| format!("cannot read it: {error}"))?;
-    if bytes.len() > limit {
-        Err(format!(
-            "it is larger than max_lxfml_mb ({})",
-            limits.max_lxfml_mb
-        ))
-    } else {
-        Ok(bytes)
-    }
-}
-
-pub fn write_files(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<(), String> {
-    let written = fs::create_dir_all(folder).and_then(|()| {
-        files
-            .iter()
-            .try_for_each(|(name, content)| fs::write(folder.join(name), content))
-    });
-    written.map_err(|error| format!("cannot write in {}: {error}", folder.display()))
-}
-
-pub fn summary(stats: &Stats) -> String {
-    let nearest = &stats.lods[0];
-    let (after, before) = (
-        nearest.opaque_after + nearest.transparent,
-        nearest.opaque_before + nearest.transparent,
-    );
-    let remarks: String = stats
-        .remarks()
-        .iter()
-        .map(|remark| format!("; {remark}"))
-        .collect();
-    format!(
-        "{} bricks, {after} triangles from {before}, in {} ms{remarks}",
-        stats.bricks,
-        stats.ms.total.0.as_millis()
-    )
-}
-
-pub fn model(ModelArguments { file, common, id }: &ModelArguments) -> Result<(), String> {
-    let (settings, client, threads) = common.prepare()?;
-    let about_file = |reason: String| format!("{}: {reason}", file.display());
-    let source = read_model(file, &settings.make.limits).map_err(about_file)?;
-    let model = make::model(&client.library, &source, *id, &settings.make, &threads)
-        .map_err(|error| about_file(error.to_string()))?;
+    let source = read_model(file, &settings.make.limits).map_err(|error| error.in_file(file))?;
+    let model = make::model(&client.library, &source, *id, &settings.make, &supervisor)
+        .map_err(|error| ModelError::Make(error).in_file(file))?;
     let summary = summary(&model.stats);
-    write_files(
-        &common.folder,
-        &FileSet::of_model(model, Checksum::of(&source).md5).into_files(),
-    )?;
-    say(format_args!("Made {}: {summary}", common.folder.display()));
+    let files = FileSet::of_model(model, Checksum::of(&source).md5);
+    write_files(&common.folder, files.into_files())?;
+    say(format!("Made {}: {summary}", common.folder.display()));
     Ok(())
 }
 
-pub fn modular(ModularArguments { modules, common }: &ModularArguments) -> Result<(), String> {
-    let ((settings, client, threads), start) = (common.prepare()?, Instant::now());
-    let combination = Combination::parse(modules).map_err(|error| error.to_string())?;
+pub fn modular(arguments: &ModularArguments) -> Result<(), CommandError> {
+    let ModularArguments { modules, common } = arguments;
+    let settings = common.load_settings()?;
+    let client = open_client(&settings)?;
+    let supervisor = CommandSupervisor::new(settings.worker_count());
+
+    let start = Instant::now();
+    let combination = Combination::parse(modules)?;
+    let no_presets = Overlay::Presets(IconPresets::new());
     let icon = jobs::draw_build(
         &client,
         &combination,
         settings.make.icon,
-        &Overlay::Presets(IconPresets::new()),
-        &threads,
-    )
-    .map_err(|error| error.to_string())?;
-    let notes: String = icon.notes.iter().map(|note| format!("; {note}")).collect();
-    write_files(
-        &common.folder,
-        &FileSet::of_combination(icon.files, &combination, icon.build_type).into_files(),
+        &no_presets,
+        &supervisor,
     )?;
-    say(format_args!(
-        "Made {}: the icon of {}, in {} ms{notes}",
-        common.folder.display(),
+    let files = FileSet::of_combination(icon.files, &combination, icon.build_type);
+    write_files(&common.folder, files.into_files())?;
+
+    let summary = format!(
+        "the icon of {}, in {} ms",
         combination.key(),
         start.elapsed().as_millis()
-    ));
+    );
+    let summary = with_notes(summary, &icon.notes);
+    say(format!("Made {}: {summary}", common.folder.display()));
     Ok(())
+}
+
+/// One line on a model that was made.
+pub fn summary(stats: &Stats) -> String {
+    let nearest = &stats.lods[0];
+    let triangles_before = nearest.opaque_before + nearest.transparent;
+    let triangles_after = nearest.opaque_after + nearest.transparent;
+    let summary = format!(
+        "{} bricks, {triangles_after} triangles from {triangles_before}, in {} ms",
+        stats.bricks,
+        stats.ms.total.0.as_millis()
+    );
+    with_notes(summary, &stats.remarks())
+}
+
+fn with_notes(mut line: String, notes: &[String]) -> String {
+    for note in notes {
+        line += "; ";
+        line += note;
+    }
+    line
+}
+
+impl Common {
+    fn load_settings(&self) -> Result<Settings, CommandError> {
+        if !self.words.is_empty() {
+            eprintln!("notice: {}", back_end_notice(&self.words.join(" ")));
+        }
+        self.overrides.load()
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("that is no back end of DLU's own server; a setting is given as --set key=value")]
+struct UnknownBackEnd;
+
+fn back_end_word(word: &str) -> Result<String, UnknownBackEnd> {
+    if BACK_END_WORDS.contains(&word.to_ascii_lowercase().as_str()) {
+        Ok(word.to_owned())
+    } else {
+        Err(UnknownBackEnd)
+    }
 }

@@ -1,8 +1,10 @@
 //! `remake`: resets rows, which a running server then finds by polling.
 
 use clap::{ArgGroup, Args};
+use sea_orm::DbErr;
 
-use super::{runtime, say};
+use super::error::RemakeError;
+use super::{CommandError, runtime, say};
 use crate::db::Db;
 use crate::item::{Kind, State};
 use crate::settings::Settings;
@@ -24,48 +26,55 @@ pub struct Arguments {
     kind: Option<Kind>,
 }
 
-pub fn run(arguments: &Arguments) -> Result<(), String> {
-    let settings = Settings::load().map_err(|error| error.to_string())?;
-    runtime()?.block_on(async {
-        let db = Db::open(&settings)
-            .await
-            .map_err(|error| error.to_string())?;
-        let result = reset(&db, arguments).await;
-        db.close().await;
-        result
-    })
+impl Arguments {
+    fn includes(&self, kind: Kind) -> bool {
+        self.kind.is_none_or(|wanted| wanted == kind)
+    }
 }
 
-async fn reset(db: &Db, arguments: &Arguments) -> Result<(), String> {
-    let failure = |error| format!("the database failed: {error}; try again");
-    let kinds = || {
-        Kind::ALL
-            .into_iter()
-            .filter(|&kind| arguments.kind.is_none_or(|wanted| wanted == kind))
-    };
-    let mut unknown = arguments.ids.clone();
-    for kind in kinds() {
-        let found = db.states(kind, &arguments.ids).await.map_err(failure)?;
-        unknown.retain(|id| found.iter().all(|row| row.item.id != *id));
+pub fn run(arguments: &Arguments) -> Result<(), CommandError> {
+    let settings = Settings::load()?;
+    runtime()?.block_on(async {
+        let db = Db::open(&settings).await?;
+        let result = remake(&db, arguments).await;
+        db.close().await;
+        result
+    })?;
+    Ok(())
+}
+
+async fn remake(db: &Db, arguments: &Arguments) -> Result<(), RemakeError> {
+    if let Some(id) = first_unknown_id(db, arguments).await? {
+        return Err(RemakeError::UnknownId { id });
     }
-    if let Some(id) = unknown.first() {
-        return Err(format!(
-            "no model, car or rocket that the server knows has the id {id}; nothing was reset"
-        ));
-    }
-    let mut counts = [0; 2];
-    for kind in kinds() {
-        let reset = if arguments.ids.is_empty() {
-            db.reset_all(kind, arguments.failed.then_some(State::Failed))
-                .await
-        } else {
-            db.reset(kind, &arguments.ids, None).await
-        };
-        counts[kind as usize] = reset.map_err(failure)?;
-    }
-    say(format_args!(
-        "Back in the queue: models {}, cars and rockets {}",
-        counts[0], counts[1]
+    let models = reset(db, Kind::Model, arguments).await?;
+    let builds = reset(db, Kind::Modular, arguments).await?;
+    say(format!(
+        "Back in the queue: models {models}, cars and rockets {builds}"
     ));
     Ok(())
+}
+
+async fn first_unknown_id(db: &Db, arguments: &Arguments) -> Result<Option<i64>, DbErr> {
+    let mut unknown = arguments.ids.clone();
+    for kind in Kind::ALL {
+        if arguments.includes(kind) {
+            let rows = db.states(kind, &arguments.ids).await?;
+            unknown.retain(|id| rows.iter().all(|row| row.item.id != *id));
+        }
+    }
+    Ok(unknown.first().copied())
+}
+
+/// Returns how many rows of that kind it has reset.
+async fn reset(db: &Db, kind: Kind, arguments: &Arguments) -> Result<u64, DbErr> {
+    if !arguments.includes(kind) {
+        Ok(0)
+    } else if arguments.all {
+        db.reset_all(kind, None).await
+    } else if arguments.failed {
+        db.reset_all(kind, Some(State::Failed)).await
+    } else {
+        db.reset(kind, &arguments.ids, None).await
+    }
 }

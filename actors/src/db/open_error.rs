@@ -125,7 +125,6 @@ impl OpenError {
         }
     }
 
-    #[allow(dead_code)]
     /// Whether the message itself begins with [`OpenError::setting`].
     pub fn names_its_setting(&self) -> bool {
         !matches!(self, Self::FileSilent(_) | Self::FileBusy { .. })

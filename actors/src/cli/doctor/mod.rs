@@ -1,16 +1,20 @@
 //! `doctor`: finds set-up mistakes, and names the key and the remedy for each. It changes nothing.
 
 pub mod boot_cfg;
-mod checks;
+mod client;
+mod database;
+mod findings;
+mod output_folder;
+mod ports;
+mod settings;
 
 use std::path::PathBuf;
 
 use clap::Args;
 use serde::Serialize;
-use serde_json::json;
 
-use super::{runtime, say};
-use crate::platform::logging::one_line;
+use self::findings::{Finding, Findings, Level};
+use super::{CommandError, runtime, say, say_json};
 use crate::settings::Settings;
 
 #[derive(Args)]
@@ -23,105 +27,84 @@ pub struct Arguments {
     json: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    Ok,
-    /// Limits a feature.
-    Warning,
-    Error,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Finding {
-    pub level: Level,
-    /// The setting to look at.
-    pub key: String,
-    pub message: String,
-}
-
-#[derive(Default)]
-pub struct Findings(pub Vec<Finding>);
-
-impl Findings {
-    fn add(&mut self, level: Level, key: &str, message: impl ToString) {
-        self.0.push(Finding {
-            level,
-            key: key.into(),
-            message: message.to_string(),
-        });
-    }
-
-    fn count(&self, level: Level) -> usize {
-        self.0
-            .iter()
-            .filter(|finding| finding.level == level)
-            .count()
-    }
-}
-
-pub fn run(arguments: &Arguments) -> Result<(), String> {
-    let mut findings = Findings::default();
-    let mut lines = Vec::new();
-    match Settings::load() {
-        Err(reason) => findings.add(Level::Error, "settings", reason),
-        Ok(settings) => {
-            // The client database is read by blocking code, which cannot run within the runtime.
-            checks::client(&settings, &mut findings);
-            let (settings, worlds_answer) =
-                runtime()?.block_on(checks::server(settings, &mut findings));
-            let server = boot_cfg::Server::of(&settings, worlds_answer);
-            lines = server.lines();
-            if let Some(path) = &arguments.boot_cfg {
-                match std::fs::read(path) {
-                    Ok(bytes) => boot_cfg::check(&bytes, &server, &mut findings),
-                    Err(error) => findings.add(
-                        Level::Error,
-                        "--boot-cfg",
-                        format!(
-                            "cannot read {}: {error}; it lies beside legouniverse.exe",
-                            path.display()
-                        ),
-                    ),
-                }
-            }
-        }
-    }
-
-    let (errors, warnings) = (findings.count(Level::Error), findings.count(Level::Warning));
+pub fn run(arguments: &Arguments) -> Result<(), CommandError> {
+    let report = examine(arguments)?;
     if arguments.json {
-        say(
-            json!({ "ok": errors == 0, "errors": errors, "warnings": warnings, "findings": findings.0, "bootCfg": lines }),
-        );
+        say_json(&report);
     } else {
-        for Finding {
-            level,
-            key,
-            message,
-        } in &findings.0
-        {
-            let prefix = if message.starts_with(key.as_str()) {
-                String::new()
-            } else {
-                format!("{key}: ")
-            };
-            say(format_args!(
-                "{:<8}{}",
-                ["ok", "warning", "ERROR"][*level as usize],
-                one_line(&(prefix + message))
-            ));
-        }
-        if !lines.is_empty() {
-            say(format_args!(
-                "\nFor players' boot.cfg; every line there must end in a comma:\n\n{}",
-                lines.join("\n")
-            ));
-        }
-        say(format_args!("\nErrors: {errors}. Warnings: {warnings}."));
+        report.print();
     }
-    if errors == 0 {
-        Ok(())
-    } else {
-        Err("the set-up has errors".into())
+    if !report.ok {
+        return Err(CommandError::SetUpHasErrors);
+    }
+    Ok(())
+}
+
+fn examine(arguments: &Arguments) -> Result<Report, CommandError> {
+    let mut findings = Findings::default();
+    let settings = match Settings::load() {
+        Ok(settings) => settings,
+        Err(error) => {
+            findings.error(error.setting(), &error);
+            return Ok(Report::new(findings, Vec::new()));
+        }
+    };
+    // The client database is read by blocking code, which cannot run within the runtime.
+    client::check(&settings, &mut findings);
+    let server = runtime()?.block_on(check_server(settings, &mut findings));
+    if let Some(path) = &arguments.boot_cfg {
+        boot_cfg::check_file(path, &server, &mut findings);
+    }
+    Ok(Report::new(findings, server.lines()))
+}
+
+/// Returns the server as players' clients must address it. Both the database and the ports need
+/// the runtime.
+async fn check_server(settings: Settings, findings: &mut Findings) -> boot_cfg::Server {
+    let installation = database::check(settings, findings).await;
+    let settings = &installation.settings;
+    settings::check(settings, findings);
+    output_folder::check(settings, findings);
+    ports::check(settings, findings);
+    boot_cfg::Server::of(settings, installation.worlds_answer)
+}
+
+/// What `--json` prints.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Report {
+    /// Whether there are no errors.
+    ok: bool,
+    errors: usize,
+    warnings: usize,
+    findings: Vec<Finding>,
+    /// The lines that players need in their `boot.cfg`; none if the settings cannot be read.
+    boot_cfg: Vec<String>,
+}
+
+impl Report {
+    fn new(findings: Findings, boot_cfg: Vec<String>) -> Self {
+        let errors = findings.count(Level::Error);
+        Self {
+            ok: errors == 0,
+            errors,
+            warnings: findings.count(Level::Warning),
+            findings: findings.into_list(),
+            boot_cfg,
+        }
+    }
+
+    fn print(&self) {
+        for finding in &self.findings {
+            say(finding);
+        }
+        if !self.boot_cfg.is_empty() {
+            say("\nFor players' boot.cfg; every line there must end in a comma:\n");
+            say(self.boot_cfg.join("\n"));
+        }
+        say(format!(
+            "\nErrors: {}. Warnings: {}.",
+            self.errors, self.warnings
+        ));
     }
 }

@@ -1,0 +1,112 @@
+//! Whether a `boot.cfg` leads the client to this server: its host, its port and its folder.
+
+use ugc_core::formats::text::excerpt;
+
+use super::reader::{BootCfg, SERVER_DIR, SERVER_IP, SERVER_PORT};
+use super::{Findings, Level, MAX_QUOTED, Server};
+use crate::http::public::routes::{Route, Router};
+
+const MAX_QUOTED_PORT: usize = 20;
+// What a client asks for under its folder.
+const SAMPLE_PATH_WITH_3D_SERVICES: &str = "UGCC1/3DOPTIMIZED/15.nif.gz";
+const SAMPLE_PATH_WITHOUT_3D_SERVICES: &str = "BrickModels/UserMade/005/5.nif.sd0";
+
+/// An entry that is wrong or missing, and the line to write in its place.
+struct Mistake {
+    level: Level,
+    key: &'static str,
+    problem: String,
+    right_line: String,
+}
+
+pub fn check(file: &BootCfg, server: &Server, findings: &mut Findings) {
+    let mistakes = [
+        check_host(file, server),
+        check_port(file, server),
+        check_folder(file, server),
+    ];
+    for mistake in mistakes.into_iter().flatten() {
+        let message = format!("{}; write {}", mistake.problem, mistake.right_line);
+        findings.add(mistake.level, mistake.key, message);
+    }
+}
+
+fn check_host(file: &BootCfg, server: &Server) -> Option<Mistake> {
+    let mistake = |level, problem| Mistake {
+        level,
+        key: SERVER_IP,
+        problem,
+        right_line: server.host_line(),
+    };
+    let Some(host) = file.host() else {
+        let problem = "no address is given".to_owned();
+        return Some(mistake(level_of_mistakes(file, server), problem));
+    };
+    let quoted = excerpt(host, MAX_QUOTED);
+    // The angle bracket is that of our own placeholder, pasted as it was printed.
+    if host.contains([':', '/', '<']) || host == "0.0.0.0" {
+        let problem = format!(
+            "{quoted} is nothing to connect to: give a name or an IPv4 address, without http:// or \
+             a port"
+        );
+        return Some(mistake(level_of_mistakes(file, server), problem));
+    }
+    if !server.may_be_at(host) {
+        let problem = format!(
+            "the client downloads from {quoted}, which may not be this machine, and a player who \
+             cannot connect is logged out"
+        );
+        return Some(mistake(Level::Warning, problem));
+    }
+    None
+}
+
+fn check_port(file: &BootCfg, server: &Server) -> Option<Mistake> {
+    if file.port().parse() == Ok(server.port) {
+        return None;
+    }
+    let quoted = excerpt(file.port(), MAX_QUOTED_PORT);
+    Some(Mistake {
+        level: level_of_mistakes(file, server),
+        key: SERVER_PORT,
+        problem: format!(
+            "the client connects to port {quoted}, and a player who cannot connect is logged out"
+        ),
+        right_line: server.port_line(),
+    })
+}
+
+fn check_folder(file: &BootCfg, server: &Server) -> Option<Mistake> {
+    let folder = file.folder();
+    let sample = if file.uses_3d_services() {
+        SAMPLE_PATH_WITH_3D_SERVICES
+    } else {
+        SAMPLE_PATH_WITHOUT_3D_SERVICES
+    };
+    if is_download(server, &format!("/{folder}/{sample}")) {
+        return None;
+    }
+    let quoted = excerpt(&folder, MAX_QUOTED);
+    Some(Mistake {
+        level: level_of_mistakes(file, server),
+        key: SERVER_DIR,
+        problem: format!("the client asks under {quoted}, where this server has nothing"),
+        right_line: server.folder_line(),
+    })
+}
+
+fn is_download(server: &Server, path: &str) -> bool {
+    let (route, _pattern) = Router::new(&server.client_path).route("GET", path);
+    matches!(route, Route::Download { .. })
+}
+
+/// A client that is never told of a file never connects, so a wrong address does it no harm yet,
+/// unless the file shows by its port that it is meant for a UGC server.
+fn level_of_mistakes(file: &BootCfg, server: &Server) -> Level {
+    let will_connect = file.uses_3d_services() || server.worlds_answer;
+    if will_connect || file.value(SERVER_PORT).is_some() {
+        Level::Error
+    } else {
+        Level::Warning
+    }
+}

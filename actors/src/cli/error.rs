@@ -1,0 +1,121 @@
+//! Why a command failed. Each is printed after `error: `.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use sea_orm::DbErr;
+use ugc_core::formats::Malformed;
+use ugc_core::make::MakeError;
+use ugc_core::supervisor::Cancelled;
+
+use crate::db::OpenError;
+use crate::settings::SettingsError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CommandError {
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    #[error("--client {folder}: {source}")]
+    ClientArgument { folder: PathBuf, source: io::Error },
+    #[error("{0}. Or pass --client")]
+    Client(String),
+    #[error(transparent)]
+    Runtime(io::Error),
+    #[error("{0}")]
+    Server(String),
+
+    #[error("{file}: {source}")]
+    Model { file: PathBuf, source: ModelError },
+    /// A car or rocket could not be drawn.
+    #[error(transparent)]
+    Build(#[from] MakeError),
+    #[error(transparent)]
+    Write(#[from] WriteError),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+    #[error("found no .lxfml, .lxf or .sd0 file in the folders given")]
+    NoModelsFound,
+    #[error("{failed} of {total} models failed")]
+    ModelsFailed { failed: usize, total: usize },
+
+    #[error("the set-up has errors")]
+    SetUpHasErrors,
+    #[error(transparent)]
+    Remake(#[from] RemakeError),
+    #[error(transparent)]
+    Demo(#[from] DemoError),
+}
+
+/// Why one model file gave no files. Whoever prints it names the file first.
+#[derive(Debug, thiserror::Error)]
+pub enum ModelError {
+    #[error("cannot read it: {0}")]
+    Unreadable(#[source] io::Error),
+    #[error("it is larger than max_lxfml_mb ({max_lxfml_mb})")]
+    TooLarge { max_lxfml_mb: u32 },
+    #[error(transparent)]
+    Make(#[from] MakeError),
+    /// A file that was just made could not be read back.
+    #[error(transparent)]
+    ReadBack(#[from] Malformed),
+    #[error(transparent)]
+    Stats(#[from] serde_json::Error),
+    #[error(transparent)]
+    Write(#[from] WriteError),
+    #[error("converting it crashed, which is a bug: {message}")]
+    Panicked { message: String },
+}
+
+impl ModelError {
+    pub fn in_file(self, file: &Path) -> CommandError {
+        CommandError::Model {
+            file: file.to_owned(),
+            source: self,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write in {folder}: {source}")]
+pub struct WriteError {
+    folder: PathBuf,
+    source: io::Error,
+}
+
+impl WriteError {
+    pub fn new(folder: &Path, source: io::Error) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            source,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RemakeError {
+    #[error(transparent)]
+    Open(#[from] OpenError),
+    #[error("the database failed: {0}; try again")]
+    Query(#[from] DbErr),
+    #[error("no model, car or rocket that the server knows has the id {id}; nothing was reset")]
+    UnknownId { id: i64 },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum DemoError {
+    #[error(
+        "the generated models are made of the demo's own bricks, which a real client lacks; name \
+         some model files too"
+    )]
+    ClientWithoutModels,
+    #[error("cannot make a temporary folder: {0}")]
+    NoTemporaryFolder(#[source] io::Error),
+    #[error(transparent)]
+    NoAbsolutePath(io::Error),
+    #[error("--keep: {folder} is not empty; name a new folder")]
+    FolderNotEmpty { folder: PathBuf },
+    #[error("cannot write in {folder}: {source}")]
+    Database { folder: PathBuf, source: DbErr },
+    #[error("{failed} items failed")]
+    ItemsFailed { failed: usize },
+}
