@@ -1,75 +1,79 @@
-//! Gathers bricks' pieces into shapes within a NIF's limits, halving along the longest side as LU Toolbox does, so
-//! that each shape is compact and the client can leave out those that are off screen.
+//! Gathers bricks' pieces into shapes within a NIF's limits.
+//!
+//! It halves along the longest side, as LU Toolbox does, so that each shape is compact and the
+//! client can leave out those that are off screen.
 
 use glam::Vec3;
 
 use crate::geometry::{Bounds, Shape};
 
-/// Sets of pieces that each fit one shape.
+/// Sets of pieces that each fit one shape, and none of which is empty. Each piece must fit alone.
 pub fn divide(pieces: Vec<Shape>) -> Vec<Vec<Shape>> {
+    let located = pieces.into_iter().map(|shape| LocatedPiece {
+        centre: shape.bounds().centre(),
+        shape,
+    });
     let mut sets = Vec::new();
-    halve(
-        pieces
-            .into_iter()
-            .map(|piece| (piece.bounds().centre(), piece))
-            .collect(),
-        &mut sets,
-    );
+    halve_until_fitting(located.collect(), &mut sets);
     sets
 }
 
-fn halve(mut pieces: Vec<(Vec3, Shape)>, sets: &mut Vec<Vec<Shape>>) {
-    let total =
-        |count: fn(&Shape) -> usize| pieces.iter().map(|(_, piece)| count(piece)).sum::<usize>();
-    let vertices = total(|piece| piece.positions.len());
-    if vertices.max(total(|piece| piece.triangles.len())) <= Shape::LIMIT {
-        sets.extend(
-            (!pieces.is_empty()).then(|| pieces.into_iter().map(|(_, piece)| piece).collect()),
-        );
-        return;
-    }
-    let axis = Bounds::of(pieces.iter().map(|(centre, _)| *centre)).longest_axis();
-    pieces.sort_by(|a, b| a.0[axis].total_cmp(&b.0[axis]));
-    let mut below = 0;
-    let fits_below = |(_, piece): &&(Vec3, Shape)| {
-        below += piece.positions.len();
-        below <= vertices / 2
-    };
-    let middle = pieces
-        .iter()
-        .take_while(fits_below)
-        .count()
-        .clamp(1, pieces.len() - 1);
-    let above = pieces.split_off(middle);
-    halve(pieces, sets);
-    halve(above, sets);
-}
-
+/// One shape of a set that [`divide`] gave, with vertices and triangles in the pieces' order.
 pub fn join(pieces: Vec<Shape>) -> Shape {
-    fn gather<T: Copy>(pieces: &[Shape], field: fn(&Shape) -> &Vec<T>) -> Vec<T> {
-        pieces
-            .iter()
-            .map(|piece| &field(piece)[..])
-            .collect::<Vec<_>>()
-            .concat()
-    }
-    let mut triangles = Vec::with_capacity(pieces.iter().map(|piece| piece.triangles.len()).sum());
-    let mut first = 0;
+    let triangle_count = pieces.iter().map(|piece| piece.triangles.len()).sum();
+    let mut triangles = Vec::with_capacity(triangle_count);
+    let mut first_vertex = 0;
     for piece in &pieces {
-        triangles.extend(
-            piece
-                .triangles
-                .iter()
-                .map(|corners| corners.map(|vertex| first + vertex)),
-        );
-        first += piece.positions.len() as u16;
+        let renumbered = |corners: &[u16; 3]| corners.map(|vertex| first_vertex + vertex);
+        triangles.extend(piece.triangles.iter().map(renumbered));
+        first_vertex += piece.positions.len() as u16;
     }
     Shape {
-        positions: gather(&pieces, |piece| &piece.positions),
-        normals: gather(&pieces, |piece| &piece.normals),
-        colors: gather(&pieces, |piece| &piece.colors),
-        unlit_colors: gather(&pieces, |piece| &piece.unlit_colors),
-        uvs: gather(&pieces, |piece| &piece.uvs),
+        positions: concatenate(&pieces, |piece| &piece.positions),
+        normals: concatenate(&pieces, |piece| &piece.normals),
+        colors: concatenate(&pieces, |piece| &piece.colors),
+        unlit_colors: concatenate(&pieces, |piece| &piece.unlit_colors),
+        uvs: concatenate(&pieces, |piece| &piece.uvs),
         triangles,
     }
+}
+
+struct LocatedPiece {
+    centre: Vec3,
+    shape: Shape,
+}
+
+fn halve_until_fitting(mut pieces: Vec<LocatedPiece>, sets: &mut Vec<Vec<Shape>>) {
+    if pieces.is_empty() {
+        return;
+    }
+    let vertices: usize = pieces.iter().map(|piece| piece.shape.positions.len()).sum();
+    let triangles: usize = pieces.iter().map(|piece| piece.shape.triangles.len()).sum();
+    if vertices <= Shape::LIMIT && triangles <= Shape::LIMIT {
+        sets.push(pieces.into_iter().map(|piece| piece.shape).collect());
+        return;
+    }
+    let axis = Bounds::of(pieces.iter().map(|piece| piece.centre)).longest_axis();
+    pieces.sort_by(|a, b| a.centre[axis].total_cmp(&b.centre[axis]));
+    let middle = count_within(&pieces, vertices / 2).clamp(1, pieces.len() - 1);
+    let upper_half = pieces.split_off(middle);
+    halve_until_fitting(pieces, sets);
+    halve_until_fitting(upper_half, sets);
+}
+
+/// How many pieces, from the first on, together have no more than `max_vertices`.
+fn count_within(pieces: &[LocatedPiece], max_vertices: usize) -> usize {
+    let mut vertices = 0;
+    for (index, piece) in pieces.iter().enumerate() {
+        vertices += piece.shape.positions.len();
+        if vertices > max_vertices {
+            return index;
+        }
+    }
+    pieces.len()
+}
+
+fn concatenate<T: Copy>(pieces: &[Shape], field: fn(&Shape) -> &[T]) -> Vec<T> {
+    let slices: Vec<&[T]> = pieces.iter().map(field).collect();
+    slices.concat()
 }

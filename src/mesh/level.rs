@@ -1,64 +1,46 @@
-//! One level of detail, in two steps: a survey of what is visible, which needs little memory and tells how much the
-//! rest will, and then the shapes.
+//! One level of detail, in two steps: a survey of what is visible, which needs little memory and
+//! tells how much the rest will, and then the shapes.
 
-use glam::Vec2;
-
-use super::hidden_faces::{self, Sighting};
-use super::occlusion::Sampler;
-use super::open_air::OpenAir;
-use super::pieces::BrickLook;
-use super::{Brick, GROUPS, divide, merge, paint};
+use super::hidden_faces;
+use super::occlusion::{Detail, Sampler};
+use super::open_air::Surroundings;
+use super::pieces::{BrickLook, Piece};
+use super::sight::Sighting;
+use super::{Brick, divide, merge};
 use crate::bricks::Library;
-use crate::geometry::{Bounds, GroupKind, Shape};
-use crate::random::mix;
-use crate::rays::Scene;
+use crate::geometry::{GROUPS, GroupKind, Shape};
 use crate::settings::{MakeSettings, ModelSettings};
 use crate::supervisor::{self, Cancelled, Supervisor};
 
-/// The values of `hsr_resolution` and `ao_samples` that mean our own effort.
-const DEFAULT_HSR_RESOLUTION: f32 = 1024.0;
-const DEFAULT_AO_SAMPLES: f32 = 64.0;
-
+/// The triangles of one level that are to be kept.
 pub struct Survey<'a> {
     bricks: &'a [Brick<'a>],
-    /// Of the opaque bricks; transparent ones hide and shade nothing. `None` when no rays are wanted.
-    surroundings: Option<(Scene<'a>, OpenAir)>,
-    /// By brick.
+    /// `None` when the settings want no rays.
+    surroundings: Option<Surroundings<'a>>,
+    /// By brick, and for each in its design's order.
     sightings: Vec<Vec<Sighting>>,
 }
 
+/// Transparent bricks keep all their triangles, and so do all without `remove_hidden_faces`.
 pub fn survey<'a>(
     bricks: &'a [Brick<'a>],
     settings: &ModelSettings,
     supervisor: &dyn Supervisor,
 ) -> Result<Survey<'a>, Cancelled> {
-    let mut surroundings = None;
-    if settings.remove_hidden_faces || settings.bake_ao {
-        let opaque: Vec<&Brick> = bricks.iter().filter(|brick| !brick.transparent).collect();
-        let trees = supervisor::map(supervisor, opaque.len(), |index| {
-            &opaque[index].design.traceable().tree
-        })?;
-        let scene = Scene::new(
-            trees
-                .into_iter()
-                .zip(opaque.iter().map(|brick| brick.placement)),
-        );
-        // The game saves a model where it stands, so its ground is under its lowest brick and not at zero.
-        let floor = settings
-            .hsr_ground_plane
-            .then(|| Bounds::around(bricks.iter().map(Brick::bounds)).min.y);
-        let air = OpenAir::new(&opaque, &scene, floor, supervisor)?;
-        surroundings = Some((scene, air));
-    }
-    let effort = settings.hsr_resolution as f32 / DEFAULT_HSR_RESOLUTION;
+    let surroundings = if settings.remove_hidden_faces || settings.bake_ao {
+        Some(Surroundings::new(bricks, settings, supervisor)?)
+    } else {
+        None
+    };
     let sightings = supervisor::map(supervisor, bricks.len(), |index| {
-        match (&bricks[index], &surroundings) {
-            (brick, Some((scene, air))) if settings.remove_hidden_faces && !brick.transparent => {
-                hidden_faces::visible_triangles(brick, scene, air, effort, supervisor)
-            }
-            (brick, _) => (0..brick.design.triangles.len())
-                .map(|triangle| Sighting::new(triangle, Vec2::splat(1.0 / 3.0)))
-                .collect(),
+        let brick = &bricks[index];
+        if let Some(surroundings) = &surroundings
+            && settings.remove_hidden_faces
+            && !brick.transparent
+        {
+            hidden_faces::visible_triangles(brick, surroundings, settings, supervisor)
+        } else {
+            hidden_faces::all_triangles(brick)
         }
     })?;
     Ok(Survey {
@@ -73,7 +55,8 @@ impl Survey<'_> {
         self.sightings.iter().map(Vec::len).sum()
     }
 
-    /// The level's shapes by group. Only the nearest level keeps its unlit colours.
+    /// The level's shapes, for each of [`super::Mesh::groups`]. Only the nearest level keeps its
+    /// unlit colours, and the others get coarser light.
     pub fn into_shapes(
         self,
         library: &Library,
@@ -82,63 +65,72 @@ impl Survey<'_> {
         settings: &MakeSettings,
         supervisor: &dyn Supervisor,
     ) -> Result<Vec<Vec<Shape>>, Cancelled> {
-        let Self {
-            bricks,
-            surroundings,
-            sightings,
-        } = self;
-        let pieces = supervisor::map_items(
-            supervisor,
-            bricks.iter().zip(sightings).collect(),
-            |(brick, sightings)| {
-                let paints = (0..brick.design.surface_count)
-                    .map(|surface| paint::paint(library, model_id, brick, surface, settings))
-                    .collect();
-                let sampler = surroundings
-                    .as_ref()
-                    .filter(|_| settings.model.bake_ao && !brick.transparent)
-                    .map(|(scene, air)| Sampler {
-                        scene,
-                        air,
-                        supervisor,
-                        anchor: brick.placement.translation,
-                        mirrored: brick.is_mirrored(),
-                        reach: settings.model.ao_distance,
-                        effort: settings.model.ao_samples as f32 / DEFAULT_AO_SAMPLES,
-                        coarseness: if is_nearest { 1.0 } else { 4.0 },
-                        sequence: mix(brick.index as u64) as u32 >> 8,
-                    });
-                BrickLook {
-                    brick,
-                    paints,
-                    model_id,
-                    settings,
-                }
-                .pieces(&sightings, sampler)
-            },
-        )?;
-
-        let mut groups = vec![Vec::new(); GROUPS.len()];
-        pieces
-            .into_iter()
-            .flatten()
-            .for_each(|(group, piece)| groups[group].push(piece));
-        let finish = |(pieces, GroupKind { transparent, .. }): (Vec<Shape>, GroupKind)| {
-            // The client sorts whole shapes, so glass blends in the right order only with a shape for each brick.
-            if transparent && !settings.model.combine_transparent {
-                return Ok(pieces);
-            }
-            supervisor::map_items(supervisor, divide::divide(pieces), |set| {
-                let mut shape = divide::join(set);
-                if !transparent && shape.uvs.is_empty() {
-                    merge::merge_rectangles(&mut shape);
-                }
-                if !is_nearest {
-                    shape.unlit_colors = Vec::new();
-                }
-                shape
-            })
+        let detail = if is_nearest {
+            Detail::Nearest
+        } else {
+            Detail::Farther
         };
-        groups.into_iter().zip(GROUPS).map(finish).collect()
+        let pieces = self.into_pieces(library, model_id, detail, settings, supervisor)?;
+        let mut shapes = Vec::new();
+        for (kind, pieces) in GROUPS.iter().zip(sort_into_groups(pieces)) {
+            shapes.push(gather(pieces, kind, detail, &settings.model, supervisor)?);
+        }
+        Ok(shapes)
     }
+
+    /// By brick. Each brick's sightings are freed as soon as its pieces are made.
+    fn into_pieces(
+        self,
+        library: &Library,
+        model_id: i64,
+        detail: Detail,
+        settings: &MakeSettings,
+        supervisor: &dyn Supervisor,
+    ) -> Result<Vec<Vec<Piece>>, Cancelled> {
+        let tasks = self.bricks.iter().zip(self.sightings).collect();
+        supervisor::map_items(supervisor, tasks, |(brick, sightings)| {
+            let model = &settings.model;
+            let sampler = match &self.surroundings {
+                Some(surroundings) if model.bake_ao && !brick.transparent => {
+                    Some(Sampler::new(brick, surroundings, detail, model, supervisor))
+                }
+                _ => None,
+            };
+            BrickLook::new(library, model_id, brick, settings).pieces(&sightings, sampler)
+        })
+    }
+}
+
+/// For each of [`GROUPS`], its pieces in the bricks' order.
+fn sort_into_groups(pieces_by_brick: Vec<Vec<Piece>>) -> Vec<Vec<Shape>> {
+    let mut groups = vec![Vec::new(); GROUPS.len()];
+    for piece in pieces_by_brick.into_iter().flatten() {
+        groups[piece.group].push(piece.shape);
+    }
+    groups
+}
+
+/// Makes one group's shapes of its pieces.
+fn gather(
+    pieces: Vec<Shape>,
+    kind: &GroupKind,
+    detail: Detail,
+    settings: &ModelSettings,
+    supervisor: &dyn Supervisor,
+) -> Result<Vec<Shape>, Cancelled> {
+    // The client sorts whole shapes, so glass blends in the right order only with a shape for each
+    // brick.
+    if kind.transparent && !settings.combine_transparent {
+        return Ok(pieces);
+    }
+    supervisor::map_items(supervisor, divide::divide(pieces), |set| {
+        let mut shape = divide::join(set);
+        if !kind.transparent && shape.uvs.is_empty() {
+            merge::merge_rectangles(&mut shape);
+        }
+        if detail != Detail::Nearest {
+            shape.unlit_colors = Vec::new();
+        }
+        shape
+    })
 }

@@ -1,93 +1,189 @@
 //! Ambient occlusion, measured over the area of each visible triangle rather than at its corners.
 //!
-//! Corners are where bricks touch, so they are the worst places to ask: a corner buried under a neighbour would
-//! darken the whole face. Points that nobody can see are therefore left out.
+//! Corners are where bricks touch, so they are the worst places to ask: a corner buried under a
+//! neighbour would darken the whole face. Points that nobody can see are therefore left out.
 
 use glam::{Vec2, Vec3};
 
-use super::hidden_faces::{CHECKPOINT_INTERVAL, Sighting};
-use super::light_fit::{LitPatch, Sample};
-use super::open_air::OpenAir;
-use crate::rays::hemisphere::{FAN, FANS, Facet, triangle_point};
-use crate::rays::{Ray, Scene};
-use crate::supervisor::Supervisor;
+use super::Brick;
+use super::light_fit::LightFit;
+use super::lit_patch::{LitPatch, Sample};
+use super::open_air::Surroundings;
+use super::sight::Sighting;
+use crate::rays::Ray;
+use crate::rays::hemisphere::Facet;
+use crate::rays::sequences::{self, FAN};
+use crate::settings::ModelSettings;
+use crate::supervisor::{Cancelled, Supervisor};
 
 /// Sample points on a square unit at the default effort.
 const DENSITY: f32 = 12.0;
+/// Bounds the time that one huge triangle takes.
 const MAX_POINTS: f32 = 8192.0;
+/// The value of `ao_samples` that means the default effort.
+const DEFAULT_AO_SAMPLES: f32 = 64.0;
 /// The least that a split must take off the squared error of the light, summed over area.
 const SPLIT_GAIN: f32 = 0.006;
+/// A level that is seen from afar needs less detail in its light.
+const FAR_SPLIT_GAIN: f32 = 4.0 * SPLIT_GAIN;
+/// Sample points between two chances to pause.
+const CHECKPOINT_INTERVAL: u32 = 512;
 
-/// Samples one brick's patches.
-pub struct Sampler<'a> {
-    pub scene: &'a Scene<'a>,
-    pub air: &'a OpenAir,
-    pub supervisor: &'a dyn Supervisor,
-    pub anchor: Vec3,
-    pub mirrored: bool,
-    pub reach: f32,
-    /// Scales the number of rays.
-    pub effort: f32,
-    /// Scales what a split must gain: a level that is seen from afar needs less detail in its light.
-    pub coarseness: f32,
-    pub sequence: u32,
+/// Which of a model's levels is being made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Nearest,
+    Farther,
 }
 
-impl Sampler<'_> {
-    /// Gives the patch's vertices their light. Its triangles are those of `sightings`.
+/// Lights one brick's patches. Each takes up the sequence of points where the one before left it.
+pub struct Sampler<'a> {
+    surroundings: &'a Surroundings<'a>,
+    supervisor: &'a dyn Supervisor,
+    /// The brick's origin, which a patch's offsets are relative to.
+    anchor: Vec3,
+    mirrored: bool,
+    /// How far away a brick still shades this one.
+    reach: f32,
+    points_per_square_unit: f32,
+    /// Above the default effort, small triangles get more points too.
+    points_per_triangle: f32,
+    /// [`SPLIT_GAIN`] as a sum over samples.
+    split_gain: f32,
+    /// The latest point's place in the sequences of points and fans.
+    sequence: u32,
+    fit: LightFit,
+}
+
+/// The rays from one point, and how far along each is stopped.
+struct Fan {
+    rays: [Ray; FAN],
+    hits: [Option<f32>; FAN],
+}
+
+impl<'a> Sampler<'a> {
+    pub fn new(
+        brick: &Brick,
+        surroundings: &'a Surroundings<'a>,
+        detail: Detail,
+        settings: &ModelSettings,
+        supervisor: &'a dyn Supervisor,
+    ) -> Self {
+        let effort = settings.ao_samples as f32 / DEFAULT_AO_SAMPLES;
+        let density = DENSITY * effort;
+        let gain_over_area = match detail {
+            Detail::Nearest => SPLIT_GAIN,
+            Detail::Farther => FAR_SPLIT_GAIN,
+        };
+        Self {
+            surroundings,
+            supervisor,
+            anchor: brick.placement.translation,
+            mirrored: brick.is_mirrored(),
+            reach: settings.ao_distance,
+            points_per_square_unit: density,
+            points_per_triangle: (effort - 1.0).max(0.0),
+            // With fewer points their noise is what a split would follow, so the bar does not drop
+            // with them.
+            split_gain: gain_over_area * density.max(DENSITY),
+            sequence: brick.sequence_start(),
+            fit: LightFit::default(),
+        }
+    }
+
+    /// Gives the patch's vertices their light, and may split its edges. Its triangles are those of
+    /// `sightings`, in that order.
     pub fn light(&mut self, patch: &mut LitPatch, sightings: &[Sighting]) {
-        let density = DENSITY * self.effort;
-        let mut covered = vec![false; patch.offsets.len()];
-        let mut owed = 0.5;
+        let split_gain = match self.sample(patch, sightings) {
+            Ok(()) => self.split_gain,
+            // A cancelled job's results are thrown away, so no split is worth its time.
+            Err(Cancelled) => f32::INFINITY,
+        };
+        self.fit.fit(patch, split_gain);
+    }
+
+    fn sample(&mut self, patch: &mut LitPatch, sightings: &[Sighting]) -> Result<(), Cancelled> {
+        let mut has_sample = vec![false; patch.offsets.len()];
+        // Starting with a half rounds the total to the nearest.
+        let mut points_owed = 0.5;
         for (triangle, sighting) in sightings.iter().enumerate() {
             let corners = patch.triangles[triangle].map(|vertex| vertex as usize);
             let facet = Facet::new(corners.map(|vertex| patch.offsets[vertex]), self.mirrored);
-            // Triangles too small for a point of their own save up for one, but no vertex goes without.
-            owed += (facet.area * density).min(MAX_POINTS) + (self.effort - 1.0).max(0.0);
-            let points = (owed as usize).max(corners.iter().any(|&vertex| !covered[vertex]).into());
-            owed = owed.fract();
-            for number in 0..points {
-                self.sequence = self.sequence.wrapping_add(1);
-                if (self.sequence as usize).is_multiple_of(CHECKPOINT_INTERVAL)
-                    && self.supervisor.checkpoint().is_err()
-                {
-                    return patch.fit(f32::INFINITY);
+            // Triangles too small for a point of their own save up for one, but no vertex goes
+            // without.
+            let points_for_area = (facet.area * self.points_per_square_unit).min(MAX_POINTS);
+            points_owed += points_for_area + self.points_per_triangle;
+            let mut point_count = points_owed as usize;
+            points_owed = points_owed.fract();
+            if point_count == 0 {
+                if corners.iter().all(|&vertex| has_sample[vertex]) {
+                    continue;
                 }
-                // The first point is known to be in view, so even a sliver between bricks has one that counts.
-                let point = if number == 0 {
+                point_count = 1;
+            }
+            for number in 0..point_count {
+                self.advance()?;
+                // The first point is known to be in view, so even a sliver between bricks has one
+                // that counts.
+                let is_sighted_point = number == 0;
+                let point = if is_sighted_point {
                     sighting.point()
                 } else {
-                    triangle_point(self.sequence)
+                    sequences::triangle_point(self.sequence)
                 };
-                if let Some(open) = self.openness(&facet, point, number == 0) {
-                    patch.samples.push(Sample::new(triangle, point, open));
-                    corners
-                        .into_iter()
-                        .for_each(|vertex| covered[vertex] = true);
+                let fan = self.cast_fan(&facet, point);
+                if is_sighted_point || self.starts_in_view(&fan) {
+                    let sample = Sample::new(triangle, point, fan.open_share());
+                    patch.samples.push(sample);
                 }
             }
+            for vertex in corners {
+                has_sample[vertex] = true;
+            }
         }
-        // With fewer points their noise is what a split would follow, so the bar does not drop with them.
-        patch.fit(SPLIT_GAIN * self.coarseness * density.max(DENSITY));
+        Ok(())
     }
 
-    /// The share of rays that nothing stops within reach; `None` for a point that is out of view.
-    fn openness(&self, facet: &Facet, point: Vec2, known_to_be_in_view: bool) -> Option<f32> {
+    fn advance(&mut self) -> Result<(), Cancelled> {
+        self.sequence = self.sequence.wrapping_add(1);
+        if self.sequence.is_multiple_of(CHECKPOINT_INTERVAL) {
+            self.supervisor.checkpoint()?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn cast_fan(&self, facet: &Facet, point: Vec2) -> Fan {
         let offset = facet.point(point);
-        let rays = FANS[self.sequence as usize % FANS.len()].map(|direction| Ray {
+        let rays = sequences::fan(self.sequence).map(|direction| Ray {
             anchor: self.anchor,
             offset,
             direction: facet.frame * direction,
         });
-        let hits = rays
-            .each_ref()
-            .map(|ray| self.scene.any_hit(ray, self.reach).map(|hit| hit.distance));
-        let open = hits.iter().filter(|hit| hit.is_none()).count();
-        let passes_open_air = |(ray, hit): (&Ray, Option<f32>)| {
-            hit.and_then(|hit| self.air.first_open(ray, hit))
-                .is_some_and(|distance| self.scene.any_hit(ray, distance).is_none())
-        };
-        (open > 0 || known_to_be_in_view || rays.iter().zip(hits).any(passes_open_air))
-            .then_some(open as f32 / FAN as f32)
+        let mut hits = [None; FAN];
+        for (distance, ray) in hits.iter_mut().zip(&rays) {
+            let hit = self.surroundings.scene.any_hit(ray, self.reach);
+            *distance = hit.map(|hit| hit.distance);
+        }
+        Fan { rays, hits }
+    }
+
+    /// Whether some ray is not stopped, or passes through open air before it is.
+    fn starts_in_view(&self, fan: &Fan) -> bool {
+        if fan.hits.contains(&None) {
+            return true;
+        }
+        let Surroundings { scene, air } = self.surroundings;
+        let distances = fan.hits.iter().flatten();
+        let mut stopped_rays = fan.rays.iter().zip(distances);
+        stopped_rays.any(|(ray, &distance)| air.is_reached_by(ray, distance, scene))
+    }
+}
+
+impl Fan {
+    /// The share of rays that nothing stops within reach.
+    fn open_share(&self) -> f32 {
+        let open_rays = self.hits.iter().filter(|hit| hit.is_none()).count();
+        open_rays as f32 / FAN as f32
     }
 }

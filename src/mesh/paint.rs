@@ -1,17 +1,23 @@
-//! The colour and finish of each surface of a brick, as LU Toolbox and DLU's own server choose them.
+//! The colour and finish of each surface of a brick, as LU Toolbox and DLU's own server choose
+//! them.
 
 use glam::Vec3;
 
-use super::{Brick, Finish};
+use super::{Brick, groups};
 use crate::bricks::Library;
 use crate::bricks::palette::{self, Swatch};
 use crate::color::to_srgb;
 use crate::formats::lxfml::Part;
+use crate::geometry::Finish;
 use crate::random::{self, mix};
 use crate::settings::{FinishSettings, MakeSettings, ModelSettings};
 
 /// The gamma in which LU Toolbox varies brightness.
 const VARIATION_GAMMA: f32 = 2.224;
+/// `color_variation` is the whole range in percent, so half of it lies on each side.
+const VARIATION_DIVISOR: f32 = 2.0 * 100.0;
+/// Lit colours are rounded to twelve bits, which no display shows and which compress far better.
+const LIT_COLOR_STEPS: f32 = 4096.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Paint {
@@ -24,24 +30,48 @@ pub struct Paint {
 }
 
 impl Paint {
+    /// The paint of one of the brick's surfaces. It is the same at every level and in every remake.
+    pub fn new(
+        library: &Library,
+        model_id: i64,
+        brick: &Brick,
+        surface: usize,
+        settings: &MakeSettings,
+    ) -> Self {
+        let material = brick.part.material(surface);
+        let swatch = swatch(library, material, &settings.model);
+        let chance = random::unit(mix(brick.look_seed(model_id) ^ u64::from(material)));
+        let is_satin = settings.finishes.satin_colors.contains(&material);
+        let mut color = varied_color(&swatch, chance, &settings.model);
+        if is_satin {
+            color = color.lerp(Vec3::ONE, settings.finishes.satin_whiten / 100.0);
+        }
+        let alpha = if !brick.transparent {
+            1.0
+        } else if is_satin {
+            settings.finishes.satin_opacity / 100.0
+        } else {
+            let usual_alpha = settings.model.transparent_opacity / 100.0;
+            swatch.own_alpha.unwrap_or(usual_alpha)
+        };
+        Self {
+            finish: finish(library, brick, material, &settings.finishes),
+            color,
+            alpha,
+            glow: swatch.glow.unwrap_or_default() * settings.model.glow_strength,
+        }
+    }
+
+    /// sRGB and straight alpha.
     pub fn unlit(&self) -> [f32; 4] {
-        self.color.map(to_srgb).extend(self.alpha).into()
+        self.color.map(to_srgb).extend(self.alpha).to_array()
     }
 
-    /// With `light` from 0 to 1. Rounded to twelve bits, which no display shows and which compress far better.
+    /// sRGB and straight alpha, in `light` from 0 to 1.
     pub fn lit(&self, light: f32) -> [f32; 4] {
-        (self.color * light + self.glow)
-            .map(|channel| (to_srgb(channel) * 4096.0).round() / 4096.0)
-            .extend(self.alpha)
-            .into()
-    }
-}
-
-fn swatch(library: &Library, material: u32, settings: &ModelSettings) -> Swatch {
-    let swatch = palette::swatch(material, settings.color_palette, library.material(material));
-    Swatch {
-        transparent: swatch.transparent || settings.transparent_colors.contains(&material),
-        ..swatch
+        let encoded = (self.color * light + self.glow).map(to_srgb);
+        let rounded = encoded.map(|channel| (channel * LIT_COLOR_STEPS).round() / LIT_COLOR_STEPS);
+        rounded.extend(self.alpha).to_array()
     }
 }
 
@@ -55,79 +85,65 @@ pub fn is_transparent(
     (0..surface_count).all(|surface| swatch(library, part.material(surface), settings).transparent)
 }
 
-pub fn paint(
-    library: &Library,
-    model_id: i64,
-    brick: &Brick,
-    surface: usize,
-    settings: &MakeSettings,
-) -> Paint {
-    let (model, finishes) = (&settings.model, &settings.finishes);
-    let material = brick.part.material(surface);
-    let swatch = swatch(library, material, model);
-    // Model, part and material alone decide, so that levels and remakes agree. The hash is that of DLU's server.
-    let chance = random::unit(mix(
-        mix(model_id as u64 ^ (brick.index as u64) << 32) ^ u64::from(material)
-    ));
-    let shift = (2.0 * chance - 1.0) * model.color_variation * swatch.variation / 200.0;
-    let mut color = vary(swatch.color, shift) * (model.color_brightness / 100.0);
-    let satin = finishes.satin_colors.contains(&material);
-    if satin {
-        color = color.lerp(Vec3::ONE, finishes.satin_whiten / 100.0);
+fn swatch(library: &Library, material: u32, settings: &ModelSettings) -> Swatch {
+    let mut swatch = palette::swatch(material, settings.color_palette, library.material(material));
+    if settings.transparent_colors.contains(&material) {
+        swatch.transparent = true;
     }
-    let alpha = match (brick.transparent, satin) {
-        (false, _) => 1.0,
-        (true, true) => finishes.satin_opacity / 100.0,
-        (true, false) => swatch
-            .own_alpha
-            .unwrap_or(model.transparent_opacity / 100.0),
-    };
-    let finish = match finish(library, material, finishes) {
-        finish
-            if finish.shader(finishes) == 0 || brick.transparent && finish != Finish::Glitter =>
-        {
-            Finish::Plastic
-        }
-        finish => finish,
-    };
-    Paint {
-        finish,
-        color,
-        alpha,
-        glow: swatch.glow.unwrap_or_default() * model.glow_strength,
-    }
+    swatch
 }
 
-/// Moves the brightness and keeps hue and saturation.
-fn vary(color: Vec3, shift: f32) -> Vec3 {
+/// Linear. A `chance` of 0 gives the darkest variation, and one of 1 the brightest.
+fn varied_color(swatch: &Swatch, chance: f32, settings: &ModelSettings) -> Vec3 {
+    let signed_chance = 2.0 * chance - 1.0;
+    let shift = signed_chance * settings.color_variation * swatch.variation / VARIATION_DIVISOR;
+    shift_brightness(swatch.color, shift) * (settings.color_brightness / 100.0)
+}
+
+/// Keeps hue and saturation.
+fn shift_brightness(color: Vec3, shift: f32) -> Vec3 {
     if shift == 0.0 {
         return color;
     }
-    let value = color.max_element();
-    let shifted = libm::powf(value, 1.0 / VARIATION_GAMMA) + shift;
-    let varied = libm::powf(shifted.clamp(0.0, 1.0), VARIATION_GAMMA);
-    if value > 0.0 {
-        color * (varied / value)
+    let brightness = color.max_element();
+    let shifted = libm::powf(brightness, 1.0 / VARIATION_GAMMA) + shift;
+    let new_brightness = libm::powf(shifted.clamp(0.0, 1.0), VARIATION_GAMMA);
+    if brightness > 0.0 {
+        color * (new_brightness / brightness)
     } else {
-        Vec3::splat(varied)
+        Vec3::splat(new_brightness)
     }
 }
 
-fn finish(library: &Library, material: u32, settings: &FinishSettings) -> Finish {
-    let kind = library
-        .material(material)
-        .map_or("", |material| material.kind.as_str());
+/// Plastic stands in for a finish that is switched off, or that glass cannot have.
+fn finish(library: &Library, brick: &Brick, material: u32, settings: &FinishSettings) -> Finish {
+    let finish = finish_of_material(library, material, settings);
+    let suits_the_brick = !brick.transparent || finish == Finish::Glitter;
+    if suits_the_brick && groups::is_switched_on(finish, settings) {
+        finish
+    } else {
+        Finish::Plastic
+    }
+}
+
+/// What is said of a colour's id goes before its type in `Materials.xml`.
+fn finish_of_material(library: &Library, material: u32, settings: &FinishSettings) -> Finish {
+    let known = library.material(material);
+    let kind = known.map_or("", |known| known.kind.as_str());
     let has_type = |types: &[String]| types.iter().any(|listed| listed.eq_ignore_ascii_case(kind));
-    let first_match = [
-        (settings.glitter_colors.contains(&material), Finish::Glitter),
-        (settings.brushed_colors.contains(&material), Finish::Brushed),
-        (palette::glows(material), Finish::Glow),
-        (has_type(&settings.metal_material_types), Finish::Metal),
-        (has_type(&settings.brushed_material_types), Finish::Brushed),
-        (has_type(&settings.glitter_material_types), Finish::Glitter),
-    ];
-    first_match
-        .into_iter()
-        .find(|(matches, _)| *matches)
-        .map_or(Finish::Plastic, |(_, finish)| finish)
+    if settings.glitter_colors.contains(&material) {
+        Finish::Glitter
+    } else if settings.brushed_colors.contains(&material) {
+        Finish::Brushed
+    } else if palette::glows(material) {
+        Finish::Glow
+    } else if has_type(&settings.metal_material_types) {
+        Finish::Metal
+    } else if has_type(&settings.brushed_material_types) {
+        Finish::Brushed
+    } else if has_type(&settings.glitter_material_types) {
+        Finish::Glitter
+    } else {
+        Finish::Plastic
+    }
 }

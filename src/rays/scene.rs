@@ -4,15 +4,30 @@ use fearless_simd::{Level, Simd, dispatch};
 use glam::{Mat3, Vec3};
 
 use super::tree::Tree;
-use super::triangles::{Pack, TriangleTree};
-use crate::geometry::Placement;
+use super::triangles::{PackedTriangle, TriangleTree};
+use crate::geometry::{Bounds, Placement};
 
-/// A ray from `anchor + offset`. The two are never added where precision matters: with the anchor on the brick that
-/// the ray leaves, a model far from the origin is traced as exactly as one that stands on it.
+/// A brick's box is this much larger than the brick, so that rounding in its test loses no hit.
+const BOX_MARGIN: f32 = 1e-4;
+/// Far from the origin coordinates are coarse, so the margin grows by this many of their steps.
+const BOX_MARGIN_STEPS: f32 = 4.0;
+
+/// All that a ray can hit. It borrows the designs' trees, so it costs little for each brick.
+pub struct Scene<'a> {
+    instances: Vec<Instance<'a>>,
+    /// Each leaf is the index of one instance.
+    tree: Tree,
+    pub(super) instruction_set: Level,
+}
+
+/// A ray from `anchor + offset`. The two are never added where precision matters: with the anchor
+/// on the brick that the ray leaves, a model far from the origin is traced as exactly as one that
+/// stands on it.
 #[derive(Clone, Copy, Debug)]
 pub struct Ray {
     pub anchor: Vec3,
     pub offset: Vec3,
+    /// Distances along the ray are in lengths of this.
     pub direction: Vec3,
 }
 
@@ -21,54 +36,25 @@ pub struct Hit<'a> {
     /// In lengths of the ray's direction.
     pub distance: f32,
     placement: &'a Placement,
-    pack: &'a Pack,
-    lane: usize,
-}
-
-impl Hit<'_> {
-    /// The triangle's corners, relative to `anchor`.
-    pub fn corners(&self, anchor: Vec3) -> [Vec3; 3] {
-        self.pack
-            .get(self.lane)
-            .map(|corner| self.placement.linear * corner + (self.placement.translation - anchor))
-    }
+    triangle: PackedTriangle<'a>,
 }
 
 struct Instance<'a> {
-    inverse: Mat3,
+    /// The inverse of the placement's linear part.
+    into_design: Mat3,
     placement: Placement,
     triangles: &'a TriangleTree,
-}
-
-pub struct Scene<'a> {
-    instances: Vec<Instance<'a>>,
-    tree: Tree,
-    pub(super) instruction_set: Level,
 }
 
 impl<'a> Scene<'a> {
     /// Uses the best instruction set that this CPU has.
     pub fn new(placed: impl Iterator<Item = (&'a TriangleTree, Placement)>) -> Self {
-        let instance = |(triangles, placement): (&'a TriangleTree, Placement)| Instance {
-            inverse: placement.linear.inverse(),
-            placement,
-            triangles,
-        };
-        let instances: Vec<_> = placed
+        let instances: Vec<Instance> = placed
             .filter(|(triangles, _)| !triangles.bounds().is_empty())
-            .map(instance)
+            .map(|(triangles, placement)| Instance::new(triangles, placement))
             .collect();
-        let bounds = |Instance {
-                          placement,
-                          triangles,
-                          ..
-                      }: &Instance| {
-            triangles
-                .bounds()
-                .placed(placement)
-                .grown(1e-4 + placement.translation.abs().max_element() * 4.0 * f32::EPSILON)
-        };
-        let tree = Tree::new(instances.iter().map(bounds), 1, |members| members[0]);
+        let boxes = instances.iter().map(Instance::bounds);
+        let tree = Tree::new(boxes, 1, |members| members[0]);
         Self {
             instances,
             tree,
@@ -76,6 +62,7 @@ impl<'a> Scene<'a> {
         }
     }
 
+    /// The results stay the same, bit for bit.
     pub fn with_instruction_set(self, instruction_set: Level) -> Self {
         Self {
             instruction_set,
@@ -97,22 +84,45 @@ impl<'a> Scene<'a> {
             ray.direction,
             reach,
             #[inline(always)]
-            |leaf| {
-                let Instance {
-                    inverse,
-                    placement,
-                    triangles,
-                } = &self.instances[leaf as usize];
-                let origin = *inverse * (ray.anchor - placement.translation + ray.offset);
-                let (pack, lane, distance) =
-                    triangles.any_hit(simd, origin, *inverse * ray.direction, reach)?;
-                Some(Hit {
-                    distance,
-                    placement,
-                    pack,
-                    lane,
-                })
-            },
+            |leaf| self.instances[leaf as usize].any_hit(simd, ray, reach),
         )
+    }
+}
+
+impl<'a> Instance<'a> {
+    fn new(triangles: &'a TriangleTree, placement: Placement) -> Self {
+        Self {
+            into_design: placement.linear.inverse(),
+            placement,
+            triangles,
+        }
+    }
+
+    fn bounds(&self) -> Bounds {
+        let largest_coordinate = self.placement.translation.abs().max_element();
+        let margin = BOX_MARGIN + largest_coordinate * BOX_MARGIN_STEPS * f32::EPSILON;
+        let placed = self.triangles.bounds().placed(&self.placement);
+        placed.grown(margin)
+    }
+
+    #[inline(always)]
+    fn any_hit<S: Simd>(&self, simd: S, ray: &Ray, reach: f32) -> Option<Hit<'_>> {
+        let origin = self.into_design * (ray.anchor - self.placement.translation + ray.offset);
+        let direction = self.into_design * ray.direction;
+        let hit = self.triangles.any_hit(simd, origin, direction, reach)?;
+        Some(Hit {
+            distance: hit.distance,
+            placement: &self.placement,
+            triangle: hit.triangle,
+        })
+    }
+}
+
+impl Hit<'_> {
+    /// The triangle's corners, relative to `anchor`.
+    pub fn corners(&self, anchor: Vec3) -> [Vec3; 3] {
+        let shift = self.placement.translation - anchor;
+        let corners = self.triangle.corners();
+        corners.map(|corner| self.placement.linear * corner + shift)
     }
 }

@@ -1,0 +1,204 @@
+//! A set of cells in a box, one bit each, so that 64 cells along X are handled at once.
+
+use glam::{UVec3, Vec3};
+
+pub const CELLS_IN_WORD: usize = u64::BITS as usize;
+/// Shifts a word's last cell to where the first is, or back.
+const LAST_BIT: u32 = u64::BITS - 1;
+
+/// Positions are in cells, from the box's least corner.
+pub struct CellGrid {
+    size: UVec3,
+    words_in_row: usize,
+    /// Layer by layer upwards, and in each layer row by row along Z.
+    words: Vec<u64>,
+}
+
+/// Cells that hang together by their faces. It is never empty.
+pub struct Region {
+    runs: Vec<Cells>,
+}
+
+/// Some of one word's cells.
+#[derive(Clone, Copy)]
+struct Cells {
+    word: usize,
+    bits: u64,
+}
+
+impl CellGrid {
+    pub fn empty(size: UVec3) -> Self {
+        let words_in_row = (size.x as usize).div_ceil(CELLS_IN_WORD);
+        Self {
+            size,
+            words_in_row,
+            words: vec![0; words_in_row * size.y as usize * size.z as usize],
+        }
+    }
+
+    #[inline]
+    pub fn size(&self) -> UVec3 {
+        self.size
+    }
+
+    /// `position` must be within the box.
+    #[inline]
+    pub fn contains(&self, position: Vec3) -> bool {
+        self.has_any(self.locate(position))
+    }
+
+    /// `position` must be within the box.
+    #[inline]
+    pub fn insert(&mut self, position: Vec3) {
+        let cell = self.locate(position);
+        self.words[cell.word] |= cell.bits;
+    }
+
+    pub fn insert_region(&mut self, region: &Region) {
+        for run in &region.runs {
+            self.words[run.word] |= run.bits;
+        }
+    }
+
+    /// Adds the 26 neighbours of every cell. The box's border must be empty, so that nothing spills
+    /// from the end of one row or layer into the next.
+    pub fn grow(&mut self) {
+        self.combine_with_neighbours(1, |before, own, after| {
+            own | own << 1 | own >> 1 | before >> LAST_BIT | after << LAST_BIT
+        });
+        for stride in [self.words_in_row, self.words_in_layer()] {
+            self.combine_with_neighbours(stride, |before, own, after| before | own | after);
+        }
+    }
+
+    /// Swaps the cells that are in the set for those that are not, but leaves out the box's border
+    /// and all below `lowest_layer`.
+    pub fn invert_interior(&mut self, lowest_layer: usize) {
+        let rows_in_layer = self.size.z as usize;
+        let inner_layers = lowest_layer.max(1)..self.size.y as usize - 1;
+        let inner_rows = 1..rows_in_layer - 1;
+        let last_cell = (self.size.x as usize - 1) % CELLS_IN_WORD;
+        for (index, row) in self.words.chunks_mut(self.words_in_row).enumerate() {
+            let y = index / rows_in_layer;
+            let z = index % rows_in_layer;
+            if !inner_layers.contains(&y) || !inner_rows.contains(&z) {
+                row.fill(0);
+                continue;
+            }
+            for word in row.iter_mut() {
+                *word = !*word;
+            }
+            row[0] &= !1;
+            row[self.words_in_row - 1] &= (1 << last_cell) - 1;
+        }
+    }
+
+    /// The regions by their highest cell, from the top down. The box's border must be empty, so
+    /// that a fill never steps outside.
+    pub fn into_regions(mut self) -> Vec<Region> {
+        let mut regions = Vec::new();
+        for word in (0..self.words.len()).rev() {
+            while self.words[word] != 0 {
+                let bits = 1 << self.words[word].trailing_zeros();
+                regions.push(self.take_region(Cells { word, bits }));
+            }
+        }
+        regions
+    }
+
+    /// The least corner of one of the region's cells, chosen by random bits. The region must be
+    /// from a grid of this size.
+    pub fn pick_cell(&self, region: &Region, chance: u64) -> Vec3 {
+        // The lowest byte chooses within a run, and the others choose the run.
+        let Cells { word, bits } = region.runs[(chance >> u8::BITS) as usize % region.runs.len()];
+        let start = chance as u32 % u64::BITS;
+        let next_set_bit = (bits.rotate_right(start).trailing_zeros() + start) % u64::BITS;
+        let x = word % self.words_in_row * CELLS_IN_WORD + next_set_bit as usize;
+        let y = word / self.words_in_layer();
+        let z = word % self.words_in_layer() / self.words_in_row;
+        Vec3::new(x as f32, y as f32, z as f32)
+    }
+
+    #[inline]
+    fn locate(&self, position: Vec3) -> Cells {
+        let [x, y, z] = position.to_array().map(|cell| cell as u32 as usize);
+        let row = y * self.size.z as usize + z;
+        Cells {
+            word: row * self.words_in_row + x / CELLS_IN_WORD,
+            bits: 1 << (x % CELLS_IN_WORD),
+        }
+    }
+
+    #[inline]
+    fn has_any(&self, cells: Cells) -> bool {
+        self.words[cells.word] & cells.bits != 0
+    }
+
+    fn words_in_layer(&self) -> usize {
+        self.words_in_row * self.size.z as usize
+    }
+
+    /// Replaces each word by `combine` of the word `stride` before it, itself, and the one after.
+    fn combine_with_neighbours(&mut self, stride: usize, combine: impl Fn(u64, u64, u64) -> u64) {
+        let word_or_empty = |index: usize| self.words.get(index).copied().unwrap_or(0);
+        let combined = self.words.iter().enumerate().map(|(index, &own)| {
+            let before = word_or_empty(index.wrapping_sub(stride));
+            let after = word_or_empty(index + stride);
+            combine(before, own, after)
+        });
+        self.words = combined.collect();
+    }
+
+    /// A flood fill: removes all cells that are joined to `start`, and returns them.
+    fn take_region(&mut self, start: Cells) -> Region {
+        let mut runs = Vec::new();
+        let mut seeds = vec![start];
+        while let Some(seed) = seeds.pop() {
+            let run = Cells {
+                word: seed.word,
+                bits: runs_through(self.words[seed.word], seed.bits),
+            };
+            if run.bits == 0 {
+                continue;
+            }
+            self.words[run.word] &= !run.bits;
+            runs.push(run);
+            for neighbours in self.beside(run) {
+                if self.has_any(neighbours) {
+                    seeds.push(neighbours);
+                }
+            }
+        }
+        Region { runs }
+    }
+
+    /// The cells of other words that share a face with these.
+    fn beside(&self, Cells { word, bits }: Cells) -> [Cells; 6] {
+        let cells = |word, bits| Cells { word, bits };
+        [
+            cells(word - 1, bits << LAST_BIT),
+            cells(word + 1, bits >> LAST_BIT),
+            cells(word - self.words_in_row, bits),
+            cells(word + self.words_in_row, bits),
+            cells(word - self.words_in_layer(), bits),
+            cells(word + self.words_in_layer(), bits),
+        ]
+    }
+}
+
+impl Region {
+    pub fn cell_count(&self) -> usize {
+        let counts = self.runs.iter().map(|run| run.bits.count_ones() as usize);
+        counts.sum()
+    }
+}
+
+/// The unbroken runs of ones in `word` that have a bit of `seeds`.
+fn runs_through(word: u64, seeds: u64) -> u64 {
+    // Adding a bit carries through the ones above it; reversed, the same finds those below.
+    let upwards = |word: u64, seeds: u64| ((word.wrapping_add(seeds) ^ word) | seeds) & word;
+    let seeds = seeds & word;
+    let above = upwards(word, seeds);
+    let below = upwards(word.reverse_bits(), seeds.reverse_bits()).reverse_bits();
+    above | below
+}
