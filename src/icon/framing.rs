@@ -1,4 +1,5 @@
-//! Which vertices belong in the picture: a brick left lying far from the model must not shrink it to a dot.
+//! Which vertices belong in the picture: a brick left lying far from the model must not shrink it
+//! to a dot.
 
 use glam::Vec3;
 
@@ -6,125 +7,192 @@ use super::{Subject, Surface};
 use crate::geometry::{Bounds, patch_labels};
 use crate::supervisor::{self, Cancelled, Supervisor};
 
-const BINS: usize = 128;
+/// Gaps are looked for between this many slices of the model along each axis.
+const SLICES: usize = 128;
+/// Keeps the slices' scale finite for a flat model.
+const MIN_SLICED_LENGTH: f32 = 1e-3;
+/// Each round leaves out one loose group.
 const MAX_ROUNDS: usize = 12;
-/// A group is loose if it is less than this share of the rest and further from it than half the rest's diagonal.
+/// A group is loose if it has less than this share of the rest's area, and is further from it than
+/// that many of the rest's diagonals.
 const LOOSE_SHARE: f32 = 0.15;
+const LOOSE_GAP: f32 = 0.5;
 /// Anything is loose from this many diagonals on, since both groups together would be two dots.
 const HOPELESS_GAP: f32 = 6.0;
 
+/// A surface, and how much of it is in the picture.
 pub struct Part<'a> {
     pub surface: Surface<'a>,
-    /// For each vertex its patch, or `None` if it is left out.
-    pub patches: Vec<Option<u16>>,
+    /// For each vertex the number of its patch, or `None` if that is left out.
+    patch_of_vertex: Vec<Option<u16>>,
+    /// By patch.
+    patch_bounds: Vec<Bounds>,
 }
 
-impl Part<'_> {
-    pub fn shown_positions(&self) -> impl Iterator<Item = Vec3> {
-        self.surface
-            .shape
-            .positions
-            .iter()
-            .zip(&self.patches)
-            .filter(|(_, patch)| patch.is_some())
-            .map(|(position, _)| *position)
-    }
-}
-
+/// One for each of the subject's surfaces.
 pub fn parts_in_picture<'a>(
     subject: &Subject<'a>,
     supervisor: &dyn Supervisor,
 ) -> Result<Vec<Part<'a>>, Cancelled> {
-    let labelled = supervisor::map(supervisor, subject.surfaces.len(), |index| {
-        let shape = subject.surfaces[index].shape;
-        let labels = patch_labels(
-            shape.positions.len(),
-            shape.triangles.iter().map(|corners| corners.map(u32::from)),
-        );
-        let (mut patches, mut boxes) = (Vec::with_capacity(labels.len()), Vec::new());
-        for (vertex, (&label, &position)) in labels.iter().zip(&shape.positions).enumerate() {
-            let patch = if label as usize == vertex {
-                Some(boxes.len() as u16)
-            } else {
-                patches[label as usize]
-            };
-            boxes.resize(
-                boxes.len() + usize::from(label as usize == vertex),
-                Bounds::EMPTY,
-            );
-            patches.push(patch);
-            let extent = &mut boxes[usize::from(patch.unwrap_or(0))];
-            *extent = extent.with(position);
-        }
-        (
-            Part {
-                surface: subject.surfaces[index],
-                patches,
-            },
-            boxes,
-        )
+    let mut parts = supervisor::map(supervisor, subject.surfaces.len(), |index| {
+        Part::whole(subject.surfaces[index])
     })?;
-    let (mut parts, boxes): (Vec<Part>, Vec<Vec<Bounds>>) = labelled.into_iter().unzip();
     if subject.is_made_of_bricks
-        && let Some(core) = core_bounds(boxes.concat())
+        && let Some(main_group) = bounds_without_loose_groups(&parts)
     {
-        for (part, boxes) in parts.iter_mut().zip(&boxes) {
-            part.patches.iter_mut().for_each(|patch| {
-                *patch = patch.filter(|&patch| core.contains(boxes[usize::from(patch)].centre()))
-            });
+        for part in &mut parts {
+            part.keep_only_within(main_group);
         }
+    }
+    for part in &mut parts {
+        // They are not needed again, and the renderer's buffers come next.
+        part.patch_bounds = Vec::new();
     }
     Ok(parts)
 }
 
-/// The bounds of the model without its loose groups, if it has any.
-fn core_bounds(mut boxes: Vec<Bounds>) -> Option<Bounds> {
-    let mut core = None;
-    for _ in 0..MAX_ROUNDS {
-        let all = core.unwrap_or_else(|| Bounds::around(boxes.iter().copied()));
-        let Some(smaller) = (0..3).find_map(|axis| without_loose_group(&boxes, all, axis)) else {
-            break;
-        };
-        boxes.retain(|extent| smaller.contains(extent.centre()));
-        core = Some(smaller);
+impl<'a> Part<'a> {
+    pub fn shown_positions(&self) -> impl Iterator<Item = Vec3> {
+        let positions = self.surface.shape.positions.iter();
+        positions
+            .zip(&self.patch_of_vertex)
+            .filter(|(_, patch)| patch.is_some())
+            .map(|(position, _)| *position)
     }
-    core
+
+    /// The triangle's patch, or `None` if it is left out.
+    #[inline]
+    pub fn shown_patch(&self, triangle: [u16; 3]) -> Option<u16> {
+        self.patch_of_vertex[usize::from(triangle[0])]
+    }
+
+    fn whole(surface: Surface<'a>) -> Self {
+        let shape = surface.shape;
+        let triangles = shape.triangles.iter().map(|corners| corners.map(u32::from));
+        let first_vertices = patch_labels(shape.positions.len(), triangles);
+        let mut patch_of_vertex: Vec<Option<u16>> = Vec::with_capacity(shape.positions.len());
+        let mut patch_bounds = Vec::new();
+        for (&first_vertex, &position) in first_vertices.iter().zip(&shape.positions) {
+            // A patch's first vertex comes before all its others.
+            let patch = if let Some(&Some(known)) = patch_of_vertex.get(first_vertex as usize) {
+                usize::from(known)
+            } else {
+                patch_bounds.push(Bounds::EMPTY);
+                patch_bounds.len() - 1
+            };
+            patch_of_vertex.push(Some(patch as u16));
+            patch_bounds[patch] = patch_bounds[patch].with(position);
+        }
+        Self {
+            surface,
+            patch_of_vertex,
+            patch_bounds,
+        }
+    }
+
+    /// Leaves out each patch whose centre is outside `bounds`.
+    fn keep_only_within(&mut self, bounds: Bounds) {
+        for entry in &mut self.patch_of_vertex {
+            if let Some(patch) = *entry
+                && !bounds.contains(self.patch_bounds[usize::from(patch)].centre())
+            {
+                *entry = None;
+            }
+        }
+    }
 }
 
-/// Looks for an empty slab across the axis with a loose group on one side, and returns the other side's bounds.
-fn without_loose_group(boxes: &[Bounds], all: Bounds, axis: usize) -> Option<Bounds> {
-    let scale = BINS as f32 / all.size()[axis].max(1e-3);
-    let mut bins = [(Bounds::EMPTY, 0.0); BINS];
-    let join = |a: (Bounds, f32), b: (Bounds, f32)| (a.0.union(b.0), a.1 + b.1);
-    for extent in boxes {
-        let (bin, size) = (
-            &mut bins[(((extent.min[axis] - all.min[axis]) * scale) as usize).min(BINS - 1)],
-            extent.size(),
-        );
-        *bin = join(
-            *bin,
-            (*extent, size.x * size.y + size.y * size.z + size.z * size.x),
-        );
+/// Some patches together.
+#[derive(Clone, Copy)]
+struct Cluster {
+    bounds: Bounds,
+    /// Half the surface area of the patches' boxes, as a measure of how much there is to see.
+    area: f32,
+}
+
+impl Cluster {
+    const EMPTY: Self = Self {
+        bounds: Bounds::EMPTY,
+        area: 0.0,
+    };
+
+    fn of_patch(bounds: Bounds) -> Self {
+        let size = bounds.size();
+        let area = size.x * size.y + size.y * size.z + size.z * size.x;
+        Self { bounds, area }
     }
-    let mut above = bins;
-    (0..BINS - 1)
-        .rev()
-        .for_each(|bin| above[bin] = join(above[bin], above[bin + 1]));
-    let mut below = bins[0];
-    for (bin, above) in bins.into_iter().zip(above).skip(1) {
-        let gap = above.0.min[axis] - below.0.max[axis];
-        let (main, other) = if above.1 > below.1 {
-            (above, below)
-        } else {
-            (below, above)
-        };
-        let diagonals = gap / main.0.size().length();
-        if gap.is_finite()
-            && (diagonals > HOPELESS_GAP || diagonals > 0.5 && other.1 < LOOSE_SHARE * main.1)
-        {
-            return Some(main.0);
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            bounds: self.bounds.union(other.bounds),
+            area: self.area + other.area,
         }
-        below = join(below, bin);
+    }
+}
+
+/// `None` if the model has no loose groups.
+fn bounds_without_loose_groups(parts: &[Part]) -> Option<Bounds> {
+    let by_part: Vec<&[Bounds]> = parts.iter().map(|part| &part.patch_bounds[..]).collect();
+    let mut patches = by_part.concat();
+    let whole = Bounds::around(patches.iter().copied());
+    let mut kept = None;
+    for _ in 0..MAX_ROUNDS {
+        let all = kept.unwrap_or(whole);
+        let Some(smaller) = (0..3).find_map(|axis| without_loose_group(&patches, all, axis)) else {
+            break;
+        };
+        patches.retain(|patch| smaller.contains(patch.centre()));
+        kept = Some(smaller);
+    }
+    kept
+}
+
+/// Looks for an empty slab across the axis with a loose group on one side, and returns the other
+/// side's bounds.
+fn without_loose_group(patches: &[Bounds], all: Bounds, axis: usize) -> Option<Bounds> {
+    let slices = slice(patches, all, axis);
+    let mut from_here_up = slices;
+    for index in (0..SLICES - 1).rev() {
+        from_here_up[index] = from_here_up[index].plus(from_here_up[index + 1]);
+    }
+    let mut below = slices[0];
+    for index in 1..SLICES {
+        if let Some(main) = main_side_if_other_is_loose(below, from_here_up[index], axis) {
+            return Some(main.bounds);
+        }
+        below = below.plus(slices[index]);
     }
     None
+}
+
+/// Each patch goes into the slice where it begins.
+fn slice(patches: &[Bounds], all: Bounds, axis: usize) -> [Cluster; SLICES] {
+    let slices_per_unit = SLICES as f32 / all.size()[axis].max(MIN_SLICED_LENGTH);
+    let mut slices = [Cluster::EMPTY; SLICES];
+    for &patch in patches {
+        let start = (patch.min[axis] - all.min[axis]) * slices_per_unit;
+        let index = (start as usize).min(SLICES - 1);
+        slices[index] = slices[index].plus(Cluster::of_patch(patch));
+    }
+    slices
+}
+
+fn main_side_if_other_is_loose(below: Cluster, above: Cluster, axis: usize) -> Option<Cluster> {
+    let gap = above.bounds.min[axis] - below.bounds.max[axis];
+    // One side is empty.
+    if !gap.is_finite() {
+        return None;
+    }
+    let (main, other) = if above.area > below.area {
+        (above, below)
+    } else {
+        (below, above)
+    };
+    let gap_in_diagonals = gap / main.bounds.size().length();
+    let is_small = other.area < LOOSE_SHARE * main.area;
+    if gap_in_diagonals > HOPELESS_GAP || (is_small && gap_in_diagonals > LOOSE_GAP) {
+        Some(main)
+    } else {
+        None
+    }
 }

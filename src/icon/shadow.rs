@@ -1,6 +1,6 @@
 //! The sun's shadows, from a depth map of the opaque surfaces.
 
-use glam::{Mat3, Vec3};
+use glam::{Mat3, Vec2, Vec3};
 
 use super::camera::{Camera, direction, looking_from};
 use super::framing::Part;
@@ -8,17 +8,27 @@ use super::raster;
 use crate::settings::IconSettings;
 use crate::supervisor::{Cancelled, Supervisor};
 
+/// The map's side follows the icon's, up to a limit.
+const TEXELS_PER_PIXEL: usize = 3;
+const MAX_SIDE: usize = 1024;
+/// The map's side over the model's radius: the whole model, and a border for the taps.
+const RADII_IN_SIDE: f32 = 2.1;
 /// Taps on two rings, in texels. Their spread is the shadows' softness.
-const TAPS: [[f32; 2]; 8] = [
-    [0.9, 0.3],
-    [-0.3, 0.9],
-    [-0.9, -0.3],
-    [0.3, -0.9],
-    [1.0, 1.9],
-    [-1.9, 1.0],
-    [-1.0, -1.9],
-    [1.9, -1.0],
+const TAPS: [Vec2; 8] = [
+    Vec2::new(0.9, 0.3),
+    Vec2::new(-0.3, 0.9),
+    Vec2::new(-0.9, -0.3),
+    Vec2::new(0.3, -0.9),
+    Vec2::new(1.0, 1.9),
+    Vec2::new(-1.9, 1.0),
+    Vec2::new(-1.0, -1.9),
+    Vec2::new(1.9, -1.0),
 ];
+/// In texels. Lifted by the taps' reach, a surface never shades itself however steeply the sun
+/// strikes it.
+const SURFACE_LIFT: f32 = 2.6;
+/// In texels. What is nearer the sun by less than this casts no shadow.
+const HEIGHT_TOLERANCE: f32 = 0.5;
 
 pub struct ShadowMap {
     /// Towards the sun, in the model's space.
@@ -26,9 +36,10 @@ pub struct ShadowMap {
     centre: Vec3,
     /// Into texels, with Z towards the sun.
     to_map: Mat3,
-    texel: f32,
+    /// In model units.
+    texel_size: f32,
     side: usize,
-    /// 0 where nothing is.
+    /// Row by row, the greatest Z at each texel; 0 where nothing is.
     heights: Vec<f32>,
 }
 
@@ -40,61 +51,65 @@ impl ShadowMap {
         supervisor: &dyn Supervisor,
     ) -> Result<Self, Cancelled> {
         let sun = camera.from_stage * direction(settings.icon_sun_yaw, settings.icon_sun_pitch);
-        let side = (settings.icon_size as usize * 3).min(1024);
-        let texel = 2.1 * camera.radius / side as f32;
+        let side = (settings.icon_size as usize * TEXELS_PER_PIXEL).min(MAX_SIDE);
+        let texel_size = RADII_IN_SIDE * camera.radius / side as f32;
         let mut map = Self {
             sun,
             centre: camera.centre,
-            to_map: looking_from(sun) * (1.0 / texel),
-            texel,
+            to_map: looking_from(sun) * (1.0 / texel_size),
+            texel_size,
             side,
             heights: vec![0.0; side * side],
         };
-        for part in parts
-            .iter()
-            .filter(|part| !part.surface.transparent && settings.icon_shadow_strength > 0.0)
-        {
-            supervisor.checkpoint()?;
-            let placed: Vec<Vec3> = part
-                .surface
-                .shape
-                .positions
-                .iter()
-                .map(|position| map.place(*position))
-                .collect();
-            for triangle in part
-                .surface
-                .shape
-                .triangles
-                .iter()
-                .filter(|corners| part.patches[usize::from(corners[0])].is_some())
-            {
-                let corners = triangle.map(|vertex| placed[usize::from(vertex)]);
-                // The map's Y points up, so faces towards the sun are the positive ones.
-                if part.surface.two_sided || raster::signed_area(corners) > 0.0 {
-                    raster::fill(corners, side, |texel, height| {
-                        map.heights[texel] = map.heights[texel].max(height)
-                    });
-                }
+        if settings.icon_shadow_strength > 0.0 {
+            for part in parts.iter().filter(|part| !part.surface.transparent) {
+                supervisor.checkpoint()?;
+                map.draw_part(part);
             }
         }
         Ok(map)
     }
 
+    /// How much of the sun is hidden from a point on a surface, 0 to 1.
+    pub fn hidden_share(&self, position: Vec3, normal: Vec3) -> f32 {
+        let lifted = self.place(position + normal * (SURFACE_LIFT * self.texel_size));
+        let mut hidden_taps = 0u8;
+        for tap in TAPS {
+            if self.height_at(lifted.truncate() + tap) > lifted.z + HEIGHT_TOLERANCE {
+                hidden_taps += 1;
+            }
+        }
+        f32::from(hidden_taps) / TAPS.len() as f32
+    }
+
+    fn draw_part(&mut self, part: &Part) {
+        let shape = part.surface.shape;
+        let place = |position: &Vec3| self.place(*position);
+        let placed: Vec<Vec3> = shape.positions.iter().map(place).collect();
+        for &vertices in &shape.triangles {
+            if part.shown_patch(vertices).is_none() {
+                continue;
+            }
+            let corners = vertices.map(|vertex| placed[usize::from(vertex)]);
+            // The map's Y points up, so faces towards the sun are the positive ones.
+            if part.surface.two_sided || raster::signed_area(corners) > 0.0 {
+                raster::fill(corners, self.side, |texel, height| {
+                    self.heights[texel] = self.heights[texel].max(height);
+                });
+            }
+        }
+    }
+
+    /// In texels, with all of the model at positive coordinates.
     #[inline]
     fn place(&self, position: Vec3) -> Vec3 {
         self.to_map * (position - self.centre) + self.side as f32 / 2.0
     }
 
-    /// How much of the sun is hidden from a point on a surface, 0 to 1.
-    pub fn hidden_share(&self, position: Vec3, normal: Vec3) -> f32 {
-        // Lifted by the taps' reach, a surface never shades itself however steeply the sun strikes it.
-        let at = self.place(position + normal * (2.6 * self.texel));
-        let is_hidden = |[right, up]: &&[f32; 2]| {
-            let [column, row] =
-                [at.x + right, at.y + up].map(|texel| (texel as u32 as usize).min(self.side - 1));
-            self.heights[row * self.side + column] > at.z + 0.5
-        };
-        TAPS.iter().filter(is_hidden).count() as f32 / TAPS.len() as f32
+    #[inline]
+    fn height_at(&self, place: Vec2) -> f32 {
+        let column = (place.x as u32 as usize).min(self.side - 1);
+        let row = (place.y as u32 as usize).min(self.side - 1);
+        self.heights[row * self.side + column]
     }
 }

@@ -1,50 +1,55 @@
 //! What the camera sees at each sample: the nearest opaque triangle, and the glass in front of it.
 
+use bytemuck::Zeroable;
 use glam::{Vec2, Vec3};
 
-use super::Surface;
 use super::camera::Camera;
 use super::framing::Part;
 use super::raster;
+use super::spot::Spot;
 use crate::geometry::area_normal;
 use crate::supervisor::{Cancelled, Supervisor};
 
 /// Behind this many faces of glass, more change too little to see.
-pub const GLASS_LAYERS: usize = 4;
-
-/// A triangle's number in [`View::triangles`] and its nearness; all zero where there is none.
-pub type Fragment = (u32, f32);
+const GLASS_LAYERS: usize = 4;
+/// Keeps the weights finite for a triangle that is seen edge on.
+const MIN_WEIGHT: f32 = 1e-20;
 
 pub struct View<'a> {
     pub camera: &'a Camera,
     parts: &'a [Part<'a>],
-    /// Those that cover a sample, after one that stands for nothing.
-    pub triangles: Vec<Triangle>,
-    pub opaque: Vec<Fragment>,
-    /// Nearest first. Empty without glass.
-    pub glass: Vec<[Fragment; GLASS_LAYERS]>,
+    /// Those that covered a sample when they were drawn, after one that stands for nothing.
+    triangles: Vec<Triangle>,
+    /// By sample, row by row.
+    opaque: Vec<Fragment>,
+    /// By sample, each nearest first. It is empty without glass.
+    glass: Vec<[Fragment; GLASS_LAYERS]>,
+}
+
+/// A triangle at one sample. All zero means that there is none, so that the system need not give
+/// memory to the parts of a buffer that nothing is drawn on.
+#[derive(Clone, Copy, Zeroable)]
+pub struct Fragment {
+    /// The id that [`View::triangle`] and [`View::spot`] take.
+    pub triangle: u32,
+    pub nearness: f32,
+}
+
+/// A sample's place in the picture.
+#[derive(Clone, Copy)]
+pub struct Sample {
+    pub column: usize,
+    pub row: usize,
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct Triangle {
     part: u32,
+    /// Its index in the part's shape.
     number: u16,
     patch: u16,
+    /// Of the side that the camera sees.
     pub normal: Vec3,
-}
-
-impl Triangle {
-    pub fn is_same_patch(&self, other: &Self) -> bool {
-        (self.part, self.patch) == (other.part, other.patch)
-    }
-}
-
-/// A point on a surface.
-pub struct Spot<'a> {
-    pub surface: &'a Surface<'a>,
-    pub vertices: [usize; 3],
-    pub weights: Vec3,
-    pub face_normal: Vec3,
 }
 
 impl<'a> View<'a> {
@@ -54,99 +59,158 @@ impl<'a> View<'a> {
         supervisor: &dyn Supervisor,
     ) -> Result<Self, Cancelled> {
         let samples = camera.side * camera.side;
-        let glass = vec![
-            [(0, 0.0); GLASS_LAYERS];
-            if parts.iter().any(|part| part.surface.transparent) {
-                samples
-            } else {
-                0
-            }
-        ];
         let mut view = Self {
             camera,
             parts,
             triangles: vec![Triangle::default()],
-            opaque: vec![(0, 0.0); samples],
-            glass,
+            opaque: bytemuck::zeroed_vec(samples),
+            glass: Vec::new(),
         };
-        for transparent in [false, true] {
-            for index in
-                (0..parts.len()).filter(|&index| parts[index].surface.transparent == transparent)
-            {
-                supervisor.checkpoint()?;
-                view.draw(index);
-            }
+        // Glass comes last, so that none behind an opaque surface takes up a layer.
+        let (transparent, opaque): (Vec<usize>, Vec<usize>) =
+            (0..parts.len()).partition(|&index| parts[index].surface.transparent);
+        if !transparent.is_empty() {
+            view.glass = bytemuck::zeroed_vec(samples);
+        }
+        for index in opaque.into_iter().chain(transparent) {
+            supervisor.checkpoint()?;
+            view.draw_part(index);
         }
         Ok(view)
     }
 
-    fn draw(&mut self, index: usize) {
-        let Part { surface, patches } = &self.parts[index];
-        let projected: Vec<Vec3> = surface
-            .shape
-            .positions
-            .iter()
-            .map(|position| self.camera.project(*position))
-            .collect();
-        for (number, vertices) in surface.shape.triangles.iter().enumerate() {
+    #[inline]
+    pub fn opaque_at(&self, sample: Sample) -> Fragment {
+        self.opaque[self.index_of(sample)]
+    }
+
+    /// Nearest first, and then empty ones.
+    #[inline]
+    pub fn glass_at(&self, sample: Sample) -> &[Fragment] {
+        match self.glass.get(self.index_of(sample)) {
+            Some(layers) => layers,
+            None => &[],
+        }
+    }
+
+    /// That of an empty fragment has a zero normal.
+    #[inline]
+    pub fn triangle(&self, id: u32) -> &Triangle {
+        &self.triangles[id as usize]
+    }
+
+    /// The point of a triangle that shows at a sample.
+    pub fn spot(&self, id: u32, sample: Sample) -> Spot<'a> {
+        let triangle = self.triangle(id);
+        let surface = &self.parts[triangle.part as usize].surface;
+        let shape = surface.shape;
+        let vertices = shape.triangles[usize::from(triangle.number)].map(usize::from);
+        let [a, b, c] = vertices.map(|vertex| self.camera.project(shape.positions[vertex]));
+        let place = sample.corner() + 0.5;
+        let area_with = |from: Vec3, to: Vec3| {
+            let to_first = from.truncate() - place;
+            let to_second = to.truncate() - place;
+            to_first.perp_dot(to_second).abs()
+        };
+        // Times their corners' nearness, weights on the screen become weights on the surface.
+        let on_screen = Vec3::new(area_with(b, c), area_with(c, a), area_with(a, b));
+        let weights = on_screen * Vec3::new(a.z, b.z, c.z) + MIN_WEIGHT;
+        Spot {
+            surface,
+            vertices,
+            weights: weights / weights.element_sum(),
+            face_normal: triangle.normal,
+        }
+    }
+
+    #[inline]
+    fn index_of(&self, sample: Sample) -> usize {
+        sample.row * self.camera.side + sample.column
+    }
+
+    fn draw_part(&mut self, index: usize) {
+        let part = &self.parts[index];
+        let shape = part.surface.shape;
+        let project = |position: &Vec3| self.camera.project(*position);
+        let projected: Vec<Vec3> = shape.positions.iter().map(project).collect();
+        for (number, &vertices) in shape.triangles.iter().enumerate() {
             let corners = vertices.map(|vertex| projected[usize::from(vertex)]);
             let faces_away = raster::signed_area(corners) >= 0.0;
-            let Some(patch) =
-                patches[usize::from(vertices[0])].filter(|_| surface.two_sided || !faces_away)
-            else {
+            if faces_away && !part.surface.two_sided {
+                continue;
+            }
+            let Some(patch) = part.shown_patch(vertices) else {
                 continue;
             };
-            let (id, mut shows) = (self.triangles.len() as u32, false);
-            raster::fill(corners, self.camera.side, |sample, nearness| {
-                if nearness <= self.opaque[sample].1 {
-                    return;
-                }
-                if !surface.transparent {
-                    (self.opaque[sample], shows) = ((id, nearness), true);
-                } else if let Some(layer) = self.glass[sample]
-                    .iter()
-                    .position(|fragment| nearness > fragment.1)
-                {
-                    self.glass[sample][layer..].rotate_right(1);
-                    (self.glass[sample][layer], shows) = ((id, nearness), true);
-                }
-            });
+            let shows = if part.surface.transparent {
+                self.fill_glass(corners)
+            } else {
+                self.fill_opaque(corners)
+            };
             if shows {
-                let normal = area_normal(
-                    vertices.map(|vertex| surface.shape.positions[usize::from(vertex)]),
-                )
-                .normalize_or(Vec3::Y);
+                let in_model = vertices.map(|vertex| shape.positions[usize::from(vertex)]);
+                let front = area_normal(in_model).normalize_or(Vec3::Y);
                 self.triangles.push(Triangle {
                     part: index as u32,
                     number: number as u16,
                     patch,
-                    normal: if faces_away { -normal } else { normal },
+                    normal: if faces_away { -front } else { front },
                 });
             }
         }
     }
 
-    pub fn surface(&self, triangle: u32) -> &'a Surface<'a> {
-        &self.parts[self.triangles[triangle as usize].part as usize].surface
+    /// Draws the triangle that will get the next id, and returns whether any sample took it.
+    #[inline]
+    fn fill_opaque(&mut self, corners: [Vec3; 3]) -> bool {
+        let triangle = self.triangles.len() as u32;
+        let mut shows = false;
+        raster::fill(corners, self.camera.side, |sample, nearness| {
+            if nearness <= self.opaque[sample].nearness {
+                return;
+            }
+            self.opaque[sample] = Fragment { triangle, nearness };
+            shows = true;
+        });
+        shows
     }
 
-    /// The point of a triangle that shows at a place in the picture.
-    pub fn spot(&self, triangle: u32, place: Vec2) -> Spot<'a> {
-        let (surface, Triangle { number, normal, .. }) =
-            (self.surface(triangle), self.triangles[triangle as usize]);
-        let vertices = surface.shape.triangles[usize::from(number)].map(usize::from);
-        let [a, b, c] = vertices.map(|vertex| self.camera.project(surface.shape.positions[vertex]));
-        let facing = |from: Vec3, to: Vec3| {
-            (from.truncate() - place)
-                .perp_dot(to.truncate() - place)
-                .abs()
-        };
-        let weights = Vec3::new(facing(b, c) * a.z, facing(c, a) * b.z, facing(a, b) * c.z) + 1e-20;
-        Spot {
-            surface,
-            vertices,
-            weights: weights / weights.element_sum(),
-            face_normal: normal,
-        }
+    /// As [`View::fill_opaque`]. Where all layers are taken, the farthest drops out.
+    fn fill_glass(&mut self, corners: [Vec3; 3]) -> bool {
+        let triangle = self.triangles.len() as u32;
+        let mut shows = false;
+        raster::fill(corners, self.camera.side, |sample, nearness| {
+            if nearness <= self.opaque[sample].nearness {
+                return;
+            }
+            let layers = &mut self.glass[sample];
+            if let Some(layer) = layers.iter().position(|other| nearness > other.nearness) {
+                layers[layer..].rotate_right(1);
+                layers[layer] = Fragment { triangle, nearness };
+                shows = true;
+            }
+        });
+        shows
+    }
+}
+
+impl Fragment {
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.triangle == 0
+    }
+}
+
+impl Sample {
+    /// The upper left corner of its square.
+    #[inline]
+    pub fn corner(self) -> Vec2 {
+        Vec2::new(self.column as f32, self.row as f32)
+    }
+}
+
+impl Triangle {
+    pub fn is_same_patch(&self, other: &Self) -> bool {
+        self.part == other.part && self.patch == other.patch
     }
 }
