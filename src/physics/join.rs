@@ -13,119 +13,171 @@ const FLUSH: f64 = 0.002;
 const TOUCHING: f64 = 2.0 * CONVEX_RADIUS as f64 + FLUSH;
 /// Rotations whose entries round to the same multiple of this are the same.
 const PARALLEL: f32 = 0.001;
+/// These make any number of such multiples positive, so that a cast rounds them all the same way.
+const COORDINATE_BIAS: f64 = 1e12;
+const ROTATION_BIAS: f32 = 2000.0;
+/// Courses first and height last, which is how walls are built.
+const AXIS_ORDER: [usize; 3] = [0, 2, 1];
+/// Nearly X and nearly Y. They are lopsided, so that directions at 45 degrees do not tie.
+const LEANINGS: [Vec3; 2] = [
+    Vec3::new(1.0, 0.0137, 0.0291),
+    Vec3::new(0.0173, 1.0, 0.0319),
+];
 
-#[derive(Clone, Copy)]
-struct Block {
-    min: DVec3,
-    max: DVec3,
-    /// The box that this still is, unjoined.
-    original: Option<usize>,
-}
-
+/// The boxes must be only turned and moved. One that joins no other comes back exactly as it was.
 pub fn join(boxes: &[CollisionBox]) -> Vec<CollisionBox> {
-    let (mut known, mut families) = (
-        FxHashMap::default(),
-        Vec::<(DMat3, DVec3, Vec<Block>)>::new(),
-    );
-    for (index, found) in boxes.iter().enumerate() {
-        let frame = canonical(found.placement.linear);
-        let key = frame
-            .to_cols_array()
-            .map(|entry| (entry / PARALLEL + 2000.5) as i32);
-        let family = *known.entry(key).or_insert(families.len());
-        let centre = found.placement.translation.as_dvec3();
-        if family == families.len() {
-            families.push((
-                if frame.abs_diff_eq(Mat3::IDENTITY, PARALLEL / 2.0) {
-                    DMat3::IDENTITY
-                } else {
-                    frame.as_dmat3()
-                },
-                centre,
-                Vec::new(),
-            ));
-        }
-        let (frame, origin, blocks) = &mut families[family];
-        let into_frame = frame.transpose();
-        let turn = (into_frame * found.placement.linear.as_dmat3())
-            .to_cols_array()
-            .map(|entry| f64::from(entry.abs() > 0.5));
-        let (centre, half) = (
-            into_frame * (centre - *origin),
-            DMat3::from_cols_array(&turn) * found.half_extents.as_dvec3(),
-        );
-        blocks.push(Block {
-            min: centre - half,
-            max: centre + half,
-            original: Some(index),
-        });
-    }
-
     let mut joined = Vec::new();
-    for (frame, origin, mut blocks) in families {
-        // Courses first and height last, which is how walls are built.
-        let mut fruitless = 0;
-        for axis in [0, 2, 1].into_iter().cycle() {
-            fruitless = if join_along(&mut blocks, axis) {
-                1
-            } else {
-                fruitless + 1
-            };
-            if fruitless == 3 {
-                break;
-            }
+    for mut family in families(boxes) {
+        join_blocks(&mut family.blocks);
+        for block in &family.blocks {
+            joined.push(match block.original {
+                Some(index) => boxes[index],
+                None => family.to_box(block),
+            });
         }
-        joined.extend(blocks.into_iter().map(|block| match block.original {
-            Some(index) => boxes[index],
-            None => CollisionBox {
-                placement: Placement {
-                    linear: frame.as_mat3(),
-                    translation: (frame * block.min.midpoint(block.max) + origin).as_vec3(),
-                },
-                half_extents: ((block.max - block.min) / 2.0).as_vec3(),
-            },
-        }));
     }
     joined
 }
 
+/// Boxes whose edges are parallel, in a space where those are the axes.
+struct Family {
+    /// From that space into the model's.
+    frame: DMat3,
+    /// The centre of its first box.
+    origin: DVec3,
+    blocks: Vec<Block>,
+}
+
+/// A box in its family's space.
+#[derive(Clone, Copy)]
+struct Block {
+    min: DVec3,
+    max: DVec3,
+    /// The index of the box that this still is, unjoined.
+    original: Option<usize>,
+}
+
+/// In the order of their first boxes.
+fn families(boxes: &[CollisionBox]) -> Vec<Family> {
+    let mut families = Vec::new();
+    let mut index_by_frame = FxHashMap::default();
+    for (index, collision) in boxes.iter().enumerate() {
+        let frame = canonical_frame(collision.placement.linear);
+        let rounded = |entry: f32| (entry / PARALLEL + (ROTATION_BIAS + 0.5)) as i32;
+        let key = frame.to_cols_array().map(rounded);
+        let family = *index_by_frame.entry(key).or_insert(families.len());
+        if family == families.len() {
+            families.push(Family::new(frame, collision.placement.translation));
+        }
+        families[family].add(index, collision);
+    }
+    families
+}
+
+impl Family {
+    fn new(frame: Mat3, origin: Vec3) -> Self {
+        // Most bricks are square to the model, apart from rounding that joined boxes would magnify.
+        let frame = if frame.abs_diff_eq(Mat3::IDENTITY, PARALLEL / 2.0) {
+            DMat3::IDENTITY
+        } else {
+            frame.as_dmat3()
+        };
+        Self {
+            frame,
+            origin: origin.as_dvec3(),
+            blocks: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, index: usize, collision: &CollisionBox) {
+        let into_frame = self.frame.transpose();
+        let centre = into_frame * (collision.placement.translation.as_dvec3() - self.origin);
+        // The box is turned by quarters against the frame, which only reorders its extents.
+        let turn = (into_frame * collision.placement.linear.as_dmat3()).to_cols_array();
+        let reordering = DMat3::from_cols_array(&turn.map(|entry| f64::from(entry.abs() > 0.5)));
+        let half_extents = reordering * collision.half_extents.as_dvec3();
+        self.blocks.push(Block {
+            min: centre - half_extents,
+            max: centre + half_extents,
+            original: Some(index),
+        });
+    }
+
+    fn to_box(&self, block: &Block) -> CollisionBox {
+        let centre = self.frame * block.min.midpoint(block.max) + self.origin;
+        CollisionBox {
+            placement: Placement {
+                linear: self.frame.as_mat3(),
+                translation: centre.as_vec3(),
+            },
+            half_extents: ((block.max - block.min) / 2.0).as_vec3(),
+        }
+    }
+}
+
 /// One rotation for all 24 that give a box the same three directions.
-fn canonical(linear: Mat3) -> Mat3 {
-    // Lopsided, so that directions at 45 degrees do not tie.
-    const LEANINGS: [Vec3; 2] = [
-        Vec3::new(1.0, 0.0137, 0.0291),
-        Vec3::new(0.0173, 1.0, 0.0319),
-    ];
+fn canonical_frame(linear: Mat3) -> Mat3 {
     let mut axes = [linear.x_axis, linear.y_axis, linear.z_axis];
     for (slot, leaning) in LEANINGS.into_iter().enumerate() {
-        let nearest = (slot..3)
-            .max_by(|&a, &b| {
-                axes[a]
-                    .dot(leaning)
-                    .abs()
-                    .total_cmp(&axes[b].dot(leaning).abs())
-            })
+        let alignment = |index: usize| axes[index].dot(leaning).abs();
+        let nearest = (slot..axes.len())
+            .max_by(|&a, &b| alignment(a).total_cmp(&alignment(b)))
             .unwrap_or(slot);
         axes.swap(slot, nearest);
         axes[slot] *= axes[slot].dot(leaning).signum();
     }
-    Mat3::from_cols(axes[0], axes[1], axes[0].cross(axes[1]))
+    let [x, y, _] = axes;
+    Mat3::from_cols(x, y, x.cross(y))
 }
 
-/// Joins blocks of one cross-section that touch or overlap along the axis. Returns whether any did.
-fn join_along(blocks: &mut Vec<Block>, axis: usize) -> bool {
-    let rounded = |coordinate: f64| (coordinate / FLUSH + 1e12 + 0.5) as i64;
-    let section = |block: &Block| {
-        [1, 2].map(|step| [block.min, block.max].map(|corner| rounded(corner[(axis + step) % 3])))
-    };
-    let before = blocks.len();
-    blocks.sort_by_cached_key(|block| (section(block), rounded(block.min[axis])));
-    blocks.dedup_by(|next, run| {
-        let continues = section(next) == section(run) && next.min[axis] <= run.max[axis] + TOUCHING;
+/// Joins along each axis in turn, until none has anything left to join.
+fn join_blocks(blocks: &mut Vec<Block>) {
+    let mut finished_axes = 0;
+    for axis in AXIS_ORDER.into_iter().cycle() {
+        let count_before = blocks.len();
+        join_along(blocks, axis);
+        // New blocks may fit others along the other two axes.
+        if blocks.len() < count_before {
+            finished_axes = 0;
+        }
+        finished_axes += 1;
+        if finished_axes == AXIS_ORDER.len() {
+            return;
+        }
+    }
+}
+
+/// Joins blocks of one cross-section that touch or overlap along the axis.
+fn join_along(blocks: &mut Vec<Block>, axis: usize) {
+    blocks.sort_by_cached_key(|block| (block.cross_section(axis), flush_step(block.min[axis])));
+    blocks.dedup_by(|next, run| run.absorb(next, axis));
+}
+
+impl Block {
+    /// Its sides along the other two axes. Blocks that are flush on all four have the same.
+    fn cross_section(&self, axis: usize) -> [i64; 4] {
+        let second = (axis + 1) % 3;
+        let third = (axis + 2) % 3;
+        [
+            flush_step(self.min[second]),
+            flush_step(self.max[second]),
+            flush_step(self.min[third]),
+            flush_step(self.max[third]),
+        ]
+    }
+
+    /// Grows over `next`, which starts no earlier, if that continues it. Returns whether it did.
+    fn absorb(&mut self, next: &Self, axis: usize) -> bool {
+        let continues = next.cross_section(axis) == self.cross_section(axis)
+            && next.min[axis] <= self.max[axis] + TOUCHING;
         if continues {
-            (run.max[axis], run.original) = (run.max[axis].max(next.max[axis]), None);
+            self.max[axis] = self.max[axis].max(next.max[axis]);
+            self.original = None;
         }
         continues
-    });
-    blocks.len() < before
+    }
+}
+
+fn flush_step(coordinate: f64) -> i64 {
+    (coordinate / FLUSH + COORDINATE_BIAS + 0.5) as i64
 }
