@@ -143,6 +143,9 @@ fn injected_faults(control: &JobControl) -> Result<(), MakeError> {
     let Task::Make(item) = control.task else {
         return Ok(());
     };
+    if faults::is_active("stall", item.id) {
+        tracing::debug!("stalled by an injected fault: {}", item.id);
+    }
     while faults::is_active("stall", item.id) {
         control.checkpoint()?;
         std::thread::sleep(Duration::from_millis(10));
