@@ -1,196 +1,36 @@
-//! The console in headless Chromium. `UGC_TEST_SCREENSHOTS` names a folder for a picture of each page.
+//! The console in headless Chromium. `UGC_TEST_SCREENSHOTS` names a folder for a picture of each
+//! page.
 
-use std::process::{Child, Command, Stdio};
-
-use base64::Engine;
-use serde_json::{Value, json};
-use ugc_core::bricks::builtin::{ROCKETS, models};
+use serde_json::json;
+use ugc_core::fixtures::{ROCKETS, models};
 use ugc_core::formats::lxfml;
 
-use crate::harness::{ID, Site, find_program, free_port, http, wait_for, wait_until};
-use crate::requirements::or_skip;
+use crate::harness::{Browser, ID, Site, assert_contains, wait_for};
 
-const NAME: &str = "<img src=x onerror=alert(1)>";
-const ENTER: &str = "\u{e007}";
-const ARROW_LEFT: &str = "\u{e012}";
+/// It must show as text, and never run.
+const OWNER: &str = "<img src=x onerror=alert(1)>";
+const MAKE_AGAIN_BUTTON: &str = "main > .bar button";
 
-struct Browser {
-    driver: Child,
-    port: u16,
-    session: String,
+/// An empty canvas has a much shorter data URL than these.
+const SHORTEST_FIRST_PICTURE: usize = 30_000;
+const SHORTEST_LATER_PICTURE: usize = 20_000;
+
+struct Screen {
+    width: u32,
+    height: u32,
+    color_scheme: &'static str,
 }
 
-impl Browser {
-    fn start() -> Option<Self> {
-        let (chromium, driver) = or_skip(
-            find_program("chromium").zip(find_program("chromedriver")),
-            "chromium and chromedriver",
-        )?;
-        let port = free_port();
-        let driver = Command::new(driver)
-            .arg(format!("--port={port}"))
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        let mut browser = Self {
-            driver,
-            port,
-            session: String::new(),
-        };
-        wait_until("chromedriver", || {
-            std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
-        });
-        let mut flags = vec![
-            "--headless",
-            "--use-angle=swiftshader",
-            "--enable-unsafe-swiftshader",
-            "--disable-quic",
-            "--no-first-run",
-            "--disable-dev-shm-usage",
-        ];
-        flags.extend([
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--disable-sync",
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-        ]);
-        // Chromium refuses to run as root with its sandbox on.
-        flags.extend(
-            rustix::process::geteuid()
-                .is_root()
-                .then_some("--no-sandbox"),
-        );
-        let capabilities = json!({ "goog:chromeOptions": { "binary": chromium, "args": flags }, "goog:loggingPrefs": { "browser": "SEVERE" } });
-        browser.session = format!(
-            "/{}",
-            browser.call(
-                "",
-                json!({ "capabilities": { "alwaysMatch": capabilities } })
-            )["sessionId"]
-                .as_str()
-                .unwrap()
-        );
-        Some(browser)
-    }
-
-    #[track_caller]
-    fn call(&self, command: &str, body: Value) -> Value {
-        let answer = http::post_json(
-            self.port,
-            &format!("/session{}{command}", self.session),
-            &body,
-        );
-        assert_eq!(answer.status, 200, "{command}: {}", answer.text());
-        answer.json()["value"].take()
-    }
-
-    fn evaluate(&self, expression: &str) -> Value {
-        self.call(
-            "/execute/sync",
-            json!({ "script": format!("return {expression}"), "args": [] }),
-        )
-    }
-
-    #[track_caller]
-    fn wait_for_text(&self, text: &str) {
-        wait_until(text, || {
-            self.evaluate("document.body.innerText")
-                .as_str()
-                .unwrap()
-                .contains(text)
-        });
-    }
-
-    #[track_caller]
-    fn element(&self, selector: &str) -> String {
-        wait_for(selector, || {
-            Some(
-                self.evaluate(&format!("document.querySelector({selector:?})"))
-                    .as_object()?
-                    .values()
-                    .next()?
-                    .as_str()?
-                    .into(),
-            )
-        })
-    }
-
-    fn click(&self, selector: &str) {
-        self.call(
-            &format!("/element/{}/click", self.element(selector)),
-            json!({}),
-        );
-    }
-
-    fn press(&self, selector: &str, keys: &str) {
-        self.call(
-            &format!("/element/{}/value", self.element(selector)),
-            json!({ "text": keys }),
-        );
-    }
-
-    fn canvas(&self) -> String {
-        self.evaluate("document.querySelector('canvas').toDataURL()")
-            .as_str()
-            .unwrap()
-            .into()
-    }
-
-    /// Checks that the page fits a desktop in light and a phone in dark.
-    fn review(&self, page: &str) {
-        let emulate = |command: &str, params: Value| {
-            self.call(
-                "/goog/cdp/execute",
-                json!({ "cmd": command, "params": params }),
-            )
-        };
-        for (width, height, scheme) in [(390, 1100, "dark"), (1280, 900, "light")] {
-            emulate(
-                "Emulation.setDeviceMetricsOverride",
-                json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false }),
-            );
-            emulate(
-                "Emulation.setEmulatedMedia",
-                json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] }),
-            );
-            assert_eq!(
-                self.evaluate("document.documentElement.scrollWidth <= innerWidth"),
-                true,
-                "{page} at {width}"
-            );
-            if let Ok(folder) = std::env::var("UGC_TEST_SCREENSHOTS") {
-                crate::harness::let_time_pass();
-                let picture = emulate("Page.captureScreenshot", json!({}));
-                std::fs::write(
-                    format!("{folder}/{page}-{width}.png"),
-                    base64::prelude::BASE64_STANDARD
-                        .decode(picture["data"].as_str().unwrap())
-                        .unwrap(),
-                )
-                .unwrap();
-            }
-        }
-    }
-}
-
-impl Drop for Browser {
-    fn drop(&mut self) {
-        if !self.session.is_empty() {
-            http::request(
-                self.port,
-                "DELETE",
-                &format!("/session{}", self.session),
-                &[],
-                b"",
-            );
-        }
-        self.driver
-            .kill()
-            .and_then(|()| self.driver.wait())
-            .unwrap();
-    }
-}
+const PHONE: Screen = Screen {
+    width: 390,
+    height: 1100,
+    color_scheme: "dark",
+};
+const DESKTOP: Screen = Screen {
+    width: 1280,
+    height: 900,
+    color_scheme: "light",
+};
 
 #[test]
 fn an_operator_logs_in_finds_a_model_looks_at_it_and_has_it_made_again() {
@@ -198,65 +38,79 @@ fn an_operator_logs_in_finds_a_model_looks_at_it_and_has_it_made_again() {
         return;
     };
     let site = Site::sqlite();
-    site.db.execute(&format!(
-        "INSERT INTO charinfo (id, account_id, name) VALUES (7, 1, '{NAME}')"
-    ));
-    for (id, model) in (ID..).zip([
+    add_five_good_items_and_a_broken_one(&site);
+    let server = site.start_with("console_key=hunter2 max_memory_mb=500");
+    site.db.settle();
+
+    browser.open(&format!("http://127.0.0.1:{}/", server.console()));
+    browser.press("input[name=key]", &format!("hunter2{}", Browser::ENTER));
+    retry_the_failed_item(&browser);
+    find_the_first_model(&browser);
+    open_it_and_have_it_made_again(&browser);
+    try_the_viewers_controls(&browser);
+    check_the_download_links(&browser);
+    read_the_settings(&browser);
+
+    let errors = browser.errors();
+    assert!(!errors.is_empty(), "the 401 before the login is missing");
+    for error in errors {
+        assert_contains(&error, "status of 401");
+    }
+    server.stop(&["failed: "]);
+}
+
+fn add_five_good_items_and_a_broken_one(site: &Site) {
+    site.db.name_owner(OWNER);
+    let models = [
         models::house(),
         models::tree(),
         models::truck(),
         models::finishes(),
-    ]) {
+    ];
+    for (id, model) in (ID..).zip(models) {
         site.db.add_model(id, lxfml::write(&model).as_bytes());
     }
     site.db.add_model(ID + 4, b"<LXFML><Bricks>");
     site.db.add_build(ID + 5, ROCKETS[0]);
-    let server = site.start_with("console_key=hunter2 max_memory_mb=500");
-    site.db.settle();
+}
 
-    browser.call(
-        "/url",
-        json!({ "url": format!("http://127.0.0.1:{}/", server.console()) }),
-    );
-    browser.press("input[name=key]", &format!("hunter2{ENTER}"));
+fn retry_the_failed_item(browser: &Browser) {
     browser.wait_for_text("the XML ends inside the element");
-    browser.review("overview");
-    browser.press("main > .bar button", ENTER);
+    check_layout(browser, "overview");
+    browser.press(MAKE_AGAIN_BUTTON, Browser::ENTER);
     browser.wait_for_text("1 item is back in the queue");
+}
 
-    browser.press("nav a[href='#/items']", ENTER);
-    browser.wait_for_text(NAME);
-    wait_until("five icons", || {
-        browser
-            .evaluate("[...document.querySelectorAll('main img')].map(image => image.naturalWidth)")
-            == json!(vec![128; 5])
-    });
-    browser.review("gallery");
+fn find_the_first_model(browser: &Browser) {
+    browser.press("nav a[href='#/items']", Browser::ENTER);
+    browser.wait_for_text(OWNER);
+    let icon_widths = "[...document.querySelectorAll('main img')].map(image => image.naturalWidth)";
+    browser.wait_for_value(icon_widths, json!(vec![128; 5]));
+    check_layout(browser, "gallery");
+
     browser.click("select[name=view] option[value=list]");
     browser.wait_for_text("Last attempt");
-    browser.review("list");
-    browser.press("input[name=search]", &ID.to_string());
-    wait_until("one row", || {
-        browser.evaluate("document.querySelectorAll('tbody tr').length") == 1
-    });
+    check_layout(browser, "list");
 
-    browser.press("tbody a", ENTER);
+    browser.press("input[name=search]", &ID.to_string());
+    browser.wait_for_value("document.querySelectorAll('tbody tr').length", json!(1));
+}
+
+fn open_it_and_have_it_made_again(browser: &Browser) {
+    browser.press("tbody a", Browser::ENTER);
     browser.wait_for_text("triangles. Drag");
-    browser.press("main > .bar button", ENTER);
+    browser.press(MAKE_AGAIN_BUTTON, Browser::ENTER);
     browser.wait_for_text("Change");
     browser.wait_for_text("triangles. Drag");
-    browser.review("item");
-    let mut seen = vec![wait_for("a picture", || {
-        Some(browser.canvas()).filter(|picture| picture.len() > 30_000)
-    })];
-    let mut changes_the_picture = |what: &str| {
-        seen.push(wait_for(what, || {
-            Some(browser.canvas())
-                .filter(|picture| picture.len() > 20_000 && !seen.contains(picture))
-        }))
-    };
-    browser.press("canvas", ARROW_LEFT);
-    changes_the_picture("turning");
+    check_layout(browser, "item");
+}
+
+/// Each of them must give a picture that was not seen before.
+fn try_the_viewers_controls(browser: &Browser) {
+    let mut seen = Vec::new();
+    wait_for_new_picture(browser, "a picture", SHORTEST_FIRST_PICTURE, &mut seen);
+    browser.press("canvas", Browser::ARROW_LEFT);
+    wait_for_new_picture(browser, "turning", SHORTEST_LATER_PICTURE, &mut seen);
     for control in [
         "input[name=light]",
         "input[name=color]",
@@ -265,22 +119,45 @@ fn an_operator_logs_in_finds_a_model_looks_at_it_and_has_it_made_again() {
         "select[name=version] option[value=built]",
     ] {
         browser.click(control);
-        changes_the_picture(control);
+        wait_for_new_picture(browser, control, SHORTEST_LATER_PICTURE, &mut seen);
     }
-    browser.review("wireframe");
-    assert_eq!(browser.evaluate("Promise.all([...document.querySelectorAll('a[download]')].map(async link => (await fetch(link.href)).status))"), json!([200, 200, 200]));
+    check_layout(browser, "wireframe");
+}
 
-    browser.press("nav a[href='#/settings']", ENTER);
-    browser.wait_for_text("<HIDDEN>");
-    browser.review("settings");
-    let errors = browser.call("/se/log", json!({ "type": "browser" }));
-    assert!(
-        errors
-            .as_array()
-            .unwrap()
-            .iter()
-            .all(|error| error["message"].as_str().unwrap().contains("status of 401")),
-        "{errors}"
+fn wait_for_new_picture(browser: &Browser, what: &str, shortest: usize, seen: &mut Vec<String>) {
+    let picture = wait_for(what, || {
+        let data_url = browser.evaluate("document.querySelector('canvas').toDataURL()");
+        let picture = data_url.as_str().unwrap().to_owned();
+        let is_new = picture.len() > shortest && !seen.contains(&picture);
+        is_new.then_some(picture)
+    });
+    seen.push(picture);
+}
+
+fn check_the_download_links(browser: &Browser) {
+    let statuses = browser.evaluate(
+        "Promise.all([...document.querySelectorAll('a[download]')].map(
+            async link => (await fetch(link.href)).status))",
     );
-    server.stop(&["failed: "]);
+    assert_eq!(statuses, json!([200, 200, 200]));
+}
+
+fn read_the_settings(browser: &Browser) {
+    browser.press("nav a[href='#/settings']", Browser::ENTER);
+    browser.wait_for_text("<HIDDEN>");
+    check_layout(browser, "settings");
+}
+
+/// Checks that the page fits each screen without scrolling sideways.
+fn check_layout(browser: &Browser, page: &str) {
+    for screen in [PHONE, DESKTOP] {
+        browser.set_screen_size(screen.width, screen.height);
+        browser.set_color_scheme(screen.color_scheme);
+        let fits = browser.evaluate("document.documentElement.scrollWidth <= innerWidth");
+        assert_eq!(fits, true, "{page} at {}", screen.width);
+        if let Ok(folder) = std::env::var("UGC_TEST_SCREENSHOTS") {
+            let path = format!("{folder}/{page}-{}.png", screen.width);
+            std::fs::write(path, browser.screenshot()).unwrap();
+        }
+    }
 }

@@ -1,221 +1,251 @@
+//! The binary's commands other than serving.
+
 use std::fs;
 
 use serde_json::Value;
-use ugc_core::bricks::builtin::CARS;
+use ugc_core::fixtures::CARS;
 
-use crate::harness::{ID, Server, Site, http, model};
+use crate::harness::State::{Done, Failed, Pending};
+use crate::harness::{
+    DDS_HEADER_BYTES, HKX_MAGIC, ID, RED, Row, Server, Site, assert_contains, assert_same_bytes,
+    free_port, http, model,
+};
 
 #[test]
 fn make_model_needs_no_database_or_ini_file_and_gives_a_servers_bytes() {
     let site = Site::sqlite();
-    site.db.add_model(ID, &model(3, 21));
-    let server = site.start();
-    site.db.settle();
-    server.stop(&[]);
-    ["ugcconfig.ini", "sharedconfig.ini"]
-        .into_iter()
-        .for_each(|name| fs::remove_file(site.path(name)).unwrap());
-    site.write("a.sd0", model(3, 21));
-    let (code, summary, notices) = site.run(&[
-        "--make-model",
-        "a.sd0",
-        "new/folder",
-        "embree",
-        "off",
-        "--id",
-        &ID.to_string(),
-    ]);
-    assert!(
-        code == 0
-            && summary.lines().count() == 1
-            && summary.contains("3 bricks")
-            && notices.starts_with("notice: ignored"),
-        "{summary}{notices}"
-    );
-    for entry in fs::read_dir(site.folder(ID)).unwrap().flatten() {
-        assert!(
-            fs::read(site.path("new/folder").join(entry.file_name())).unwrap()
-                == fs::read(entry.path()).unwrap()
-                || entry.file_name() == "stats.json"
-        );
-    }
-    assert_eq!(
-        site.run(&["make-model", "a.sd0", "physics", "--set", "make_physics=1"])
-            .0
-            + site.run(&["--make-modular", CARS[0], "car"]).0,
-        0
-    );
-    assert!(site.path("physics/model.hkx.gz").exists() && site.path("car/icon.dds.gz").exists());
+    site.db.add_model(ID, &model(3, RED));
+    site.make_all(&[]);
+    fs::remove_file(site.path("ugcconfig.ini")).unwrap();
+    fs::remove_file(site.path("sharedconfig.ini")).unwrap();
+    site.write("a.sd0", model(3, RED));
 
-    for (arguments, named) in [
+    let made = site.run_line(&format!(
+        "--make-model a.sd0 new/folder embree off --id {ID}"
+    ));
+    made.assert_code(0);
+    assert_eq!(made.output.lines().count(), 1, "{}", made.output);
+    assert_contains(&made.output, "3 bricks");
+    assert!(
+        made.errors.starts_with("notice: ignored"),
+        "{}",
+        made.errors
+    );
+    for entry in fs::read_dir(site.folder(ID)).unwrap() {
+        let stored = entry.unwrap().path();
+        let name = stored.file_name().unwrap().to_str().unwrap();
+        let content = site.read(&format!("new/folder/{name}"));
+        // It alone has timings.
+        if name != "stats.json" {
+            assert_same_bytes(&content, &fs::read(&stored).unwrap());
+        }
+    }
+
+    let with_physics = site.run_line("make-model a.sd0 physics --set make_physics=1");
+    with_physics.assert_code(0);
+    assert!(site.path("physics/model.hkx.gz").exists());
+    site.run(&["--make-modular", CARS[0], "car"]).assert_code(0);
+    assert!(site.path("car/icon.dds.gz").exists());
+
+    check_that_mistakes_are_named_and_write_nothing(&site);
+}
+
+fn check_that_mistakes_are_named_and_write_nothing(site: &Site) {
+    for (line, complaint) in [
         (
-            &["make-model", "missing.lxfml", "out"][..],
+            "make-model missing.lxfml out",
             "missing.lxfml: cannot read it",
         ),
-        (&["--make-model", "a.sd0", "out", "cuda"], "cuda"),
+        ("--make-model a.sd0 out cuda", "cuda"),
+        ("make-model a.sd0 out --set lod=0", "did you mean \"lods\"?"),
         (
-            &["make-model", "a.sd0", "out", "--set", "lod=0"],
-            "did you mean \"lods\"?",
-        ),
-        (
-            &["make-model", "a.sd0", "out", "--set", "lods=9"],
+            "make-model a.sd0 out --set lods=9",
             "expected levels from 0 to 3",
         ),
-        (&["--make-modular", "1:5", "out"], "LOT 5"),
+        ("--make-modular 1:5 out", "LOT 5"),
     ] {
-        let (code, _, error) = site.run(arguments);
-        assert!(
-            code == 1 && error.contains(named) && !site.path("out").exists(),
-            "{error}"
-        );
+        let refused = site.run_line(line);
+        refused.assert_code(1);
+        assert_contains(&refused.errors, complaint);
+        assert!(!site.path("out").exists(), "{line}");
     }
 }
 
 #[test]
 fn help_version_and_completions_print() {
     let site = Site::sqlite();
-    for (arguments, expected) in [
-        (&["--help"][..], "make-model"),
-        (&["demo", "--help"], "--once"),
-        (&["--version"], env!("CARGO_PKG_VERSION")),
-        (&["completions", "bash"], "--boot-cfg"),
+    for (line, expected) in [
+        ("--help", "make-model"),
+        ("demo --help", "--once"),
+        ("--version", env!("CARGO_PKG_VERSION")),
+        ("completions bash", "--boot-cfg"),
     ] {
-        let (code, output, _) = site.run(arguments);
-        assert!(code == 0 && output.contains(expected), "{arguments:?}");
+        let printed = site.run_line(line);
+        printed.assert_code(0);
+        assert_contains(&printed.output, expected);
     }
 }
 
 #[test]
 fn the_demo_prints_its_console_first_and_makes_everything() {
+    const CONSOLE_LINE: &str = "Console: http://127.0.0.1:";
     let site = Site::sqlite();
-    let (code, output, _) = site.run(&["demo", "--once", "--keep", "kept"]);
-    assert!(
-        code == 0 && output.starts_with("Console: http://127.0.0.1:") && output.contains("[6/6]"),
-        "{output}"
-    );
-    assert_eq!(
-        site.files("kept/ugc")
-            .iter()
-            .filter(|(name, _)| name.ends_with("icon.png"))
-            .count(),
-        6
-    );
-    assert!(
-        site.run(&["demo", "--once", "--keep", "kept"])
-            .2
-            .contains("is not empty")
-    );
+    let demo = site.run_line("demo --once --keep kept");
+    demo.assert_code(0);
+    assert!(demo.output.starts_with(CONSOLE_LINE), "{}", demo.output);
+    assert_contains(&demo.output, "[6/6]");
+    assert_eq!(site.files_ending_in("kept/ugc", "icon.png").len(), 6);
 
-    site.write("own.sd0", model(2, 21));
+    let into_the_same_folder = site.run_line("demo --once --keep kept");
+    assert_contains(&into_the_same_folder.errors, "is not empty");
+
+    site.write("own.sd0", model(2, RED));
     let mut command = site.command();
     command
         .arg("demo")
         .arg("--client")
         .arg(site.path("res"))
         .arg(site.path("own.sd0"));
-    let demo = Server::spawn(command);
-    demo.wait_for_log("All done");
-    assert_eq!(
-        http::get(demo.port_after("Console: http://127.0.0.1:"), "/api/items").json()["items"][0]["state"],
-        "done"
-    );
-    demo.stop(&[]);
+    let with_own_model = Server::spawn(command);
+    with_own_model.wait_for_log("All done");
+    let console = with_own_model.port_after(CONSOLE_LINE);
+    let page = http::get(console, "/api/items").json();
+    assert_eq!(page["items"][0]["state"], "done");
+    with_own_model.stop(&[]);
 }
 
 #[test]
 fn convert_goes_on_past_a_bad_file_and_gives_each_input_a_folder_of_its_own() {
     let site = Site::sqlite();
-    for (bricks, name) in (1..).zip(["in/a/Car.sd0", "in/b/car.SD0", "in/car-2.lxfml"]) {
-        site.write(name, model(bricks, 21));
-    }
+    site.write("in/a/Car.sd0", model(1, RED));
+    site.write("in/b/car.SD0", model(2, RED));
+    site.write("in/car-2.lxfml", model(3, RED));
     site.write("in/broken.lxf", "PK");
     site.write("in/notes.txt", "not a model");
-    let (code, output, _) = site.run(&[
-        "convert",
-        "in",
-        "in/a/Car.sd0",
-        "--out",
-        "out",
-        "--hkx",
-        "--json",
-        "--set",
-        "icon_size=64",
-    ]);
-    let report: Value = serde_json::from_str(&output).unwrap();
-    assert_eq!(
-        (code, &report["converted"], &report["failed"]),
-        (1, &3.into(), &1.into())
-    );
-    assert!(
-        report["models"][2]["error"]
-            .as_str()
-            .unwrap()
-            .contains("zip is damaged")
-    );
-    for (bricks, folder) in (1..).zip(["Car", "car-2", "car-2-2"]) {
-        let read = |name: &str| fs::read(site.path(&format!("out/{folder}/{name}"))).unwrap();
-        assert_eq!(
-            serde_json::from_slice::<Value>(&read("stats.json")).unwrap()["bricks"],
-            bricks
-        );
-        assert!(
-            read("model.nif").starts_with(b"Gamebryo")
-                && read("model.glb").starts_with(b"glTF")
-                && read("model.hkx")[0] == 0x57
-                && read("icon.dds").len() == 128 + 64 * 64
-        );
+
+    let line = "convert in in/a/Car.sd0 --out out --hkx --json --set icon_size=64";
+    let converted = site.run_line(line);
+    converted.assert_code(1);
+    let report = converted.json();
+    assert_eq!(report["converted"], 3);
+    assert_eq!(report["failed"], 1);
+    let error = report["models"][2]["error"].as_str().unwrap();
+    assert_contains(error, "zip is damaged");
+
+    for (folder, bricks) in [("Car", 1), ("car-2", 2), ("car-2-2", 3)] {
+        let read = |name: &str| site.read(&format!("out/{folder}/{name}"));
+        let stats: Value = serde_json::from_slice(&read("stats.json")).unwrap();
+        assert_eq!(stats["bricks"], bricks, "{folder}");
+        assert!(read("model.nif").starts_with(b"Gamebryo"), "{folder}");
+        assert!(read("model.glb").starts_with(b"glTF"), "{folder}");
+        assert!(read("model.hkx").starts_with(&HKX_MAGIC), "{folder}");
+        assert_eq!(read("icon.dds").len(), DDS_HEADER_BYTES + 64 * 64);
     }
-    assert_eq!(site.run(&["convert", "in/a", "--out", "out"]).0, 0);
+    site.run_line("convert in/a --out out").assert_code(0);
 }
 
-on_both_engines! {
-    fn remake_resets_what_it_is_told_to(site) {
-        site.db.add_model(1, &model(1, 21));
-        site.db.add_model(2, b"noise");
-        site.db.add_build(3, CARS[0]);
-        let server = site.start();
-        site.db.settle();
-        server.stop(&["failed: "]);
-        for (arguments, code, states) in [(&["remake"][..], 1, "121"), (&["remake", "1", "9"], 1, "121"), (&["remake", "--failed"], 0, "101"), (&["remake", "3"], 0, "100"), (&["remake", "--all"], 0, "000")] {
-            assert_eq!((site.run(arguments).0, [1, 2, 3].map(|id| site.db.row(id).remove(0)).iter().collect::<String>()), (code, states.into()), "{arguments:?}");
+on_both_engines!(remake_resets_what_it_is_told_to);
+fn remake_resets_what_it_is_told_to(site: Site) {
+    site.db.add_brick(1);
+    site.db.add_model(2, b"noise");
+    site.db.add_build(3, CARS[0]);
+    site.make_all(&["failed: "]);
+    for (line, code, expected_states) in [
+        ("remake", 1, [Done, Failed, Done]),
+        ("remake 1 9", 1, [Done, Failed, Done]),
+        ("remake --failed", 0, [Done, Pending, Done]),
+        ("remake 3", 0, [Done, Pending, Pending]),
+        ("remake --all", 0, [Pending, Pending, Pending]),
+    ] {
+        assert_eq!(site.run_line(line).code, code, "{line}");
+        let states = [1, 2, 3].map(|id| site.db.row(id).state);
+        assert_eq!(states, expected_states, "{line}");
+    }
+    assert_eq!(site.db.row(2), Row::UNTRIED);
+}
+
+on_both_engines!(the_doctor_changes_nothing_and_tells_errors_from_warnings);
+fn the_doctor_changes_nothing_and_tells_errors_from_warnings(site: Site) {
+    let port = free_port();
+    site.configure(&format!("port={port} ao_sample=3"));
+    let diagnosis = Diagnosis::of(&site, "doctor --json");
+    diagnosis.assert_is(0, "is stock");
+    diagnosis.assert_is(0, "warning master_link");
+    diagnosis.assert_is(0, "did you mean \"ao_samples\"");
+    let new_column = site.db.try_select(&["ugc.process_attempts"], "ugc");
+    assert!(new_column.is_err(), "the doctor has added columns");
+    assert!(!site.path("ugc").exists());
+    assert!(!site.path("logs").exists());
+
+    check_boot_cfg_findings(&site, &diagnosis.boot_cfg, port);
+
+    let server = site.start();
+    let beside_a_server = Diagnosis::of(&site, "doctor --json");
+    beside_a_server.assert_is(0, "warning port a UGC server is already running");
+    server.stop(&["ao_sample"]);
+
+    site.configure("max_cpu_percent=half");
+    Diagnosis::of(&site, "doctor --json").assert_is(1, "error max_cpu_percent");
+}
+
+/// `good` is the file that the doctor itself recommends.
+fn check_boot_cfg_findings(site: &Site, good: &str, port: u16) {
+    let diagnose = |content: &str| {
+        site.write("boot.cfg", content);
+        Diagnosis::of(site, "doctor --json --boot-cfg boot.cfg")
+    };
+    diagnose(good).assert_is(0, "as without a UGC server");
+    diagnose("").assert_is(1, "it has no entries");
+
+    let first_line_without_comma = good.replacen(",\r", "\r", 1);
+    let complaint = "line 1, \"UGCUSE3DSERVICES=7:0\", lacks its trailing comma";
+    diagnose(&first_line_without_comma).assert_is(1, complaint);
+    let harmless_last_line = format!("{good}TRACK_DSK_USAGE=7:1");
+    diagnose(&harmless_last_line).assert_is(0, "the last, has no trailing comma");
+    let needed_last_line = good.trim_end_matches([',', '\r', '\n']);
+    diagnose(needed_last_line).assert_is(1, "lacks its trailing comma");
+
+    for (right, wrong, complaint) in [
+        ("IP=0:", "IP=0:http://", "without http:// or a port"),
+        ("7:0", "7:1", "will see no models"),
+        (&port.to_string(), "80", "error UGCSERVERPORT"),
+        ("0:/ugc", "0:/other", "error UGCSERVERDIR"),
+    ] {
+        diagnose(&good.replace(right, wrong)).assert_is(1, complaint);
+    }
+}
+
+/// What `doctor --json` said.
+struct Diagnosis {
+    code: i32,
+    /// A line for each, with its level, key and message.
+    findings: String,
+    boot_cfg: String,
+}
+
+impl Diagnosis {
+    fn of(site: &Site, command_line: &str) -> Self {
+        let doctor = site.run_line(command_line);
+        let report = doctor.json();
+        let mut findings = String::new();
+        for finding in report["findings"].as_array().unwrap() {
+            let words = ["level", "key", "message"].map(|field| finding[field].as_str().unwrap());
+            findings += &format!("{}\n", words.join(" "));
         }
-        assert_eq!(site.db.row(2), "0|0|");
+        let mut boot_cfg = String::new();
+        for line in report["bootCfg"].as_array().unwrap() {
+            boot_cfg += &format!("{}\r\n", line.as_str().unwrap());
+        }
+        Self {
+            code: doctor.code,
+            findings,
+            boot_cfg,
+        }
     }
 
-    fn the_doctor_changes_nothing_and_tells_errors_from_warnings(site) {
-        let port = crate::harness::free_port();
-        site.configure(&format!("port={port} ao_sample=3"));
-        let doctor = |arguments: &[&str]| {
-            let (code, output, _) = site.run(&[&["doctor", "--json"], arguments].concat());
-            let report: Value = serde_json::from_str(&output).unwrap();
-            let line = |finding: &Value| ["level", "key", "message"].map(|field| finding[field].as_str().unwrap()).join(" ") + "\n";
-            (code, report["findings"].as_array().unwrap().iter().map(line).collect::<String>(), report["bootCfg"].clone())
-        };
-        let (code, findings, lines) = doctor(&[]);
-        assert!(code == 0 && findings.contains("is stock") && findings.contains("warning master_link") && findings.contains("did you mean \"ao_samples\""), "{findings}");
-        assert!(site.db.try_select("ugc.process_attempts", "ugc").is_none() && !site.path("ugc").exists() && !site.path("logs").exists());
-
-        let good = lines.as_array().unwrap().iter().map(|line| line.as_str().unwrap().to_owned() + "\r\n").collect::<String>();
-        for (content, code, expected) in [
-            (good.clone(), 0, "as without a UGC server"),
-            (good.replacen(",\r", "\r", 1), 1, "line 1, \"UGCUSE3DSERVICES=7:0\", lacks its trailing comma"),
-            (good.clone() + "TRACK_DSK_USAGE=7:1", 0, "the last, has no trailing comma"),
-            (good.trim_end_matches([',', '\r', '\n']).into(), 1, "lacks its trailing comma"),
-            (good.replace("IP=0:", "IP=0:http://"), 1, "without http:// or a port"),
-            (String::new(), 1, "it has no entries"),
-            (good.replace("7:0", "7:1"), 1, "will see no models"),
-            (good.replace(&port.to_string(), "80"), 1, "error UGCSERVERPORT"),
-            (good.replace("0:/ugc", "0:/other"), 1, "error UGCSERVERDIR"),
-        ] {
-            site.write("boot.cfg", content);
-            let (found_code, findings, _) = doctor(&["--boot-cfg", "boot.cfg"]);
-            assert!(found_code == code && findings.contains(expected), "{findings}");
-        }
-
-        let server = site.start();
-        assert!(matches!(doctor(&[]), (0, findings, _) if findings.contains("warning port a UGC server is already running")));
-        server.stop(&["ao_sample"]);
-        site.configure("max_cpu_percent=half");
-        assert!(matches!(doctor(&[]), (1, findings, _) if findings.contains("error max_cpu_percent")));
+    #[track_caller]
+    fn assert_is(&self, code: i32, finding: &str) {
+        assert_eq!(self.code, code, "{}", self.findings);
+        assert_contains(&self.findings, finding);
     }
 }

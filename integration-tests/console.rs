@@ -1,79 +1,94 @@
+//! The console's API, and who may use it.
+
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
-use ugc_core::bricks::builtin::ROCKETS;
+use ugc_core::fixtures::ROCKETS;
 
-use crate::harness::{ID, Site, http, let_time_pass, model};
+use crate::harness::http::{self, Answer, Header, JSON_BODY};
+use crate::harness::{ID, SENTINEL, Site, assert_contains, assert_lacks};
 
-fn ids(page: &Value) -> Vec<i64> {
-    page["items"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|item| item["id"].as_str().unwrap().parse::<i64>().unwrap() - ID)
-        .collect()
+/// It gives a stored file as it is, so the OpenAPI document has no schema for it.
+const FILE_ROUTE: &str = "/api/items/{kind}/{id}/{file}";
+
+on_both_engines!(lists_filter_search_and_page);
+fn lists_filter_search_and_page(site: Site) {
+    let bobs_model = ID + 5;
+    let rocket = ID + 70;
+    site.db.name_owner("Alice");
+    site.db.add_character(8, "100%_Bob");
+    site.db.add_models(ID..rocket, b"");
+    site.db.rewrite(bobs_model, b"<LXFML");
+    site.db.update_model(bobs_model, "character_id = 8");
+    site.db.add_build(rocket, ROCKETS[0]);
+    let server = site.start();
+    site.db.settle();
+    let port = server.console();
+    let list = |query: &str| http::get(port, &format!("/api/items?{query}"));
+
+    let first_page = list("").json();
+    assert_eq!(ids(&first_page), Vec::from_iter((ID + 11..=rocket).rev()));
+    let next = first_page["next"].as_str().unwrap();
+    let last_page = list(&format!("before={next}")).json();
+    assert_eq!(ids(&last_page), Vec::from_iter((ID..=ID + 10).rev()));
+    assert_eq!(last_page.get("next"), Some(&Value::Null));
+
+    for (query, expected) in [
+        ("kind=modular", vec![rocket]),
+        ("state=done", vec![rocket]),
+        ("search=%25_b", vec![bobs_model]),
+        ("search=%27%20OR%201", vec![]),
+        (&format!("search={}", ID + 9), vec![ID + 9]),
+    ] {
+        assert_eq!(ids(&list(query).json()), expected, "{query}");
+    }
+    assert_eq!(list("state=lost").status, 400);
+
+    let answer = http::post_json(port, "/api/remake", &json!({ "scope": "failed" }));
+    assert_eq!(answer.json(), json!({ "reset": 70 }));
+    server.stop(&["failed: "]);
 }
 
-on_both_engines! {
-    fn lists_filter_search_and_page(site) {
-        site.db.execute("INSERT INTO charinfo (id, account_id, name) VALUES (7, 1, 'Alice'), (8, 1, '100%_Bob')");
-        (0..70).for_each(|offset| site.db.add_model(ID + offset, if offset == 5 { b"<LXFML" } else { b"" }));
-        site.db.add_build(ID + 70, ROCKETS[0]);
-        site.db.execute(&format!("UPDATE ugc SET character_id = 8 WHERE id = {}", ID + 5));
-        let server = site.start();
-        site.db.settle();
-        let list = |query: &str| http::get(server.console(), &format!("/api/items?{query}")).json();
-        assert_eq!(ids(&list("")), (11..=70).rev().collect::<Vec<_>>());
-        let last = list(&format!("before={}", list("")["next"].as_str().unwrap()));
-        assert_eq!((ids(&last), &last["next"]), ((0..=10).rev().collect(), &Value::Null));
-        for (query, expected) in [("kind=modular", vec![70]), ("state=done", vec![70]), ("search=%25_b", vec![5]), ("search=%27%20OR%201", vec![]), (&format!("search={}", ID + 9), vec![9])] {
-            assert_eq!(ids(&list(query)), expected, "{query}");
-        }
-        assert_eq!(http::get(server.console(), "/api/items?state=lost").status, 400);
-        assert_eq!(http::post_json(server.console(), "/api/remake", &json!({ "scope": "failed" })).json(), json!({ "reset": 70 }));
-        server.stop(&["failed: "]);
-    }
+fn ids(page: &Value) -> Vec<i64> {
+    let items = page["items"].as_array().unwrap();
+    items.iter().map(http::id_of).collect()
 }
 
 #[test]
 fn browsing_an_evicted_item_does_not_make_it_but_the_button_does() {
     let site = Site::sqlite();
-    site.db.add_model(ID, &model(1, 21));
+    site.db.add_brick(ID);
     let server = site.start();
     site.db.settle();
     std::fs::remove_dir_all(site.folder(ID)).unwrap();
-    let get = |rest: &str| http::get(server.console(), &format!("/api/items/model/{ID}{rest}"));
-    assert_eq!(get("").json()["stored"], false);
-    assert_eq!(
-        [
-            "/icon.png",
-            "/model.glb",
-            "/model.nif",
-            "/model.lxfml",
-            "/model.glb?version=built"
-        ]
-        .map(|rest| get(rest).status),
-        [404, 404, 404, 200, 200]
-    );
-    let_time_pass();
-    assert!(!site.folder(ID).exists());
-    for (made, request) in [
-        (
-            2,
-            json!({ "scope": "one", "kind": "model", "id": ID.to_string() }),
-        ),
-        (3, json!({ "scope": "all" })),
+    let port = server.console();
+    let browse = |rest: &str| http::get(port, &format!("/api/items/model/{ID}{rest}"));
+
+    assert_eq!(browse("").json()["stored"], false);
+    for (file, status) in [
+        ("/icon.png", 404),
+        ("/model.glb", 404),
+        ("/model.nif", 404),
+        ("/model.lxfml", 200),
+        ("/model.glb?version=built", 200),
     ] {
-        assert_eq!(
-            http::post_json(server.console(), "/api/remake", &request).json()["reset"],
-            1
-        );
-        server.wait_for_status("/made", made);
+        assert_eq!(browse(file).status, status, "{file}");
     }
-    assert!(
-        get("/model.glb?version=before&unlit=true")
-            .body
-            .starts_with(b"glTF")
-            && get("").json()["previousStats"]["bricks"] == 1
-    );
+    site.make_sentinel(&server);
+    assert!(!site.folder(ID).exists());
+    assert_eq!(server.results(), [ID, SENTINEL]);
+    site.db.delete_model(SENTINEL);
+
+    let this_one = json!({ "scope": "one", "kind": "model", "id": ID.to_string() });
+    for request in [this_one, json!({ "scope": "all" })] {
+        let made_before = server.figure("/made");
+        let answer = http::post_json(port, "/api/remake", &request);
+        assert_eq!(answer.json()["reset"], 1, "{request}");
+        server.wait_for_status("/made", made_before + 1);
+    }
+    let previous_mesh = browse("/model.glb?version=before&unlit=true");
+    assert!(previous_mesh.body.starts_with(b"glTF"));
+    assert_eq!(browse("").json()["previousStats"]["bricks"], 1);
     server.stop(&[]);
 }
 
@@ -81,109 +96,144 @@ fn browsing_an_evicted_item_does_not_make_it_but_the_button_does() {
 fn other_pages_can_neither_read_nor_drive_it_and_the_public_port_has_none_of_it() {
     let site = Site::sqlite();
     let server = site.start_with("metrics_token=hunter2");
-    let (port, json) = (server.console(), ("Content-Type", "application/json"));
-    let remake = |headers: &[(&str, &str)]| {
-        http::request(port, "POST", "/api/remake", headers, br#"{"scope":"all"}"#).status
+    let port = server.console();
+    let remake = |headers: &[Header]| {
+        http::request(port, "POST", "/api/remake", headers, br#"{"scope":"all"}"#)
     };
-    assert_eq!(
-        remake(&[json, ("Origin", &format!("http://127.0.0.1:{port}"))]),
-        200
-    );
-    for headers in [
-        &[json, ("Origin", "http://127.0.0.1:1")][..],
-        &[json, ("Origin", "null")],
-        &[json, ("Host", "localhost.example")],
-        &[json, ("Sec-Fetch-Site", "same-site")],
-        &[("Content-Type", "text/plain")],
+    let own_origin = format!("http://127.0.0.1:{port}");
+    assert_eq!(remake(&[JSON_BODY, ("Origin", &own_origin)]).status, 200);
+    for foreign in [
+        ("Origin", "http://127.0.0.1:1"),
+        ("Origin", "null"),
+        ("Host", "localhost.example"),
+        ("Sec-Fetch-Site", "same-site"),
     ] {
-        assert_eq!(remake(headers), 403, "{headers:?}");
+        assert_eq!(remake(&[JSON_BODY, foreign]).status, 403, "{foreign:?}");
     }
-    assert_eq!(
-        http::request(
-            port,
-            "GET",
-            "/api/items",
-            &[("Host", "rebound.example:2009")],
-            b""
-        )
-        .status,
-        403
-    );
+    assert_eq!(remake(&[("Content-Type", "text/plain")]).status, 403);
+
+    let rebound_name = [("Host", "rebound.example:2009")];
+    let answer = http::request(port, "GET", "/api/items", &rebound_name, b"");
+    assert_eq!(answer.status, 403);
+
     let settings = http::get(port, "/api/settings");
-    assert!(
-        settings.text().contains("<HIDDEN>")
-            && !settings.text().contains("hunter2")
-            && settings.header("access-control-allow-origin").is_empty()
-    );
-    assert_eq!(
-        ["/", "/api/items", "/main.js"].map(|path| server.get(path).status),
-        [404; 3]
-    );
+    assert_contains(&settings.text(), "<HIDDEN>");
+    assert_lacks(&settings.text(), "hunter2");
+    assert_eq!(settings.header("access-control-allow-origin"), "");
+
+    for path in ["/", "/api/items", "/main.js"] {
+        assert_eq!(server.get(path).status, 404, "{path}");
+    }
     server.stop(&[]);
 }
 
 #[test]
 fn with_a_key_every_documented_route_needs_it_and_answers_as_described() {
     let site = Site::sqlite();
-    site.db.add_model(ID, &model(1, 21));
+    site.db.add_brick(ID);
     let server = site.start_with("console_key=hunter2");
     let port = server.console();
     site.db.settle();
-    let cookie = http::post_json(port, "/api/login", &json!({ "key": "hunter2" }))
-        .header("set-cookie")
-        .split(';')
-        .next()
-        .unwrap()
-        .to_owned();
-    assert_eq!(
-        http::post_json(port, "/api/login", &json!({ "key": "hunter" })).status,
-        401
-    );
-    let description = http::get(port, "/api/openapi.json").json();
-    for (path, operations) in description["paths"]
-        .as_object()
-        .unwrap()
-        .iter()
-        .filter(|(path, _)| *path != "/api/login")
-    {
-        let (method, operation) = operations.as_object().unwrap().iter().next().unwrap();
-        let path = path
+    let log_in = |key: &str| http::post_json(port, "/api/login", &json!({ "key": key }));
+    let login = log_in("hunter2");
+    let (cookie, _attributes) = login.header("set-cookie").split_once(';').unwrap();
+    assert_eq!(log_in("hunter").status, 401);
+
+    let document = http::get(port, "/api/openapi.json").json();
+    let mut compared = BTreeSet::new();
+    for operation in operations(&document) {
+        let route = operation.route;
+        if route == "/api/login" {
+            continue;
+        }
+        let without_key = operation.ask(port, ("Cookie", "ugc_console="));
+        assert_eq!(without_key.status, 401, "{route}");
+        let with_token = operation.ask(port, ("Authorization", "Bearer hunter2"));
+        assert_eq!(with_token.status, 200, "{route}");
+        let with_cookie = operation.ask(port, ("Cookie", cookie));
+        assert_eq!(with_cookie.status, 200, "{route}");
+
+        if route != FILE_ROUTE {
+            let response = resolve(&document, &operation.description["responses"]["200"]);
+            let schema = &response["content"]["application/json"]["schema"];
+            let described = described_fields(&document, schema);
+            assert_eq!(field_names(&with_cookie.json()), described, "{route}");
+            compared.insert(route);
+        }
+    }
+    for route in [
+        "/api/overview",
+        "/api/settings",
+        "/api/items",
+        "/api/items/{kind}/{id}",
+        "/api/remake",
+    ] {
+        assert!(compared.contains(route), "{route} is not documented");
+    }
+    server.stop(&[]);
+}
+
+/// One method of one route in the OpenAPI document.
+struct Operation<'a> {
+    method: String,
+    route: &'a str,
+    description: &'a Value,
+}
+
+impl Operation<'_> {
+    fn ask(&self, port: u16, credentials: Header) -> Answer {
+        let path = self
+            .route
             .replace("{kind}", "model")
             .replace("{id}", &ID.to_string())
             .replace("{file}", "stats.json");
-        let with = |header: (&str, &str)| {
-            http::request(
-                port,
-                &method.to_uppercase(),
-                &path,
-                &[header, ("Content-Type", "application/json")],
-                br#"{"scope":"failed"}"#,
-            )
-        };
-        assert_eq!(
-            [
-                ("Cookie", "ugc_console="),
-                ("Authorization", "Bearer hunter2"),
-                ("Cookie", &cookie)
-            ]
-            .map(|header| with(header).status),
-            [401, 200, 200],
-            "{path}"
-        );
-        if let Some(described) =
-            operation["responses"]["200"]["content"]["application/json"]["schema"]["properties"]
-                .as_object()
-        {
-            assert!(
-                with(("Cookie", &cookie))
-                    .json()
-                    .as_object()
-                    .unwrap()
-                    .keys()
-                    .eq(described.keys()),
-                "{path}"
-            );
+        let body = br#"{"scope":"failed"}"#;
+        http::request(port, &self.method, &path, &[credentials, JSON_BODY], body)
+    }
+}
+
+fn operations(document: &Value) -> Vec<Operation<'_>> {
+    let mut operations = Vec::new();
+    for (route, by_method) in document["paths"].as_object().unwrap() {
+        for (method, description) in by_method.as_object().unwrap() {
+            // A route's other entries, such as its parameters, have no responses.
+            if description.get("responses").is_some() {
+                operations.push(Operation {
+                    method: method.to_uppercase(),
+                    route,
+                    description,
+                });
+            }
         }
     }
-    server.stop(&[]);
+    operations
+}
+
+/// Follows `$ref` to what it names.
+fn resolve<'a>(document: &'a Value, part: &'a Value) -> &'a Value {
+    let Some(reference) = part["$ref"].as_str() else {
+        return part;
+    };
+    let pointer = reference.strip_prefix('#').unwrap();
+    resolve(document, document.pointer(pointer).expect(reference))
+}
+
+/// Fails on a schema that names no field, so that none passes unchecked.
+fn described_fields(document: &Value, schema: &Value) -> BTreeSet<String> {
+    let schema = resolve(document, schema);
+    let mut fields = BTreeSet::new();
+    if let Some(properties) = schema.get("properties") {
+        fields.extend(field_names(properties));
+    }
+    if let Some(parts) = schema["allOf"].as_array() {
+        for part in parts {
+            fields.extend(described_fields(document, part));
+        }
+    }
+    assert!(!fields.is_empty(), "the schema {schema} names no field");
+    fields
+}
+
+fn field_names(object: &Value) -> BTreeSet<String> {
+    object.as_object().unwrap().keys().cloned().collect()
 }

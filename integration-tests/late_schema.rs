@@ -1,95 +1,212 @@
+//! The columns and tables of DLU's later migrations are used where they exist.
+
 use rustix::process::Signal;
-use ugc_core::bricks::builtin::ROCKETS;
+use ugc_core::fixtures::ROCKETS;
 use ugc_core::formats::checksum::Checksum;
 use ugc_core::modular::Combination;
 
-use crate::harness::{ID, Server, Site, let_time_pass, model, wait_until};
+use crate::harness::{ID, MIB, RED, Row, SENTINEL, Server, Site, State, model, wait_until};
 
-fn checksum_rows(site: &Site, folder: i64) -> Vec<String> {
-    site.db.select(
-        "file, md5, size",
-        &format!("ugc_file_checksums WHERE storage_id = {folder} ORDER BY file"),
-    )
+const MODEL_DOWNLOADS: [&str; 2] = ["icon.dds", "model.nif"];
+
+/// The name, MD5 and size of each file, as `ugc_file_checksums` has them for a folder.
+fn recorded_checksums(site: &Site, folder: i64) -> Vec<Vec<String>> {
+    let from = format!("ugc_file_checksums WHERE storage_id = {folder} ORDER BY file");
+    site.db.select_rows(&["file", "md5", "size"], &from)
 }
 
-fn served(server: &Server, id: i64, name: &str) -> String {
-    let Checksum { md5, size } =
-        Checksum::of(&server.download(id, name.split_once('.').unwrap().1));
-    format!("{name}|{md5}|{size}")
+/// The same for the files that a client gets.
+fn served_checksums(server: &Server, id: i64, names: &[&str]) -> Vec<Vec<String>> {
+    let mut checksums = Vec::new();
+    for name in names {
+        let (_, extension) = name.split_once('.').unwrap();
+        let Checksum { md5, size } = Checksum::of(&server.download(id, extension));
+        checksums.push(vec![name.to_string(), md5, size.to_string()]);
+    }
+    checksums
 }
 
-on_both_engines! {
-    fn counts_costs_runs_and_checksums_are_written_and_follow_the_bytes(site) {
-        site.db.migrate_to_latest();
-        site.db.add_model(ID, &model(3, 21));
-        site.db.add_model(ID + 1, b"<LXFML/>");
-        site.db.execute("UPDATE ugc SET priority = 1, process_options = 'embree oidn'");
-        let server = site.start();
-        site.db.settle();
-        let stats = server.get(&format!("/files/model/{ID}/stats.json")).json();
-        let (after, before) = (&stats["lods"][0]["opaqueAfter"], &stats["lods"][0]["opaqueBefore"]);
-        let columns = "is_optimized, process_error, brick_count, triangle_count, triangle_count_before, priority, process_options, made_options, process_memory_kb > 0";
-        assert_eq!(site.db.select(columns, "ugc ORDER BY id"), [format!("1||3|{after}|{before}|0||native|1"), "3||0|0|0|0|||0".into()]);
-        assert_eq!(site.db.select("ugc_id, options, bricks, triangles, process_cpu_ms > 0", "ugc_process_runs"), [format!("{ID}|native|3|{after}|1")]);
-        assert_eq!((server.probe(ID + 1, "nif"), server.log().matches("Notice: ignored").count()), (404, 1));
-        let first = checksum_rows(&site, ID);
-        assert_eq!(first, ["icon.dds", "model.nif"].map(|name| served(&server, ID, name)));
-        server.stop(&[]);
-
-        std::fs::remove_dir_all(site.folder(ID)).unwrap();
-        let server = site.start_with("color_brightness=50");
-        let remade = ["icon.dds", "model.nif"].map(|name| served(&server, ID, name));
-        site.db.settle();
-        assert!(checksum_rows(&site, ID) == remade && first != remade);
-        server.stop(&[]);
+on_both_engines!(counts_costs_runs_and_checksums_are_written_and_follow_the_bytes);
+fn counts_costs_runs_and_checksums_are_written_and_follow_the_bytes(site: Site) {
+    let empty = ID + 1;
+    site.db.migrate_to_latest();
+    site.db.add_model(ID, &model(3, RED));
+    site.db.add_model(empty, b"<LXFML/>");
+    for id in [ID, empty] {
+        let as_staff_ask = "priority = 1, process_options = 'embree oidn'";
+        site.db.update_model(id, as_staff_ask);
     }
+    let server = site.start();
+    site.db.settle();
+    check_row_and_run_of_three_bricks(&site, &server, ID);
+    check_row_without_bricks(&site, empty);
+    assert_eq!(server.probe(empty, "nif"), 404);
+    let first = recorded_checksums(&site, ID);
+    assert_eq!(first, served_checksums(&server, ID, &MODEL_DOWNLOADS));
+    let log = server.stop(&[]);
+    assert_eq!(log.matches("Notice: ignored").count(), 1);
 
-    fn priority_the_wait_after_a_save_and_the_queued_gate_are_obeyed(site) {
-        site.db.migrate_to_latest();
-        (1..=5).for_each(|id| site.db.add_model(id, &model(1, 21)));
-        site.db.execute("UPDATE ugc SET queued = CASE id WHEN 4 THEN 0 ELSE 1 END, priority = CASE id WHEN 1 THEN 1 ELSE 0 END, process_after = CASE id WHEN 5 THEN 9999999999 ELSE 0 END");
-        let server = site.start_with("queue_on_property_save=1");
-        server.wait_for_status("/made", 3);
-        let_time_pass();
-        assert_eq!(server.results(), [1, 3, 2]);
-        assert!([4, 5].iter().all(|&id| !server.download(id, "nif").is_empty()));
-        assert_eq!(site.db.select("MAX(process_after), MIN(queued)", "ugc"), ["0|1"]);
-        server.stop(&[]);
+    std::fs::remove_dir_all(site.folder(ID)).unwrap();
+    let server = site.start_with("color_brightness=50");
+    let remade = served_checksums(&server, ID, &MODEL_DOWNLOADS);
+    site.db.settle();
+    assert_eq!(recorded_checksums(&site, ID), remade);
+    assert_ne!(first, remade);
+    server.stop(&[]);
+}
+
+fn check_row_and_run_of_three_bricks(site: &Site, server: &Server, id: i64) {
+    let stats = server.stats(id);
+    let triangles = stats["lods"][0]["opaqueAfter"].to_string();
+    let triangles_before = stats["lods"][0]["opaqueBefore"].to_string();
+    assert_eq!(site.db.row(id), Row::MADE);
+    site.db.assert_columns(
+        &format!("ugc WHERE id = {id}"),
+        &[
+            ("brick_count", "3"),
+            ("triangle_count", &triangles),
+            ("triangle_count_before", &triangles_before),
+            ("priority", "0"),
+            ("process_options", ""),
+            ("made_options", "native"),
+            ("process_memory_kb > 0", "1"),
+        ],
+    );
+    site.db.assert_columns(
+        "ugc_process_runs",
+        &[
+            ("ugc_id", &id.to_string()),
+            ("options", "native"),
+            ("bricks", "3"),
+            ("triangles", &triangles),
+            ("process_cpu_ms > 0", "1"),
+        ],
+    );
+}
+
+fn check_row_without_bricks(site: &Site, id: i64) {
+    assert_eq!(site.db.row(id), Row::without_error(State::Empty, 1));
+    site.db.assert_columns(
+        &format!("ugc WHERE id = {id}"),
+        &[
+            ("brick_count", "0"),
+            ("triangle_count", "0"),
+            ("triangle_count_before", "0"),
+            ("priority", "0"),
+            ("process_options", ""),
+            ("made_options", ""),
+            ("process_memory_kb", "0"),
+        ],
+    );
+}
+
+on_both_engines!(priority_the_wait_after_a_save_and_the_queued_gate_are_obeyed);
+fn priority_the_wait_after_a_save_and_the_queued_gate_are_obeyed(site: Site) {
+    let urgent = 1;
+    let not_queued = 4;
+    let just_saved = 5;
+    site.db.migrate_to_latest();
+    site.db.add_models(1..6, &model(1, RED));
+    site.db.execute("UPDATE ugc SET queued = 1");
+    site.db.update_model(urgent, "priority = 1");
+    site.db.update_model(not_queued, "queued = 0");
+    site.db
+        .update_model(just_saved, "process_after = 9999999999");
+    let server = site.start_with("queue_on_property_save=1");
+    server.wait_for_status("/made", 3);
+
+    // The poll that finds the sentinel would put the two that must wait ahead of it.
+    site.db.add_brick(SENTINEL);
+    site.db.update_model(SENTINEL, "queued = 1");
+    server.wait_for_result(SENTINEL);
+    assert_eq!(server.results(), [urgent, 3, 2, SENTINEL]);
+
+    for id in [not_queued, just_saved] {
+        assert!(!server.download(id, "nif").is_empty(), "{id}");
     }
+    let nothing_waits = [("MAX(process_after)", "0"), ("MIN(queued)", "1")];
+    site.db.assert_columns("ugc", &nothing_waits);
+    server.stop(&[]);
+}
 
-    fn a_migration_while_we_run_is_picked_up_and_filled_in(site) {
-        [ID, ID + 1].into_iter().for_each(|id| site.db.add_model(id, &model(2, 21)));
-        site.db.add_build(ID + 2, ROCKETS[0]);
-        let server = site.start();
-        site.db.settle();
-        // Evicted, so that it has no checksum to fill in and must be made again.
-        std::fs::remove_dir_all(site.folder(ID + 1)).unwrap();
-        site.db.migrate_to_latest();
-        wait_until("the backfill", || site.db.select("COUNT(*)", "ugc_file_checksums") == ["5"] && site.db.select("MIN(brick_count)", "ugc") == ["2"]);
-        let combination = Combination::parse(ROCKETS[0]).unwrap().id();
-        assert_eq!(checksum_rows(&site, ID), ["icon.dds", "model.nif"].map(|name| served(&server, ID, name)));
-        assert_eq!(checksum_rows(&site, combination), [served(&server, ID + 2, "icon.dds")]);
-        assert_eq!(site.db.select("combination_id", "ugc_modular_build"), [combination.to_string()]);
-        assert_eq!(server.results().iter().filter(|id| **id == ID).count(), 1);
-        server.stop(&[]);
-    }
+on_both_engines!(a_migration_while_we_run_is_picked_up_and_filled_in);
+fn a_migration_while_we_run_is_picked_up_and_filled_in(site: Site) {
+    let evicted = ID + 1;
+    let rocket = ID + 2;
+    site.db.add_model(ID, &model(2, RED));
+    site.db.add_model(evicted, &model(2, RED));
+    site.db.add_build(rocket, ROCKETS[0]);
+    let server = site.start();
+    site.db.settle();
+    // It has no checksum to fill in, so it must be made again.
+    std::fs::remove_dir_all(site.folder(evicted)).unwrap();
 
-    fn settings_are_reported_to_the_dashboard_and_taken_from_it(site) {
-        site.db.migrate_to_latest();
-        site.db.execute(
-            "INSERT INTO server_config (file, name, web_value, web_wins, description) VALUES ('ugcconfig.ini', 'max_memory_mb', '5', 1, 'theirs'), \
-             ('ugcconfig.ini', 'worker_nice', '5', 0, NULL), ('sharedconfig.ini', 'max_model_bricks', '5', 0, NULL), \
-             ('sharedconfig.ini', 'client_location', 'nowhere', 1, NULL), ('ugcconfig.ini', 'worker_threads', '3', 1, NULL)",
-        );
-        let server = site.start_with("max_memory_mb=2 #About_nice worker_nice=2 metrics_token=hunter2");
-        let limits = || ["maxMemoryBytes", "nice", "maxModelBricks"].map(|name| server.status()["limits"][name].as_u64().unwrap());
-        wait_until("the dashboard's values", || limits() == [5 << 20, 2, 5]);
-        let reported = || site.db.select("name, file_value, file_source, secret, description, web_value", "server_config WHERE seen_at > 0 AND name IN ('max_memory_mb', 'worker_nice', 'metrics_token', 'database_type', 'mysql_password') ORDER BY name");
-        wait_until("the report", || reported() == ["max_memory_mb|2|file|0|theirs|5", "metrics_token|NULL|file|1|NULL|NULL", "worker_nice|2|file|0|About_nice|5"]);
+    site.db.migrate_to_latest();
+    wait_until("the checksums", || site.db.count("ugc_file_checksums") == 5);
+    wait_until("the brick counts", || {
+        site.db.value("MIN(brick_count)", "ugc") == "2"
+    });
+    assert_eq!(
+        recorded_checksums(&site, ID),
+        served_checksums(&server, ID, &MODEL_DOWNLOADS)
+    );
+    let combination = Combination::parse(ROCKETS[0]).unwrap().id();
+    assert_eq!(
+        recorded_checksums(&site, combination),
+        served_checksums(&server, rocket, &["icon.dds"])
+    );
+    let recorded_combination = site.db.value("combination_id", "ugc_modular_build");
+    assert_eq!(recorded_combination, combination.to_string());
 
-        site.db.execute("UPDATE server_config SET web_wins = 0 WHERE name = 'max_memory_mb'");
-        server.signal(Signal::HUP);
-        wait_until("the reload", || limits()[0] == 2 << 20);
-        server.stop(&["only a restart applies them: worker_threads"]);
-    }
+    site.make_sentinel(&server);
+    let times_made = server.results().iter().filter(|id| **id == ID).count();
+    assert_eq!(times_made, 1);
+    server.stop(&[]);
+}
+
+on_both_engines!(settings_are_reported_to_the_dashboard_and_taken_from_it);
+fn settings_are_reported_to_the_dashboard_and_taken_from_it(site: Site) {
+    site.db.migrate_to_latest();
+    site.db.execute(
+        "INSERT INTO server_config (file, name, web_value, web_wins, description) VALUES
+            ('ugcconfig.ini', 'max_memory_mb', '5', 1, 'theirs'),
+            ('ugcconfig.ini', 'worker_nice', '5', 0, NULL),
+            ('sharedconfig.ini', 'max_model_bricks', '5', 0, NULL),
+            ('sharedconfig.ini', 'client_location', 'nowhere', 1, NULL),
+            ('ugcconfig.ini', 'worker_threads', '3', 1, NULL)",
+    );
+    let server = site.start_with("max_memory_mb=2 #About_nice worker_nice=2 metrics_token=hunter2");
+    server.wait_for_status("/limits/maxMemoryBytes", 5 * MIB);
+    assert_eq!(server.figure("/limits/nice"), 2);
+    assert_eq!(server.figure("/limits/maxModelBricks"), 5);
+    wait_for_the_report_of_the_ini_files(&site);
+
+    let file_wins = "UPDATE server_config SET web_wins = 0 WHERE name = 'max_memory_mb'";
+    site.db.execute(file_wins);
+    server.signal(Signal::HUP);
+    server.wait_for_status("/limits/maxMemoryBytes", 2 * MIB);
+    server.stop(&["only a restart applies them: worker_threads"]);
+}
+
+/// It has a secret without its value, and none of the database's keys.
+fn wait_for_the_report_of_the_ini_files(site: &Site) {
+    let columns = [
+        "name",
+        "file_value",
+        "file_source",
+        "secret",
+        "description",
+        "web_value",
+    ];
+    let expected = [
+        ["max_memory_mb", "2", "file", "0", "theirs", "5"],
+        ["metrics_token", "NULL", "file", "1", "NULL", "NULL"],
+        ["worker_nice", "2", "file", "0", "About_nice", "5"],
+    ];
+    let from = "server_config WHERE seen_at > 0 AND name IN
+        ('max_memory_mb', 'worker_nice', 'metrics_token', 'database_type', 'mysql_password')
+        ORDER BY name";
+    wait_until("the report", || {
+        site.db.select_rows(&columns, from) == expected
+    });
 }

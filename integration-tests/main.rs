@@ -1,27 +1,29 @@
 //! The real binary against real databases over real sockets, all on loopback.
 //!
-//! Tests assert outcomes within generous deadlines. Times, CPU windows and memory are `scripts/measure.py`'s.
+//! Tests assert outcomes within generous deadlines. To show that something does not happen, a test
+//! waits for a sign that the server has looked, never for a fixed time. Speed and memory are
+//! measured by `scripts/measure.py` instead.
 #![cfg(unix)]
 
-/// Declares a test for each engine.
+/// Runs `fn name(site: Site)` as the tests `name::sqlite` and `name::mariadb`.
 macro_rules! on_both_engines {
-    ($(fn $name:ident($site:pat_param) $body:block)*) => {$(
+    ($name:ident) => {
         mod $name {
-            use super::*;
-
-            fn run($site: Site) $body
+            use crate::harness::Site;
 
             #[test]
             fn sqlite() {
-                run(Site::sqlite());
+                super::$name(Site::sqlite());
             }
 
             #[test]
             fn mariadb() {
-                Site::mariadb().map(run);
+                if let Some(site) = Site::mariadb() {
+                    super::$name(site);
+                }
             }
         }
-    )*};
+    };
 }
 
 mod admin;

@@ -1,14 +1,11 @@
 //! What a released server left on disk is served unchanged. `released/README.md` describes it.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
-use std::time::SystemTime;
 
 use ugc_core::formats::checksum::Checksum;
 use ugc_core::formats::{deflate, sd0};
 
-use crate::harness::{ID, Server, Site, copy_folder, http, model, wait_until};
+use crate::harness::{ID, Row, Server, Site, copy_folder, http, wait_until};
 
 pub const WITH_PHYSICS: i64 = ID + 1;
 pub const REMADE: i64 = ID + 2;
@@ -19,15 +16,18 @@ pub const ROCKET: i64 = ID + 6;
 const SAME_ROCKET: i64 = ID + 7;
 pub const INTERRUPTED: i64 = ID + 8;
 
+const PHYSICS_FOLDER: &str = "ugc/models/977/1152921504606846977";
+const REMADE_FOLDER: &str = "ugc/models/978/1152921504606846978";
+const REQUESTED_FOLDER: &str = "ugc/models/979/1152921504606846979";
 const CAR_FOLDER: &str = "ugc/modular/293/4444503853421988293";
 const ROCKET_FOLDER: &str = "ugc/modular/612/3677700325312424612";
 const DEAD_SERVERS_FILE: &str = "ugc/.servers/7747127196526664830";
 
 /// Each row that has files.
 const STORED_ITEMS: [StoredItem; 6] = [
-    StoredItem::model(WITH_PHYSICS, "ugc/models/977/1152921504606846977"),
-    StoredItem::model(REMADE, "ugc/models/978/1152921504606846978"),
-    StoredItem::model(REQUESTED, "ugc/models/979/1152921504606846979"),
+    StoredItem::model(WITH_PHYSICS, PHYSICS_FOLDER),
+    StoredItem::model(REMADE, REMADE_FOLDER),
+    StoredItem::model(REQUESTED, REQUESTED_FOLDER),
     StoredItem::build(CAR, CAR_FOLDER),
     StoredItem::build(ROCKET, ROCKET_FOLDER),
     StoredItem::build(SAME_ROCKET, ROCKET_FOLDER),
@@ -46,14 +46,14 @@ const SD0_BASES: [&str; 4] = [
 #[test]
 fn every_file_of_format_1_is_served_unchanged() {
     let site = Site::released("format-1");
-    let stored = files_on_disk(&site);
+    let stored: Vec<String> = site.fingerprints("ugc").into_keys().collect();
     let server = site.start_with("make_physics=1");
 
-    let mut unvisited: Vec<&str> = stored.keys().map(String::as_str).collect();
+    let mut unvisited = stored.clone();
     for item in STORED_ITEMS {
-        for (path, file) in &stored {
+        for path in &stored {
             if let Some(name) = path.strip_prefix(&format!("{}/", item.folder)) {
-                check_is_served(&server, &item, name, &file.content);
+                check_is_served(&server, &item, name, &site.read(path));
                 unvisited.retain(|other| other != path);
             }
         }
@@ -77,7 +77,7 @@ fn every_file_of_format_1_is_served_unchanged() {
 #[test]
 fn nothing_of_format_1_is_made_again_and_the_dead_servers_lease_is_taken_up() {
     let site = Site::released("format-1");
-    let files_before = files_on_disk(&site);
+    let mut files_before = site.fingerprints("ugc");
     let rows_before = finished_rows(&site);
     let lease = site.db.select("item_id", "ugc_server_leases");
     assert_eq!(lease, [INTERRUPTED.to_string()]);
@@ -93,37 +93,24 @@ fn nothing_of_format_1_is_made_again_and_the_dead_servers_lease_is_taken_up() {
         server.download(item.id, "dds");
     }
     wait_until("the orphan to go", || !site.path(orphan).exists());
-    wait_until("the rewritten model", || {
-        server.results().contains(&rewritten)
-    });
+    server.wait_for_result(rewritten);
     site.db.settle();
     server.wait_for_status("/made", 2);
     assert_eq!(server.results(), [INTERRUPTED, rewritten]);
-    assert_eq!(site.db.row(INTERRUPTED), "1|2|");
+    assert_eq!(site.db.row(INTERRUPTED), Row::MADE_AT_SECOND_ATTEMPT);
     server.download(INTERRUPTED, "nif");
     server.stop(&[]);
     assert_eq!(finished_rows(&site), rows_before);
 
     fs::remove_dir_all(site.folder(INTERRUPTED)).unwrap();
     fs::remove_dir_all(site.folder(rewritten)).unwrap();
-    let mut files_after = files_on_disk(&site);
-    for (path, before) in &files_before {
-        let after = files_after.remove(path);
-        if path == DEAD_SERVERS_FILE {
-            assert!(after.is_none(), "the dead server's file is still there");
-        } else {
-            assert!(after.as_ref() == Some(before), "{path} has changed");
-        }
+    let mut files_after = site.fingerprints("ugc");
+    for folder in [PHYSICS_FOLDER, REMADE_FOLDER, CAR_FOLDER, ROCKET_FOLDER] {
+        let new_marker = files_after.remove(&format!("{folder}/requested"));
+        assert!(new_marker.is_some(), "{folder} is not marked as requested");
     }
-    let new_files: Vec<String> = files_after.into_keys().collect();
-    let newly_requested = [
-        STORED_ITEMS[0].folder,
-        STORED_ITEMS[1].folder,
-        CAR_FOLDER,
-        ROCKET_FOLDER,
-    ];
-    let new_markers = newly_requested.map(|folder| format!("{folder}/requested"));
-    assert_eq!(new_files, new_markers);
+    files_before.remove(DEAD_SERVERS_FILE).unwrap();
+    assert_eq!(files_after, files_before);
 }
 
 #[test]
@@ -132,7 +119,7 @@ fn the_builds_file_of_format_1_finds_icons_without_their_rows() {
     site.db.execute("DELETE FROM ugc_modular_build");
     let server = site.start();
     for item in STORED_ITEMS {
-        let icon = fs::read(site.path(item.folder).join("icon.png")).unwrap();
+        let icon = site.read(&format!("{}/icon.png", item.folder));
         let served = server.fetch(&format!("/files/{}/{}/icon.png", item.kind, item.id));
         assert!(served == icon, "the icon of {}", item.id);
     }
@@ -157,41 +144,26 @@ impl StoredItem {
     }
 }
 
-/// A file that is written anew with the same bytes differs in its inode or its time.
-#[derive(PartialEq)]
-struct FileOnDisk {
-    content: Vec<u8>,
-    inode: u64,
-    modified: SystemTime,
-}
-
-fn files_on_disk(site: &Site) -> BTreeMap<String, FileOnDisk> {
-    let mut files = BTreeMap::new();
-    for (name, _) in site.files("ugc") {
-        let path = site.path(&name);
-        let metadata = path.metadata().unwrap();
-        let file = FileOnDisk {
-            content: fs::read(&path).unwrap(),
-            inode: metadata.ino(),
-            modified: metadata.modified().unwrap(),
-        };
-        files.insert(name, file);
-    }
-    files
-}
-
 /// Every column of the rows that the released server was done with.
-fn finished_rows(site: &Site) -> Vec<String> {
-    let queue_columns = "character_id, is_optimized, processed_at, process_attempts, process_error";
-    let mut rows = site.db.select(
-        &format!("id, account_id, HEX(lxfml), bake_ao, filename, {queue_columns}"),
+fn finished_rows(site: &Site) -> Vec<Vec<String>> {
+    let of_both = [
+        "character_id",
+        "is_optimized",
+        "processed_at",
+        "process_attempts",
+        "process_error",
+    ];
+    let of_models = ["id", "account_id", "HEX(lxfml)", "bake_ao", "filename"];
+    let of_builds = ["ugc_id", "ldf_config"];
+    let models = site.db.select_rows(
+        &[&of_models[..], &of_both].concat(),
         &format!("ugc WHERE id < {INTERRUPTED} ORDER BY id"),
     );
-    rows.extend(site.db.select(
-        &format!("ugc_id, ldf_config, {queue_columns}"),
+    let builds = site.db.select_rows(
+        &[&of_builds[..], &of_both].concat(),
         "ugc_modular_build ORDER BY ugc_id",
-    ));
-    rows
+    );
+    [models, builds].concat()
 }
 
 /// Adds a finished row with the highest id and another model's files. Only the hash in the
@@ -199,9 +171,8 @@ fn finished_rows(site: &Site) -> Vec<String> {
 fn add_model_whose_lxfml_has_changed(site: &Site) -> i64 {
     let id = INTERRUPTED + 1;
     copy_folder(&site.folder(REQUESTED), &site.folder(id));
-    site.db.add_model(id, &model(1, 21));
-    site.db
-        .execute(&format!("UPDATE ugc SET is_optimized = 1 WHERE id = {id}"));
+    site.db.add_brick(id);
+    site.db.update_model(id, "is_optimized = 1");
     id
 }
 

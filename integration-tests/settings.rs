@@ -9,7 +9,7 @@ use proptest::sample::Index;
 use ugc_server::boot_cfg::{self, Findings, Level};
 use ugc_server::settings::{ini, reference};
 
-use crate::harness::{ID, Server, Site, model};
+use crate::harness::{Finished, ID, Server, Site, model};
 use crate::requirements::seeded;
 
 const MIB: u64 = 1 << 20;
@@ -22,7 +22,7 @@ fn the_sample_file_and_the_reference_are_those_of_the_declarations() {
     let site = Site::sqlite();
     site.write("ugcconfig.ini", reference::sample_ini());
     site.write("a.sd0", model(1, 21));
-    let (_, _, errors) = site.run(&["make-model", "a.sd0", "out"]);
+    let Finished { errors, .. } = site.run(&["make-model", "a.sd0", "out"]);
     assert_eq!(errors, "", "the sample file gives no remark");
 }
 
@@ -147,8 +147,9 @@ fn habits_from_other_programs_settings_are_pointed_out() {
          client_location=\"res\"\n\
          metrics_token=a #b",
     );
-    let (code, report, _) = site.run(&["doctor"]);
-    assert_eq!(code, 0, "{report}");
+    let doctor = site.run(&["doctor"]);
+    doctor.assert_code(0);
+    let report = doctor.output;
     for advice in [
         "a comment after a value",
         "~ is not your home",
@@ -158,7 +159,7 @@ fn habits_from_other_programs_settings_are_pointed_out() {
     }
 
     fs::rename(site.path("ugcconfig.ini"), site.path("ugcconfig.ini.txt")).unwrap();
-    let (_, _, errors) = site.run(&["make-modular", "1", "out"]);
+    let Finished { errors, .. } = site.run(&["make-modular", "1", "out"]);
     assert!(errors.contains("rename it to ugcconfig.ini"), "{errors}");
 }
 
@@ -214,13 +215,14 @@ fn a_wrong_set_up_stops_the_start_names_its_key_and_fails_no_row() {
 /// find an error for the same key.
 fn assert_is_refused(site: &Site, setting: &str, key: &str, words: &str) {
     site.configure(setting);
-    let (code, _, errors) = site.run(&[]);
+    let Finished { code, errors, .. } = site.run(&[]);
     assert_eq!(code, 1, "{setting}: {errors}");
     assert!(errors.contains(key), "{setting}: {errors}");
     assert!(errors.contains(words), "{setting}: {errors}");
 
-    let (code, report, _) = site.run(&["doctor"]);
-    assert_eq!(code, 1, "{setting}: {report}");
+    let doctor = site.run(&["doctor"]);
+    doctor.assert_code(1);
+    let report = doctor.output;
     let mut error_lines = report.lines().filter(|line| line.starts_with("ERROR"));
     assert!(
         error_lines.any(|line| line.contains(key)),

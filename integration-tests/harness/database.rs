@@ -1,18 +1,23 @@
-//! The game database, from the side of DLU and its dashboard.
+//! A connection of the test's own to the game database.
 
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::path::Path;
+use std::time::Duration;
 
-use sea_orm::{ConnectOptions, ConnectionTrait, DatabaseConnection, DbBackend, Statement, Value};
+use sea_orm::{
+    ConnectOptions, ConnectionTrait, DatabaseConnection, DbBackend, DbErr, QueryResult, Statement,
+    Value,
+};
 use tokio::runtime::Runtime;
 
-use super::{find_program, free_port, wait_for, wait_until};
-use crate::requirements::or_skip;
+use super::mariadb::MariaDb;
+use super::{wait_for, wait_until};
 
 /// With every character that would break a URL.
 const PASSWORD: &str = "p@ss/w#rd:secret";
+const SQLITE_BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Database {
+    /// `None` only while it is being dropped.
     connection: Option<DatabaseConnection>,
     runtime: Runtime,
     /// Its lines in `sharedconfig.ini`.
@@ -20,334 +25,163 @@ pub struct Database {
     mariadb: Option<MariaDb>,
 }
 
-struct MariaDb {
-    folder: PathBuf,
-    port: u16,
-    process: Child,
-}
-
-impl MariaDb {
-    const OPTIONS: [&str; 4] = [
-        "--innodb-log-file-size=8M",
-        "--innodb-buffer-pool-size=32M",
-        "--innodb-flush-log-at-trx-commit=2",
-        "--innodb-use-native-aio=0",
-    ];
-
-    fn command(program: &str, folder: &Path) -> Command {
-        let mut command = Command::new(find_program(program).unwrap());
-        command
-            .arg("--no-defaults")
-            .arg(format!("--datadir={}", folder.display()))
-            .args(Self::OPTIONS)
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        command.args(
-            rustix::process::geteuid()
-                .is_root()
-                .then_some("--user=root"),
-        );
-        command
-    }
-
-    fn spawn(folder: &Path, port: u16) -> Child {
-        Self::command("mariadbd", folder)
-            .args([
-                "--bind-address=127.0.0.1",
-                &format!("--port={port}"),
-                "--socket=socket",
-            ])
-            .spawn()
-            .unwrap()
-    }
-}
-
+/// Opening it.
 impl Database {
+    /// Opens `dlu.sqlite` in that folder, or creates it.
+    pub fn sqlite(home: &Path) -> Self {
+        let url = format!("sqlite://{}/dlu.sqlite?mode=rwc", home.display());
+        let settings = "database_type=sqlite\nsqlite_database_path=dlu.sqlite\n";
+        let database = Self::connect(&url, settings.to_owned(), None);
+        database.execute("PRAGMA journal_mode = WAL");
+        database
+    }
+
+    /// `None` if MariaDB is not installed.
+    pub fn mariadb(home: &Path) -> Option<Self> {
+        let engine = MariaDb::create(home.join("mariadb"))?;
+        let port = engine.port;
+        let url = format!("mysql://root@127.0.0.1:{port}/test");
+        let settings = format!(
+            "mysql_host=tcp://127.0.0.1:{port}\n\
+             mysql_database=test\n\
+             mysql_username=dlu\n\
+             mysql_password={PASSWORD}\n"
+        );
+        let database = Self::connect(&url, settings, Some(engine));
+        database.execute(&format!(
+            "GRANT ALL ON test.* TO 'dlu'@'localhost' IDENTIFIED BY '{PASSWORD}'"
+        ));
+        Some(database)
+    }
+
     fn connect(url: &str, settings: String, mariadb: Option<MariaDb>) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()
             .unwrap();
         let mut options = ConnectOptions::new(url);
-        options.max_connections(1).map_sqlx_sqlite_opts(|options| {
-            options.busy_timeout(std::time::Duration::from_secs(60))
+        // With one connection, a transaction or an attached file lasts from one call to the next.
+        options.max_connections(1);
+        options.map_sqlx_sqlite_opts(|options| options.busy_timeout(SQLITE_BUSY_TIMEOUT));
+        let connection = wait_for("the database", || {
+            let connecting = sea_orm::Database::connect(options.clone());
+            runtime.block_on(connecting).ok()
         });
-        let mut database = Self {
-            connection: None,
+        Self {
+            connection: Some(connection),
             runtime,
             settings,
             mariadb,
-        };
-        database.connection = Some(wait_for("the database", || {
-            database
-                .runtime
-                .block_on(sea_orm::Database::connect(options.clone()))
-                .ok()
-        }));
-        database
+        }
     }
 
-    pub fn sqlite(home: &Path) -> Self {
-        Self::open_sqlite(home).with_stock_tables()
+    pub fn create_stock_tables(&self) {
+        let creating = ugc_migrations::stock::create_tables(self.connection());
+        self.runtime.block_on(creating).unwrap();
     }
 
-    pub fn open_sqlite(home: &Path) -> Self {
-        let database = Self::connect(
-            &format!("sqlite://{}/dlu.sqlite?mode=rwc", home.display()),
-            "database_type=sqlite\nsqlite_database_path=dlu.sqlite\n".into(),
-            None,
-        );
-        database.execute("PRAGMA journal_mode = WAL");
-        database
-    }
-
-    pub fn mariadb(home: &Path) -> Option<Self> {
-        or_skip(
-            find_program("mariadbd").and(find_program("mariadb-install-db")),
-            "mariadbd and mariadb-install-db",
-        )?;
-        let (folder, port) = (home.join("mariadb"), free_port());
-        assert!(
-            MariaDb::command("mariadb-install-db", &folder)
-                .arg("--auth-root-authentication-method=normal")
-                .status()
-                .unwrap()
-                .success()
-        );
-        let settings = format!(
-            "mysql_host=tcp://127.0.0.1:{port}\nmysql_database=test\nmysql_username=dlu\nmysql_password={PASSWORD}\n"
-        );
-        let database = Self::connect(
-            &format!("mysql://root@127.0.0.1:{port}/test"),
-            settings,
-            Some(MariaDb {
-                process: MariaDb::spawn(&folder, port),
-                folder,
-                port,
-            }),
-        );
-        database.execute(&format!(
-            "GRANT ALL ON test.* TO 'dlu'@'localhost' IDENTIFIED BY '{PASSWORD}'"
-        ));
-        Some(database.with_stock_tables())
-    }
-
-    fn with_stock_tables(self) -> Self {
-        self.runtime
-            .block_on(ugc_migrations::stock::create_tables(self.connection()))
-            .unwrap();
-        self
-    }
-
-    fn connection(&self) -> &DatabaseConnection {
-        self.connection.as_ref().unwrap()
+    /// Adds the columns and tables that the server adds when it starts.
+    pub fn add_the_servers_columns(&self) {
+        let upgrading = ugc_migrations::upgrade(self.connection());
+        self.runtime.block_on(upgrading).unwrap();
     }
 
     pub fn stop_engine(&mut self) {
-        let process = &mut self.mariadb.as_mut().unwrap().process;
-        rustix::process::kill_process(
-            rustix::process::Pid::from_child(process),
-            rustix::process::Signal::TERM,
-        )
-        .unwrap();
-        process.wait().unwrap();
+        self.mariadb.as_mut().unwrap().stop();
     }
 
     pub fn start_engine(&mut self) {
-        let engine = self.mariadb.as_mut().unwrap();
-        engine.process = MariaDb::spawn(&engine.folder, engine.port);
+        self.mariadb.as_mut().unwrap().start_again();
         wait_until("MariaDB", || {
             self.runtime.block_on(self.connection().ping()).is_ok()
         });
     }
 
+    pub(super) fn backend(&self) -> DbBackend {
+        self.connection().get_database_backend()
+    }
+
+    fn connection(&self) -> &DatabaseConnection {
+        self.connection.as_ref().unwrap()
+    }
+}
+
+/// Plain SQL. A parameter `from` is all that follows the word `FROM`.
+impl Database {
     #[track_caller]
     pub fn execute(&self, sql: &str) {
-        self.runtime
-            .block_on(self.connection().execute_unprepared(sql))
-            .unwrap();
+        let executing = self.connection().execute_unprepared(sql);
+        self.runtime.block_on(executing).unwrap();
     }
 
+    #[track_caller]
     pub fn execute_with(&self, sql: &str, values: impl IntoIterator<Item = Value>) {
-        let statement =
-            Statement::from_sql_and_values(self.connection().get_database_backend(), sql, values);
-        self.runtime
-            .block_on(self.connection().execute_raw(statement))
-            .unwrap();
+        let statement = Statement::from_sql_and_values(self.backend(), sql, values);
+        let executing = self.connection().execute_raw(statement);
+        self.runtime.block_on(executing).unwrap();
     }
 
-    /// Each row as its columns' text with bars between; `None` if the query fails.
-    pub fn try_select(&self, columns: &str, rest: &str) -> Option<Vec<String>> {
-        let cast: Vec<String> = columns
-            .split(", ")
+    pub(super) fn query(&self, sql: &str) -> Result<Vec<QueryResult>, DbErr> {
+        let statement = Statement::from_string(self.backend(), sql);
+        let querying = self.connection().query_all_raw(statement);
+        self.runtime.block_on(querying)
+    }
+
+    /// Each row's columns as text, so that both engines give the same. A null reads as `NULL`.
+    pub fn try_select(&self, columns: &[&str], from: &str) -> Result<Vec<Vec<String>>, DbErr> {
+        let casts: Vec<String> = columns
+            .iter()
             .map(|column| format!("CAST({column} AS CHAR)"))
             .collect();
-        let statement = Statement::from_string(
-            self.connection().get_database_backend(),
-            format!("SELECT {} FROM {rest}", cast.join(", ")),
-        );
-        let text = |row: &sea_orm::QueryResult, index| {
-            row.try_get_by_index::<Option<String>>(index)
-                .unwrap()
-                .unwrap_or("NULL".into())
-        };
-        let rows = self
-            .runtime
-            .block_on(self.connection().query_all_raw(statement))
-            .ok()?;
-        Some(
-            rows.iter()
-                .map(|row| {
-                    (0..cast.len())
-                        .map(|index| text(row, index))
-                        .collect::<Vec<_>>()
-                        .join("|")
-                })
-                .collect(),
-        )
-    }
-
-    #[track_caller]
-    pub fn select(&self, columns: &str, rest: &str) -> Vec<String> {
-        self.try_select(columns, rest).unwrap()
-    }
-
-    pub fn add_model(&self, id: i64, lxfml: &[u8]) {
-        self.execute_with(
-            "INSERT INTO ugc (id, account_id, character_id, lxfml) VALUES (?, 1, 7, ?)",
-            [id.into(), lxfml.to_vec().into()],
-        );
-    }
-
-    pub fn lxfml(&self, id: i64) -> Vec<u8> {
-        let sql = format!("SELECT lxfml FROM ugc WHERE id = {id}");
-        let statement = Statement::from_string(self.connection().get_database_backend(), sql);
-        let query = self.connection().query_one_raw(statement);
-        let row = self.runtime.block_on(query).unwrap().unwrap();
-        row.try_get_by_index(0).unwrap()
-    }
-
-    pub fn rewrite(&self, id: i64, lxfml: &[u8]) {
-        self.execute_with(
-            "UPDATE ugc SET lxfml = ? WHERE id = ?",
-            [lxfml.to_vec().into(), id.into()],
-        );
-    }
-
-    pub fn add_build(&self, id: i64, modules: &str) {
-        self.execute_with(
-            "INSERT INTO ugc_modular_build (ugc_id, character_id, ldf_config) VALUES (?, 7, ?)",
-            [id.into(), modules.into()],
-        );
-    }
-
-    pub fn set_master(&self, port: u16, password: &str) {
-        self.execute_with(
-            "REPLACE INTO servers (id, name, ip, port, master_password) VALUES (1, 'master', 'localhost', ?, ?)",
-            [i32::from(port).into(), password.into()],
-        );
-    }
-
-    /// As the dashboard's "make again" does.
-    pub fn reset(&self, id: i64) {
-        self.execute(&format!(
-            "UPDATE ugc SET is_optimized = 0, process_attempts = 0, process_error = '' WHERE id = {id}"
-        ));
-    }
-
-    /// State, attempts and error of a model or a build.
-    pub fn row(&self, id: i64) -> String {
-        let of = |rest: String| {
-            self.try_select("is_optimized, process_attempts, process_error", &rest)?
-                .pop()
-        };
-        of(format!("ugc WHERE id = {id}"))
-            .or_else(|| of(format!("ugc_modular_build WHERE ugc_id = {id}")))
-            .unwrap_or_default()
-    }
-
-    /// Waits until no row is pending and no lease is held.
-    #[track_caller]
-    pub fn settle(&self) {
-        let is_empty = |rest: &str| {
-            self.try_select("COUNT(*)", rest)
-                .is_some_and(|count| count == ["0"])
-        };
-        wait_until("the queue to empty", || {
-            [
-                "ugc WHERE is_optimized = 0",
-                "ugc_modular_build WHERE is_optimized = 0",
-                "ugc_server_leases",
-            ]
-            .into_iter()
-            .all(is_empty)
-        });
-    }
-
-    /// DLU's later columns and tables, after the ones that we add ourselves.
-    pub fn migrate_to_latest(&self) {
-        self.runtime
-            .block_on(ugc_migrations::upgrade(self.connection()))
-            .unwrap();
-        let (count, serial) = match self.connection().get_database_backend() {
-            DbBackend::Sqlite => ("INTEGER NOT NULL", "INTEGER PRIMARY KEY AUTOINCREMENT"),
-            _ => ("INT UNSIGNED NOT NULL", "BIGINT AUTO_INCREMENT PRIMARY KEY"),
-        };
-        let counts = format!("{count} DEFAULT 0");
-        for (table, columns, kind) in [
-            ("ugc", "process_after", "BIGINT NOT NULL DEFAULT 0"),
-            (
-                "ugc",
-                "brick_count triangle_count process_ms process_cpu_ms process_memory_kb triangle_count_before",
-                &counts,
-            ),
-            ("ugc", "priority queued", "TINYINT NOT NULL DEFAULT 0"),
-            (
-                "ugc",
-                "process_options made_options",
-                "VARCHAR(64) NOT NULL DEFAULT ''",
-            ),
-            (
-                "ugc_modular_build",
-                "combination_id",
-                "BIGINT NOT NULL DEFAULT 0",
-            ),
-            (
-                "ugc_modular_build",
-                "process_ms process_cpu_ms process_memory_kb",
-                &counts,
-            ),
-        ] {
-            columns.split(' ').for_each(|column| {
-                self.execute(&format!("ALTER TABLE {table} ADD COLUMN {column} {kind}"))
-            });
+        let mut rows = Vec::new();
+        for found in self.query(&format!("SELECT {} FROM {from}", casts.join(", ")))? {
+            let mut row = Vec::new();
+            for index in 0..columns.len() {
+                let text: Option<String> = found.try_get_by_index(index).unwrap();
+                row.push(text.unwrap_or("NULL".to_owned()));
+            }
+            rows.push(row);
         }
-        let figures =
-            "process_ms process_cpu_ms hsr_ms ao_ms icon_ms bricks triangles_before triangles"
-                .replace(' ', &format!(" {count}, "));
-        for table in [
-            format!("ugc_file_checksums (kind INT NOT NULL, storage_id BIGINT NOT NULL, file VARCHAR(32) NOT NULL, md5 CHAR(32) NOT NULL, size {count}, PRIMARY KEY (kind, storage_id, file))"),
-            format!("ugc_process_runs (id {serial}, ugc_id BIGINT NOT NULL, made_at BIGINT NOT NULL, options VARCHAR(64) NOT NULL, {figures} {count})"),
-            "ugc_icon_settings (target VARCHAR(191) PRIMARY KEY, params TEXT NOT NULL, updated_at BIGINT NOT NULL DEFAULT 0)".into(),
-            "server_config (file VARCHAR(64) NOT NULL, name VARCHAR(128) NOT NULL, file_value TEXT, web_value TEXT, description TEXT, \
-             file_source VARCHAR(8) NOT NULL DEFAULT '', web_wins TINYINT NOT NULL DEFAULT 0, secret TINYINT NOT NULL DEFAULT 0, \
-             seen_at BIGINT NOT NULL DEFAULT 0, updated_by VARCHAR(64) NOT NULL DEFAULT '', PRIMARY KEY (file, name))".into(),
-        ] {
-            self.execute(&format!("CREATE TABLE {table}"));
+        Ok(rows)
+    }
+
+    #[track_caller]
+    pub fn select_rows(&self, columns: &[&str], from: &str) -> Vec<Vec<String>> {
+        self.try_select(columns, from).unwrap()
+    }
+
+    /// One column's text in each row.
+    #[track_caller]
+    pub fn select(&self, column: &str, from: &str) -> Vec<String> {
+        self.select_rows(&[column], from).concat()
+    }
+
+    /// One column's text in the only row.
+    #[track_caller]
+    pub fn value(&self, column: &str, from: &str) -> String {
+        let mut values = self.select(column, from);
+        assert_eq!(values.len(), 1, "the rows of {from}");
+        values.remove(0)
+    }
+
+    #[track_caller]
+    pub fn count(&self, from: &str) -> u64 {
+        self.value("COUNT(*)", from).parse().unwrap()
+    }
+
+    /// Checks columns of the only row, each given with its text.
+    #[track_caller]
+    pub fn assert_columns(&self, from: &str, expected: &[(&str, &str)]) {
+        for (column, text) in expected {
+            assert_eq!(self.value(column, from), *text, "{column} of {from}");
         }
     }
 }
 
 impl Drop for Database {
     fn drop(&mut self) {
+        // The connection pool needs a runtime in which to close.
         let _context = self.runtime.enter();
         self.connection = None;
-        if let Some(engine) = &mut self.mariadb {
-            engine
-                .process
-                .kill()
-                .and_then(|()| engine.process.wait())
-                .unwrap();
-        }
     }
 }

@@ -2,128 +2,38 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::time::Duration;
 
 use serde_json::Value;
+use ugc_core::formats::text;
 
-use super::wait_for;
+use super::{WAIT_TIMEOUT, wait_for};
 
-#[derive(Debug)]
-pub struct Answer {
-    pub status: u16,
-    headers: Vec<(String, String)>,
-    pub body: Vec<u8>,
-}
+/// A name and a value.
+pub type Header<'a> = (&'a str, &'a str);
 
-impl Answer {
-    pub fn header(&self, name: &str) -> &str {
-        self.headers
-            .iter()
-            .find(|(own, _)| own.eq_ignore_ascii_case(name))
-            .map_or("", |(_, value)| value)
-    }
-
-    pub fn text(&self) -> String {
-        String::from_utf8_lossy(&self.body).into_owned()
-    }
-
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_slice(&self.body)
-            .unwrap_or_else(|_| panic!("{} {}", self.status, self.text()))
-    }
-}
-
-/// Sends the request and reads the head of the answer; the body is left in the reader.
-pub fn begin(
-    port: u16,
-    method: &str,
-    path: &str,
-    headers: &[(&str, &str)],
-    body: &[u8],
-) -> (Answer, BufReader<TcpStream>) {
-    let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
-    stream
-        .set_read_timeout(Some(Duration::from_secs(90)))
-        .unwrap();
-    let (host, length) = (format!("127.0.0.1:{port}"), body.len().to_string());
-    let defaults = [("Host", host.as_str()), ("Content-Length", &length)]
-        .into_iter()
-        .filter(|(name, _)| headers.iter().all(|(own, _)| own != name));
-    let lines: String = defaults
-        .chain(headers.iter().copied())
-        .map(|(name, value)| format!("{name}: {value}\r\n"))
-        .collect();
-    stream
-        .write_all(
-            &[
-                format!("{method} {path} HTTP/1.1\r\n{lines}\r\n").as_bytes(),
-                body,
-            ]
-            .concat(),
-        )
-        .unwrap();
-    let mut reader = BufReader::new(stream);
-    let head: Vec<String> = reader
-        .by_ref()
-        .lines()
-        .map(Result::unwrap)
-        .take_while(|line| !line.is_empty())
-        .collect();
-    let headers = head[1..]
-        .iter()
-        .map(|line| line.split_once(':').unwrap())
-        .map(|(name, value)| (name.into(), value.trim().into()))
-        .collect();
-    (
-        Answer {
-            status: head[0][9..12].parse().unwrap(),
-            headers,
-            body: Vec::new(),
-        },
-        reader,
-    )
-}
-
-pub fn request(
-    port: u16,
-    method: &str,
-    path: &str,
-    headers: &[(&str, &str)],
-    body: &[u8],
-) -> Answer {
-    let (mut answer, mut reader) = begin(port, method, path, headers, body);
-    assert_eq!(
-        (
-            answer.header("transfer-encoding"),
-            answer.header("content-encoding")
-        ),
-        ("", "")
-    );
-    answer.body = vec![
-        0;
-        if method == "HEAD" {
-            0
-        } else {
-            answer.header("content-length").parse().unwrap_or(0)
-        }
-    ];
-    reader.read_exact(&mut answer.body).unwrap();
-    answer
-}
+pub const JSON_BODY: Header = ("Content-Type", "application/json");
 
 pub fn get(port: u16, path: &str) -> Answer {
     request(port, "GET", path, &[], b"")
 }
 
 pub fn post_json(port: u16, path: &str, body: &Value) -> Answer {
-    request(
-        port,
-        "POST",
-        path,
-        &[("Content-Type", "application/json")],
-        body.to_string().as_bytes(),
-    )
+    let body = body.to_string();
+    request(port, "POST", path, &[JSON_BODY], body.as_bytes())
+}
+
+pub fn request(port: u16, method: &str, path: &str, headers: &[Header], body: &[u8]) -> Answer {
+    let mut connection = send(port, method, path, headers, body);
+    let mut answer = read_head(&mut connection);
+    // Answers come with their length and as they are, which is all that the game client can read.
+    assert_eq!(answer.header("transfer-encoding"), "");
+    assert_eq!(answer.header("content-encoding"), "");
+    if method != "HEAD" {
+        let length = answer.header("content-length").parse().unwrap_or(0);
+        answer.body = vec![0; length];
+        connection.read_exact(&mut answer.body).unwrap();
+    }
+    answer
 }
 
 /// As a game client does.
@@ -133,4 +43,81 @@ pub fn ask_again_after_408(what: &str, ask: impl Fn() -> Answer) -> Answer {
         let answer = ask();
         (answer.status != 408).then_some(answer)
     })
+}
+
+/// Sends a request on a new connection, adding `Host` and `Content-Length` unless they are given.
+pub fn send(
+    port: u16,
+    method: &str,
+    path: &str,
+    headers: &[Header],
+    body: &[u8],
+) -> BufReader<TcpStream> {
+    let is_given = |wanted: &str| headers.iter().any(|(name, _)| *name == wanted);
+    let mut head = format!("{method} {path} HTTP/1.1\r\n");
+    if !is_given("Host") {
+        head += &format!("Host: 127.0.0.1:{port}\r\n");
+    }
+    if !is_given("Content-Length") {
+        head += &format!("Content-Length: {}\r\n", body.len());
+    }
+    for (name, value) in headers {
+        head += &format!("{name}: {value}\r\n");
+    }
+    head += "\r\n";
+
+    let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
+    stream.set_read_timeout(Some(WAIT_TIMEOUT)).unwrap();
+    // In one write, since a server that refuses the head may close the connection at once.
+    stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
+    BufReader::new(stream)
+}
+
+/// Leaves the body in the connection.
+pub fn read_head(connection: &mut BufReader<TcpStream>) -> Answer {
+    let mut lines = connection.lines().map(Result::unwrap);
+    let status_line = lines.next().expect("the connection was closed");
+    let status = status_line.split(' ').nth(1).unwrap().parse().unwrap();
+    Answer {
+        status,
+        header_lines: lines.take_while(|line| !line.is_empty()).collect(),
+        body: Vec::new(),
+    }
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub status: u16,
+    header_lines: Vec<String>,
+    pub body: Vec<u8>,
+}
+
+impl Answer {
+    /// Empty if the answer lacks it.
+    pub fn header(&self, wanted: &str) -> &str {
+        for line in &self.header_lines {
+            let (name, value) = line.split_once(':').unwrap();
+            if name.eq_ignore_ascii_case(wanted) {
+                return value.trim();
+            }
+        }
+        ""
+    }
+
+    pub fn text(&self) -> String {
+        text::decode(&self.body).into_owned()
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        match serde_json::from_slice(&self.body) {
+            Ok(document) => document,
+            Err(error) => panic!("{error}: {} {}", self.status, self.text()),
+        }
+    }
+}
+
+/// The field `id` of a JSON object. Ids are sent as text, since they pass what JavaScript holds.
+pub fn id_of(object: &Value) -> i64 {
+    object["id"].as_str().unwrap().parse().unwrap()
 }

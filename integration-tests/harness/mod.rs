@@ -1,30 +1,60 @@
+//! Everything around the server under test: its install, its database, its master and its clients.
+
+mod browser;
 mod database;
 pub mod http;
+mod latest_schema;
+mod mariadb;
 mod master;
+mod process;
+mod rows;
 mod server;
 mod site;
+mod traffic_report;
 
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU16, Ordering};
 use std::time::{Duration, Instant};
 
-use ugc_core::bricks::builtin::{Kind, models::Builder};
+use ugc_core::fixtures::Kind;
+use ugc_core::fixtures::models::Builder;
 use ugc_core::formats::{lxfml, sd0};
 
+pub use browser::Browser;
 pub use master::Master;
+pub use rows::{Row, State};
 pub use server::Server;
-pub use site::{Site, copy_folder};
+pub use site::{Finished, Site, copy_folder};
+pub use traffic_report::TrafficReport;
 
 /// As DLU's ids are: with bit 60 set.
 pub const ID: i64 = 1 << 60;
+/// The lowest id, so that its row goes after every other in the queue.
+pub const SENTINEL: i64 = 0;
 
+pub const RED: u32 = 21;
+pub const BLUE: u32 = 23;
+pub const MIB: u64 = 1 << 20;
+
+/// After it, DXT5 takes one byte for each pixel.
+pub const DDS_HEADER_BYTES: usize = 128;
+pub const HKX_MAGIC: [u8; 4] = [0x57, 0xE0, 0xE0, 0x57];
+
+/// Only a test that fails waits this long, so it can be generous towards a busy machine.
+const WAIT_TIMEOUT: Duration = Duration::from_secs(90);
+const WAIT_INTERVAL: Duration = Duration::from_millis(25);
+
+/// Looks again and again until something is found.
 #[track_caller]
 pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(90);
+    let deadline = Instant::now() + WAIT_TIMEOUT;
     loop {
         if let Some(found) = look() {
             return found;
         }
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(25));
+        std::thread::sleep(WAIT_INTERVAL);
     }
 }
 
@@ -33,26 +63,46 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     wait_for(what, || holds().then_some(()));
 }
 
-/// Long enough for several polls: for showing that something does not happen.
-pub fn let_time_pass() {
-    std::thread::sleep(Duration::from_millis(700));
+#[track_caller]
+pub fn assert_contains(text: &str, words: &str) {
+    assert!(text.contains(words), "{words:?} is not in:\n{text}");
 }
 
-/// A row of that many bricks, apart from each other, as the game saves it.
+#[track_caller]
+pub fn assert_lacks(text: &str, words: &str) {
+    assert!(!text.contains(words), "{words:?} is in:\n{text}");
+}
+
+/// As `assert_eq!`, but without printing two whole files.
+#[track_caller]
+pub fn assert_same_bytes(found: &[u8], expected: &[u8]) {
+    assert!(
+        found == expected,
+        "the {} bytes found are not the {} expected",
+        found.len(),
+        expected.len()
+    );
+}
+
+/// That many bricks of four studs by two, apart from each other, as the game saves them.
 pub fn model(bricks: i32, color: u32) -> Vec<u8> {
+    sd0::write(model_lxfml(bricks, color).as_bytes())
+}
+
+/// The text in [`model`].
+pub fn model_lxfml(bricks: i32, color: u32) -> String {
+    const BRICKS_PER_ROW: i32 = 10;
     let mut builder = Builder::default();
     for index in 0..bricks {
-        builder.put(
-            Kind::Brick,
-            [4, 2],
-            [index % 10 * 5, 0, index / 10 * 3],
-            color,
-        );
+        let x = index % BRICKS_PER_ROW * 5;
+        let z = index / BRICKS_PER_ROW * 3;
+        builder.put(Kind::Brick, [4, 2], [x, 0, z], color);
     }
-    sd0::write(lxfml::write(&builder.model).as_bytes())
+    lxfml::write(&builder.model)
 }
 
-pub fn find_program(name: &str) -> Option<std::path::PathBuf> {
+/// Looks in `PATH`, and in `/usr/sbin`, where Debian keeps `mariadbd`.
+fn find_program(name: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     std::env::split_paths(&path)
         .chain(["/usr/sbin".into()])
@@ -60,13 +110,22 @@ pub fn find_program(name: &str) -> Option<std::path::PathBuf> {
         .find(|program| program.is_file())
 }
 
+/// For programs that cannot be given port 0.
 pub fn free_port() -> u16 {
-    use std::sync::atomic::{AtomicU16, Ordering};
-    // Below the system's own range for outgoing connections, so that none takes the port before it is used.
-    static NEXT: AtomicU16 = AtomicU16::new(0);
-    let candidate =
-        || 20_000 + (std::process::id() % 40) as u16 * 250 + NEXT.fetch_add(1, Ordering::Relaxed);
-    std::iter::repeat_with(candidate)
-        .find(|port| std::net::TcpListener::bind(("127.0.0.1", *port)).is_ok())
-        .unwrap()
+    /// The ports lie below the system's own range for outgoing connections, so that none of those
+    /// takes a port before it is used.
+    const FIRST_PORT: u16 = 20_000;
+    /// Test processes that run at the same time mostly draw from different blocks.
+    const BLOCKS: u32 = 40;
+    const PORTS_PER_BLOCK: u16 = 250;
+    static PORTS_TRIED: AtomicU16 = AtomicU16::new(0);
+
+    let block = (std::process::id() % BLOCKS) as u16;
+    loop {
+        let offset = PORTS_TRIED.fetch_add(1, Ordering::Relaxed);
+        let port = FIRST_PORT + block * PORTS_PER_BLOCK + offset;
+        if TcpListener::bind(("127.0.0.1", port)).is_ok() {
+            return port;
+        }
+    }
 }

@@ -28,9 +28,9 @@ fn the_flags_of_dlus_own_server_stand_for_commands() {
 }
 
 fn help(site: &Site, command: &[&str]) -> String {
-    let (code, output, _) = site.run(&[command, &["--help"]].concat());
-    assert_eq!(code, 0, "{command:?}");
-    output
+    let help = site.run(&[command, &["--help"]].concat());
+    help.assert_code(0);
+    help.output
 }
 
 /// A command, an argument or a flag.

@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
-use std::fs;
 
 use serde_json::{Value, json};
-use ugc_core::formats::sd0;
 
-use super::{post_to_admin, serve_released_files};
-use crate::harness::http::{self, Answer};
-use crate::harness::{ID, Site, model, wait_for, wait_until};
+use super::{ADMIN_KEY, serve_released_files};
+use crate::harness::http::{self, Answer, Header, JSON_BODY};
+use crate::harness::{ID, RED, Site, model, model_lxfml, wait_for, wait_until};
 use crate::released::{CAR, FAILED, INTERRUPTED, REMADE, ROCKET};
 
 #[test]
@@ -17,10 +15,11 @@ fn status_and_health() {
     let site = Site::released("format-1");
     let server = serve_released_files(&site, "");
     let mut shapes = Shapes::default();
-    shapes.add("/health", &server.get("/health").json());
+    shapes.add("/health", &server.health());
     shapes.add("purge, before the first", &server.status()["purge"]);
 
-    post_to_admin(&server, "delete", &json!({ "ids": [REMADE] }).to_string());
+    let purge = json!({ "ids": [REMADE] }).to_string();
+    server.post_to_admin("delete", ADMIN_KEY, &purge);
     server.wait_for_status("/purge/state", "done");
     shapes.add("/status", &server.status());
     insta::assert_snapshot!(shapes.text);
@@ -47,7 +46,7 @@ fn admin_answers_and_refusals() {
         ("delete", r#"{"all":"yes"}"#),
         ("delete", r#"{"ids":[5,"6","x"]}"#),
     ] {
-        let answer = post_to_admin(&server, route, body);
+        let answer = server.post_to_admin(route, ADMIN_KEY, body);
         text += &transcript(format!("{route} {body}").trim(), &answer);
     }
     server.wait_for_status("/purge/state", "done");
@@ -82,7 +81,7 @@ fn console_answers() {
 
     // A backlog that has begun to shrink has a time to finish, and a long one has a next page.
     let last = ID + 100;
-    site.inject(&format!("stall {last}"));
+    site.stall(last);
     for id in (INTERRUPTED + 1..=last).rev() {
         site.db.add_model(id, b"");
     }
@@ -106,17 +105,16 @@ fn console_refusals() {
     let site = Site::sqlite();
     let server = site.start_with("console_key=hunter2");
     let port = server.console();
-    let json_body = ("Content-Type", "application/json");
-    let with_key = [json_body, ("Authorization", "Bearer hunter2")];
-    let from_elsewhere = [json_body, ("Origin", "null")];
+    let with_key = [JSON_BODY, ("Authorization", "Bearer hunter2")];
+    let from_elsewhere = [JSON_BODY, ("Origin", "null")];
     let mut text = String::new();
-    let mut post = |title: &str, path: &str, headers: &[(&str, &str)], body: &str| {
+    let mut post = |title: &str, path: &str, headers: &[Header], body: &str| {
         let answer = http::request(port, "POST", path, headers, body.as_bytes());
         text += &transcript(title, &answer);
     };
-    post("no key", "/api/remake", &[json_body], "{}");
-    post("a wrong key", "/api/login", &[json_body], r#"{"key":"x"}"#);
-    post("a login without a key", "/api/login", &[json_body], "{}");
+    post("no key", "/api/remake", &[JSON_BODY], "{}");
+    post("a wrong key", "/api/login", &[JSON_BODY], r#"{"key":"x"}"#);
+    post("a login without a key", "/api/login", &[JSON_BODY], "{}");
     post("no content type", "/api/remake", &[], "{}");
     post("another page", "/api/remake", &from_elsewhere, "{}");
     post("an unknown route", "/api/nowhere", &with_key, "{}");
@@ -133,16 +131,13 @@ fn stored_files() {
     let site = Site::sqlite();
     site.db.add_model(ID, &model_with_a_missing_design());
     site.db.add_build(ID + 1, "1:90001+1:90002+1:90003");
-    let server = site.start_with("make_physics=1");
-    site.db.settle();
-    server.stop(&[]);
+    site.configure("make_physics=1");
+    site.make_all(&[]);
 
     let mut shapes = Shapes::default();
-    for (name, _) in site.files("ugc") {
-        if name.ends_with(".json") {
-            let content = fs::read(site.path(&name)).unwrap();
-            shapes.add(&name, &serde_json::from_slice(&content).unwrap());
-        }
+    for file in site.files_ending_in("ugc", ".json") {
+        let document = serde_json::from_slice(&site.read(&file.name)).unwrap();
+        shapes.add(&file.name, &document);
     }
     insta::assert_snapshot!(shapes.text);
 }
@@ -150,21 +145,18 @@ fn stored_files() {
 #[test]
 fn command_reports() {
     let site = Site::sqlite();
-    site.write("in/good.sd0", model(1, 21));
+    site.write("in/good.sd0", model(1, RED));
     site.write("in/spoilt.lxf", "PK");
     let mut shapes = Shapes::default();
     for command in ["doctor --json", "convert in --out out --hkx --json"] {
-        let arguments: Vec<&str> = command.split(' ').collect();
-        let (_, output, _) = site.run(&arguments);
-        shapes.add(command, &serde_json::from_str(&output).unwrap());
+        shapes.add(command, &site.run_line(command).json());
     }
     insta::assert_snapshot!(shapes.text);
 }
 
 /// Two bricks, of which the client has only the second.
 fn model_with_a_missing_design() -> Vec<u8> {
-    let lxfml = sd0::read(&model(2, 21), usize::MAX).unwrap();
-    let lxfml = String::from_utf8(lxfml).unwrap();
+    let lxfml = model_lxfml(2, RED);
     // The first brick and its one part each name the design.
     lxfml.replacen("designID=\"", "designID=\"1", 2).into()
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
-use super::{post_to_admin, serve_released_files};
+use super::{ADMIN_KEY, serve_released_files};
 use crate::harness::{Server, Site, wait_until};
 use crate::released::REMADE;
 
@@ -39,7 +39,8 @@ fn names_types_and_labels() {
 fn request_every_route(server: &Server) {
     for route in ["preview", "assembly", "regenerate-icons", "delete"] {
         let body = r#"{"kind":"modular","modules":"1:90001+1:90002+1:90003"}"#;
-        assert_eq!(post_to_admin(server, route, body).status, 200, "{route}");
+        let answer = server.post_to_admin(route, ADMIN_KEY, body);
+        assert_eq!(answer.status, 200, "{route}");
     }
     for path in ["/status", "/health", "/nowhere", "/files/model/1/x"] {
         server.get(path);

@@ -9,7 +9,6 @@ mod metrics;
 mod routes;
 mod settings;
 
-use crate::harness::http::{self, Answer};
 use crate::harness::{Server, Site};
 
 const ADMIN_KEY: &str = "the master's password";
@@ -21,10 +20,4 @@ fn serve_released_files(site: &Site, settings: &str) -> Server {
     server.wait_for_status("/made", 1);
     site.db.settle();
     server
-}
-
-fn post_to_admin(server: &Server, route: &str, body: &str) -> Answer {
-    let path = format!("/admin/{route}");
-    let headers = [("X-Ugc-Admin-Key", ADMIN_KEY)];
-    http::request(server.port, "POST", &path, &headers, body.as_bytes())
 }

@@ -4,8 +4,8 @@
 use std::fmt::Write;
 
 use super::{ADMIN_KEY, serve_released_files};
-use crate::harness::http::{self, Answer};
-use crate::harness::{ID, Server, Site, model};
+use crate::harness::http::{self, Answer, Header, JSON_BODY};
+use crate::harness::{ID, Server, Site};
 use crate::released::{CAR, FAILED, REMADE, WITH_PHYSICS};
 
 const METHODS: [&str; 6] = ["GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"];
@@ -21,7 +21,6 @@ const PINNED_HEADERS: [&str; 8] = [
 ];
 const PENDING: i64 = ID + 20;
 const UNKNOWN: i64 = ID + 21;
-const JSON_BODY: (&str, &str) = ("Content-Type", "application/json");
 
 #[test]
 fn public_pages() {
@@ -62,8 +61,8 @@ fn admin_routes_with_the_key() {
 fn downloads() {
     let site = Site::released("format-1");
     let server = serve_released_files(&site, "make_physics=1");
-    site.inject(&format!("stall {PENDING}"));
-    site.db.add_model(PENDING, &model(1, 21));
+    site.stall(PENDING);
+    site.db.add_brick(PENDING);
 
     let mut table = RouteTable::new(server.port, &[]);
     for extension in ["lxfml", "nif", "hkx", "dds"] {
@@ -95,8 +94,8 @@ fn downloads() {
 fn dashboard_files() {
     let site = Site::released("format-1");
     let server = serve_released_files(&site, "");
-    site.inject(&format!("stall {PENDING}"));
-    site.db.add_model(PENDING, &model(1, 21));
+    site.stall(PENDING);
+    site.db.add_brick(PENDING);
 
     let mut table = RouteTable::new(server.port, &[]);
     for name in ["icon.png", "stats.json", "model.nif", "model.noao.nif"] {
@@ -148,7 +147,7 @@ fn ranges_and_conditions() {
         "If-None-Match: junk",
     ] {
         let filled_in = lines.replace("<etag>", &etag);
-        let headers: Vec<(&str, &str)> = filled_in
+        let headers: Vec<Header> = filled_in
             .split(" & ")
             .map(|line| line.split_once(": ").unwrap())
             .collect();
@@ -251,7 +250,7 @@ fn every_console_answer_has_the_headers_that_keep_other_pages_out() {
 /// The text of a snapshot, with a few lines for each path.
 struct RouteTable {
     port: u16,
-    headers: Vec<(&'static str, &'static str)>,
+    headers: Vec<Header<'static>>,
     text: String,
 }
 
@@ -262,7 +261,7 @@ struct SameAnswer {
 }
 
 impl RouteTable {
-    fn new(port: u16, headers: &[(&'static str, &'static str)]) -> Self {
+    fn new(port: u16, headers: &[Header<'static>]) -> Self {
         Self {
             port,
             headers: headers.to_vec(),
