@@ -1,5 +1,8 @@
 //! The errors that pass between the library's layers.
 
+use std::io;
+
+/// Why an item was not made, by whose fault it is.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum MakeError {
     /// The item cannot be made as it is; trying again would not help.
@@ -15,9 +18,33 @@ pub enum MakeError {
     Cancelled(#[from] Cancelled),
 }
 
+/// A file is not what its format demands. The text says what and where.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Malformed(pub String);
+
+/// The client's folder could not be read, which is the machine's fault or the operator's.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ClientError {
+    #[error("{0}")]
+    Unreadable(String),
+    /// Trying again does not help here: a client downloads only the packs that it has needed.
+    #[error("{name} is in the pack {pack}, which {problem}; copy the pack from a complete client")]
+    Pack {
+        name: String,
+        pack: String,
+        problem: String,
+    },
+}
+
+/// The job's supervisor ended it early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the job was stopped")]
+pub struct Cancelled;
+
 impl From<Malformed> for MakeError {
-    fn from(error: Malformed) -> Self {
-        Self::Input(error.0)
+    fn from(Malformed(reason): Malformed) -> Self {
+        Self::Input(reason)
     }
 }
 
@@ -30,25 +57,8 @@ impl From<ClientError> for MakeError {
     }
 }
 
-/// A file is not what its format demands. The text says what and where.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Malformed(pub String);
-
-/// The client's folder could not be read. That is the machine's fault or the operator's, not a model's.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ClientError {
-    #[error("{0}")]
-    Unreadable(String),
-    /// Unlike the others, trying again does not help: a client downloads only the packs that it has needed.
-    #[error("{name} is in the pack {pack}, which {problem}; copy the pack from a complete client")]
-    Pack {
-        name: String,
-        pack: String,
-        problem: String,
-    },
+impl From<Malformed> for io::Error {
+    fn from(error: Malformed) -> Self {
+        Self::new(io::ErrorKind::InvalidData, error)
+    }
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the job was stopped")]
-pub struct Cancelled;

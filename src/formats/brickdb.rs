@@ -6,13 +6,16 @@ use std::sync::Arc;
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 use zip::ZipArchive;
+use zip::result::ZipError;
 
-use super::{Malformed, malformed, sd0, text, xml};
+use super::{Malformed, inflate, malformed, text, xml};
 use crate::geometry::Placement;
 
 const MAX_ENTRY_BYTES: usize = 16 << 20;
 /// Annotations open a primitive's file, so the aliases are found without inflating the rest.
 const ANNOTATIONS_BYTES: u64 = 1024;
+/// A colour channel that `Materials.xml` leaves out is that of a middle grey.
+const DEFAULT_CHANNEL: u8 = 160;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
@@ -31,123 +34,137 @@ pub struct CollisionBox {
 pub struct Primitive {
     /// Each bone of a flex design, unbent.
     pub rest_pose: Vec<Placement>,
-    /// Spheres are given as the boxes around them. Nothing is checked: a box may be degenerate or not finite.
+    /// Spheres are given as the boxes around them. Nothing is checked: a box may be degenerate or
+    /// not finite.
     pub collision: Vec<CollisionBox>,
     /// Whether the collision has shapes whose size is unknown to us, such as tubes.
     pub has_other_collision: bool,
 }
 
 pub struct BrickDatabase {
+    /// Each reader works on a clone, which shares the bytes.
     archive: ZipArchive<Cursor<Arc<[u8]>>>,
-    materials: Option<usize>,
-    primitives: FxHashMap<u32, usize>,
+    materials_entry: Option<usize>,
+    entry_of_design: FxHashMap<u32, usize>,
 }
 
 impl BrickDatabase {
     pub fn open(bytes: Vec<u8>) -> Result<Self, Malformed> {
-        let archive = ZipArchive::new(Cursor::new(Arc::from(bytes))).map_err(unreadable)?;
-        let (mut materials, mut primitives) = (None, FxHashMap::default());
+        let archive = ZipArchive::new(Cursor::new(Arc::from(bytes))).map_err(damaged)?;
+        let mut materials_entry = None;
+        let mut entry_of_design = FxHashMap::default();
         for (index, name) in archive.file_names().enumerate() {
-            let name = name.map_err(unreadable)?.to_ascii_lowercase();
+            let name = name.map_err(damaged)?.to_ascii_lowercase();
             let mut segments = name.rsplit(['/', '\\']);
-            match (
-                segments.next().and_then(|file| file.strip_suffix(".xml")),
-                segments.next(),
-            ) {
-                (Some("materials"), _) => materials = materials.or(Some(index)),
-                (Some(stem), Some("primitives")) => {
-                    primitives.extend(stem.parse().ok().map(|design: u32| (design, index)))
-                }
-                _ => {}
+            let file = segments.next().unwrap_or_default();
+            let folder = segments.next().unwrap_or_default();
+            if file == "materials.xml" {
+                materials_entry.get_or_insert(index);
+            } else if folder == "primitives"
+                && let Some(stem) = file.strip_suffix(".xml")
+                && let Ok(design) = stem.parse()
+            {
+                entry_of_design.insert(design, index);
             }
         }
         Ok(Self {
             archive,
-            materials,
-            primitives,
+            materials_entry,
+            entry_of_design,
         })
     }
 
     pub fn materials(&self) -> Result<FxHashMap<u32, Material>, Malformed> {
-        let Some(index) = self.materials else {
+        let Some(index) = self.materials_entry else {
             malformed!("it holds no Materials.xml")
         };
-        read_materials(&self.entry(index)?)
-            .map_err(|error| Malformed(format!("Materials.xml, {error}")))
+        let bytes = self.entry(index)?;
+        read_materials(&bytes).map_err(|error| Malformed(format!("Materials.xml, {error}")))
     }
 
     pub fn primitive(&self, design: u32) -> Result<Option<Primitive>, Malformed> {
-        self.primitives
-            .get(&design)
-            .map(|&index| read_primitive(&self.entry(index)?))
-            .transpose()
+        let Some(&index) = self.entry_of_design.get(&design) else {
+            return Ok(None);
+        };
+        let bytes = self.entry(index)?;
+        Ok(Some(read_primitive(&bytes)?))
     }
 
-    /// Maps each other id of a design to the id that its files go by.
+    /// Maps each other id of a design to the id that its files go by. Where several designs claim
+    /// an id, the lowest wins.
     pub fn aliases(&self) -> FxHashMap<u32, u32> {
-        let (mut archive, mut aliases) = (self.archive.clone(), FxHashMap::default());
-        for (&design, &index) in &self.primitives {
-            let mut start = Vec::new();
-            if !archive.by_index(index).is_ok_and(|entry| {
-                entry
-                    .take(ANNOTATIONS_BYTES)
-                    .read_to_end(&mut start)
-                    .is_ok()
-            }) {
+        let mut design_of_alias = FxHashMap::default();
+        for (&design, &index) in &self.entry_of_design {
+            let Some(start) = self.start_of_entry(index) else {
                 continue;
-            }
-            // The walk ends in an error where the excerpt does.
-            let _ = xml::walk(&text::decode(&start), |element| {
-                let listed = element.text("aliases").unwrap_or_default().split(';');
-                for alias in listed
-                    .filter_map(|alias| alias.trim().parse().ok())
-                    .filter(|&alias| alias != design)
-                {
-                    aliases
-                        .entry(alias)
-                        .and_modify(|known: &mut u32| *known = design.min(*known))
-                        .or_insert(design);
+            };
+            for alias in read_aliases(&start) {
+                if alias != design {
+                    let lowest = design_of_alias.entry(alias).or_insert(design);
+                    *lowest = design.min(*lowest);
                 }
-                Ok(())
-            });
+            }
         }
-        aliases
+        design_of_alias
     }
 
     fn entry(&self, index: usize) -> Result<Vec<u8>, Malformed> {
-        let (mut archive, mut content) = (self.archive.clone(), Vec::new());
-        sd0::read_limited(
-            archive.by_index(index).map_err(unreadable)?,
-            "the entry",
-            &mut content,
-            MAX_ENTRY_BYTES,
-        )?;
-        Ok(content)
+        let mut archive = self.archive.clone();
+        let entry = archive.by_index(index).map_err(damaged)?;
+        Ok(inflate::read(entry, "the entry", MAX_ENTRY_BYTES)?)
+    }
+
+    fn start_of_entry(&self, index: usize) -> Option<Vec<u8>> {
+        let mut archive = self.archive.clone();
+        let entry = archive.by_index(index).ok()?;
+        let mut start = Vec::new();
+        entry.take(ANNOTATIONS_BYTES).read_to_end(&mut start).ok()?;
+        Some(start)
     }
 }
 
-fn unreadable(error: zip::result::ZipError) -> Malformed {
+fn damaged(error: ZipError) -> Malformed {
     Malformed(format!("the zip is damaged: {error}"))
+}
+
+fn read_aliases(start_of_primitive: &[u8]) -> Vec<u32> {
+    let mut aliases = Vec::new();
+    // The walk ends in an error where the excerpt does.
+    let _ = xml::walk(&text::decode(start_of_primitive), |element| {
+        let listed = element.text("aliases").unwrap_or_default().split(';');
+        aliases.extend(listed.filter_map(|alias| alias.trim().parse::<u32>().ok()));
+        Ok(())
+    });
+    aliases
 }
 
 pub fn read_materials(bytes: &[u8]) -> Result<FxHashMap<u32, Material>, Malformed> {
     let mut materials = FxHashMap::default();
     xml::walk(&text::decode(bytes), |element| {
-        if let Some(id) = element.whole("MatID").filter(|_| element.is(&["Material"])) {
-            let channels = [("Red", 160), ("Green", 160), ("Blue", 160), ("Alpha", 255)];
-            let rgba = channels
-                .map(|(name, default)| element.whole(name).unwrap_or(default).min(255) as u8);
-            materials.insert(
-                id,
-                Material {
-                    rgba,
-                    kind: element.text("MaterialType").unwrap_or_default().into(),
-                },
-            );
+        if element.is(&["Material"])
+            && let Some(id) = element.whole("MatID")
+        {
+            materials.insert(id, material(element));
         }
         Ok(())
     })?;
     Ok(materials)
+}
+
+fn material(element: &xml::Element) -> Material {
+    let channel = |name: &str, default: u8| match element.whole(name) {
+        Some(value) => u8::try_from(value).unwrap_or(u8::MAX),
+        None => default,
+    };
+    Material {
+        rgba: [
+            channel("Red", DEFAULT_CHANNEL),
+            channel("Green", DEFAULT_CHANNEL),
+            channel("Blue", DEFAULT_CHANNEL),
+            channel("Alpha", u8::MAX),
+        ],
+        kind: element.text("MaterialType").unwrap_or_default().into(),
+    }
 }
 
 pub fn read_primitive(bytes: &[u8]) -> Result<Primitive, Malformed> {

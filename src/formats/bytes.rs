@@ -2,13 +2,14 @@
 
 use bytemuck::Pod;
 
-use super::{Malformed, malformed};
+use super::{Malformed, malformed, text};
 
 const _: () = assert!(
     cfg!(target_endian = "little"),
     "arrays are copied to and from files as they lie in memory"
 );
 
+/// Reads values one after another. Reading past the end is an error, never a panic.
 #[derive(Clone)]
 pub struct Reader<'a> {
     data: &'a [u8],
@@ -24,20 +25,18 @@ impl<'a> Reader<'a> {
         Self { data, position }
     }
 
-    pub fn position(&self) -> usize {
-        self.position
-    }
-
     pub fn left(&self) -> usize {
         self.data.len().saturating_sub(self.position)
     }
 
+    /// All that has not been read yet.
+    pub fn rest(&self) -> &'a [u8] {
+        self.data.get(self.position..).unwrap_or_default()
+    }
+
     pub fn bytes(&mut self, count: usize) -> Result<&'a [u8], Malformed> {
-        let Some(taken) = self
-            .data
-            .get(self.position..)
-            .and_then(|rest| rest.get(..count))
-        else {
+        let end = self.position.saturating_add(count);
+        let Some(taken) = self.data.get(self.position..end) else {
             malformed!(
                 "it is cut short: {count} bytes are needed at byte {}, and {} remain",
                 self.position,
@@ -61,16 +60,16 @@ impl<'a> Reader<'a> {
         Ok(self.get::<u32>()? as usize)
     }
 
+    /// Passes over that many values of type `T`.
     pub fn skip<T>(&mut self, count: usize) -> Result<(), Malformed> {
-        self.bytes(count.saturating_mul(size_of::<T>())).map(drop)
+        self.bytes(count.saturating_mul(size_of::<T>()))?;
+        Ok(())
     }
 
     pub fn array<T: Pod>(&mut self, count: usize) -> Result<Vec<T>, Malformed> {
         let bytes = self.bytes(count.saturating_mul(size_of::<T>()))?;
-        Ok(bytes
-            .chunks_exact(size_of::<T>())
-            .map(bytemuck::pod_read_unaligned)
-            .collect())
+        let items = bytes.chunks_exact(size_of::<T>());
+        Ok(items.map(bytemuck::pod_read_unaligned).collect())
     }
 
     /// A 32-bit count and that many items.
@@ -82,10 +81,16 @@ impl<'a> Reader<'a> {
     /// A 32-bit length and that many Latin-1 bytes.
     pub fn text(&mut self) -> Result<String, Malformed> {
         let length = self.count()?;
-        Ok(super::text::latin1(self.bytes(length)?))
+        Ok(text::latin1(self.bytes(length)?))
+    }
+
+    /// That many [`Reader::text`]s.
+    pub fn texts(&mut self, count: usize) -> Result<Vec<String>, Malformed> {
+        (0..count).map(|_| self.text()).collect()
     }
 }
 
+/// Appends values as they lie in memory.
 pub trait Put {
     fn put_all<T: Pod>(&mut self, values: &[T]) -> &mut Self;
 

@@ -1,9 +1,10 @@
 //! Deflating a file once for every use of it.
 //!
-//! The content is deflated in pieces that refer to nothing outside themselves and end on a byte boundary. Pieces can
-//! so be made on several threads, joined into one gzip member, regrouped into sd0 chunks without inflating them, and
-//! shared between two files that have long runs in common.
+//! The content is deflated in pieces that refer to nothing outside themselves and end on a byte
+//! boundary. Pieces can so be made on several threads, joined into one gzip member, regrouped into
+//! sd0 chunks without inflating them, and shared between two files that have long runs in common.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use flate2::bufread::GzDecoder;
@@ -12,26 +13,48 @@ use serde::{Deserialize, Serialize};
 
 use super::bytes::Put;
 use super::rope::Rope;
-use super::{Malformed, sd0};
-use crate::supervisor::{self, Cancelled, Supervisor};
+use super::{Malformed, inflate, sd0};
+use crate::supervisor::{self, Cancelled, Supervisor, Threads};
 
 /// No name and no time, so that the bytes repeat.
 const GZIP_HEADER: [u8; 10] = [0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 255];
 const ZLIB_HEADER: [u8; 2] = [0x78, 0x9C];
 /// An empty final block, which closes a run of pieces.
 const LAST_BLOCK: [u8; 2] = [3, 0];
-const GZIP_TRAILER_BYTES: usize = LAST_BLOCK.len() + 8;
-const LEVEL: u32 = 2;
+/// The last block, and then the content's CRC-32 and size.
+const GZIP_TRAILER_BYTES: usize = LAST_BLOCK.len() + 2 * size_of::<u32>();
+/// What a zlib stream adds to its pieces: the header, the last block and the content's Adler-32.
+const ZLIB_FRAME_BYTES: usize = ZLIB_HEADER.len() + LAST_BLOCK.len() + size_of::<u32>();
+const COMPRESSION_LEVEL: u32 = 2;
 
-/// Where one sd0 chunk lies in a gzip file of ours: its deflated length, and the Adler-32 of its content.
+/// Where one sd0 chunk lies in a gzip file of ours: its deflated length, and the Adler-32 of its
+/// content. Stored files hold it as this pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Chunk(pub u32, pub u32);
 
 pub struct Gzipped {
     pub bytes: Vec<u8>,
     pub chunks: Vec<Chunk>,
-    /// Each piece's start in the content and in `bytes`, then both ends.
-    pieces: Vec<(usize, usize)>,
+    /// The start of each piece, and then the end of the last.
+    cuts: Vec<Cut>,
+}
+
+/// A boundary between pieces.
+struct Cut {
+    in_content: usize,
+    in_gzip: usize,
+}
+
+impl Gzipped {
+    /// The deflated pieces of a range that was given to [`gzip`] as shareable.
+    fn pieces_of(&self, range: &Range<usize>) -> &[u8] {
+        &self.bytes[self.offset_of(range.start)..self.offset_of(range.end)]
+    }
+
+    fn offset_of(&self, in_content: usize) -> usize {
+        let index = self.cuts.partition_point(|cut| cut.in_content < in_content);
+        self.cuts[index].in_gzip
+    }
 }
 
 /// Deflates `content`, beginning and ending a piece at each end of the `shareable` ranges.
@@ -41,39 +64,53 @@ pub fn gzip(
     supervisor: &dyn Supervisor,
 ) -> Result<Gzipped, Cancelled> {
     let size = content.size();
-    let mut cuts: Vec<usize> = (0..size).step_by(sd0::CHUNK).chain([size]).collect();
-    cuts.extend(shareable.iter().flat_map(|range| [range.start, range.end]));
-    cuts.sort_unstable();
-    cuts.dedup();
-    let deflated = supervisor::map(supervisor, cuts.len() - 1, |index| {
-        deflate(&content.slice(cuts[index]..cuts[index + 1]))
+    let chunk_ranges: Vec<_> = split_into_chunks(0..size).collect();
+    let mut boundaries = vec![size];
+    for range in chunk_ranges.iter().chain(shareable) {
+        boundaries.extend([range.start, range.end]);
+    }
+    boundaries.sort_unstable();
+    boundaries.dedup();
+
+    let pieces = supervisor::map(supervisor, boundaries.len() - 1, |index| {
+        deflate(&content.slice(boundaries[index]..boundaries[index + 1]))
     })?;
-    let mut chunks = supervisor::map(supervisor, size.div_ceil(sd0::CHUNK), |index| {
-        Chunk(
-            0,
-            simd_adler32::adler32(
-                &&*content.slice(index * sd0::CHUNK..size.min((index + 1) * sd0::CHUNK)),
-            ),
-        )
+    let mut chunks = supervisor::map_items(supervisor, chunk_ranges, |range| {
+        let adler = simd_adler32::adler32(&&*content.slice(range));
+        Chunk(0, adler)
     })?;
 
-    let mut bytes = start_gzip(deflated.iter().map(Vec::len).sum());
-    let mut pieces = Vec::with_capacity(cuts.len());
-    for (&start, piece) in cuts.iter().zip(deflated) {
-        pieces.push((start, bytes.len()));
-        chunks[start / sd0::CHUNK].0 += piece.len() as u32;
+    let mut bytes = start_gzip(pieces.iter().map(Vec::len).sum());
+    let mut cuts = Vec::with_capacity(boundaries.len());
+    for (&start, piece) in boundaries.iter().zip(pieces) {
+        cuts.push(Cut {
+            in_content: start,
+            in_gzip: bytes.len(),
+        });
+        let Chunk(deflated_length, _) = &mut chunks[start / sd0::CHUNK];
+        *deflated_length += piece.len() as u32;
         bytes.extend_from_slice(&piece);
     }
-    pieces.push((size, bytes.len()));
+    cuts.push(Cut {
+        in_content: size,
+        in_gzip: bytes.len(),
+    });
+    finish_gzip(&mut bytes, content);
     Ok(Gzipped {
-        bytes: finish_gzip(bytes, content),
+        bytes,
         chunks,
-        pieces,
+        cuts,
     })
 }
 
-/// Deflates `content`, taking each range in `own` from `twin`, whose content is the same in the matching range of
-/// `theirs`. Those were given to [`gzip`] as shareable; both lists ascend.
+/// Where the deflated bytes for a part of a file come from.
+enum Source<'a> {
+    Content(Range<usize>),
+    Twin(&'a [u8]),
+}
+
+/// Deflates `content`, taking each range in `own` from `twin`, whose content is the same in the
+/// matching range of `theirs`. Those were given to [`gzip`] as shareable; both lists ascend.
 pub fn gzip_sharing(
     content: &Rope,
     own: &[Range<usize>],
@@ -81,59 +118,50 @@ pub fn gzip_sharing(
     theirs: &[Range<usize>],
     supervisor: &dyn Supervisor,
 ) -> Result<Vec<u8>, Cancelled> {
-    let offset_in_twin =
-        |cut: usize| twin.pieces[twin.pieces.partition_point(|(start, _)| *start < cut)].1;
-    // Each step is a range to deflate, or bytes that the twin has deflated already.
-    let (mut steps, mut done) = (Vec::new(), 0);
-    let end = content.size()..content.size();
-    for (own, theirs) in own
-        .iter()
-        .zip(theirs.iter().map(Some))
-        .chain([(&end, None)])
-    {
-        steps.extend(
-            (done..own.start)
-                .step_by(sd0::CHUNK)
-                .map(|start| (start..own.start.min(start + sd0::CHUNK), &[][..])),
-        );
-        steps.extend(theirs.map(|range| {
-            (
-                0..0,
-                &twin.bytes[offset_in_twin(range.start)..offset_in_twin(range.end)],
-            )
-        }));
-        done = own.end;
+    let mut sources = Vec::new();
+    let mut covered = 0;
+    for (own, theirs) in own.iter().zip(theirs) {
+        sources.extend(split_into_chunks(covered..own.start).map(Source::Content));
+        sources.push(Source::Twin(twin.pieces_of(theirs)));
+        covered = own.end;
     }
-    let deflated = supervisor::map(supervisor, steps.len(), |index| {
-        deflate(&content.slice(steps[index].0.clone()))
+    sources.extend(split_into_chunks(covered..content.size()).map(Source::Content));
+
+    let pieces = supervisor::map_items(supervisor, sources, |source| match source {
+        Source::Content(range) => Cow::Owned(deflate(&content.slice(range))),
+        Source::Twin(deflated) => Cow::Borrowed(deflated),
     })?;
-    let parts = || {
-        deflated
-            .iter()
-            .zip(&steps)
-            .flat_map(|(fresh, (_, shared))| [&fresh[..], shared])
-    };
-    let mut bytes = start_gzip(parts().map(<[u8]>::len).sum());
-    parts().for_each(|part| bytes.extend_from_slice(part));
-    Ok(finish_gzip(bytes, content))
+    let mut bytes = start_gzip(pieces.iter().map(|piece| piece.len()).sum());
+    for piece in pieces {
+        bytes.extend_from_slice(&piece);
+    }
+    finish_gzip(&mut bytes, content);
+    Ok(bytes)
 }
 
 /// [`gzip`] on this thread, without pauses.
 pub fn gzip_now(content: &[u8]) -> Gzipped {
-    gzip(&Rope::of(content), &[], &supervisor::Threads::new(1)).expect("plain threads never cancel")
+    gzip(&Rope::of(content), &[], &Threads::new(1)).expect("plain threads never cancel")
 }
 
+fn split_into_chunks(range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let end = range.end;
+    let starts = range.step_by(sd0::CHUNK);
+    starts.map(move |start| start..end.min(start + sd0::CHUNK))
+}
+
+/// `piece` is not empty.
 fn deflate(piece: &[u8]) -> Vec<u8> {
-    if piece.is_empty() {
-        return Vec::new();
-    }
     // zlib's bound for any input and level is an eighth more; with that room one call does it all.
     let mut deflated = Vec::with_capacity(piece.len() + piece.len() / 7 + 128);
-    let mut compressor = Compress::new(Compression::new(LEVEL), false);
+    let has_zlib_header = false;
+    let mut compressor = Compress::new(Compression::new(COMPRESSION_LEVEL), has_zlib_header);
     compressor
         .compress_vec(piece, &mut deflated, FlushCompress::Sync)
         .expect("deflating memory cannot fail");
-    assert!(compressor.total_in() == piece.len() as u64 && deflated.len() < deflated.capacity());
+    assert_eq!(compressor.total_in(), piece.len() as u64);
+    assert!(deflated.len() < deflated.capacity(), "the flush had room");
+    // The copy has no spare room, which all of a file's pieces would otherwise hold at once.
     deflated.as_slice().to_vec()
 }
 
@@ -143,38 +171,47 @@ fn start_gzip(deflated_bytes: usize) -> Vec<u8> {
     bytes
 }
 
-fn finish_gzip(mut bytes: Vec<u8>, content: &Rope) -> Vec<u8> {
+fn finish_gzip(bytes: &mut Vec<u8>, content: &Rope) {
     let mut crc = Crc::new();
-    content
-        .blocks(usize::MAX)
-        .for_each(|block| crc.update(block));
-    bytes
-        .put(LAST_BLOCK)
-        .put([crc.sum(), content.size() as u32]);
-    bytes
+    for block in content.blocks(usize::MAX) {
+        crc.update(block);
+    }
+    bytes.put(LAST_BLOCK);
+    bytes.put(crc.sum());
+    bytes.put(content.size() as u32);
 }
 
 /// A run of an sd0 stream: bytes of its own, then a range of the gzip file.
 pub type Splice = (Vec<u8>, Range<u64>);
 
-/// How to read a gzip file of ours as sd0, or `None` if `chunks` are not those of a file of `gzip_bytes`.
+/// How to read a gzip file of ours as sd0, or `None` if `chunks` are not those of a file of
+/// `gzip_bytes`.
 pub fn sd0_splices(chunks: &[Chunk], gzip_bytes: u64) -> Option<Vec<Splice>> {
-    let (mut splices, mut own, mut offset) =
-        (Vec::new(), sd0::HEADER.to_vec(), GZIP_HEADER.len() as u64);
-    for &Chunk(length, adler) in chunks {
-        own.put(length.checked_add((ZLIB_HEADER.len() + LAST_BLOCK.len() + 4) as u32)?)
-            .put(ZLIB_HEADER);
-        splices.push((own, offset..offset + u64::from(length)));
-        offset += u64::from(length);
-        own = [&LAST_BLOCK[..], &adler.to_be_bytes()].concat();
+    let mut splices = Vec::new();
+    let mut own_bytes = sd0::HEADER.to_vec();
+    let mut offset = GZIP_HEADER.len() as u64;
+    for &Chunk(deflated_length, adler) in chunks {
+        let chunk_size = deflated_length.checked_add(ZLIB_FRAME_BYTES as u32)?;
+        own_bytes.put(chunk_size);
+        own_bytes.put(ZLIB_HEADER);
+        let end = offset + u64::from(deflated_length);
+        splices.push((own_bytes, offset..end));
+        offset = end;
+        own_bytes = LAST_BLOCK.to_vec();
+        own_bytes.put(adler.to_be_bytes());
     }
-    splices.push((own, offset..offset));
-    (offset + GZIP_TRAILER_BYTES as u64 == gzip_bytes).then_some(splices)
+    if offset + GZIP_TRAILER_BYTES as u64 != gzip_bytes {
+        return None;
+    }
+    splices.push((own_bytes, offset..offset));
+    Some(splices)
 }
 
 /// The content of any gzip file, if it is at most `limit` bytes.
 pub fn gunzip(bytes: &[u8], limit: usize) -> Result<Vec<u8>, Malformed> {
-    let mut content = Vec::new();
-    sd0::read_limited(GzDecoder::new(bytes), "the gzip file", &mut content, limit)?;
-    Ok(content)
+    Ok(inflate::read(
+        GzDecoder::new(bytes),
+        "the gzip file",
+        limit,
+    )?)
 }

@@ -1,6 +1,6 @@
 //! `.g` files: one surface of a brick design, as LEGO Digital Designer stores it.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::bytes::{Put, Reader};
 use super::{Malformed, malformed};
@@ -29,101 +29,135 @@ pub struct Surface {
     pub weights: Vec<BoneWeights>,
 }
 
-pub fn read(bytes: &[u8]) -> Result<Surface, Malformed> {
-    let mut reader = Reader::new(bytes);
-    if reader.bytes(4)? != MAGIC {
-        malformed!("it does not start with 10GB");
-    }
-    let (vertices, indices, options) = (reader.count()?, reader.count()?, reader.get::<u32>()?);
-    let if_present = |option: u32| if options & option == 0 { 0 } else { vertices };
-    if indices % 3 != 0 {
-        malformed!("its {indices} indices do not make whole triangles");
-    }
-    let positions: Vec<Vec3> = reader.array(vertices)?;
-    let normals = reader.array(if_present(HAS_NORMALS))?;
-    reader.skip::<[f32; 2]>(if_present(HAS_UVS))?;
-    let triangles: Vec<[u32; 3]> = reader.array(indices / 3)?;
-    if let Some(index) = triangles
-        .as_flattened()
-        .iter()
-        .find(|&&index| index as usize >= vertices)
-    {
-        malformed!("a triangle uses vertex {index} of {vertices}");
-    }
-    if !positions
-        .iter()
-        .all(|position| position.abs().cmple(Vec3::splat(MAX_COORDINATE)).all())
-    {
-        malformed!("a vertex is not finite or more than {MAX_COORDINATE} units out");
-    }
-    let weights = if options & HAS_BONE_WEIGHTS == 0 {
-        Vec::new()
-    } else {
-        weights(&mut reader, options, vertices, indices)?
-    };
-    Ok(Surface {
-        positions,
-        normals,
-        triangles,
-        weights,
-    })
-}
-
-fn weights(
-    reader: &mut Reader,
-    options: u32,
+struct Header {
     vertices: usize,
     indices: usize,
-) -> Result<Vec<BoneWeights>, Malformed> {
-    for (option, floats_each) in [(HAS_ROUNDED_EDGES, 1), (HAS_AVERAGED_NORMALS, 3)] {
-        if options & option != 0 {
-            let count = reader.count()?;
-            reader.skip::<f32>(count.saturating_mul(floats_each).saturating_add(indices))?;
+    options: u32,
+}
+
+impl Header {
+    fn has(&self, option: u32) -> bool {
+        self.options & option != 0
+    }
+}
+
+pub fn read(bytes: &[u8]) -> Result<Surface, Malformed> {
+    let mut reader = Reader::new(bytes);
+    if reader.bytes(MAGIC.len())? != MAGIC {
+        malformed!("it does not start with 10GB");
+    }
+    let header = Header {
+        vertices: reader.count()?,
+        indices: reader.count()?,
+        options: reader.get()?,
+    };
+    if !header.indices.is_multiple_of(3) {
+        malformed!("its {} indices do not make whole triangles", header.indices);
+    }
+    let mut surface = Surface {
+        positions: reader.array(header.vertices)?,
+        ..Surface::default()
+    };
+    if header.has(HAS_NORMALS) {
+        surface.normals = reader.array(header.vertices)?;
+    }
+    if header.has(HAS_UVS) {
+        reader.skip::<Vec2>(header.vertices)?;
+    }
+    surface.triangles = reader.array(header.indices / 3)?;
+    check(&surface)?;
+    if header.has(HAS_BONE_WEIGHTS) {
+        skip_edge_data(&mut reader, &header)?;
+        surface.weights = read_weights(&mut reader, header.vertices)?;
+    }
+    Ok(surface)
+}
+
+fn check(surface: &Surface) -> Result<(), Malformed> {
+    let vertices = surface.positions.len();
+    for &index in surface.triangles.as_flattened() {
+        if index as usize >= vertices {
+            malformed!("a triangle uses vertex {index} of {vertices}");
         }
     }
+    for position in &surface.positions {
+        if !position.abs().cmple(Vec3::splat(MAX_COORDINATE)).all() {
+            malformed!("a vertex is not finite or more than {MAX_COORDINATE} units out");
+        }
+    }
+    Ok(())
+}
+
+/// What LEGO Digital Designer outlines edges with. Each kind is a table, and then a number for
+/// each of the triangles' indices.
+fn skip_edge_data(reader: &mut Reader, header: &Header) -> Result<(), Malformed> {
+    if header.has(HAS_ROUNDED_EDGES) {
+        let floats = reader.count()?;
+        reader.skip::<u32>(floats.saturating_add(header.indices))?;
+    }
+    if header.has(HAS_AVERAGED_NORMALS) {
+        let floats = reader.count()?.saturating_mul(3);
+        reader.skip::<u32>(floats.saturating_add(header.indices))?;
+    }
+    Ok(())
+}
+
+/// A block of records, and then the offset of each vertex's record in it.
+fn read_weights(reader: &mut Reader, vertices: usize) -> Result<Vec<BoneWeights>, Malformed> {
     let size = reader.count()?;
     let records = reader.bytes(size)?;
-    let read_record = |offset: u32| {
-        let mut record = Reader::at(records, offset as usize);
-        let count = record.count()?;
-        if count > MAX_WEIGHTS {
-            malformed!("a vertex has {count} bone weights");
-        }
-        (0..count)
-            .map(|_| Ok((record.get()?, record.get()?)))
-            .collect()
-    };
-    reader
-        .array(vertices)?
+    let offsets: Vec<u32> = reader.array(vertices)?;
+    offsets
         .into_iter()
-        .map(read_record)
+        .map(|offset| read_weight_record(Reader::at(records, offset as usize)))
         .collect()
 }
 
+fn read_weight_record(mut record: Reader) -> Result<BoneWeights, Malformed> {
+    let count = record.count()?;
+    if count > MAX_WEIGHTS {
+        malformed!("a vertex has {count} bone weights");
+    }
+    let mut weights = Vec::with_capacity(count);
+    for _ in 0..count {
+        let bone = record.get()?;
+        let weight = record.get()?;
+        weights.push((bone, weight));
+    }
+    Ok(weights)
+}
+
 pub fn write(surface: &Surface) -> Vec<u8> {
-    let option = |present: bool, option: u32| if present { option } else { 0 };
-    let options = option(!surface.normals.is_empty(), HAS_NORMALS)
-        | option(!surface.weights.is_empty(), HAS_BONE_WEIGHTS);
-    let mut bytes = MAGIC.to_vec();
-    bytes.put([
-        surface.positions.len() as u32,
-        surface.triangles.len() as u32 * 3,
-        options,
-    ]);
-    bytes
-        .put_all(&surface.positions)
-        .put_all(&surface.normals)
-        .put_all(&surface.triangles);
+    let mut options = 0;
+    if !surface.normals.is_empty() {
+        options |= HAS_NORMALS;
+    }
     if !surface.weights.is_empty() {
-        let (mut records, mut offsets) = (Vec::new(), Vec::new());
-        for weights in &surface.weights {
-            offsets.push(records.len() as u32);
-            records.put(weights.len() as u32);
-            for &(bone, weight) in weights {
-                records.put(bone).put(weight);
-            }
-        }
-        bytes.put_counted(&records).put_all(&offsets);
+        options |= HAS_BONE_WEIGHTS;
+    }
+    let mut bytes = MAGIC.to_vec();
+    bytes.put(surface.positions.len() as u32);
+    bytes.put(surface.triangles.len() as u32 * 3);
+    bytes.put(options);
+    bytes.put_all(&surface.positions);
+    bytes.put_all(&surface.normals);
+    bytes.put_all(&surface.triangles);
+    if !surface.weights.is_empty() {
+        write_weights(&mut bytes, &surface.weights);
     }
     bytes
+}
+
+fn write_weights(bytes: &mut Vec<u8>, weights_by_vertex: &[BoneWeights]) {
+    let mut records = Vec::new();
+    let mut offsets = Vec::new();
+    for weights in weights_by_vertex {
+        offsets.push(records.len() as u32);
+        records.put(weights.len() as u32);
+        for &(bone, weight) in weights {
+            records.put(bone).put(weight);
+        }
+    }
+    bytes.put_counted(&records);
+    bytes.put_all(&offsets);
 }

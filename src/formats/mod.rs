@@ -1,4 +1,6 @@
-//! One module for each file format. Readers check every count against the bytes at hand before they allocate.
+//! One module for each file format.
+//!
+//! Readers check every count against the bytes at hand before they allocate.
 
 pub mod brickdb;
 mod bytes;
@@ -9,6 +11,7 @@ pub mod fdb;
 pub mod geometry;
 pub mod glb;
 pub mod hkx;
+mod inflate;
 pub mod lxfml;
 pub mod nif;
 pub mod pack;
@@ -21,9 +24,10 @@ pub(crate) mod xml;
 
 pub use crate::errors::Malformed;
 
+/// Returns from the function with a [`Malformed`] error, whose text is formatted as by `format!`.
 macro_rules! malformed {
     ($($message:tt)*) => {
-        return Err($crate::formats::Malformed(format!($($message)*)).into())
+        return Err($crate::errors::Malformed(format!($($message)*)).into())
     };
 }
 pub(crate) use malformed;

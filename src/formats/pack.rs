@@ -1,37 +1,89 @@
 //! A packed client's index (`primary.pki`) and archives (`.pk`).
 
+use std::cmp::Ordering;
 use std::io::{self, Read, Seek, SeekFrom};
 
+use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
 
 use super::bytes::{Put, Reader};
 use super::checksum::Checksum;
 use super::{Malformed, malformed, sd0};
 
-const INDEX_VERSION: u32 = 3;
-const PACK_MAGIC: &[u8; 7] = b"ndpk\x01\xff\x00";
-const FILE_DIVIDER: [u8; 5] = [0xFF, 0, 0, 0xDD, 0];
-const RECORD_BYTES: u64 = 100;
 /// The largest file that we ask for is the client's database, of some tens of MiB.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
 
-/// The key of a path from the client's root: CRC-32/MPEG-2 of its lower-case, backslashed form and four zeros.
+const INDEX_VERSION: u32 = 3;
+const PACK_MAGIC: &[u8; 7] = b"ndpk\x01\xff\x00";
+const FILE_DIVIDER: [u8; 5] = [0xFF, 0, 0, 0xDD, 0];
+const CRC_POLYNOMIAL: u32 = 0x04C1_1DB7;
+const NO_RECORD: i32 = -1;
+
+/// One file in the index. Records are sorted by key, as they are in a pack.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct IndexRecord {
+    key: u32,
+    links: TreeLinks,
+    pack: u32,
+    compressed: u32,
+}
+
+/// One file in a pack's table.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct PackRecord {
+    key: u32,
+    links: TreeLinks,
+    original: Digest,
+    stored: Digest,
+    offset: u32,
+    compressed: u8,
+    /// The flag takes four bytes, of which only the first is meaningful.
+    unused: [u8; 3],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Digest {
+    size: u32,
+    md5_in_hex: [u8; 32],
+    padding: u32,
+}
+
+/// The records also form a search tree. We write it, but search the sorted records instead.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct TreeLinks {
+    lower: i32,
+    higher: i32,
+}
+
+/// The end of a pack.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Trailer {
+    /// The table is a count and that many [`PackRecord`]s.
+    table_offset: u32,
+    unused: u32,
+}
+
+/// The key of a path from the client's root: the CRC-32/MPEG-2 of its lower-case, backslashed form
+/// and four zeros.
 pub fn name_key(path: &str) -> u32 {
-    let bytes = path
-        .bytes()
-        .map(|byte| {
-            if byte == b'/' {
-                b'\\'
-            } else {
-                byte.to_ascii_lowercase()
+    let name = path.to_ascii_lowercase().replace('/', "\\");
+    let mut crc = u32::MAX;
+    for byte in name.bytes().chain([0; 4]) {
+        crc ^= u32::from(byte) << 24;
+        for _ in 0..8 {
+            let carries = crc >> 31 == 1;
+            crc <<= 1;
+            if carries {
+                crc ^= CRC_POLYNOMIAL;
             }
-        })
-        .chain([0; 4]);
-    bytes.fold(u32::MAX, |crc, byte| {
-        (0..8).fold(crc ^ u32::from(byte) << 24, |crc, _| {
-            crc << 1 ^ if crc >> 31 == 1 { 0x04C1_1DB7 } else { 0 }
-        })
-    })
+        }
+    }
+    crc
 }
 
 pub struct Index {
@@ -47,77 +99,94 @@ impl Index {
         if version != INDEX_VERSION {
             malformed!("its version is {version}, not {INDEX_VERSION}");
         }
-        let packs = (0..reader.count()?)
-            .map(|_| reader.text())
-            .collect::<Result<Vec<_>, _>>()?;
-        let records: Vec<[u32; 5]> = reader.counted()?;
-        if let Some([_, _, _, pack, _]) = records
-            .iter()
-            .find(|record| record[3] as usize >= packs.len())
-        {
-            malformed!("a file is said to be in pack {pack} of {}", packs.len());
+        let pack_count = reader.count()?;
+        let packs = reader.texts(pack_count)?;
+        let records: Vec<IndexRecord> = reader.counted()?;
+        for IndexRecord { pack, .. } in &records {
+            if *pack as usize >= pack_count {
+                malformed!("a file is said to be in pack {pack} of {pack_count}");
+            }
         }
-        Ok(Self {
-            packs,
-            pack_of_key: records
-                .iter()
-                .map(|record| (record[0], record[3]))
-                .collect(),
-        })
+        let pack_of_key = records
+            .iter()
+            .map(|record| (record.key, record.pack))
+            .collect();
+        Ok(Self { packs, pack_of_key })
     }
 
     pub fn pack_of(&self, key: u32) -> Option<&str> {
-        self.pack_of_key
-            .get(&key)
-            .map(|&pack| self.packs[pack as usize].as_str())
+        let pack = *self.pack_of_key.get(&key)?;
+        Some(&self.packs[pack as usize])
     }
 }
 
 /// The file with that key. A damaged pack gives an error of kind `InvalidData`.
 pub fn read_file(pack: &mut (impl Read + Seek), key: u32) -> io::Result<Option<Vec<u8>>> {
-    let length = pack.seek(SeekFrom::End(0))?;
-    let mut read_at = |offset: u64, count: u64| {
-        if offset + count > length || count > MAX_FILE_BYTES as u64 {
-            malformed!(
-                "{count} bytes at byte {offset} lie outside the pack's {length}, or pass the limit for one file"
-            );
-        }
-        let mut bytes = vec![0; count as usize];
-        pack.seek(SeekFrom::Start(offset))?;
-        pack.read_exact(&mut bytes)?;
-        io::Result::Ok(bytes)
+    let mut pack = PackReader::open(pack)?;
+    let Some(record) = pack.find(key)? else {
+        return Ok(None);
     };
-    if read_at(0, PACK_MAGIC.len() as u64)? != PACK_MAGIC {
-        malformed!("it does not start with ndpk");
+    let size = record.original.size as usize;
+    if record.compressed == 0 {
+        return Ok(Some(pack.bytes(record.offset.into(), size)?));
     }
-    let word = |bytes: &[u8], at: usize| Reader::at(bytes, at).get::<u32>().map(u64::from);
-    let table = word(&read_at(length.saturating_sub(8), 8)?, 0)?;
-    let (mut low, mut high) = (0, word(&read_at(table, 4)?, 0)?);
-    while low < high {
-        let middle = low.midpoint(high);
-        let record = read_at(table + 4 + middle * RECORD_BYTES, RECORD_BYTES)?;
-        match word(&record, 0)?.cmp(&key.into()) {
-            std::cmp::Ordering::Less => low = middle + 1,
-            std::cmp::Ordering::Greater => high = middle,
-            // Only the first byte of the compressed flag is meaningful.
-            _ if record[96] == 0 => {
-                return read_at(word(&record, 92)?, word(&record, 12)?).map(Some);
-            }
-            _ => {
-                let limit = (word(&record, 12)? as usize).min(MAX_FILE_BYTES);
-                return Ok(Some(sd0::read(
-                    &read_at(word(&record, 92)?, word(&record, 52)?)?,
-                    limit,
-                )?));
-            }
-        }
-    }
-    Ok(None)
+    let stream = pack.bytes(record.offset.into(), record.stored.size as usize)?;
+    Ok(Some(sd0::read(&stream, size.min(MAX_FILE_BYTES))?))
 }
 
-impl From<Malformed> for io::Error {
-    fn from(error: Malformed) -> Self {
-        Self::new(io::ErrorKind::InvalidData, error)
+struct PackReader<F> {
+    file: F,
+    length: u64,
+}
+
+impl<F: Read + Seek> PackReader<F> {
+    fn open(mut file: F) -> io::Result<Self> {
+        let length = file.seek(SeekFrom::End(0))?;
+        let mut pack = Self { file, length };
+        if pack.bytes(0, PACK_MAGIC.len())? != PACK_MAGIC {
+            malformed!("it does not start with ndpk");
+        }
+        Ok(pack)
+    }
+
+    /// A binary search, which reads only the records that it looks at.
+    fn find(&mut self, key: u32) -> io::Result<Option<PackRecord>> {
+        let trailer: Trailer = self.get(self.length.saturating_sub(size_of::<Trailer>() as u64))?;
+        let table_offset = u64::from(trailer.table_offset);
+        let count: u32 = self.get(table_offset)?;
+        let records_offset = table_offset + size_of::<u32>() as u64;
+        let mut low = 0;
+        let mut high = u64::from(count);
+        while low < high {
+            let middle = low.midpoint(high);
+            let offset = records_offset + middle * size_of::<PackRecord>() as u64;
+            let record: PackRecord = self.get(offset)?;
+            match record.key.cmp(&key) {
+                Ordering::Less => low = middle + 1,
+                Ordering::Greater => high = middle,
+                Ordering::Equal => return Ok(Some(record)),
+            }
+        }
+        Ok(None)
+    }
+
+    fn get<T: Pod>(&mut self, offset: u64) -> io::Result<T> {
+        let bytes = self.bytes(offset, size_of::<T>())?;
+        Ok(bytemuck::pod_read_unaligned(&bytes))
+    }
+
+    fn bytes(&mut self, offset: u64, count: usize) -> io::Result<Vec<u8>> {
+        let length = self.length;
+        if offset + count as u64 > length || count > MAX_FILE_BYTES {
+            malformed!(
+                "{count} bytes at byte {offset} lie outside the pack's {length}, \
+                 or pass the limit for one file"
+            );
+        }
+        let mut bytes = vec![0; count];
+        self.file.seek(SeekFrom::Start(offset))?;
+        self.file.read_exact(&mut bytes)?;
+        Ok(bytes)
     }
 }
 
@@ -132,61 +201,85 @@ pub struct Entry<'a> {
 pub fn write_pack(entries: &[Entry]) -> Vec<u8> {
     let mut sorted: Vec<&Entry> = entries.iter().collect();
     sorted.sort_by_key(|entry| name_key(&entry.path));
-    let (mut pack, mut table) = (PACK_MAGIC.to_vec(), Vec::new());
+    let mut pack = PACK_MAGIC.to_vec();
+    let mut records = Vec::new();
     for (entry, links) in sorted.iter().zip(search_tree(sorted.len())) {
         let stored = if entry.compressed {
             sd0::write(entry.content)
         } else {
             entry.content.to_vec()
         };
-        table.put(name_key(&entry.path)).put(links);
-        for content in [entry.content, &stored] {
-            table
-                .put(content.len() as u32)
-                .put_all(Checksum::of(content).md5.as_bytes())
-                .put(0u32);
-        }
-        table.put([pack.len() as u32, entry.compressed.into()]);
-        pack.put_all(&stored).put(FILE_DIVIDER);
+        records.push(PackRecord {
+            key: name_key(&entry.path),
+            links,
+            original: digest(entry.content),
+            stored: digest(&stored),
+            offset: pack.len() as u32,
+            compressed: entry.compressed.into(),
+            unused: [0; 3],
+        });
+        pack.put_all(&stored);
+        pack.put(FILE_DIVIDER);
     }
     let table_offset = pack.len() as u32;
-    pack.put(sorted.len() as u32)
-        .put_all(&table)
-        .put([table_offset, 0]);
+    pack.put_counted(&records);
+    pack.put(Trailer {
+        table_offset,
+        unused: 0,
+    });
     pack
+}
+
+fn digest(content: &[u8]) -> Digest {
+    let mut digest = Digest::zeroed();
+    digest.size = content.len() as u32;
+    let md5 = Checksum::of(content).md5;
+    digest.md5_in_hex.copy_from_slice(md5.as_bytes());
+    digest
 }
 
 /// The index of packs, each given by its path from the client's root and its entries.
 pub fn write_index(packs: &[(&str, &[Entry])]) -> Vec<u8> {
-    let (mut index, mut records) = (Vec::new(), Vec::new());
-    index.put([INDEX_VERSION, packs.len() as u32]);
-    for (number, (path, entries)) in (0u32..).zip(packs) {
+    let mut index = Vec::new();
+    index.put(INDEX_VERSION);
+    index.put(packs.len() as u32);
+    let mut records = Vec::new();
+    for (pack, (path, entries)) in (0..).zip(packs) {
         index.put_counted(path.as_bytes());
-        records.extend(
-            entries
-                .iter()
-                .map(|entry| (name_key(&entry.path), [number, entry.compressed.into()])),
-        );
+        for entry in *entries {
+            records.push(IndexRecord {
+                key: name_key(&entry.path),
+                links: TreeLinks::zeroed(),
+                pack,
+                compressed: entry.compressed.into(),
+            });
+        }
     }
-    records.sort_unstable();
-    index.put(records.len() as u32);
-    for ((key, rest), links) in records.iter().zip(search_tree(records.len())) {
-        index.put(*key).put(links).put(*rest);
+    records.sort_by_key(|record| record.key);
+    let tree = search_tree(records.len());
+    for (record, links) in records.iter_mut().zip(tree) {
+        record.links = links;
     }
+    index.put_counted(&records);
     index
 }
 
-/// Left and right links of a balanced tree over sorted records, rooted at the middle one.
-fn search_tree(count: usize) -> Vec<[i32; 2]> {
-    fn link(links: &mut [[i32; 2]], low: usize, high: usize) -> i32 {
-        if low == high {
-            return -1;
-        }
-        let middle = low.midpoint(high);
-        links[middle] = [link(links, low, middle), link(links, middle + 1, high)];
-        middle as i32
+/// The links of a balanced tree over that many sorted records, rooted at the middle one.
+fn search_tree(count: usize) -> Vec<TreeLinks> {
+    let mut tree = vec![TreeLinks::zeroed(); count];
+    link_subtree(&mut tree, 0, count);
+    tree
+}
+
+/// Links the records `low..high` and returns their root.
+fn link_subtree(tree: &mut [TreeLinks], low: usize, high: usize) -> i32 {
+    if low == high {
+        return NO_RECORD;
     }
-    let mut links = vec![[-1; 2]; count];
-    link(&mut links, 0, count);
-    links
+    let middle = low.midpoint(high);
+    tree[middle] = TreeLinks {
+        lower: link_subtree(tree, low, middle),
+        higher: link_subtree(tree, middle + 1, high),
+    };
+    middle as i32
 }

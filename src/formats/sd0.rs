@@ -6,17 +6,19 @@ use flate2::Compression;
 use flate2::bufread::{ZlibDecoder, ZlibEncoder};
 
 use super::bytes::{Put, Reader};
+use super::inflate::{self, InflateError};
 use super::{Malformed, malformed};
 
 pub const HEADER: &[u8; 5] = b"sd0\x01\xff";
 /// The most that one chunk inflates to.
 pub const CHUNK: usize = 262_144;
+const COMPRESSION_LEVEL: u32 = 4;
 
 pub fn write(content: &[u8]) -> Vec<u8> {
     let mut stream = HEADER.to_vec();
     for chunk in content.chunks(CHUNK) {
         let mut packed = Vec::new();
-        ZlibEncoder::new(chunk, Compression::new(4))
+        ZlibEncoder::new(chunk, Compression::new(COMPRESSION_LEVEL))
             .read_to_end(&mut packed)
             .expect("reading memory cannot fail");
         stream.put_counted(&packed);
@@ -26,52 +28,38 @@ pub fn write(content: &[u8]) -> Vec<u8> {
 
 /// The content, which may be at most `limit` bytes.
 pub fn read(stream: &[u8], limit: usize) -> Result<Vec<u8>, Malformed> {
+    Ok(inflate_chunks(stream, limit)?)
+}
+
+/// [`read`], for callers that tell a stream that is too large from a damaged one.
+pub(super) fn inflate_chunks(stream: &[u8], limit: usize) -> Result<Vec<u8>, InflateError> {
     let Some(chunks) = stream.strip_prefix(HEADER) else {
         malformed!("the sd0 header is damaged")
     };
-    let (mut reader, mut content, mut index) = (Reader::new(chunks), Vec::new(), 0);
-    while reader.left() > 0 {
-        index += 1;
-        // Some writers pad their buffer; no chunk is empty, so zeros can only be that.
-        if chunks[reader.position()..].iter().all(|&byte| byte == 0) {
-            break;
-        }
-        let Ok(declared) = reader.count() else {
-            malformed!(
-                "the sd0 stream is cut inside the size of chunk {index}; it was cut short when saved"
-            )
-        };
-        let left = reader.left();
-        let Ok(chunk) = reader.bytes(declared) else {
-            malformed!(
-                "sd0 chunk {index} declares {declared} bytes but {left} remain; it was cut short when saved"
-            )
-        };
-        read_limited(
-            ZlibDecoder::new(chunk),
-            &format!("sd0 chunk {index}"),
-            &mut content,
-            limit,
-        )?;
+    let mut reader = Reader::new(chunks);
+    let mut content = Vec::new();
+    let mut number = 0;
+    // Some writers pad their buffer. No chunk is empty, so zeros to the end can only be that.
+    while reader.rest().iter().any(|&byte| byte != 0) {
+        number += 1;
+        let decoder = ZlibDecoder::new(next_chunk(&mut reader, number)?);
+        inflate::append(decoder, &format!("sd0 chunk {number}"), &mut content, limit)?;
     }
     Ok(content)
 }
 
-/// Appends all that `decoder` gives, unless `content` would pass `limit` bytes.
-pub(super) fn read_limited(
-    decoder: impl Read,
-    what: &str,
-    content: &mut Vec<u8>,
-    limit: usize,
-) -> Result<(), Malformed> {
-    let room = limit.saturating_sub(content.len()) as u64;
-    match decoder.take(room.saturating_add(1)).read_to_end(content) {
-        Err(error) => {
-            malformed!("{what} does not inflate ({error}); it is damaged or was cut short")
-        }
-        Ok(_) if content.len() > limit => {
-            malformed!("it inflates to more than the limit of {} MiB", limit >> 20)
-        }
-        Ok(_) => Ok(()),
+fn next_chunk<'a>(reader: &mut Reader<'a>, number: usize) -> Result<&'a [u8], Malformed> {
+    let Ok(declared) = reader.count() else {
+        malformed!(
+            "the sd0 stream is cut inside the size of chunk {number}; it was cut short when saved"
+        )
+    };
+    let left = reader.left();
+    if declared > left {
+        malformed!(
+            "sd0 chunk {number} declares {declared} bytes but {left} remain; \
+             it was cut short when saved"
+        );
     }
+    reader.bytes(declared)
 }

@@ -1,6 +1,7 @@
 //! A walk over an XML document's elements, for the formats that keep their data in attributes.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use glam::Vec3;
 use quick_xml::Reader;
@@ -10,7 +11,81 @@ use super::text::excerpt;
 use super::{Malformed, malformed};
 use crate::geometry::Placement;
 
-pub const MAX_DEPTH: usize = 64;
+const MAX_DEPTH: usize = 64;
+/// How many characters an error quotes of an element's name.
+const MAX_QUOTED_NAME: usize = 40;
+/// How many characters an error quotes of the parser's own, which can hold any of the input.
+const MAX_QUOTED_ERROR: usize = 200;
+
+/// Calls `visit` for each element in document order. Errors, `visit`'s too, gain the line number.
+///
+/// Whatever follows the root element is not read.
+pub fn walk(
+    text: &str,
+    mut visit: impl FnMut(&Element) -> Result<(), Malformed>,
+) -> Result<(), Malformed> {
+    let text = without_nuls(text);
+    let mut reader = Reader::from_str(&text);
+    let mut path: Vec<BytesStart> = Vec::new();
+    loop {
+        let event = reader.read_event();
+        let event =
+            event.map_err(|error| at_line(&text, reader.error_position(), broken(error)))?;
+        let here = |reason: Malformed| at_line(&text, reader.buffer_position(), reason);
+        let closes_element = matches!(event, Event::Empty(_) | Event::End(_));
+        match event {
+            Event::Start(tag) | Event::Empty(tag) => {
+                enter(&mut path, tag).map_err(here)?;
+                visit(&Element { path: &path }).map_err(here)?;
+            }
+            Event::Eof => match path.last() {
+                Some(tag) => return Err(here(unclosed(tag))),
+                None => malformed!("it holds no XML element"),
+            },
+            _ => {}
+        }
+        if closes_element {
+            path.pop();
+            if path.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// NUL is no XML character, so dropping it loses nothing. Writers pad their buffers with it, and
+/// UTF-16 without a byte order mark has one beside each character of its markup.
+pub fn without_nuls(text: &str) -> Cow<'_, str> {
+    if text.contains('\0') {
+        Cow::Owned(text.replace('\0', ""))
+    } else {
+        Cow::Borrowed(text)
+    }
+}
+
+fn enter<'a>(path: &mut Vec<BytesStart<'a>>, tag: BytesStart<'a>) -> Result<(), Malformed> {
+    if path.len() == MAX_DEPTH {
+        malformed!("elements nest more than {MAX_DEPTH} deep");
+    }
+    path.push(tag);
+    Ok(())
+}
+
+fn broken(error: quick_xml::Error) -> Malformed {
+    let reason: String = error.to_string().chars().take(MAX_QUOTED_ERROR).collect();
+    Malformed(format!("the XML is broken: {}", reason.escape_debug()))
+}
+
+fn unclosed(tag: &BytesStart) -> Malformed {
+    let name = excerpt(tag.name().into_inner(), MAX_QUOTED_NAME);
+    Malformed(format!("the XML ends inside the element {name}"))
+}
+
+fn at_line(text: &str, offset: u64, reason: impl Display) -> Malformed {
+    let before = text.bytes().take(offset as usize);
+    let line = 1 + before.filter(|&byte| byte == b'\n').count();
+    Malformed(format!("line {line}: {reason}"))
+}
 
 /// An element and its ancestors. Names match in any letter case.
 pub struct Element<'a, 'text> {
@@ -25,27 +100,27 @@ impl<'a> Element<'a, '_> {
 
     /// Whether the path ends with these names.
     pub fn is(&self, names: &[&str]) -> bool {
-        names.len() <= self.path.len()
-            && names
-                .iter()
-                .rev()
-                .zip(self.path.iter().rev())
-                .all(|(name, tag)| named(tag, name))
+        if names.len() > self.path.len() {
+            return false;
+        }
+        let mut innermost_first = names.iter().rev().zip(self.path.iter().rev());
+        innermost_first.all(|(name, tag)| is_named(tag, name))
     }
 
     pub fn is_within(&self, name: &str) -> bool {
-        self.path[..self.depth()].iter().any(|tag| named(tag, name))
+        let ancestors = &self.path[..self.depth()];
+        ancestors.iter().any(|tag| is_named(tag, name))
     }
 
-    /// The attribute as written, trimmed. The formats' values are numbers and plain names, so entities stay.
+    /// The attribute as written, trimmed. The formats' values are numbers and plain names, so
+    /// entities are not expanded.
     pub fn text(&self, name: &str) -> Option<&'a str> {
         let mut attributes = self.path[self.depth()].attributes();
         attributes.with_checks(false);
-        match attributes
+        let attribute = attributes
             .map_while(Result::ok)
-            .find(|found| found.key.0.eq_ignore_ascii_case(name))?
-            .value
-        {
+            .find(|attribute| attribute.key.into_inner().eq_ignore_ascii_case(name))?;
+        match attribute.value {
             Cow::Borrowed(value) => Some(value.trim()),
             Cow::Owned(_) => None,
         }
@@ -55,11 +130,13 @@ impl<'a> Element<'a, '_> {
         self.text(name)?.parse().ok()
     }
 
-    /// 0 when absent or empty, and NaN when it is no number, so that one check of the result finds every bad value.
+    /// 0 when absent or empty, and NaN when it is no number, so that one check of the result finds
+    /// every bad value.
     pub fn number(&self, name: &str) -> f32 {
-        self.text(name)
-            .filter(|text| !text.is_empty())
-            .map_or(0.0, |text| text.parse().unwrap_or(f32::NAN))
+        match self.text(name) {
+            None | Some("") => 0.0,
+            Some(text) => text.parse().unwrap_or(f32::NAN),
+        }
     }
 
     pub fn vector(&self, names: [&str; 3]) -> Vec3 {
@@ -68,7 +145,8 @@ impl<'a> Element<'a, '_> {
 
     /// From `angle`, `ax`..`az` and `tx`..`tz`; not finite if any of them is not.
     pub fn axis_angle(&self) -> Placement {
-        let (axis, angle) = (self.vector(["ax", "ay", "az"]), self.number("angle"));
+        let axis = self.vector(["ax", "ay", "az"]);
+        let angle = self.number("angle");
         let translation = if axis.is_finite() && angle.is_finite() {
             self.vector(["tx", "ty", "tz"])
         } else {
@@ -78,66 +156,6 @@ impl<'a> Element<'a, '_> {
     }
 }
 
-fn named(tag: &BytesStart, name: &str) -> bool {
+fn is_named(tag: &BytesStart, name: &str) -> bool {
     tag.local_name().into_inner().eq_ignore_ascii_case(name)
-}
-
-/// Calls `visit` for each element in document order. Errors, `visit`'s too, gain the line number.
-pub fn walk(
-    text: &str,
-    mut visit: impl FnMut(&Element) -> Result<(), Malformed>,
-) -> Result<(), Malformed> {
-    let mut reader = Reader::from_str(text);
-    let mut path: Vec<BytesStart> = Vec::new();
-    let at = |offset: u64, reason: String| {
-        let line = 1 + text
-            .bytes()
-            .take(offset as usize)
-            .filter(|&byte| byte == b'\n')
-            .count();
-        Malformed(format!("line {line}: {reason}"))
-    };
-    loop {
-        let (tag, has_children) = match reader.read_event() {
-            Ok(Event::Start(tag)) => (tag, true),
-            Ok(Event::Empty(tag)) => (tag, false),
-            Ok(Event::End(_)) if path.len() == 1 => return Ok(()),
-            Ok(Event::End(_)) => {
-                path.pop();
-                continue;
-            }
-            Ok(Event::Eof) => match path.last() {
-                Some(tag) => {
-                    let name = excerpt(tag.name().0, 40);
-                    return Err(at(
-                        reader.buffer_position(),
-                        format!("the XML ends inside the element {name}"),
-                    ));
-                }
-                None => malformed!("it holds no XML element"),
-            },
-            Ok(_) => continue,
-            Err(error) => {
-                let reason: String = error.to_string().chars().take(200).collect();
-                return Err(at(
-                    reader.error_position(),
-                    format!("the XML is broken: {}", reason.escape_debug()),
-                ));
-            }
-        };
-        if path.len() == MAX_DEPTH {
-            return Err(at(
-                reader.buffer_position(),
-                format!("elements nest more than {MAX_DEPTH} deep"),
-            ));
-        }
-        path.push(tag);
-        visit(&Element { path: &path }).map_err(|error| at(reader.buffer_position(), error.0))?;
-        if !has_children {
-            path.pop();
-            if path.is_empty() {
-                return Ok(());
-            }
-        }
-    }
 }

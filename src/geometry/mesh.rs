@@ -6,6 +6,7 @@ use image::RgbaImage;
 
 use super::Shape;
 
+/// A model's shapes, by shader and by level of detail.
 pub struct Mesh {
     /// Nearest first; never empty.
     pub levels: Vec<Level>,
@@ -13,6 +14,7 @@ pub struct Mesh {
     pub groups: Vec<Group>,
 }
 
+/// A level of detail, and the distances between which the client shows it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Level {
     pub number: u8,
@@ -32,6 +34,7 @@ pub struct Group {
     pub shapes: Vec<Vec<Shape>>,
 }
 
+/// What a surface is made of. Each finish has a shader of its own in the client.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Finish {
     Plastic,

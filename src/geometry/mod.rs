@@ -8,7 +8,9 @@ use glam::{Mat3, Vec2, Vec3};
 pub use mesh::{Finish, Group, Level, Mesh};
 pub(crate) use mesh::{GROUPS, GroupKind};
 
-/// `linear * p + translation`. Built on glam's scalar types, whose results are the same on every CPU.
+/// `linear * p + translation`.
+///
+/// It is built on glam's scalar types, whose results are the same on every CPU.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placement {
     pub linear: Mat3,
@@ -27,9 +29,10 @@ impl Placement {
 
     /// A zero axis means no rotation.
     pub fn from_axis_angle(axis: Vec3, degrees: f32, translation: Vec3) -> Self {
-        let linear = axis.try_normalize().map_or(Mat3::IDENTITY, |axis| {
-            rotation::about_axis(axis, degrees.to_radians())
-        });
+        let linear = match axis.try_normalize() {
+            Some(axis) => rotation::about_axis(axis, degrees.to_radians()),
+            None => Mat3::IDENTITY,
+        };
         Self {
             linear,
             translation,
@@ -131,11 +134,11 @@ impl Bounds {
         self.size().max_position()
     }
 
+    /// The bounds of this box once it is placed.
     pub fn placed(&self, placement: &Placement) -> Self {
-        Self::from_centre(
-            placement.apply(self.centre()),
-            placement.linear.abs() * (self.size() * 0.5),
-        )
+        let centre = placement.apply(self.centre());
+        let half = placement.linear.abs() * (self.size() * 0.5);
+        Self::from_centre(centre, half)
     }
 }
 
@@ -146,7 +149,7 @@ pub struct Shape {
     pub normals: Vec<Vec3>,
     /// sRGB and straight alpha, 0..1.
     pub colors: Vec<[f32; 4]>,
-    /// The colours before light was baked in; empty where they are not needed or equal `colors`.
+    /// The colours before light was baked in. Empty where they are not needed or equal `colors`.
     pub unlit_colors: Vec<[f32; 4]>,
     /// Empty without a texture.
     pub uvs: Vec<Vec2>,
@@ -163,21 +166,16 @@ impl Shape {
     }
 }
 
-/// Labels each vertex with the lowest vertex of its patch: the triangles that hang together by shared indices.
+/// Labels each vertex with the lowest vertex of its patch, which is the triangles that hang
+/// together by shared indices.
 pub fn patch_labels(vertex_count: usize, triangles: impl Iterator<Item = [u32; 3]>) -> Vec<u32> {
     let mut parent: Vec<u32> = (0..vertex_count as u32).collect();
     for corners in triangles {
-        let roots = corners.map(|mut vertex| {
-            while parent[vertex as usize] != vertex {
-                parent[vertex as usize] = parent[parent[vertex as usize] as usize];
-                vertex = parent[vertex as usize];
-            }
-            vertex
-        });
+        let roots = corners.map(|vertex| find_root(&mut parent, vertex));
         let lowest = roots[0].min(roots[1]).min(roots[2]);
-        roots
-            .into_iter()
-            .for_each(|root| parent[root as usize] = lowest);
+        for root in roots {
+            parent[root as usize] = lowest;
+        }
     }
     // A parent is never above its child, so one pass in order settles every label.
     for vertex in 0..vertex_count {
@@ -186,18 +184,35 @@ pub fn patch_labels(vertex_count: usize, triangles: impl Iterator<Item = [u32; 3
     parent
 }
 
+/// Union-find's search, which halves the path as it goes.
+#[inline]
+fn find_root(parent: &mut [u32], mut vertex: u32) -> u32 {
+    while parent[vertex as usize] != vertex {
+        let grandparent = parent[parent[vertex as usize] as usize];
+        parent[vertex as usize] = grandparent;
+        vertex = grandparent;
+    }
+    vertex
+}
+
 /// Unit normals for a mesh that came without, weighted by the area of the faces around each vertex.
 pub fn vertex_normals(positions: &[Vec3], triangles: impl Iterator<Item = [u32; 3]>) -> Vec<Vec3> {
-    let mut sums = vec![Vec3::ZERO; positions.len()];
+    let mut normals = vec![Vec3::ZERO; positions.len()];
     for corners in triangles {
-        let normal = area_normal(corners.map(|corner| positions[corner as usize]));
-        corners
-            .into_iter()
-            .for_each(|corner| sums[corner as usize] += normal);
+        let face_normal = area_normal(corners.map(|corner| positions[corner as usize]));
+        for corner in corners {
+            normals[corner as usize] += face_normal;
+        }
     }
-    sums.into_iter()
-        .map(|sum| sum.normalize_or(Vec3::Y))
-        .collect()
+    for normal in &mut normals {
+        *normal = normal.normalize_or(Vec3::Y);
+    }
+    normals
+}
+
+/// Whether each coordinate is nearer to 0 than `limit`, which NaN never is.
+pub(crate) fn is_within(point: Vec3, limit: f32) -> bool {
+    point.abs().cmplt(Vec3::splat(limit)).all()
 }
 
 /// The triangle's normal, as long as twice its area.

@@ -1,15 +1,25 @@
 //! MOPP: the search tree over a body's boxes, stored as byte code over a grid of 256 cells a side.
 
-use glam::Vec3;
+use glam::{U8Vec3, Vec3};
 
 use crate::geometry::Bounds;
 
+// The instructions for Y and Z follow the one for X.
 const BOUND_X: u8 = 0x26;
 const SHORT_SPLIT_X: u8 = 0x10;
 const LONG_SPLIT_X: u8 = 0x23;
+/// The first few children each have an instruction of their own.
 const FIRST_SMALL_LEAF: u8 = 0x30;
+const SMALL_LEAVES: u8 = 32;
 const BYTE_LEAF: u8 = 0x50;
 const WORD_LEAF: u8 = 0x51;
+
+/// The body's longest side spans this many cells, which leaves room for rounding up.
+const CELLS_ALONG: f32 = 254.0;
+/// Coordinates are scaled to a fixed-point number with 16 bits below the cell.
+const STEPS_PER_CELL: f32 = 65536.0;
+/// A hundredth of a cell covers the rounding in whoever works the cells out again.
+const CELL_MARGIN: f64 = 0.01;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mopp {
@@ -20,88 +30,115 @@ pub struct Mopp {
 }
 
 /// The lowest and the highest cell on each axis.
-type Span = [[u8; 2]; 3];
+#[derive(Clone, Copy)]
+struct Span {
+    low: U8Vec3,
+    high: U8Vec3,
+}
+
+struct Leaf {
+    child: u16,
+    span: Span,
+}
 
 pub fn build(children: &[Bounds]) -> Mopp {
     let all = Bounds::around(children.iter().copied());
-    let (origin, scale) = (all.min, 254.0 * 65536.0 / all.size().max_element());
-    let cell = |coordinate: f32, axis: usize| {
-        (f64::from(coordinate) - f64::from(origin[axis])) * f64::from(scale) / 65536.0
+    let origin = all.min;
+    let scale = CELLS_ALONG * STEPS_PER_CELL / all.size().max_element();
+    let in_cells = |point: Vec3| {
+        (point.as_dvec3() - origin.as_dvec3()) * f64::from(scale) / f64::from(STEPS_PER_CELL)
     };
-    // A hundredth of a cell covers the rounding in whoever works the cells out again.
-    let span = |child: &Bounds| {
-        [0, 1, 2].map(|axis| {
-            [
-                (cell(child.min[axis], axis) - 0.01) as u8,
-                (cell(child.max[axis], axis) + 1.01) as u8,
-            ]
-        })
-    };
-    let mut leaves: Vec<(u16, Span)> = (0..).zip(children.iter().map(span)).collect();
+    let mut leaves = Vec::with_capacity(children.len());
+    for (child, bounds) in (0..).zip(children) {
+        let span = Span {
+            low: (in_cells(bounds.min) - CELL_MARGIN).as_u8vec3(),
+            high: (in_cells(bounds.max) + (1.0 + CELL_MARGIN)).as_u8vec3(),
+        };
+        leaves.push(Leaf { child, span });
+    }
+    let code = subtree(&mut leaves, None);
     Mopp {
         origin,
         scale,
-        code: subtree(&mut leaves, None),
+        code,
     }
 }
 
-fn subtree(leaves: &mut [(u16, Span)], known: Option<Span>) -> Vec<u8> {
-    let span = span_of(leaves);
+/// `known` is the span that the instructions above have already narrowed the search to.
+fn subtree(leaves: &mut [Leaf], known: Option<Span>) -> Vec<u8> {
+    let span = Span::around(leaves);
     let mut code = Vec::new();
-    for axis in [2, 1, 0]
-        .into_iter()
-        .filter(|&axis| known.is_none_or(|known| known[axis] != span[axis]))
-    {
-        code.extend([BOUND_X + axis as u8, span[axis][0], span[axis][1]]);
-    }
-    if let [(child, _)] = *leaves {
-        match child.to_be_bytes() {
-            [0, low @ 0..32] => code.push(FIRST_SMALL_LEAF + low),
-            [0, low] => code.extend([BYTE_LEAF, low]),
-            [high, low] => code.extend([WORD_LEAF, high, low]),
+    for axis in [2, 1, 0] {
+        if known.is_none_or(|known| known.along(axis) != span.along(axis)) {
+            code.push(BOUND_X + axis as u8);
+            code.extend(span.along(axis));
         }
-        return code;
     }
-
-    let axis = (0..3)
-        .max_by_key(|&axis| span[axis][1] - span[axis][0])
-        .unwrap_or(0);
-    leaves.sort_by_key(|(_, span)| u16::from(span[axis][0]) + u16::from(span[axis][1]));
-    let (below, above) = leaves.split_at_mut(leaves.len() / 2);
-    let (mut known_below, mut known_above) = (span, span);
-    known_below[axis][1] = span_of(below)[axis][1];
-    known_above[axis][0] = span_of(above)[axis][0];
-    let (first, second) = (
-        subtree(below, Some(known_below)),
-        subtree(above, Some(known_above)),
-    );
-    let planes = [known_below[axis][1], known_above[axis][0]];
-    match u16::try_from(first.len())
-        .expect("a body holds few enough boxes for 16-bit jumps")
-        .to_be_bytes()
-    {
-        [0, jump] => code.extend([SHORT_SPLIT_X + axis as u8, planes[0], planes[1], jump]),
-        [high, low] => code.extend([
-            LONG_SPLIT_X + axis as u8,
-            planes[0],
-            planes[1],
-            0,
-            0,
-            high,
-            low,
-        ]),
+    if let [leaf] = leaves {
+        put_leaf(&mut code, leaf.child);
+    } else {
+        put_split(&mut code, leaves, span);
     }
-    [code, first, second].concat()
+    code
 }
 
-fn span_of(leaves: &[(u16, Span)]) -> Span {
-    let widen = |all: Span, (_, span): &(u16, Span)| {
-        [0, 1, 2].map(|axis| {
-            [
-                all[axis][0].min(span[axis][0]),
-                all[axis][1].max(span[axis][1]),
-            ]
-        })
-    };
-    leaves.iter().fold([[u8::MAX, 0]; 3], widen)
+fn put_leaf(code: &mut Vec<u8>, child: u16) {
+    match child.to_be_bytes() {
+        [0, low @ 0..SMALL_LEAVES] => code.push(FIRST_SMALL_LEAF + low),
+        [0, low] => code.extend([BYTE_LEAF, low]),
+        [high, low] => code.extend([WORD_LEAF, high, low]),
+    }
+}
+
+/// Halves the leaves along the longest axis of their span.
+fn put_split(code: &mut Vec<u8>, leaves: &mut [Leaf], span: Span) {
+    let size = span.high - span.low;
+    let axis = (0..3).max_by_key(|&axis| size[axis]).unwrap_or(0);
+    leaves.sort_by_key(|leaf| u16::from(leaf.span.low[axis]) + u16::from(leaf.span.high[axis]));
+    let (below, above) = leaves.split_at_mut(leaves.len() / 2);
+
+    let top_of_below = Span::around(below).high[axis];
+    let bottom_of_above = Span::around(above).low[axis];
+    let mut known_below = span;
+    known_below.high[axis] = top_of_below;
+    let mut known_above = span;
+    known_above.low[axis] = bottom_of_above;
+    let code_below = subtree(below, Some(known_below));
+    let code_above = subtree(above, Some(known_above));
+
+    // The lower half follows at once, and the upper half is reached by jumping over it.
+    let jump = u16::try_from(code_below.len());
+    let jump = jump.expect("a body holds few enough boxes for 16-bit jumps");
+    if let Ok(jump) = u8::try_from(jump) {
+        code.extend([
+            SHORT_SPLIT_X + axis as u8,
+            top_of_below,
+            bottom_of_above,
+            jump,
+        ]);
+    } else {
+        code.extend([LONG_SPLIT_X + axis as u8, top_of_below, bottom_of_above]);
+        code.extend(0u16.to_be_bytes());
+        code.extend(jump.to_be_bytes());
+    }
+    code.extend(code_below);
+    code.extend(code_above);
+}
+
+impl Span {
+    fn around(leaves: &[Leaf]) -> Self {
+        let mut span = Self {
+            low: U8Vec3::MAX,
+            high: U8Vec3::MIN,
+        };
+        for leaf in leaves {
+            span.low = span.low.min(leaf.span.low);
+            span.high = span.high.max(leaf.span.high);
+        }
+        span
+    }
+
+    fn along(self, axis: usize) -> [u8; 2] {
+        [self.low[axis], self.high[axis]]
+    }
 }

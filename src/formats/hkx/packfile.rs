@@ -1,10 +1,10 @@
-//! The packfile's container and objects. Offsets and constants are those of the game's own files.
+//! The packfile's container: objects in a data section, and the tables that link them on loading.
 
-use rustc_hash::FxHashMap;
+use bytemuck::Pod;
 
-use super::{Body, CONVEX_RADIUS};
 use crate::formats::bytes::Put;
 
+/// Each class's name and signature, in the order of the game's own files.
 const CLASSES: [(&str, u32); 13] = [
     ("hkClass", 0x1442_5E51),
     ("hkClassMember", 0x4A98_6551),
@@ -20,220 +20,163 @@ const CLASSES: [(&str, u32); 13] = [
     ("hkpConvexTransformShape", 0xAE3E_5017),
     ("hkpBoxShape", 0x3444_D2D5),
 ];
+pub const ROOT_CLASS: &str = "hkRootLevelContainer";
+
+const MAGIC: [u32; 2] = [0x57E0_E057, 0x10C0_C010];
+const FILE_VERSION: u32 = 7;
+/// Pointers of 4 bytes, little-endian, padding not reused, and empty base classes left out.
+const LAYOUT_RULES: [u8; 4] = [4, 1, 0, 1];
+const HAVOK_VERSION: &[u8] = b"Havok-7.1.0-r1\0";
 const ALIGNMENT: usize = 0x10;
+
+const SECTION_COUNT: u32 = 3;
+const CLASS_NAMES_SECTION: u32 = 0;
 const DATA_SECTION: u32 = 2;
+/// The class names follow the file's header and those of the sections.
 const CLASS_NAMES_POSITION: u32 = 0xD0;
+
+/// An array is a pointer, a count and a capacity. These are offsets in it.
+const ARRAY_COUNT: u32 = 4;
+const ARRAY_CAPACITY: u32 = 8;
 /// Set in an array's capacity: its memory belongs to the file.
 const NOT_OWNED: u32 = 0x8000_0000;
 
-/// The same in every fixed body: shape key, broad-phase type, empty arrays, contact response, restitution 0.4,
-/// damage multiplier, storage index, uid, callback filters, motion type, damping, speed limits and gravity factor.
-const BODY_CONSTANTS: [(u32, u32); 18] = [
-    (0x14, u32::MAX),
-    (0x28, 1),
-    (0x68, NOT_OWNED),
-    (0x80, NOT_OWNED),
-    (0xBC, NOT_OWNED),
-    (0xC8, NOT_OWNED),
-    (0x8C, 1),
-    (0x94, 0x3ECC_CCCD),
-    (0x9C, 0x3F80_0000),
-    (0xA8, u32::MAX),
-    (0xD4, u32::MAX),
-    (0xDC, 0x0103_0000),
-    (0xE8, 0xC000_0F05),
-    (0xEC, 0x0000_C000),
-    (0x194, 0x3DCC_CCCD),
-    (0x198, 0x3D4C_CCCD),
-    (0x19C, 0x0001_7F7F),
-    (0x1FC, 0x3F80_0000),
-];
-
-pub fn write(bodies: &[Body]) -> Vec<u8> {
-    let mut data = Data::default();
-    let root = data.object("hkRootLevelContainer", 0x10);
-    let variant = data.array(root, 1, 0x30);
-    for (pointer, string) in [(variant, variant + 0x0C), (variant + 4, variant + 0x20)] {
-        data.set(string, *b"hkpPhysicsData");
-        data.local_fixups.push([pointer, string]);
-    }
-    let physics = data.linked_object(variant + 8, "hkpPhysicsData", 0x18);
-    let systems = data.array(physics + 0x0C, 1, 4);
-    let system = data.linked_object(systems, "hkpPhysicsSystem", 0x44);
-    for empty_array in [0x14, 0x20, 0x2C] {
-        data.set(system + empty_array + 8, NOT_OWNED);
-    }
-    data.set(system + 0x40, 1u8);
-    let pointers = data.array(system + 8, bodies.len(), 4);
-    for (pointer, body) in (pointers..).step_by(4).zip(bodies) {
-        data.body(pointer, body);
-    }
-    data.into_file()
-}
-
+/// Positions are offsets in the data section. The first object is the root.
 #[derive(Default)]
-struct Data {
-    bytes: Vec<u8>,
+pub struct Packfile {
+    data: Vec<u8>,
+    /// A pointer, and the array or string that it points to.
     local_fixups: Vec<[u32; 2]>,
+    /// A pointer, and the section and position of the object that it points to.
     global_fixups: Vec<[u32; 3]>,
+    /// An object, and the section and position of its class's name.
     virtual_fixups: Vec<[u32; 3]>,
-    /// Where the box of each size lies.
-    boxes: FxHashMap<[u32; 3], u32>,
 }
 
-impl Data {
-    fn body(&mut self, pointer: u32, body: &Body) {
-        let at = self.linked_object(pointer, "hkpRigidBody", 0x220);
-        for (offset, value) in BODY_CONSTANTS {
-            self.set(at + offset, value);
-        }
-        self.set(at + 0x5C, body.allowed_penetration);
-        self.set(at + 0xF0, body.transform);
-        self.set(
-            at + 0x130,
-            [
-                body.transform[3],
-                body.transform[3],
-                body.rotation,
-                body.rotation,
-            ],
-        );
-        self.set(at + 0x190, body.radius);
-
-        let tree = self.linked_object(at + 0x10, "hkpMoppBvTreeShape", 0x40);
-        let mopp = self.linked_object(tree + 0x14, "hkpMoppCode", 0x30);
-        self.set(
-            mopp + 0x10,
-            body.mopp.origin.extend(body.mopp.scale).to_array(),
-        );
-        self.set(mopp + 0x2C, 1u8);
-        let code = self.array(mopp + 0x20, body.mopp.code.len(), 1) as usize;
-        self.bytes[code..][..body.mopp.code.len()].copy_from_slice(&body.mopp.code);
-
-        let list = self.linked_object(tree + 0x34, "hkpListShape", 0x70);
-        self.set(
-            list + 0x30,
-            [
-                body.half_extents
-                    .extend(f32::from_bits(0x3C22_3380))
-                    .to_array(),
-                body.centre.extend(1.0).to_array(),
-            ],
-        );
-        self.set(list + 0x50, [u8::MAX; 0x20]);
-        let entries = self.array(list + 0x18, body.children.len(), 0x10);
-        for (entry, child) in (entries..).step_by(0x10).zip(&body.children) {
-            let shape = self.linked_object(entry, "hkpConvexTransformShape", 0x60);
-            self.set(shape + 0x10, CONVEX_RADIUS);
-            self.set(shape + 0x20, child.transform);
-            let shared = self.box_shape(child.half_extents);
-            self.global_fixups
-                .push([shape + 0x18, DATA_SECTION, shared]);
-        }
+impl Packfile {
+    /// Adds an object of `size` zeros.
+    pub fn object(&mut self, class: &str, size: usize) -> u32 {
+        let object = self.allocate(size);
+        let name = class_name_position(class);
+        self.virtual_fixups
+            .push([object, CLASS_NAMES_SECTION, name]);
+        object
     }
 
-    fn box_shape(&mut self, half_extents: glam::Vec3) -> u32 {
-        let size = half_extents.to_array().map(f32::to_bits);
-        if let Some(&known) = self.boxes.get(&size) {
-            return known;
-        }
-        let at = self.object("hkpBoxShape", 0x30);
-        self.set(at + 0x10, CONVEX_RADIUS);
-        self.set(
-            at + 0x20,
-            half_extents.extend(half_extents.min_element()).to_array(),
-        );
-        self.boxes.insert(size, at);
-        at
+    /// Adds an object, and points `pointer` to it.
+    pub fn linked_object(&mut self, pointer: u32, class: &str, size: usize) -> u32 {
+        let object = self.object(class, size);
+        self.link(pointer, object);
+        object
+    }
+
+    pub fn link(&mut self, pointer: u32, object: u32) {
+        self.global_fixups.push([pointer, DATA_SECTION, object]);
+    }
+
+    /// Adds the items of the array that is at `field`, as zeros.
+    pub fn array(&mut self, field: u32, count: usize, item_size: usize) -> u32 {
+        let items = self.allocate(count * item_size);
+        self.set(field + ARRAY_COUNT, count as u32);
+        self.set(field + ARRAY_CAPACITY, count as u32 | NOT_OWNED);
+        self.local_fixups.push([field, items]);
+        items
+    }
+
+    pub fn empty_array(&mut self, field: u32) {
+        self.set(field + ARRAY_CAPACITY, NOT_OWNED);
+    }
+
+    /// Writes `text` at `position`, which has room for it and a zero, and points `pointer` to it.
+    pub fn string(&mut self, pointer: u32, position: u32, text: &str) {
+        self.set_bytes(position, text.as_bytes());
+        self.local_fixups.push([pointer, position]);
+    }
+
+    pub fn set<T: Pod>(&mut self, position: u32, value: T) {
+        self.set_bytes(position, bytemuck::bytes_of(&value));
+    }
+
+    pub fn set_bytes(&mut self, position: u32, bytes: &[u8]) {
+        let start = position as usize;
+        self.data[start..start + bytes.len()].copy_from_slice(bytes);
     }
 
     fn allocate(&mut self, size: usize) -> u32 {
-        let at = self.bytes.len();
-        self.bytes.resize(at + size.next_multiple_of(ALIGNMENT), 0);
-        at as u32
+        let start = self.data.len();
+        self.data
+            .resize(start + size.next_multiple_of(ALIGNMENT), 0);
+        start as u32
     }
 
-    fn object(&mut self, class: &str, size: usize) -> u32 {
-        let at = self.allocate(size);
-        self.virtual_fixups.push([at, 0, class_name_offset(class)]);
-        at
-    }
-
-    fn linked_object(&mut self, pointer: u32, class: &str, size: usize) -> u32 {
-        let at = self.object(class, size);
-        self.global_fixups.push([pointer, DATA_SECTION, at]);
-        at
-    }
-
-    fn array(&mut self, field: u32, count: usize, item_size: usize) -> u32 {
-        let at = self.allocate(count * item_size);
-        self.set(field + 4, [count as u32, count as u32 | NOT_OWNED]);
-        self.local_fixups.push([field, at]);
-        at
-    }
-
-    fn set<T: bytemuck::Pod>(&mut self, at: u32, value: T) {
-        self.bytes[at as usize..][..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
-    }
-
-    fn into_file(mut self) -> Vec<u8> {
-        let pad = |bytes: &mut Vec<u8>| {
-            bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), 0xFF);
-            bytes.len() as u32
-        };
+    pub fn into_bytes(mut self) -> Vec<u8> {
         let mut names = Vec::new();
         for (class, signature) in CLASSES {
-            names
-                .put(signature)
-                .put(9u8)
-                .put_all(class.as_bytes())
-                .put(0u8);
+            names.put(signature);
+            names.put_all(format!("\t{class}\0").as_bytes());
         }
         let names_end = pad(&mut names);
 
         self.local_fixups.sort_unstable();
         self.global_fixups.sort_unstable();
-        let objects_end = pad(&mut self.bytes);
-        let local_end = pad(self.bytes.put_all(&self.local_fixups));
-        let global_end = pad(self.bytes.put_all(&self.global_fixups));
-        let end = pad(self.bytes.put_all(&self.virtual_fixups));
+        let mut data = self.data;
+        let objects_end = pad(&mut data);
+        data.put_all(&self.local_fixups);
+        let local_end = pad(&mut data);
+        data.put_all(&self.global_fixups);
+        let global_end = pad(&mut data);
+        data.put_all(&self.virtual_fixups);
+        let end = pad(&mut data);
 
-        let mut file = Vec::new();
-        file.put([0x57E0_E057u32, 0x10C0_C010, 0, 7])
-            .put([4u8, 1, 0, 1]);
-        file.put([
-            3,
-            DATA_SECTION,
-            0,
-            0,
-            class_name_offset("hkRootLevelContainer"),
-        ])
-        .put_all(b"Havok-7.1.0-r1\0");
-        pad(&mut file);
         let data_position = CLASS_NAMES_POSITION + names_end;
-        for (name, position, offsets) in [
-            ("__classnames__", CLASS_NAMES_POSITION, [names_end; 6]),
-            ("__types__", data_position, [0; 6]),
-            (
-                "__data__",
-                data_position,
-                [objects_end, local_end, global_end, end, end, end],
-            ),
-        ] {
-            file.put_all(format!("{name:\0<19}").as_bytes())
-                .put(0xFFu8)
-                .put(position)
-                .put(offsets);
-        }
-        [file, names, self.bytes].concat()
+        let data_ends = [objects_end, local_end, global_end, end, end, end];
+        [
+            file_header(),
+            section_header("__classnames__", CLASS_NAMES_POSITION, [names_end; 6]),
+            section_header("__types__", data_position, [0; 6]),
+            section_header("__data__", data_position, data_ends),
+            names,
+            data,
+        ]
+        .concat()
     }
 }
 
-fn class_name_offset(class: &str) -> u32 {
+fn file_header() -> Vec<u8> {
+    let user_tag = 0u32;
+    let root_position = 0;
+    let mut header = Vec::new();
+    header.put(MAGIC);
+    header.put(user_tag);
+    header.put(FILE_VERSION);
+    header.put(LAYOUT_RULES);
+    header.put(SECTION_COUNT);
+    header.put([DATA_SECTION, root_position]);
+    header.put([CLASS_NAMES_SECTION, class_name_position(ROOT_CLASS)]);
+    header.put_all(HAVOK_VERSION);
+    pad(&mut header);
+    header
+}
+
+/// `ends` are those of the content, the three tables of fixups, the exports and the imports.
+fn section_header(name: &str, position: u32, ends: [u32; 6]) -> Vec<u8> {
+    let mut header = format!("{name:\0<19}").into_bytes();
+    header.put(0xFFu8);
+    header.put(position);
+    header.put(ends);
+    header
+}
+
+/// Pads to the alignment, and returns the new length.
+fn pad(bytes: &mut Vec<u8>) -> u32 {
+    bytes.resize(bytes.len().next_multiple_of(ALIGNMENT), 0xFF);
+    bytes.len() as u32
+}
+
+fn class_name_position(class: &str) -> u32 {
     // Each entry is a signature, a tab, the name and a zero.
-    5 + CLASSES
-        .iter()
-        .take_while(|(name, _)| *name != class)
-        .map(|(name, _)| name.len() as u32 + 6)
-        .sum::<u32>()
+    const BEFORE_NAME: usize = size_of::<u32>() + 1;
+    let earlier = CLASSES.iter().take_while(|(name, _)| *name != class);
+    let earlier_bytes: usize = earlier.map(|(name, _)| BEFORE_NAME + name.len() + 1).sum();
+    (earlier_bytes + BEFORE_NAME) as u32
 }

@@ -6,53 +6,45 @@ use crate::formats::{Malformed, malformed};
 
 /// The first version whose header gives the blocks' sizes.
 const OLDEST_VERSION: u32 = 0x1402_0005;
+const MAX_HEADER_LINE_BYTES: usize = 64;
+/// The top bit of a block's type is a flag.
+const KIND_MASK: u16 = 0x7FFF;
 
 pub struct Container<'a> {
     pub version: u32,
     pub roots: Vec<Link>,
     kinds: Vec<String>,
-    blocks: Vec<(usize, &'a [u8])>,
+    blocks: Vec<Block<'a>>,
     strings: Vec<String>,
+}
+
+struct Block<'a> {
+    /// An index into the container's `kinds`.
+    kind: usize,
+    fields: &'a [u8],
 }
 
 impl<'a> Container<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        let line_end = bytes.iter().take(64).position(|&byte| byte == b'\n');
-        let Some(line_end) = line_end.filter(|_| bytes.starts_with(HEADER_LINE_START.as_bytes()))
-        else {
-            malformed!("it is not a Gamebryo NIF")
-        };
-        let mut reader = Reader::at(bytes, line_end + 1);
-        let (version, little_endian, user_version) =
-            (reader.get::<u32>()?, reader.flag()?, reader.get::<u32>()?);
-        if !(OLDEST_VERSION..=VERSION).contains(&version) || !little_endian || user_version != 0 {
-            malformed!(
-                "its version is {version:#x} with user version {user_version}; 20.2.0.5 to 20.3.0.9 are read"
-            );
-        }
+        let mut reader = after_header_line(bytes)?;
+        let version = read_version(&mut reader)?;
         let block_count = reader.count()?;
-        let kinds = (0..reader.get::<u16>()?)
-            .map(|_| reader.text())
-            .collect::<Result<Vec<_>, _>>()?;
-        let (kind_of_block, sizes) = (
-            reader.array::<u16>(block_count)?,
-            reader.array::<u32>(block_count)?,
-        );
+        let kind_count = usize::from(reader.get::<u16>()?);
+        let kinds = reader.texts(kind_count)?;
+        let kind_of_block: Vec<u16> = reader.array(block_count)?;
+        let size_of_block: Vec<u32> = reader.array(block_count)?;
         let [string_count, _longest] = reader.get::<[u32; 2]>()?;
-        let strings = (0..string_count)
-            .map(|_| reader.text())
-            .collect::<Result<_, _>>()?;
-        reader.counted::<u32>()?;
+        let strings = reader.texts(string_count as usize)?;
+        let _groups: Vec<u32> = reader.counted()?;
+
         let mut blocks = Vec::with_capacity(block_count);
-        for (kind, size) in kind_of_block
-            .into_iter()
-            .map(|kind| usize::from(kind & 0x7FFF))
-            .zip(sizes)
-        {
-            if kind >= kinds.len() {
-                malformed!("block {} has type {kind} of {}", blocks.len(), kinds.len());
+        for (kind, size) in kind_of_block.into_iter().zip(size_of_block) {
+            let kind = usize::from(kind & KIND_MASK);
+            if kind >= kind_count {
+                malformed!("block {} has type {kind} of {kind_count}", blocks.len());
             }
-            blocks.push((kind, reader.bytes(size as usize)?));
+            let fields = reader.bytes(size as usize)?;
+            blocks.push(Block { kind, fields });
         }
         let mut roots = reader.counted()?;
         if roots.is_empty() {
@@ -69,13 +61,14 @@ impl<'a> Container<'a> {
 
     /// The block's type and its fields; `None` for an empty or dangling link.
     pub fn block(&self, link: Link) -> Option<(&str, Reader<'a>)> {
-        let (kind, bytes) = self.blocks.get(usize::try_from(link).ok()?)?;
-        Some((&self.kinds[*kind], Reader::new(bytes)))
+        let block = self.blocks.get(usize::try_from(link).ok()?)?;
+        Some((&self.kinds[block.kind], Reader::new(block.fields)))
     }
 
     /// Reads a string's index and looks it up.
     pub fn string(&self, reader: &mut Reader) -> Result<&str, Malformed> {
-        Ok(self.strings.get(reader.count()?).map_or("", String::as_str))
+        let index = reader.count()?;
+        Ok(self.strings.get(index).map_or("", String::as_str))
     }
 
     /// Reads the name, extra data and controller that most blocks begin with.
@@ -85,4 +78,27 @@ impl<'a> Container<'a> {
         reader.skip::<Link>(extra_data.saturating_add(1))?;
         Ok(name)
     }
+}
+
+fn after_header_line(bytes: &[u8]) -> Result<Reader<'_>, Malformed> {
+    let start = &bytes[..bytes.len().min(MAX_HEADER_LINE_BYTES)];
+    if start.starts_with(HEADER_LINE_START.as_bytes())
+        && let Some(line_end) = start.iter().position(|&byte| byte == b'\n')
+    {
+        return Ok(Reader::at(bytes, line_end + 1));
+    }
+    malformed!("it is not a Gamebryo NIF")
+}
+
+fn read_version(reader: &mut Reader) -> Result<u32, Malformed> {
+    let version: u32 = reader.get()?;
+    let is_little_endian = reader.flag()?;
+    let user_version: u32 = reader.get()?;
+    if !(OLDEST_VERSION..=VERSION).contains(&version) || !is_little_endian || user_version != 0 {
+        malformed!(
+            "its version is {version:#x} with user version {user_version}; \
+             20.2.0.5 to 20.3.0.9 are read"
+        );
+    }
+    Ok(version)
 }

@@ -2,13 +2,25 @@
 
 mod builder;
 mod container;
+mod inherited;
 mod model;
+mod properties;
 mod read;
+mod shape_data;
 mod texture;
 
-pub use builder::{Builder, Link, Material, Texturing};
+pub use builder::Builder;
 pub use model::{Written, write_assembly, write_model, write_unlit};
+pub use properties::{Material, Texturing};
 pub use read::{Mesh, Scene, TextureSource, read};
+
+/// A block's number.
+pub type Link = i32;
+/// A link to no block, or the index of no string.
+const NONE: Link = -1;
 
 const HEADER_LINE_START: &str = "Gamebryo File Format, Version ";
 const VERSION: u32 = 0x1403_0009;
+/// The client blends a shape only when its material's alpha is below this, whatever the blend
+/// flags say.
+const LEAST_OPAQUE_ALPHA: f32 = 0.99999;

@@ -1,105 +1,121 @@
-//! The trees that we write: a brick model as the game's own are laid out, and an assembled car or rocket.
+//! The trees that we write: a brick model like the game's own, and an assembled car or rocket.
 
 use std::ops::Range;
 
 use glam::Vec3;
 
-use super::builder::{Builder, Material, Texturing};
+use super::{Builder, Link, Material, Texturing};
 use crate::formats::rope::Rope;
-use crate::geometry::{Finish, Mesh, Shape};
+use crate::geometry::{Finish, Group, Level, Mesh, Shape};
 
 pub struct Written<'a> {
     pub bytes: Rope<'a>,
-    /// Long runs of the nearest level that are the same in the lit and the unlit file, in the same order in both.
+    /// Long runs of the nearest level that are the same in the lit and the unlit file, in the same
+    /// order in both.
     pub common: Vec<Range<usize>>,
 }
 
+/// Chooses the colours that a shape is written with.
+type ColorsOf = fn(&Shape) -> &[[f32; 4]];
+
 pub fn write_model(mesh: &Mesh) -> Written<'_> {
-    write(mesh, mesh.levels.len(), |shape| &shape.colors)
+    write(mesh, &mesh.levels, |shape| &shape.colors)
 }
 
 /// The nearest level alone, with the colours that it had before the light was baked.
 pub fn write_unlit(mesh: &Mesh) -> Written<'_> {
-    write(mesh, 1, |shape| {
-        if shape.unlit_colors.is_empty() {
-            &shape.colors
-        } else {
-            &shape.unlit_colors
-        }
-    })
+    let farthest = mesh.levels[mesh.levels.len() - 1];
+    let only_level = Level {
+        far: farthest.far,
+        ..mesh.levels[0]
+    };
+    write(mesh, &[only_level], unlit_colors)
 }
 
-fn write(mesh: &Mesh, level_count: usize, colors: fn(&Shape) -> &Vec<[f32; 4]>) -> Written<'_> {
-    let levels = &mesh.levels[..level_count];
-    let mut ranges: Vec<[f32; 2]> = levels.iter().map(|level| [level.near, level.far]).collect();
-    ranges[level_count - 1][1] = mesh.levels[mesh.levels.len() - 1].far;
+fn unlit_colors(shape: &Shape) -> &[[f32; 4]] {
+    if shape.unlit_colors.is_empty() {
+        &shape.colors
+    } else {
+        &shape.unlit_colors
+    }
+}
 
-    let (mut nif, mut groups, mut is_nearest) = (Builder::default(), Vec::new(), Vec::new());
-    for group in mesh.groups.iter().filter(|group| {
-        group.shapes[..level_count]
-            .iter()
-            .any(|shapes| !shapes.is_empty())
-    }) {
-        let mut properties = nif.properties(Material {
-            transparent: group.transparent,
-            emissive: group.emissive,
-            alpha_tested: group.finish == Finish::Sparkle,
-        });
-        if let Some(mipmaps) = &group.texture {
-            let decal = group.finish == Finish::Glitter;
-            let file_name = if decal {
-                "ugc_glitter.dds"
-            } else {
-                "ugc_sparkle.dds"
-            };
-            properties.push(nif.texturing(&Texturing {
-                file_name,
-                mipmaps,
-                decal,
-            }));
+/// Writes as many of the mesh's levels as `levels` describes.
+fn write<'a>(mesh: &'a Mesh, levels: &[Level], colors_of: ColorsOf) -> Written<'a> {
+    let ranges: Vec<[f32; 2]> = levels.iter().map(|level| [level.near, level.far]).collect();
+    let mut nif = Builder::default();
+    let mut group_nodes = Vec::new();
+    let mut level_of_shape = Vec::new();
+    for group in &mesh.groups {
+        let shapes_by_level = &group.shapes[..levels.len()];
+        if shapes_by_level.iter().all(Vec::is_empty) {
+            continue;
         }
+        let properties = add_properties(&mut nif, group);
         let mut level_nodes = Vec::new();
-        for (level, shapes) in levels.iter().zip(&group.shapes) {
-            let children: Vec<_> = shapes
-                .iter()
-                .map(|shape| nif.shape(&group.name, shape, colors(shape), &properties))
-                .collect();
-            is_nearest.extend(shapes.iter().map(|_| level_nodes.is_empty()));
-            level_nodes.push(nif.node(&format!("LOD_{}", level.number), Vec3::ZERO, &children));
+        for (index, shapes) in shapes_by_level.iter().enumerate() {
+            let mut children = Vec::new();
+            for shape in shapes {
+                children.push(nif.shape(&group.name, shape, colors_of(shape), &properties));
+                level_of_shape.push(index);
+            }
+            let name = format!("LOD_{}", levels[index].number);
+            level_nodes.push(nif.node(&name, Vec3::ZERO, &children));
         }
-        groups.push(nif.lod_node(&group.name, &level_nodes, &ranges));
+        group_nodes.push(nif.lod_node(&group.name, &level_nodes, &ranges));
     }
-    let (bytes, runs) = nif.finish_in_place("SceneNode_Model", &groups);
+
+    let file = nif.finish_in_place("SceneNode_Model", &group_nodes);
+    let mut common = Vec::new();
+    for (runs, level) in file.colorless_runs.into_iter().zip(level_of_shape) {
+        if level == 0 {
+            common.extend(runs);
+        }
+    }
     Written {
-        bytes,
-        common: runs
-            .into_iter()
-            .zip(is_nearest)
-            .filter(|(_, nearest)| *nearest)
-            .flat_map(|(runs, _)| runs)
-            .collect(),
+        bytes: file.bytes,
+        common,
     }
 }
 
-/// Shapes, each with whether it is transparent, straight under the root: what the dashboard's pose editor reads.
+fn add_properties(nif: &mut Builder, group: &Group) -> Vec<Link> {
+    let mut properties = nif.properties(Material {
+        transparent: group.transparent,
+        emissive: group.emissive,
+        alpha_tested: group.finish == Finish::Sparkle,
+    });
+    if let Some(mipmaps) = &group.texture {
+        let is_glitter = group.finish == Finish::Glitter;
+        let file_name = if is_glitter {
+            "ugc_glitter.dds"
+        } else {
+            "ugc_sparkle.dds"
+        };
+        properties.push(nif.texturing(&Texturing {
+            file_name,
+            mipmaps,
+            decal: is_glitter,
+        }));
+    }
+    properties
+}
+
+/// Shapes, each with whether it is transparent, straight under the root. This is what the
+/// dashboard's pose editor reads.
 pub fn write_assembly<'a>(shapes: impl Iterator<Item = (&'a Shape, bool)>) -> Vec<u8> {
     let mut nif = Builder::default();
-    let add = |(shape, transparent): (&'a Shape, bool)| {
+    let mut children = Vec::new();
+    for (shape, transparent) in shapes {
         let properties = nif.properties(Material {
             transparent,
             ..Material::default()
         });
-        nif.shape(
-            if transparent {
-                "S01_Alpha_Model"
-            } else {
-                "S01_Opaque_Model"
-            },
-            shape,
-            &shape.colors,
-            &properties,
-        )
-    };
-    let children: Vec<_> = shapes.map(add).collect();
+        let name = if transparent {
+            "S01_Alpha_Model"
+        } else {
+            "S01_Opaque_Model"
+        };
+        children.push(nif.shape(name, shape, &shape.colors, &properties));
+    }
     nif.finish("SceneNode_Assembly", &children)
 }

@@ -1,0 +1,102 @@
+//! LXFML 4, 5 and later: which designs a model uses, in which colours, and where.
+
+mod parts;
+mod transformation;
+
+use super::{Malformed, malformed, sd0, source, text};
+use crate::geometry::Placement;
+
+pub const MAX_PARTS: usize = 200_000;
+/// As many as a design can have geometry files.
+pub const MAX_SURFACES: usize = 64;
+/// The material of a part that names none, and the colour of a material that nobody knows.
+pub(crate) const BLACK: u32 = 26;
+/// How many of its first bytes an error shows of data that is not XML.
+const MAX_SHOWN_BYTES: usize = 8;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Model {
+    /// In document order.
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Part {
+    /// 0 when the file's id is not a number.
+    pub design: u32,
+    pub materials: Vec<u32>,
+    /// In model space; never empty. More than one means a flex part.
+    pub bones: Vec<Placement>,
+}
+
+impl Part {
+    /// A missing entry or a 0 means the first material, and without one the part is black.
+    pub fn material(&self, surface: usize) -> u32 {
+        let listed = |index: usize| self.materials.get(index).copied().filter(|&id| id != 0);
+        listed(surface).or(listed(0)).unwrap_or(BLACK)
+    }
+}
+
+/// Reads a model as a database row or a file holds it. No content at all is a model without parts.
+pub fn read(blob: &[u8], max_bytes: usize) -> Result<Model, Malformed> {
+    let bytes = source::unwrap(blob, max_bytes)?;
+    let text = text::decode(&bytes);
+    let content = text.trim_matches(is_padding);
+    if content.is_empty() {
+        return Ok(Model::default());
+    }
+    if !starts_as_xml(content) {
+        let start = &bytes[..bytes.len().min(MAX_SHOWN_BYTES)];
+        malformed!("the data is not sd0, zlib, an .lxf zip or XML; it starts with {start:02x?}");
+    }
+    let error = match parts::read(&text) {
+        Ok(parts) => return Ok(Model { parts }),
+        Err(error) => error,
+    };
+    // A stream that was cut between two chunks inflates well, and only its XML shows the loss.
+    let ends_with_full_chunk =
+        blob.starts_with(sd0::HEADER) && bytes.len().is_multiple_of(sd0::CHUNK);
+    if ends_with_full_chunk && !content.ends_with("</LXFML>") {
+        let chunks = bytes.len() / sd0::CHUNK;
+        malformed!("the sd0 stream stops after chunk {chunks}; it was cut short when saved");
+    }
+    malformed!("LXFML {error}")
+}
+
+/// Whether [`read`] would take this text for XML at all. It may still be flawed further on.
+pub fn starts_as_xml(text: &str) -> bool {
+    text.trim_start_matches(is_padding).starts_with('<')
+}
+
+/// What may stand around a document: blanks, NULs, and byte order marks that tools have piled up.
+fn is_padding(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\0' | '\u{feff}')
+}
+
+/// Writes version 5, as the game saves it.
+pub fn write(model: &Model) -> String {
+    let mut xml = String::from(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
+         <LXFML versionMajor=\"5\" versionMinor=\"0\">\n\
+         <Bricks>\n",
+    );
+    let mut bone_number = 0;
+    for (index, part) in model.parts.iter().enumerate() {
+        let ids = format!("refID=\"{index}\" designID=\"{}\"", part.design);
+        let materials = with_commas(&part.materials);
+        xml += &format!("<Brick {ids}><Part {ids} materials=\"{materials}\">");
+        for bone in &part.bones {
+            let axes = with_commas(&bone.linear.to_cols_array());
+            let origin = with_commas(&bone.translation.to_array());
+            xml += &format!("<Bone refID=\"{bone_number}\" transformation=\"{axes},{origin}\"/>");
+            bone_number += 1;
+        }
+        xml += "</Part></Brick>\n";
+    }
+    xml + "</Bricks>\n</LXFML>\n"
+}
+
+fn with_commas<T: ToString>(values: &[T]) -> String {
+    let words: Vec<String> = values.iter().map(T::to_string).collect();
+    words.join(",")
+}
