@@ -1,7 +1,10 @@
 //! How a job shares the machine: pauses, cancellation, memory and borrowed threads.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::thread;
+use std::panic;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Mutex, PoisonError};
+use std::thread::{self, Scope, ScopedJoinHandle};
 
 pub use crate::errors::Cancelled;
 
@@ -56,72 +59,26 @@ impl Supervisor for Threads {
     }
 }
 
-struct Helper<'a>(&'a dyn Supervisor);
-
-impl Drop for Helper<'_> {
-    fn drop(&mut self) {
-        self.0.return_helper();
-    }
-}
-
-/// `task(0..count)` in index order, computed on this thread and on whatever helpers can be borrowed.
+/// `task(0..count)` in index order, computed on this thread and on whatever helpers can be
+/// borrowed. A helper's panic is passed on to this thread.
 pub fn map<T: Send>(
     supervisor: &dyn Supervisor,
     count: usize,
     task: impl Fn(usize) -> T + Sync,
 ) -> Result<Vec<T>, Cancelled> {
-    let (next, cancelled) = (AtomicUsize::new(0), AtomicBool::new(false));
-    let step = |done: &mut Vec<(usize, T)>| {
-        if supervisor.checkpoint().is_err() {
-            cancelled.store(true, Relaxed);
-            return false;
-        }
-        let index = next.fetch_add(1, Relaxed);
-        if index < count {
-            done.push((index, task(index)));
-        }
-        index < count
+    let tasks = Tasks {
+        supervisor,
+        task,
+        count,
+        next: AtomicUsize::new(0),
+        cancelled: AtomicBool::new(false),
     };
-    let mut done = Vec::with_capacity(count);
-    thread::scope(|scope| {
-        let mut helpers = Vec::new();
-        loop {
-            while next.load(Relaxed) + 1 < count
-                && helpers.len() + 1 < count
-                && supervisor.borrow_helper()
-            {
-                let (helper, step) = (Helper(supervisor), &step);
-                let work = move || {
-                    let (_helper, mut done) = (helper, Vec::new());
-                    while !supervisor.helpers_recalled() && step(&mut done) {}
-                    done
-                };
-                // A system that has no thread to give only makes the job slower.
-                let Ok(handle) = thread::Builder::new()
-                    .name("helper".into())
-                    .spawn_scoped(scope, work)
-                else {
-                    break;
-                };
-                helpers.push(handle);
-            }
-            if !step(&mut done) {
-                break;
-            }
-        }
-        for helper in helpers {
-            done.extend(
-                helper
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            );
-        }
-    });
-    if cancelled.load(Relaxed) {
+    let mut finished = thread::scope(|scope| tasks.run_all(scope));
+    if tasks.cancelled.load(Relaxed) {
         return Err(Cancelled);
     }
-    done.sort_unstable_by_key(|(index, _)| *index);
-    Ok(done.into_iter().map(|(_, value)| value).collect())
+    finished.sort_unstable_by_key(|task| task.index);
+    Ok(finished.into_iter().map(|task| task.result).collect())
 }
 
 /// [`map`] over owned items, each of which is freed as soon as its task is done.
@@ -130,17 +87,117 @@ pub fn map_items<I: Send, T: Send>(
     items: Vec<I>,
     task: impl Fn(I) -> T + Sync,
 ) -> Result<Vec<T>, Cancelled> {
-    let slots: Vec<_> = items
-        .into_iter()
-        .map(|item| std::sync::Mutex::new(Some(item)))
-        .collect();
+    let slots: Vec<_> = items.into_iter().map(Some).map(Mutex::new).collect();
     map(supervisor, slots.len(), |index| {
-        task(
-            slots[index]
-                .lock()
-                .ok()
-                .and_then(|mut slot| slot.take())
-                .expect("each index is handed out once"),
-        )
+        let item = slots[index]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take();
+        task(item.expect("each index is handed out once"))
     })
+}
+
+/// The tasks of one [`map`], which threads take one at a time.
+struct Tasks<'a, F> {
+    supervisor: &'a dyn Supervisor,
+    task: F,
+    count: usize,
+    next: AtomicUsize,
+    cancelled: AtomicBool,
+}
+
+struct Finished<T> {
+    index: usize,
+    result: T,
+}
+
+impl<T: Send, F: Fn(usize) -> T + Sync> Tasks<'_, F> {
+    /// Asks for helpers before each task of its own, since threads can fall free at any time.
+    fn run_all<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) -> Vec<Finished<T>>
+    where
+        T: 'scope,
+    {
+        let mut finished = Vec::with_capacity(self.count);
+        let mut helpers = Vec::new();
+        loop {
+            while self.has_work_for_another(helpers.len())
+                && let Some(helper) = self.start_helper(scope)
+            {
+                helpers.push(helper);
+            }
+            match self.run_next() {
+                Some(task) => finished.push(task),
+                None => break,
+            }
+        }
+        for helper in helpers {
+            match helper.join() {
+                Ok(theirs) => finished.extend(theirs),
+                Err(payload) => panic::resume_unwind(payload),
+            }
+        }
+        finished
+    }
+
+    fn has_work_for_another(&self, helpers: usize) -> bool {
+        // The calling thread takes the next task itself.
+        self.next.load(Relaxed) + 1 < self.count && helpers + 1 < self.count
+    }
+
+    fn start_helper<'scope>(
+        &'scope self,
+        scope: &'scope Scope<'scope, '_>,
+    ) -> Option<ScopedJoinHandle<'scope, Vec<Finished<T>>>>
+    where
+        T: 'scope,
+    {
+        let loan = Loan::take(self.supervisor)?;
+        let builder = thread::Builder::new().name("helper".into());
+        // A system that has no thread to give only makes the job slower.
+        builder.spawn_scoped(scope, move || self.help(loan)).ok()
+    }
+
+    fn help(&self, _loan: Loan) -> Vec<Finished<T>> {
+        let mut finished = Vec::new();
+        while !self.supervisor.helpers_recalled()
+            && let Some(task) = self.run_next()
+        {
+            finished.push(task);
+        }
+        finished
+    }
+
+    /// `None` when no task is left, or the job is cancelled.
+    fn run_next(&self) -> Option<Finished<T>> {
+        if self.supervisor.checkpoint().is_err() {
+            self.cancelled.store(true, Relaxed);
+            return None;
+        }
+        let index = self.next.fetch_add(1, Relaxed);
+        if index >= self.count {
+            return None;
+        }
+        let result = (self.task)(index);
+        Some(Finished { index, result })
+    }
+}
+
+/// A borrowed thread. Dropping this returns it, so a panic returns it too.
+struct Loan<'a> {
+    lender: &'a dyn Supervisor,
+}
+
+impl<'a> Loan<'a> {
+    fn take(lender: &'a dyn Supervisor) -> Option<Self> {
+        if !lender.borrow_helper() {
+            return None;
+        }
+        Some(Self { lender })
+    }
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        self.lender.return_helper();
+    }
 }

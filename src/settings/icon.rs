@@ -7,35 +7,58 @@ use super::rules::{Number, Whole};
 
 crate::settings! {
     pub struct IconSettings {
-        icon_size: u32 = "128", Whole(8, 1024), "Width and height in pixels. The game's own icons have 128.";
-        icon_yaw: f32 = "53.36", Number(-180.0, 180.0), "The camera's angle around the model, in degrees.";
-        icon_pitch: f32 = "19.54", Number(-89.0, 89.0), "The camera's angle above the model, in degrees.";
-        icon_fov: f32 = "39.6", Number(5.0, 90.0), "The camera's field of view, in degrees.";
-        icon_margin: f32 = "1.03", Number(0.5, 3.0), "The picture's size over the model's.";
-        icon_offset_x: f32 = "0", Number(-0.5, 0.5), "Moves the model right, as a share of the picture.";
-        icon_offset_y: f32 = "0", Number(-0.5, 0.5), "Moves the model up, as a share of the picture.";
-        icon_model_yaw: f32 = "0", Number(-180.0, 180.0), "Turns the model about Y, in degrees.";
-        icon_model_pitch: f32 = "0", Number(-90.0, 90.0), "Turns the model about X, in degrees.";
-        icon_model_roll: f32 = "0", Number(-180.0, 180.0), "Turns the model about Z, in degrees.";
-        icon_sun_yaw: f32 = "21", Number(-180.0, 180.0), "The sun's angle around the model, in degrees.";
-        icon_sun_pitch: f32 = "50.3", Number(-10.0, 90.0), "The sun's angle above the model, in degrees.";
-        icon_sun_light: f32 = "2", Number(0.0, 10.0), "Strength of the sun.";
-        icon_shadow_strength: f32 = "0.4", Number(0.0, 1.0), "How much of the sun a shadow takes away.";
-        icon_world_light: f32 = "1", Number(0.0, 2.0), "Strength of the light from all around.";
-        icon_fill: f32 = "0.8", Number(0.0, 5.0), "Strength of the light from the camera.";
-        icon_specular: f32 = "0.2", Number(0.0, 2.0), "Strength of highlights and reflections on plastic.";
-        icon_shininess: f32 = "40", Number(1.0, 200.0), "How small highlights are.";
-        icon_exposure: f32 = "2.6", Number(0.1, 4.0), "Overall brightness. The default matches the game's icons.";
-        icon_contrast: f32 = "1", Number(0.5, 1.5), "Contrast of the finished picture.";
-        icon_ao_strength: f32 = "0", Number(0.0, 1.0), "Darkens creases, on top of the light baked into the mesh.";
+        icon_size: u32 = "128", Whole(8, 1024),
+            "Width and height in pixels. The game's own icons have 128.";
+        icon_yaw: f32 = "53.36", Number(-180.0, 180.0),
+            "The camera's angle around the model, in degrees.";
+        icon_pitch: f32 = "19.54", Number(-89.0, 89.0),
+            "The camera's angle above the model, in degrees.";
+        icon_fov: f32 = "39.6", Number(5.0, 90.0),
+            "The camera's field of view, in degrees.";
+        icon_margin: f32 = "1.03", Number(0.5, 3.0),
+            "The picture's size over the model's.";
+        icon_offset_x: f32 = "0", Number(-0.5, 0.5),
+            "Moves the model right, as a share of the picture.";
+        icon_offset_y: f32 = "0", Number(-0.5, 0.5),
+            "Moves the model up, as a share of the picture.";
+        icon_model_yaw: f32 = "0", Number(-180.0, 180.0),
+            "Turns the model about Y, in degrees.";
+        icon_model_pitch: f32 = "0", Number(-90.0, 90.0),
+            "Turns the model about X, in degrees.";
+        icon_model_roll: f32 = "0", Number(-180.0, 180.0),
+            "Turns the model about Z, in degrees.";
+        icon_sun_yaw: f32 = "21", Number(-180.0, 180.0),
+            "The sun's angle around the model, in degrees.";
+        icon_sun_pitch: f32 = "50.3", Number(-10.0, 90.0),
+            "The sun's angle above the model, in degrees.";
+        icon_sun_light: f32 = "2", Number(0.0, 10.0),
+            "Strength of the sun.";
+        icon_shadow_strength: f32 = "0.4", Number(0.0, 1.0),
+            "How much of the sun a shadow takes away.";
+        icon_world_light: f32 = "1", Number(0.0, 2.0),
+            "Strength of the light from all around.";
+        icon_fill: f32 = "0.8", Number(0.0, 5.0),
+            "Strength of the light from the camera.";
+        icon_specular: f32 = "0.2", Number(0.0, 2.0),
+            "Strength of highlights and reflections on plastic.";
+        icon_shininess: f32 = "40", Number(1.0, 200.0),
+            "How small highlights are.";
+        icon_exposure: f32 = "2.6", Number(0.1, 4.0),
+            "Overall brightness. The default matches the game's icons.";
+        icon_contrast: f32 = "1", Number(0.5, 1.5),
+            "Contrast of the finished picture.";
+        icon_ao_strength: f32 = "0", Number(0.0, 1.0),
+            "Darkens creases, on top of the light baked into the mesh.";
         modular_icon_yaw: f32 = "53.36", Number(-180.0, 180.0),
-            "When changed, replaces icon_yaw for cars and rockets, and turns the rockets' own pose off.";
+            "When changed, replaces icon_yaw for cars and rockets, and turns the rockets' own \
+             pose off.";
         modular_icon_pitch: f32 = "19.54", Number(-89.0, 89.0),
-            "When changed, replaces icon_pitch for cars and rockets, and turns the rockets' own pose off.";
+            "When changed, replaces icon_pitch for cars and rockets, and turns the rockets' own \
+             pose off.";
     }
 }
 
-/// Each parameter's name in presets and previews, and its setting. The first five make the pose.
+/// Each parameter's name in presets and previews, and its setting.
 pub const ICON_PARAMETERS: [(&str, &str); 20] = [
     ("yaw", "icon_yaw"),
     ("pitch", "icon_pitch"),
@@ -58,23 +81,31 @@ pub const ICON_PARAMETERS: [(&str, &str); 20] = [
     ("contrast", "icon_contrast"),
     ("aoStrength", "icon_ao_strength"),
 ];
-const POSE_PARAMETERS: usize = 5;
+/// The parameters that decide from which side the model is seen.
+const POSE_PARAMETERS: [&str; 5] = ["yaw", "pitch", "modelYaw", "modelPitch", "modelRoll"];
+/// Beyond every setting's range. A larger number could be infinite as an `f32`, and be refused.
+const MAX_PRESET_NUMBER: f64 = 1e6;
 
 impl IconSettings {
-    /// Lays a preset over these settings; unknown names and non-numbers are ignored, and numbers clamped.
-    /// Returns whether the preset has a say in the pose.
+    /// Lays a preset over these settings. Unknown names and non-numbers are ignored, and numbers
+    /// are clamped. Returns whether the preset has a say in the pose.
     pub fn overlay(&mut self, preset: &Map<String, Value>) -> bool {
         let mut posed = false;
-        for (index, (name, key)) in ICON_PARAMETERS.iter().enumerate() {
-            if let Some(number) = preset.get(*name).and_then(Value::as_f64) {
-                self.set(key, &number.clamp(-1e6, 1e6).to_string());
-                posed |= index < POSE_PARAMETERS;
+        for (name, key) in ICON_PARAMETERS {
+            let Some(number) = preset.get(name).and_then(Value::as_f64) else {
+                continue;
+            };
+            let number = number.clamp(-MAX_PRESET_NUMBER, MAX_PRESET_NUMBER);
+            self.set(key, &number.to_string());
+            if POSE_PARAMETERS.contains(&name) {
+                posed = true;
             }
         }
         posed
     }
 
-    /// Applies `modular_icon_*`. Returns whether either was changed: operators' files hold the defaults unasked.
+    /// Applies each `modular_icon_*` that differs from its default, since operators' files hold
+    /// the defaults unasked. Returns whether either does.
     pub fn use_modular_camera(&mut self) -> bool {
         let default = Self::default();
         let yaw_changed = self.modular_icon_yaw != default.modular_icon_yaw;

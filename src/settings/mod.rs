@@ -37,7 +37,12 @@ pub trait Section {
 /// Declares a struct whose fields are settings: `key: Type = "default", rule, "help";`.
 #[macro_export]
 macro_rules! settings {
-    ($(#[$meta:meta])* pub struct $name:ident { $($key:ident: $type:ty = $default:literal, $rule:expr, $help:literal;)* }) => {
+    (
+        $(#[$meta:meta])*
+        pub struct $name:ident {
+            $($key:ident: $type:ty = $default:literal, $rule:expr, $help:literal;)*
+        }
+    ) => {
         $(#[$meta])*
         #[derive(Clone, Debug, PartialEq)]
         pub struct $name {
@@ -47,7 +52,9 @@ macro_rules! settings {
         impl Default for $name {
             fn default() -> Self {
                 use $crate::settings::rules::Rule;
-                Self { $($key: $rule.parse($default).expect("a default follows its own rule").0,)* }
+                Self {
+                    $($key: $rule.parse_default($default),)*
+                }
             }
         }
 
@@ -65,7 +72,10 @@ macro_rules! settings {
             fn set(&mut self, key: &str, value: &str) -> Option<$crate::settings::Verdict> {
                 use $crate::settings::rules::Rule;
                 match key {
-                    $(stringify!($key) => Some($rule.assign(&mut self.$key, if value.is_empty() { $default } else { value })),)*
+                    $(stringify!($key) => {
+                        let text = if value.is_empty() { $default } else { value };
+                        Some($rule.assign(&mut self.$key, text))
+                    })*
                     _ => None,
                 }
             }

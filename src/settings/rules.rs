@@ -5,14 +5,25 @@ use std::str::FromStr;
 
 use super::Verdict;
 
+/// Levels of detail are numbered from 0 to this.
+const LAST_LEVEL: u8 = 3;
+
 pub trait Rule {
     type Value;
 
+    /// `None` when the text is refused.
     fn parse(&self, text: &str) -> Option<(Self::Value, Verdict)>;
 
     /// Completes "expected ...".
     fn allowed(&self) -> String;
 
+    /// The value of a declared default.
+    fn parse_default(&self, text: &str) -> Self::Value {
+        let (value, _) = self.parse(text).expect("a default follows its own rule");
+        value
+    }
+
+    /// A text that is refused leaves the field as it was.
     fn assign(&self, field: &mut Self::Value, text: &str) -> Verdict {
         let Some((value, verdict)) = self.parse(text) else {
             return Verdict::Refused;
@@ -22,52 +33,56 @@ pub trait Rule {
     }
 }
 
-fn verdict(untouched: bool) -> Verdict {
-    if untouched {
-        Verdict::Accepted
-    } else {
-        Verdict::Adjusted
-    }
-}
-
-/// A decimal number, clamped to the range.
+/// A decimal number, clamped to the range from the first field to the second.
 pub struct Number(pub f32, pub f32);
 
 impl Rule for Number {
     type Value = f32;
 
     fn parse(&self, text: &str) -> Option<(f32, Verdict)> {
-        let value = text.parse::<f32>().ok().filter(|value| value.is_finite())?;
-        Some((
-            value.clamp(self.0, self.1),
-            verdict((self.0..=self.1).contains(&value)),
-        ))
+        let Self(least, most) = *self;
+        let value: f32 = text.parse().ok()?;
+        if !value.is_finite() {
+            return None;
+        }
+        Some(clamp(value, least, most))
     }
 
     fn allowed(&self) -> String {
-        format!("a number from {} to {}", self.0, self.1)
+        let Self(least, most) = self;
+        format!("a number from {least} to {most}")
     }
 }
 
-/// A whole number, clamped to the range.
+/// A whole number, clamped to the range from the first field to the second.
 pub struct Whole<T>(pub T, pub T);
 
 impl<T: FromStr + Ord + Copy + Display> Rule for Whole<T> {
     type Value = T;
 
     fn parse(&self, text: &str) -> Option<(T, Verdict)> {
-        let value = text.parse::<T>().ok()?;
-        Some((
-            value.clamp(self.0, self.1),
-            verdict((self.0..=self.1).contains(&value)),
-        ))
+        let Self(least, most) = *self;
+        let value = text.parse().ok()?;
+        Some(clamp(value, least, most))
     }
 
     fn allowed(&self) -> String {
-        format!("a whole number from {} to {}", self.0, self.1)
+        let Self(least, most) = self;
+        format!("a whole number from {least} to {most}")
     }
 }
 
+fn clamp<T: PartialOrd>(value: T, least: T, most: T) -> (T, Verdict) {
+    if value < least {
+        (least, Verdict::Adjusted)
+    } else if value > most {
+        (most, Verdict::Adjusted)
+    } else {
+        (value, Verdict::Accepted)
+    }
+}
+
+/// On or off, as a word or as a number.
 pub struct Flag;
 
 impl Rule for Flag {
@@ -109,34 +124,37 @@ impl<T: Copy> Rule for Choice<T> {
     type Value = T;
 
     fn parse(&self, text: &str) -> Option<(T, Verdict)> {
-        self.0
+        let Self(choices) = self;
+        let (_, value) = choices
             .iter()
-            .find(|(word, _)| word.eq_ignore_ascii_case(text))
-            .map(|(_, value)| (*value, Verdict::Accepted))
+            .find(|(word, _)| word.eq_ignore_ascii_case(text))?;
+        Some((*value, Verdict::Accepted))
     }
 
     fn allowed(&self) -> String {
-        format!(
-            "one of {}",
-            self.0
-                .iter()
-                .map(|(word, _)| *word)
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
+        let Self(choices) = self;
+        let words: Vec<&str> = choices.iter().map(|(word, _)| *word).collect();
+        format!("one of {}", words.join(", "))
     }
 }
 
 /// The good items of a comma-separated list, of which there must be one.
-fn list<T>(text: &str, item: impl Fn(&str) -> Option<T>) -> Option<(Vec<T>, Verdict)> {
-    let words = || {
-        text.split(',')
-            .map(str::trim)
-            .filter(|word| !word.is_empty())
-    };
-    let items: Vec<T> = words().filter_map(item).collect();
-    let all_good = items.len() == words().count();
-    (!items.is_empty()).then_some((items, verdict(all_good)))
+fn list<T>(text: &str, parse_item: impl Fn(&str) -> Option<T>) -> Option<(Vec<T>, Verdict)> {
+    let mut items = Vec::new();
+    let mut verdict = Verdict::Accepted;
+    for word in text.split(',').map(str::trim) {
+        if word.is_empty() {
+            continue;
+        }
+        match parse_item(word) {
+            Some(item) => items.push(item),
+            None => verdict = Verdict::Adjusted,
+        }
+    }
+    if items.is_empty() {
+        return None;
+    }
+    Some((items, verdict))
 }
 
 fn list_or_none<T>(text: &str, item: impl Fn(&str) -> Option<T>) -> Option<(Vec<T>, Verdict)> {
@@ -182,14 +200,14 @@ impl Rule for Levels {
     type Value = Vec<u8>;
 
     fn parse(&self, text: &str) -> Option<(Vec<u8>, Verdict)> {
-        let (mut levels, verdict) =
-            list(text, |word| word.parse().ok().filter(|level| *level <= 3))?;
+        let parse_level = |word: &str| word.parse().ok().filter(|level| *level <= LAST_LEVEL);
+        let (mut levels, verdict) = list(text, parse_level)?;
         levels.sort_unstable();
         levels.dedup();
         Some((levels, verdict))
     }
 
     fn allowed(&self) -> String {
-        "levels from 0 to 3 with commas between".into()
+        format!("levels from 0 to {LAST_LEVEL} with commas between")
     }
 }
