@@ -5,26 +5,21 @@ use std::sync::OnceLock;
 
 use glam::{Mat3, Vec3};
 use meshopt::{SimplifyOptions, VertexDataAdapter};
-use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Traceable;
 use crate::formats::geometry::{BoneWeights, Surface};
-use crate::geometry::{Bounds, Placement, area_normal, patch_labels, vertex_normals};
-use crate::rays::TriangleTree;
+use crate::geometry::{Bounds, Placement, area_normal, is_within, patch_labels, vertex_normals};
 
 /// Twice the area below which a triangle has none.
 const DEGENERATE: f32 = 1e-9;
-/// The greatest gap in [`Traceable::outline_points`] along a triangle.
-const POINT_SPACING: f32 = 0.28;
-/// Enough for a baseplate; a flex part stretched further only has gaps, which keep more faces.
-const MAX_POINTS_ALONG: usize = 200;
+/// A flex part whose bones carry a vertex further than this from its origin is not bent.
+const MAX_BENT_COORDINATE: f32 = 1e4;
 
-/// Triangles that hang together by shared vertices. Designs are split at every hard edge, so a patch is smooth.
-#[derive(Clone, Debug)]
-pub struct Patch {
-    pub triangles: Range<usize>,
-    /// Which of the part's materials colours it.
-    pub surface: usize,
-}
+// Rough figures for the memory that a design takes, with its `Traceable`.
+const FIXED_BYTES: usize = 256;
+const BYTES_PER_VERTEX: usize = 36;
+const BYTES_PER_WEIGHTED_VERTEX: usize = 64;
+const BYTES_PER_TRIANGLE: usize = 130;
 
 pub struct Design {
     pub positions: Vec<Vec3>,
@@ -43,16 +38,13 @@ pub struct Design {
     traceable: OnceLock<Traceable>,
 }
 
-/// What ray work needs of a design. Designs that are only ever transparent never have it made.
-pub struct Traceable {
-    pub tree: TriangleTree,
-    /// Points that cover the surface, for marking the cells that a brick occupies.
-    pub outline_points: Vec<Vec3>,
-    /// Each vertex's corner, which it shares with all vertices at its position.
-    corner_of_vertex: Vec<u32>,
-    /// Where each corner's triangles start in `triangles_at_corners`.
-    corner_starts: Vec<u32>,
-    triangles_at_corners: Vec<u32>,
+/// Triangles that hang together by shared vertices. Designs are split at every hard edge, so a
+/// patch is smooth.
+#[derive(Clone, Debug)]
+pub struct Patch {
+    pub triangles: Range<usize>,
+    /// Which of the part's materials colours it.
+    pub surface: usize,
 }
 
 impl Design {
@@ -60,33 +52,28 @@ impl Design {
         let mut design = Self::empty(surfaces.len());
         let is_flex = surfaces.iter().all(|surface| !surface.weights.is_empty());
         let mut triangles = Vec::new();
-        for (number, mut surface) in surfaces.into_iter().enumerate() {
-            if surface.normals.is_empty() {
-                surface.normals =
-                    vertex_normals(&surface.positions, surface.triangles.iter().copied());
+        for (number, surface) in surfaces.into_iter().enumerate() {
+            let first_vertex = design.positions.len() as u32;
+            let renumber = |corners: &[u32; 3]| corners.map(|corner| first_vertex + corner);
+            triangles.extend(surface.triangles.iter().map(renumber));
+            design.add_vertices(&surface, number as u8);
+            if is_flex {
+                design.weights.extend(surface.weights);
             }
-            let first = design.positions.len() as u32;
-            triangles.extend(
-                surface
-                    .triangles
-                    .iter()
-                    .map(|corners| corners.map(|corner| first + corner)),
-            );
-            design.positions.extend(surface.positions);
-            design.normals.extend(
-                surface
-                    .normals
-                    .iter()
-                    .map(|normal| normal.normalize_or(Vec3::Y)),
-            );
-            design
-                .weights
-                .extend(surface.weights.into_iter().filter(|_| is_flex));
-            design
-                .surface_of_vertex
-                .resize(design.positions.len(), number as u8);
         }
         design.with_triangles(triangles)
+    }
+
+    fn add_vertices(&mut self, surface: &Surface, number: u8) {
+        let normals = if surface.normals.is_empty() {
+            &vertex_normals(&surface.positions, surface.triangles.iter().copied())
+        } else {
+            &surface.normals
+        };
+        self.positions.extend(&surface.positions);
+        self.normals
+            .extend(normals.iter().map(|normal| normal.normalize_or(Vec3::Y)));
+        self.surface_of_vertex.resize(self.positions.len(), number);
     }
 
     fn empty(surface_count: usize) -> Self {
@@ -104,17 +91,17 @@ impl Design {
         }
     }
 
+    /// Drops the triangles without area, and sorts the others into patches.
     fn with_triangles(mut self, mut triangles: Vec<[u32; 3]>) -> Self {
         self.triangles_as_built = triangles.len();
         triangles.retain(|&corners| area_normal(self.corners(corners)).length() > DEGENERATE);
         if !triangles.is_empty() {
-            meshopt::optimize_vertex_cache_in_place(
-                triangles.as_flattened_mut(),
-                self.positions.len(),
-            );
+            let indices = triangles.as_flattened_mut();
+            meshopt::optimize_vertex_cache_in_place(indices, self.positions.len());
         }
         let labels = patch_labels(self.positions.len(), triangles.iter().copied());
         let label = |corners: &[u32; 3]| labels[corners[0] as usize] as usize;
+        // The sort is stable, which keeps the cache's order within each patch.
         triangles.sort_by_key(label);
         let mut start = 0;
         for patch in triangles.chunk_by(|a, b| label(a) == label(b)) {
@@ -139,72 +126,62 @@ impl Design {
         }
     }
 
-    /// A coarser level for a design that the client has none of. No point moves by more than `error` units.
+    /// A coarser level for a design that the client has none of. No point moves by more than
+    /// `error` units.
     pub fn simplified(&self, error: f32) -> Self {
         let mut simplified = self.with_vertices(self.positions.clone(), self.normals.clone());
         simplified.weights = self.weights.clone();
-        let indices = self.triangles.as_flattened();
-        let fewer = match VertexDataAdapter::new(
-            bytemuck::cast_slice(&self.positions),
-            size_of::<Vec3>(),
-            0,
-        ) {
-            // Half at most: a flex part needs the rings along it, however straight it lies at rest.
-            Ok(vertices) if !indices.is_empty() => meshopt::simplify(
-                indices,
-                &vertices,
-                indices.len() / 6 * 3,
-                error,
-                SimplifyOptions::ErrorAbsolute,
-                None,
-            ),
-            _ => Vec::new(),
-        };
-        simplified.with_triangles(if fewer.is_empty() {
-            self.triangles.clone()
-        } else {
-            fewer.as_chunks().0.to_vec()
-        })
+        let fewer = self.fewer_triangles(error);
+        simplified.with_triangles(fewer.unwrap_or_else(|| self.triangles.clone()))
     }
 
-    /// A flex design with each bone moved by its entry in `moves`; `None` if its weights do not fit those.
+    /// `None` if simplifying would leave nothing.
+    fn fewer_triangles(&self, error: f32) -> Option<Vec<[u32; 3]>> {
+        if self.triangles.is_empty() {
+            return None;
+        }
+        let position_bytes = bytemuck::cast_slice(&self.positions);
+        let vertices = VertexDataAdapter::new(position_bytes, size_of::<Vec3>(), 0).ok()?;
+        // Half at most go: a flex part needs the rings along it, however straight it lies at rest.
+        let target_triangles = self.triangles.len() / 2;
+        let indices = meshopt::simplify(
+            self.triangles.as_flattened(),
+            &vertices,
+            target_triangles * 3,
+            error,
+            SimplifyOptions::ErrorAbsolute,
+            None,
+        );
+        if indices.is_empty() {
+            return None;
+        }
+        let (triangles, _) = indices.as_chunks();
+        Some(triangles.to_vec())
+    }
+
+    /// A flex design with each bone moved by its entry in `moves`; `None` if its weights do not fit
+    /// those.
     pub fn bent(&self, moves: &[Placement]) -> Option<Self> {
-        let blend = |weights: &BoneWeights| {
-            weights.iter().try_fold(
-                Placement {
-                    linear: Mat3::ZERO,
-                    translation: Vec3::ZERO,
-                },
-                |sum, &(bone, weight)| {
-                    let moved = moves.get(bone as usize)?;
-                    Some(Placement {
-                        linear: sum.linear + moved.linear * weight,
-                        translation: sum.translation + moved.translation * weight,
-                    })
-                },
-            )
-        };
-        let blends: Vec<Placement> = self.weights.iter().map(blend).collect::<Option<_>>()?;
-        let positions: Vec<Vec3> = blends
-            .iter()
-            .zip(&self.positions)
-            .map(|(blend, position)| blend.apply(*position))
-            .collect();
-        let normals = blends
-            .iter()
-            .zip(&self.normals)
-            .map(|(blend, normal)| (blend.linear * *normal).normalize_or(Vec3::Y))
-            .collect();
-        let usable = !positions.is_empty()
-            && positions
-                .iter()
-                .all(|position| position.abs().cmplt(Vec3::splat(1e4)).all());
-        usable.then(|| Self {
-            triangles_as_built: self.triangles_as_built,
-            ..self
-                .with_vertices(positions, normals)
-                .with_triangles(self.triangles.clone())
-        })
+        let mut positions = Vec::with_capacity(self.weights.len());
+        let mut normals = Vec::with_capacity(self.weights.len());
+        let vertices = self.positions.iter().zip(&self.normals);
+        for (weights, (&position, &normal)) in self.weights.iter().zip(vertices) {
+            let placement = blend(weights, moves)?;
+            let position = placement.apply(position);
+            if !is_within(position, MAX_BENT_COORDINATE) {
+                return None;
+            }
+            positions.push(position);
+            normals.push((placement.linear * normal).normalize_or(Vec3::Y));
+        }
+        if positions.is_empty() {
+            return None;
+        }
+        let mut bent = self
+            .with_vertices(positions, normals)
+            .with_triangles(self.triangles.clone());
+        bent.triangles_as_built = self.triangles_as_built;
+        Some(bent)
     }
 
     #[inline]
@@ -218,89 +195,23 @@ impl Design {
 
     /// Roughly, with its [`Traceable`].
     pub fn memory_bytes(&self) -> usize {
-        256 + 36 * self.positions.len() + 64 * self.weights.len() + 130 * self.triangles.len()
+        FIXED_BYTES
+            + BYTES_PER_VERTEX * self.positions.len()
+            + BYTES_PER_WEIGHTED_VERTEX * self.weights.len()
+            + BYTES_PER_TRIANGLE * self.triangles.len()
     }
 }
 
-impl Traceable {
-    fn new(design: &Design) -> Self {
-        let triangles: Vec<[Vec3; 3]> = design
-            .triangles
-            .iter()
-            .map(|&corners| design.corners(corners))
-            .collect();
-        let mut corners =
-            FxHashMap::with_capacity_and_hasher(design.positions.len(), Default::default());
-        let corner = |position: &Vec3| {
-            let next = corners.len() as u32;
-            *corners
-                .entry((*position * 1000.0 + 0.37).as_ivec3())
-                .or_insert(next)
-        };
-        let corner_of_vertex: Vec<u32> = design.positions.iter().map(corner).collect();
-
-        let corners_in_order = || {
-            design
-                .triangles
-                .as_flattened()
-                .iter()
-                .map(|&vertex| corner_of_vertex[vertex as usize] as usize)
-        };
-        let mut corner_starts = vec![0u32; corners.len() + 1];
-        corners_in_order().for_each(|corner| corner_starts[corner] += 1);
-        for corner in 1..corner_starts.len() {
-            corner_starts[corner] += corner_starts[corner - 1];
-        }
-        let mut triangles_at_corners = vec![0; design.triangles.len() * 3];
-        for (index, corner) in corners_in_order().enumerate() {
-            corner_starts[corner] -= 1;
-            triangles_at_corners[corner_starts[corner] as usize] = index as u32 / 3;
-        }
-        let outline_points = outline_points(&triangles);
-        Self {
-            tree: TriangleTree::new(&triangles),
-            outline_points,
-            corner_of_vertex,
-            corner_starts,
-            triangles_at_corners,
-        }
+/// The weighted sum of a vertex's bones; `None` if one of them is not among `moves`.
+fn blend(weights: &BoneWeights, moves: &[Placement]) -> Option<Placement> {
+    let mut sum = Placement {
+        linear: Mat3::ZERO,
+        translation: Vec3::ZERO,
+    };
+    for &(bone, weight) in weights {
+        let moved = moves.get(bone as usize)?;
+        sum.linear += moved.linear * weight;
+        sum.translation += moved.translation * weight;
     }
-
-    /// The triangles that touch the vertex's position, across hard edges too.
-    #[inline]
-    pub fn triangles_around(&self, vertex: u32) -> &[u32] {
-        let corner = self.corner_of_vertex[vertex as usize] as usize;
-        &self.triangles_at_corners
-            [self.corner_starts[corner] as usize..self.corner_starts[corner + 1] as usize]
-    }
-}
-
-fn outline_points(triangles: &[[Vec3; 3]]) -> Vec<Vec3> {
-    let (mut cells, mut points) = (FxHashSet::default(), Vec::new());
-    let steps = |length: f32| ((length / POINT_SPACING) as usize + 1).min(MAX_POINTS_ALONG);
-    for &[a, b, c] in triangles {
-        // Rows run parallel to the shortest side, so that a sliver costs no more than its length.
-        let by_base = |x: &[Vec3; 3], y: &[Vec3; 3]| {
-            x[1].distance_squared(x[2])
-                .total_cmp(&y[1].distance_squared(y[2]))
-        };
-        let [tip, left, right] = [[a, b, c], [b, c, a], [c, a, b]]
-            .into_iter()
-            .min_by(by_base)
-            .unwrap_or_default();
-        let rows = steps(
-            tip.distance_squared(left)
-                .max(tip.distance_squared(right))
-                .sqrt(),
-        );
-        for row in 0..rows {
-            let along = (row as f32 + 0.5) / rows as f32;
-            let (from, to) = (tip.lerp(left, along), tip.lerp(right, along));
-            let columns = steps(from.distance(to));
-            let row =
-                (0..columns).map(|column| from.lerp(to, (column as f32 + 0.5) / columns as f32));
-            points.extend(row.filter(|point| cells.insert((*point * 5.0 + 5000.37).as_ivec3())));
-        }
-    }
-    points
+    Some(sum)
 }

@@ -1,5 +1,9 @@
-//! What a material id looks like. The figures in `palette.txt` are those of Squareville's LU Toolbox.
+//! What a material id looks like.
+//!
+//! The figures in `palette.txt` are those of Squareville's LU Toolbox.
 
+use std::fmt::Debug;
+use std::str::FromStr;
 use std::sync::LazyLock;
 
 use glam::Vec3;
@@ -7,9 +11,8 @@ use rustc_hash::FxHashMap;
 
 use crate::color::to_linear;
 use crate::formats::brickdb::Material;
+use crate::formats::lxfml::BLACK;
 pub use crate::settings::PaletteChoice;
-
-const BLACK: u32 = 26;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Swatch {
@@ -25,60 +28,67 @@ pub struct Swatch {
 }
 
 static TOOLBOX: LazyLock<FxHashMap<u32, Swatch>> = LazyLock::new(|| {
-    let row = |line: &str| {
-        let words: Vec<&str> = line.split_whitespace().collect();
-        let number = |index: usize| {
-            words[index]
-                .parse::<f32>()
-                .expect("the built-in palette holds numbers")
-        };
-        let color = |index: usize| Vec3::new(number(index), number(index + 1), number(index + 2));
-        let (transparent, glow) = (
-            words.get(5) == Some(&"transparent"),
-            (words.get(5) == Some(&"glow")).then(|| color(6)),
-        );
-        (
-            number(0) as u32,
-            Swatch {
-                color: color(1),
-                variation: number(4),
-                transparent,
-                own_alpha: None,
-                glow,
-            },
-        )
-    };
-    include_str!("palette.txt")
-        .lines()
+    let lines = include_str!("palette.txt").lines();
+    lines
         .filter(|line| !line.starts_with('#'))
-        .map(row)
+        .map(parse_row)
         .collect()
 });
 
 /// From the chosen palette, else from the client's `material`, else black.
 pub fn swatch(id: u32, choice: PaletteChoice, material: Option<&Material>) -> Swatch {
-    let from_material = |&Material {
-                             rgba: [red, green, blue, alpha],
-                             ..
-                         }: &Material| Swatch {
-        color: Vec3::from_array(
-            [red, green, blue].map(|channel| to_linear(f32::from(channel) / 255.0)),
-        ),
-        variation: 1.0,
-        transparent: alpha < 255,
-        own_alpha: (alpha < 255).then(|| f32::from(alpha) / 255.0),
-        glow: None,
-    };
-    let listed = TOOLBOX
-        .get(&id)
-        .copied()
-        .filter(|_| choice == PaletteChoice::LuToolbox);
-    listed
-        .or_else(|| material.map(from_material))
-        .unwrap_or(TOOLBOX[&BLACK])
+    if choice == PaletteChoice::LuToolbox
+        && let Some(listed) = TOOLBOX.get(&id)
+    {
+        return *listed;
+    }
+    match material {
+        Some(material) => swatch_of_material(material),
+        None => TOOLBOX[&BLACK],
+    }
 }
 
 /// Whether the id glows, whichever palette gives its colour.
 pub fn glows(id: u32) -> bool {
     TOOLBOX.get(&id).is_some_and(|swatch| swatch.glow.is_some())
+}
+
+fn swatch_of_material(material: &Material) -> Swatch {
+    let [red, green, blue, alpha] = material.rgba.map(|channel| f32::from(channel) / 255.0);
+    let transparent = alpha < 1.0;
+    Swatch {
+        color: Vec3::new(red, green, blue).map(to_linear),
+        variation: 1.0,
+        transparent,
+        own_alpha: if transparent { Some(alpha) } else { None },
+        glow: None,
+    }
+}
+
+/// One line of `palette.txt`: the id and its swatch.
+fn parse_row(line: &str) -> (u32, Swatch) {
+    let words: Vec<&str> = line.split_whitespace().collect();
+    let [id, red, green, blue, variation, ref rest @ ..] = words[..] else {
+        panic!("the built-in palette has a short row: {line}");
+    };
+    let glow = match *rest {
+        ["glow", red, green, blue] => Some(parse_color([red, green, blue])),
+        _ => None,
+    };
+    let swatch = Swatch {
+        color: parse_color([red, green, blue]),
+        variation: parse_number(variation),
+        transparent: rest == ["transparent"],
+        own_alpha: None,
+        glow,
+    };
+    (parse_number(id), swatch)
+}
+
+fn parse_color(channels: [&str; 3]) -> Vec3 {
+    Vec3::from_array(channels.map(parse_number))
+}
+
+fn parse_number<T: FromStr<Err: Debug>>(word: &str) -> T {
+    word.parse().expect("the built-in palette holds numbers")
 }

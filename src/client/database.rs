@@ -1,5 +1,6 @@
 //! The parts of the client's database, CDClient, that describe cars and rockets.
 
+// Values of `ComponentsRegistry.component_type`.
 pub const RENDER_COMPONENT: i64 = 2;
 pub const MODULE_COMPONENT: i64 = 28;
 

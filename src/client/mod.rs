@@ -1,87 +1,91 @@
 //! Finding and reading the game client's files, loose or packed. Nothing is ever written there.
 
 pub(crate) mod database;
+mod finder;
+mod layout;
 
-use std::ffi::OsString;
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
+use finder::Finder;
 
 pub use crate::errors::ClientError;
 use crate::formats::pack;
 
-/// A folder's entries by lower-case name.
-type Listing = Arc<FxHashMap<String, OsString>>;
+/// The index of a packed client's packs, from its root.
+const PACK_INDEX: &str = "versions/primary.pki";
 
+/// All that the brick library needs of a client.
+pub trait ClientFiles {
+    /// The file of that name under `res`, or `None` if the client has no such file.
+    fn read(&self, name: &str) -> Result<Option<Vec<u8>>, ClientError>;
+}
+
+/// A game client on disk.
 pub struct Client {
     res: PathBuf,
-    packs: Option<(PathBuf, pack::Index)>,
-    listings: Mutex<FxHashMap<PathBuf, Listing>>,
+    packs: Option<Packs>,
+    finder: Finder,
+}
+
+struct Packs {
+    /// The folder that the index's paths start from.
+    root: PathBuf,
+    index: pack::Index,
+}
+
+/// Where the index says that a file is.
+struct PackedFile<'a> {
+    root: &'a Path,
+    pack: &'a str,
+    key: u32,
+}
+
+impl ClientFiles for Client {
+    fn read(&self, name: &str) -> Result<Option<Vec<u8>>, ClientError> {
+        Client::read(self, name)
+    }
 }
 
 impl Client {
-    /// Tries the layouts that DLU's master accepts, in its order, and then any `res` that has `brickprimitives`.
+    /// Tries the layouts that DLU's master accepts, in its order, and then any `res` that has
+    /// `brickprimitives`.
     pub fn open(location: &Path) -> Result<Self, ClientError> {
-        fs::read_dir(location).map_err(|error| unreadable(location, &error))?;
-        let mut client = Self {
-            res: PathBuf::new(),
-            packs: None,
-            listings: Mutex::default(),
-        };
-        let find = |name: &str| client.find(location, name).ok().flatten();
-        let loose = |prefix: &str| {
-            ["cdclient.fdb", "CDServer.sqlite", "brickprimitives"]
-                .iter()
-                .any(|name| find(&format!("{prefix}{name}")).is_some())
-        };
-        let (res, root) = if find("client/res").is_some() && find("versions").is_some() {
-            (find("client/res"), Some(location.to_owned()))
-        } else if find("res/pack").is_some() {
-            (find("res"), Some(location.join("..")))
-        } else if find("pack").is_some() {
-            (Some(location.to_owned()), Some(location.join("../..")))
-        } else {
-            (
-                ["res/", "", "client/res/"]
-                    .into_iter()
-                    .find(|prefix| loose(prefix))
-                    .and_then(find),
-                None,
-            )
-        };
-        client.res = res.ok_or_else(|| {
-            ClientError::Unreadable(format!(
-                "{} is not a LEGO Universe client: tried client/ with versions/, res/pack, pack, and \
-                 cdclient.fdb, CDServer.sqlite or brickprimitives in res/ and in the folder itself",
+        fs::read_dir(location).map_err(|error| unreadable(location, error))?;
+        let finder = Finder::default();
+        let Some(layout) = layout::recognise(&finder, location) else {
+            return Err(ClientError::Unreadable(format!(
+                "{} is not a LEGO Universe client: tried client/ with versions/, res/pack, pack, \
+                 and cdclient.fdb, CDServer.sqlite or brickprimitives in res/ and in the folder \
+                 itself",
                 location.display()
-            ))
-        })?;
-        if let Some(root) = root {
-            client.open_packs(root)?;
+            )));
+        };
+        let mut client = Self {
+            res: layout.res,
+            packs: None,
+            finder,
+        };
+        if let Some(root) = layout.packed_root {
+            client.packs = client.open_packs(root)?;
         }
         Ok(client)
     }
 
-    fn open_packs(&mut self, root: PathBuf) -> Result<(), ClientError> {
-        match self.find(&root, "versions/primary.pki")? {
-            Some(path) => {
-                let index = pack::Index::read(&read_whole(&path)?)
-                    .map_err(|error| unreadable(&path, &error))?;
-                self.packs = Some((root, index));
-            }
+    fn open_packs(&self, root: PathBuf) -> Result<Option<Packs>, ClientError> {
+        let Some(path) = self.finder.find(&root, PACK_INDEX)? else {
             // An unpacked client often keeps its pack folder.
-            None if self.has_bricks() => {}
-            None => {
-                return Err(unreadable(
-                    &root.join("versions/primary.pki"),
-                    &"a packed client needs this index beside its client folder",
-                ));
+            if self.has_bricks() {
+                return Ok(None);
             }
-        }
-        Ok(())
+            let reason = "a packed client needs this index beside its client folder";
+            return Err(unreadable(&root.join(PACK_INDEX), reason));
+        };
+        let bytes = read_whole(&path).map_err(|error| unreadable(&path, error))?;
+        let index = pack::Index::read(&bytes).map_err(|error| unreadable(&path, error))?;
+        Ok(Some(Packs { root, index }))
     }
 
     pub fn res(&self) -> &Path {
@@ -92,127 +96,91 @@ impl Client {
         self.packs.is_some()
     }
 
-    /// Whether there is brick geometry at all. Looks at the disk afresh, so that a folder that went away is noticed.
+    /// Whether there is brick geometry at all. This looks at the disk afresh, so that a folder that
+    /// went away is noticed.
     pub fn has_bricks(&self) -> bool {
-        let loose = self
-            .loose_path("brickprimitives/lod0")
-            .and_then(|folder| fs::read_dir(folder).ok()?.next())
-            .is_some();
-        // Packs cannot be listed, but every client has the brick database, and it describes the geometry beside it.
-        let packed = |name: &str| {
-            self.pack_of(name).is_some_and(|(root, pack, _)| {
-                self.find(root, pack)
-                    .is_ok_and(|path| path.is_some_and(|path| path.exists()))
-            })
+        if let Some(folder) = self.loose_path("brickprimitives/lod0")
+            && let Ok(mut entries) = fs::read_dir(folder)
+            && entries.next().is_some()
+        {
+            return true;
+        }
+        // Packs cannot be listed, but every client has the brick database, and it describes the
+        // geometry beside it.
+        self.has_pack_for("brickprimitives/lod0/3001.g") || self.has_pack_for("brickdb.zip")
+    }
+
+    fn has_pack_for(&self, name: &str) -> bool {
+        let Some(file) = self.packed_file(name) else {
+            return false;
         };
-        loose || packed("brickprimitives/lod0/3001.g") || packed("brickdb.zip")
+        matches!(self.finder.find(file.root, file.pack), Ok(Some(path)) if path.exists())
     }
 
     /// The loose file of that name under `res`.
     pub fn loose_path(&self, name: &str) -> Option<PathBuf> {
-        self.find(&self.res, name).ok().flatten()
+        self.finder.find(&self.res, name).ok().flatten()
     }
 
-    /// The file of that name under `res`, in any letter case and with either slash. A loose file wins.
+    /// The file of that name under `res`, in any letter case and with either slash. A loose file
+    /// wins over a packed one.
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>, ClientError> {
-        if let Some(path) = self.find(&self.res, name)?.filter(|path| !path.is_dir()) {
-            return read_whole(&path).map(Some);
+        if let Some(path) = self.finder.find(&self.res, name)?
+            && !path.is_dir()
+        {
+            let content = read_whole(&path).map_err(|error| unreadable(&path, error))?;
+            return Ok(Some(content));
         }
-        let Some((root, pack, key)) = self.pack_of(name) else {
-            return Ok(None);
-        };
-        let problem = |problem: String| ClientError::Pack {
+        match self.packed_file(name) {
+            Some(file) => self.read_packed(name, &file).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    fn packed_file(&self, name: &str) -> Option<PackedFile<'_>> {
+        let packs = self.packs.as_ref()?;
+        let path = finder::components(name)?.join("/");
+        let key = pack::name_key(&format!("client/res/{path}"));
+        let pack = packs.index.pack_of(key)?;
+        Some(PackedFile {
+            root: &packs.root,
+            pack,
+            key,
+        })
+    }
+
+    fn read_packed(&self, name: &str, file: &PackedFile) -> Result<Vec<u8>, ClientError> {
+        let bad_pack = |problem: &str| ClientError::Pack {
             name: name.into(),
-            pack: pack.into(),
-            problem,
+            pack: file.pack.into(),
+            problem: problem.into(),
         };
-        let path = self
-            .find(root, pack)?
-            .ok_or_else(|| problem("is missing".into()))?;
-        match File::open(&path).and_then(|mut file| pack::read_file(&mut file, key)) {
-            Ok(None) => Err(problem("does not hold it".into())),
-            Ok(content) => Ok(content),
+        let Some(path) = self.finder.find(file.root, file.pack)? else {
+            return Err(bad_pack("is missing"));
+        };
+        let mut pack = File::open(&path).map_err(|error| unreadable(&path, error))?;
+        match pack::read_file(&mut pack, file.key) {
+            Ok(Some(content)) => Ok(content),
+            Ok(None) => Err(bad_pack("does not hold it")),
             Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                Err(problem(format!("is damaged ({error})")))
+                Err(bad_pack(&format!("is damaged ({error})")))
             }
-            Err(error) => Err(unreadable(&path, &error)),
+            Err(error) => Err(unreadable(&path, error)),
         }
-    }
-
-    fn pack_of(&self, name: &str) -> Option<(&Path, &str, u32)> {
-        let (root, index) = self.packs.as_ref()?;
-        let key = pack::name_key(&format!("client/res/{}", components(name)?.join("/")));
-        Some((root, index.pack_of(key)?, key))
-    }
-
-    /// Each step takes a name out of the folder's own listing, so no name leads outside `base`.
-    fn find(&self, base: &Path, name: &str) -> Result<Option<PathBuf>, ClientError> {
-        let Some(components) = components(name) else {
-            return Ok(None);
-        };
-        let mut path = base.to_owned();
-        for component in components {
-            let listing = self.listing(&path)?;
-            let Some(entry) = listing.get(&component.to_lowercase()) else {
-                return Ok(None);
-            };
-            path.push(entry);
-        }
-        Ok(Some(path))
-    }
-
-    fn listing(&self, folder: &Path) -> Result<Listing, ClientError> {
-        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = listings.get(folder) {
-            return Ok(known.clone());
-        }
-        let names = fs::read_dir(folder)
-            .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
-        let mut names: Vec<OsString> = match names {
-            Err(error) if error.kind() == io::ErrorKind::NotADirectory => Vec::new(),
-            other => other.map_err(|error| unreadable(folder, &error))?,
-        };
-        // Where names differ only in case, the same one must win every time.
-        names.sort_unstable();
-        let listing: Listing = Arc::new(
-            names
-                .into_iter()
-                .map(|name| (name.to_string_lossy().to_lowercase(), name))
-                .collect(),
-        );
-        listings.insert(folder.to_owned(), listing.clone());
-        Ok(listing)
     }
 }
 
-/// `None` if the name climbs above where it starts.
-fn components(name: &str) -> Option<Vec<&str>> {
-    let mut components = Vec::new();
-    for component in name.split(['/', '\\']).map(str::trim) {
-        match component {
-            "" | "." => {}
-            ".." => drop(components.pop()?),
-            _ => components.push(component),
-        }
+fn read_whole(path: &Path) -> io::Result<Vec<u8>> {
+    let mut file = File::open(path)?;
+    if file.metadata()?.len() > pack::MAX_FILE_BYTES as u64 {
+        let limit = pack::MAX_FILE_BYTES >> 20;
+        return Err(io::Error::other(format!("it is larger than {limit} MiB")));
     }
-    Some(components)
+    let mut content = Vec::new();
+    file.read_to_end(&mut content)?;
+    Ok(content)
 }
 
-fn read_whole(path: &Path) -> Result<Vec<u8>, ClientError> {
-    let read = || {
-        let mut file = File::open(path)?;
-        if file.metadata()?.len() > pack::MAX_FILE_BYTES as u64 {
-            return Err(io::Error::other(format!(
-                "it is larger than {} MiB",
-                pack::MAX_FILE_BYTES >> 20
-            )));
-        }
-        let mut content = Vec::new();
-        file.read_to_end(&mut content).map(|_| content)
-    };
-    read().map_err(|error| unreadable(path, &error))
-}
-
-fn unreadable(path: &Path, reason: &dyn std::fmt::Display) -> ClientError {
+fn unreadable(path: &Path, reason: impl Display) -> ClientError {
     ClientError::Unreadable(format!("cannot read {}: {reason}", path.display()))
 }
