@@ -1,4 +1,6 @@
-//! What the client's database says about modules, whether it was read from SQLite or from `cdclient.fdb`.
+//! What the client's database says about modules, whether read from SQLite or `cdclient.fdb`.
+
+use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
@@ -22,48 +24,12 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    /// Any value may be null, and the columns' declared types mean nothing.
-    pub fn new([registry, modules, mut builds, renders]: [Vec<Row>; 4]) -> Self {
-        let by_id = |rows: Vec<Row>| -> FxHashMap<i64, Row> {
-            rows.into_iter()
-                .rev()
-                .filter_map(|row| Some((number(&row[0])?, row)))
-                .collect()
-        };
-        let (modules, renders) = (by_id(modules), by_id(renders));
-        let components = |kind| {
-            registry
-                .iter()
-                .rev()
-                .filter(move |row| number(&row[1]) == Some(kind))
-                .filter_map(|row| Some((number(&row[0])?, number(&row[2])?)))
-        };
-        let render_of_lot: FxHashMap<i64, i64> = components(RENDER_COMPONENT).collect();
-        let module = |(lot, component): (i64, i64)| {
-            let row = modules.get(&component)?;
-            let render_asset = render_of_lot
-                .get(&lot)
-                .and_then(|id| renders.get(id))
-                .map(|row| text(&row[1]))
-                .unwrap_or_default();
-            Some((
-                u32::try_from(lot).ok()?,
-                Module {
-                    part_code: number(&row[1]).unwrap_or(0),
-                    build_type: number(&row[2])?,
-                    xml: text(&row[3]),
-                    render_asset,
-                },
-            ))
-        };
-        // Several rows can share a build type, and the lowest id counts.
-        builds.sort_by_key(|row| std::cmp::Reverse(number(&row[0]).unwrap_or(i64::MAX)));
+    /// Takes the rows of [`CATALOG_TABLES`]. Any value may be null, and the columns' declared types
+    /// mean nothing.
+    pub fn new([registry, modules, builds, renders]: [Vec<Row>; 4]) -> Self {
         Self {
-            modules: components(MODULE_COMPONENT).filter_map(module).collect(),
-            topologies: builds
-                .iter()
-                .filter_map(|row| Some((number(&row[1])?, text(&row[2]))))
-                .collect(),
+            modules: modules_by_lot(&registry, &modules, &renders),
+            topologies: topologies_by_build_type(builds),
         }
     }
 
@@ -83,14 +49,93 @@ impl Catalog {
 
     /// That of the first module known.
     pub fn build_type(&self, lots: &[u32]) -> Option<i64> {
-        lots.iter()
-            .find_map(|&lot| self.module(lot))
-            .map(|module| module.build_type)
+        let module = lots.iter().find_map(|&lot| self.module(lot))?;
+        Some(module.build_type)
     }
 
     pub fn topology_xml(&self, build_type: i64) -> Option<&str> {
         self.topologies.get(&build_type).map(String::as_str)
     }
+}
+
+/// Where rows repeat an id or a LOT, the first usable one counts.
+fn modules_by_lot(registry: &[Row], modules: &[Row], renders: &[Row]) -> FxHashMap<u32, Module> {
+    let module_rows = by_id(modules);
+    let render_rows = by_id(renders);
+    let mut render_of_lot = FxHashMap::default();
+    for Component { lot, id } in components(registry, RENDER_COMPONENT) {
+        render_of_lot.entry(lot).or_insert(id);
+    }
+    let mut modules = FxHashMap::default();
+    for Component { lot, id } in components(registry, MODULE_COMPONENT) {
+        let Some([_, part_code, build_type, xml, ..]) = module_rows.get(&id) else {
+            continue;
+        };
+        let Some(build_type) = number(build_type) else {
+            continue;
+        };
+        let render_row = render_of_lot.get(&lot).and_then(|id| render_rows.get(id));
+        let render_asset = match render_row {
+            Some([_, render_asset, ..]) => text(render_asset),
+            _ => String::new(),
+        };
+        modules.entry(lot).or_insert(Module {
+            part_code: number(part_code).unwrap_or(0),
+            build_type,
+            xml: text(xml),
+            render_asset,
+        });
+    }
+    modules
+}
+
+/// Several rows can share a build type. The lowest id counts, and of equal ids the last.
+fn topologies_by_build_type(mut builds: Vec<Row>) -> FxHashMap<i64, String> {
+    builds.sort_by_key(|row| Reverse(id_of(row).unwrap_or(i64::MAX)));
+    let mut topologies = FxHashMap::default();
+    for row in &builds {
+        if let [_, build_type, xml, ..] = row.as_slice()
+            && let Some(build_type) = number(build_type)
+        {
+            topologies.insert(build_type, text(xml));
+        }
+    }
+    topologies
+}
+
+/// A row of the registry: an object has the component of this id.
+struct Component {
+    lot: u32,
+    id: i64,
+}
+
+fn components(registry: &[Row], wanted_kind: i64) -> impl Iterator<Item = Component> {
+    registry.iter().filter_map(move |row| {
+        let [lot, kind, id, ..] = row.as_slice() else {
+            return None;
+        };
+        if number(kind) != Some(wanted_kind) {
+            return None;
+        }
+        Some(Component {
+            lot: number(lot)?.try_into().ok()?,
+            id: number(id)?,
+        })
+    })
+}
+
+fn by_id(rows: &[Row]) -> FxHashMap<i64, &[Value]> {
+    let mut by_id = FxHashMap::default();
+    for row in rows {
+        if let Some(id) = id_of(row) {
+            by_id.entry(id).or_insert(row.as_slice());
+        }
+    }
+    by_id
+}
+
+fn id_of(row: &Row) -> Option<i64> {
+    number(row.first()?)
 }
 
 fn number(value: &Value) -> Option<i64> {
@@ -102,9 +147,8 @@ fn number(value: &Value) -> Option<i64> {
 }
 
 fn text(value: &Value) -> String {
-    if let Value::Text(text) = value {
-        text.clone()
-    } else {
-        String::new()
+    match value {
+        Value::Text(text) => text.clone(),
+        Value::Integer(_) | Value::Null => String::new(),
     }
 }

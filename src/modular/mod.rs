@@ -4,10 +4,12 @@ mod assemble;
 mod catalog;
 mod combination;
 mod description;
+mod loader;
 mod pose;
 
-pub use crate::client::database::CATALOG_TABLES;
 pub use assemble::{Assembled, assemble};
 pub use catalog::Catalog;
 pub use combination::Combination;
 pub use pose::subject;
+
+pub use crate::client::database::CATALOG_TABLES;
