@@ -1,5 +1,7 @@
-//! The core's parsers, each with a good sample. The property tests and the fuzz target share this list.
+//! The core's parsers, each with a good sample. The property tests and the fuzz target share this
+//! list.
 
+use std::hint::black_box;
 use std::io::Cursor;
 use std::sync::LazyLock;
 
@@ -7,152 +9,193 @@ use glam::{Vec2, Vec3};
 use image::RgbaImage;
 use ugc_core::bricks::Design;
 use ugc_core::fixtures::{self, models::Builder};
+use ugc_core::formats::brickdb::{self, BrickDatabase};
 use ugc_core::formats::checksum::Checksum;
-use ugc_core::formats::{brickdb, dds, deflate, fdb, geometry, glb, lxfml, nif, pack, sd0};
+use ugc_core::formats::{dds, deflate, fdb, geometry, glb, lxfml, nif, pack, sd0, text};
 use ugc_core::geometry::{Placement, Shape};
 use ugc_core::icon::{self, Subject};
 use ugc_core::modular::{Catalog, Combination};
 use ugc_core::settings::IconSettings;
 use ugc_core::supervisor::Threads;
 
-const LIMIT: usize = 1 << 20;
+const MAX_INFLATED_BYTES: usize = 1 << 20;
 const PACKED_NAME: &str = "client/res/a.txt";
-const VERSION_4: &str = r#"<LXFML><Scene><Model><Group angle="90" ay="1" tx="1"><Part designID="3001" materialID="21" angle="9" az="1"><SubMaterial surfaceID="1" materialID="1"/></Part></Group></Model></Scene></LXFML>"#;
-const PRIMITIVE: &str = r#"<LEGOPrimitive><Annotations><Annotation aliases="1;2"/></Annotations><Flex><Bone angle="9" ay="1"/></Flex><Collision><Box sX="1" sY="1" sZ="1"/><Sphere radius="1"/></Collision></LEGOPrimitive>"#;
+const VERSION_4: &str = r#"<LXFML><Scene><Model><Group angle="90" ay="1" tx="1">
+    <Part designID="3001" materialID="21" angle="9" az="1">
+        <SubMaterial surfaceID="1" materialID="1"/>
+    </Part>
+</Group></Model></Scene></LXFML>"#;
+const PRIMITIVE: &str = r#"<LEGOPrimitive>
+    <Annotations><Annotation aliases="1;2"/></Annotations>
+    <Flex><Bone angle="9" ay="1"/></Flex>
+    <Collision><Box sX="1" sY="1" sZ="1"/><Sphere radius="1"/></Collision>
+</LEGOPrimitive>"#;
+const MATERIALS: &str = r#"<Materials>
+    <Material MatID="1" Red="9" MaterialType="glitter"/>
+</Materials>"#;
 
 pub struct Parser {
     pub name: &'static str,
     pub sample: Vec<u8>,
     /// How many of the sample's prefixes are whole files themselves.
     pub whole_prefixes: usize,
-    /// Also puts what was read to use, since a parser's job is to let nothing through that breaks its callers.
+    /// This also puts what was read to use, since a parser must let nothing through that breaks its
+    /// callers.
     pub accepts: fn(&[u8]) -> bool,
 }
 
+impl Parser {
+    fn new(name: &'static str, sample: impl Into<Vec<u8>>, accepts: fn(&[u8]) -> bool) -> Self {
+        Self {
+            name,
+            sample: sample.into(),
+            whole_prefixes: 0,
+            accepts,
+        }
+    }
+
+    fn with_whole_prefixes(mut self, count: usize) -> Self {
+        self.whole_prefixes = count;
+        self
+    }
+}
+
+/// The fuzz target picks a parser by its position here, so new ones go last.
 pub static PARSERS: LazyLock<Vec<Parser>> = LazyLock::new(|| {
-    let parser = |name, sample, whole_prefixes, accepts| Parser {
-        name,
-        sample,
-        whole_prefixes,
-        accepts,
-    };
-    let model = lxfml::write(
-        &Builder::default()
-            .put(fixtures::Kind::Brick, [2, 2], [0; 3], 21)
-            .model,
-    )
-    .into_bytes();
-    let reads_model: fn(&[u8]) -> bool =
-        |bytes| lxfml::read(bytes, LIMIT).is_ok_and(|model| !model.parts.is_empty());
+    let model = one_brick();
+    let lxf = fixtures::zip(&vec![("A.LXFML".into(), model.clone())]);
     let entries = [pack::Entry {
         path: PACKED_NAME.into(),
         content: b"abc",
         compressed: true,
     }];
-    let database = fixtures::client_files()
-        .into_iter()
-        .find(|(name, _)| name == "cdclient.fdb")
-        .expect("the built-in client has one")
-        .1;
-    let materials =
-        br#"<Materials><Material MatID="1" Red="9" MaterialType="glitter"/></Materials>"#;
+    let index = pack::write_index(&[("a.pk", &entries)]);
+    let checksum = Checksum::of(b"abc").to_xml();
     vec![
-        parser("lxfml-5", model.clone(), 1, reads_model),
-        parser("lxfml-4", VERSION_4.into(), 0, reads_model),
-        parser("sd0", sd0::write(&model), 0, reads_model),
-        parser(
-            "lxf",
-            fixtures::zip(&vec![("A.LXFML".into(), model.clone())]),
-            2,
-            reads_model,
+        Parser::new("lxfml-5", model.clone(), accepts_model).with_whole_prefixes(1),
+        Parser::new("lxfml-4", VERSION_4, accepts_model),
+        Parser::new("sd0", sd0::write(&model), accepts_model),
+        Parser::new("lxf", lxf, accepts_model).with_whole_prefixes(2),
+        Parser::new("gzip", deflate::gzip_now(&model).bytes, accepts_gzip),
+        Parser::new(
+            "geometry",
+            geometry::write(&flex_surface()),
+            accepts_geometry,
         ),
-        parser("gzip", deflate::gzip_now(&model).bytes, 0, |bytes| {
-            deflate::gunzip(bytes, LIMIT).is_ok()
-        }),
-        parser("geometry", geometry::write(&flex_surface()), 0, |bytes| {
-            let prepare = |design: Design| {
-                design
-                    .simplified(0.05)
-                    .bent(&[Placement::IDENTITY])
-                    .map(|bent| bent.traceable().outline_points.len())
-            };
-            geometry::read(bytes)
-                .map(|surface| prepare(Design::new(vec![surface])))
-                .is_ok()
-        }),
-        parser("primitive", PRIMITIVE.into(), 0, |bytes| {
-            brickdb::read_primitive(bytes).is_ok()
-        }),
-        parser("materials", materials.into(), 0, |bytes| {
-            brickdb::read_materials(bytes).is_ok()
-        }),
-        parser(
-            "brickdb",
-            fixtures::zip(&vec![
-                ("Materials.xml".into(), materials.into()),
-                ("Primitives/1.xml".into(), PRIMITIVE.into()),
-            ]),
-            2,
-            |bytes| {
-                brickdb::BrickDatabase::open(bytes.to_vec()).is_ok_and(|found| {
-                    found.materials().is_ok()
-                        & found.primitive(1).is_ok()
-                        & !found.aliases().is_empty()
-                })
-            },
-        ),
-        parser("nif", textured_nif(), 0, |bytes| {
-            let Ok(scene) = nif::read(bytes, 0) else {
-                return false;
-            };
-            glb::write(&scene);
-            icon::draw(
-                &Subject::of_stored_model(&scene),
-                &IconSettings {
-                    icon_size: 8,
-                    ..IconSettings::default()
-                },
-                &Threads::new(1),
-            )
-            .is_ok()
-        }),
-        parser("dds", dds::write(&RgbaImage::new(6, 6)), 0, |bytes| {
-            dds::read(bytes).is_ok()
-        }),
-        parser("pack", pack::write_pack(&entries), 0, |bytes| {
-            pack::read_file(&mut Cursor::new(bytes), pack::name_key(PACKED_NAME))
-                .is_ok_and(|file| file.is_some())
-        }),
-        parser(
-            "pack-index",
-            pack::write_index(&[("a.pk", &entries)]),
-            0,
-            |bytes| {
-                pack::Index::read(bytes)
-                    .is_ok_and(|index| index.pack_of(pack::name_key(PACKED_NAME)).is_some())
-            },
-        ),
-        parser("fdb", database, 0, |bytes| {
-            Catalog::from_fdb(bytes).is_ok()
-                & fdb::select(bytes, "RenderComponent", &["id"]).is_ok()
-        }),
-        parser(
-            "checksum",
-            Checksum::of(b"abc").to_xml().into_bytes(),
-            12,
-            |bytes| Checksum::from_xml(bytes).is_ok(),
-        ),
-        parser("modules", b"1:4713+1:4714".into(), 12, |bytes| {
-            Combination::parse(&String::from_utf8_lossy(bytes)).is_ok_and(|found| found.id() > 0)
-        }),
+        Parser::new("primitive", PRIMITIVE, accepts_primitive),
+        Parser::new("materials", MATERIALS, accepts_materials),
+        Parser::new("brickdb", brick_database(), accepts_brickdb).with_whole_prefixes(2),
+        Parser::new("nif", textured_nif(), accepts_nif),
+        Parser::new("dds", dds::write(&RgbaImage::new(6, 6)), accepts_dds),
+        Parser::new("pack", pack::write_pack(&entries), accepts_pack),
+        Parser::new("pack-index", index, accepts_pack_index),
+        Parser::new("fdb", client_database(), accepts_fdb),
+        Parser::new("checksum", checksum, accepts_checksum).with_whole_prefixes(12),
+        Parser::new("modules", "1:4713+1:4714", accepts_modules).with_whole_prefixes(12),
     ]
 });
 
+fn accepts_model(bytes: &[u8]) -> bool {
+    lxfml::read(bytes, MAX_INFLATED_BYTES).is_ok_and(|model| !model.parts.is_empty())
+}
+
+fn accepts_gzip(bytes: &[u8]) -> bool {
+    deflate::gunzip(bytes, MAX_INFLATED_BYTES).is_ok()
+}
+
+fn accepts_geometry(bytes: &[u8]) -> bool {
+    let Ok(surface) = geometry::read(bytes) else {
+        return false;
+    };
+    let design = Design::new(vec![surface]).simplified(0.05);
+    if let Some(bent) = design.bent(&[Placement::IDENTITY]) {
+        black_box(bent.traceable());
+    }
+    true
+}
+
+fn accepts_primitive(bytes: &[u8]) -> bool {
+    brickdb::read_primitive(bytes).is_ok()
+}
+
+fn accepts_materials(bytes: &[u8]) -> bool {
+    brickdb::read_materials(bytes).is_ok()
+}
+
+fn accepts_brickdb(bytes: &[u8]) -> bool {
+    let Ok(database) = BrickDatabase::open(bytes.to_vec()) else {
+        return false;
+    };
+    let materials = database.materials();
+    let primitive = database.primitive(1);
+    let aliases = database.aliases();
+    materials.is_ok() && primitive.is_ok() && !aliases.is_empty()
+}
+
+fn accepts_nif(bytes: &[u8]) -> bool {
+    let Ok(scene) = nif::read(bytes, 0) else {
+        return false;
+    };
+    black_box(glb::write(&scene));
+    let tiny = IconSettings {
+        icon_size: 8,
+        ..IconSettings::default()
+    };
+    icon::draw(&Subject::of_stored_model(&scene), &tiny, &Threads::new(1)).is_ok()
+}
+
+fn accepts_dds(bytes: &[u8]) -> bool {
+    dds::read(bytes).is_ok()
+}
+
+fn accepts_pack(bytes: &[u8]) -> bool {
+    let file = pack::read_file(&mut Cursor::new(bytes), pack::name_key(PACKED_NAME));
+    matches!(file, Ok(Some(_)))
+}
+
+fn accepts_pack_index(bytes: &[u8]) -> bool {
+    let key = pack::name_key(PACKED_NAME);
+    pack::Index::read(bytes).is_ok_and(|index| index.pack_of(key).is_some())
+}
+
+fn accepts_fdb(bytes: &[u8]) -> bool {
+    let catalog = Catalog::from_fdb(bytes);
+    let last_table = fdb::select(bytes, "RenderComponent", &["id"]);
+    catalog.is_ok() && last_table.is_ok()
+}
+
+fn accepts_checksum(bytes: &[u8]) -> bool {
+    Checksum::from_xml(bytes).is_ok()
+}
+
+fn accepts_modules(bytes: &[u8]) -> bool {
+    Combination::parse(&text::decode(bytes)).is_ok_and(|combination| combination.id() > 0)
+}
+
+fn one_brick() -> Vec<u8> {
+    let mut builder = Builder::default();
+    builder.put(fixtures::Kind::Brick, [2, 2], [0; 3], 21);
+    lxfml::write(&builder.model).into_bytes()
+}
+
+fn brick_database() -> Vec<u8> {
+    fixtures::zip(&vec![
+        ("Materials.xml".into(), MATERIALS.into()),
+        ("Primitives/1.xml".into(), PRIMITIVE.into()),
+    ])
+}
+
+fn client_database() -> Vec<u8> {
+    let mut files = fixtures::client_files().into_iter();
+    let file = files.find(|(name, _)| name == "cdclient.fdb");
+    let (_, content) = file.expect("the built-in client has a database");
+    content
+}
+
 fn flex_surface() -> geometry::Surface {
-    let positions = vec![Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z];
     geometry::Surface {
+        positions: vec![Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z],
         normals: vec![Vec3::Y; 4],
-        positions,
         triangles: vec![[0, 1, 2], [0, 3, 1]],
         weights: vec![vec![(0, 1.0)]; 4],
     }

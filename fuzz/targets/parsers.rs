@@ -1,27 +1,34 @@
-//! Every parser of the core. The first byte picks one; `UGC_FUZZ_SEEDS=<folder>` first writes a sample of each there.
+//! Every parser of the core. The input's first byte picks one.
+//!
+//! With `UGC_FUZZ_SEEDS=<folder>`, a sample for each parser is first written to that folder.
 #![no_main]
 
 #[path = "../core_parsers.rs"]
 #[expect(dead_code, reason = "some fields are for the property tests")]
 mod listed;
 
+use std::path::Path;
+use std::{env, fs};
+
 use listed::PARSERS;
 
-fn write_seeds() {
-    let Some(folder) = std::env::var_os("UGC_FUZZ_SEEDS") else {
+libfuzzer_sys::fuzz_target!(init: write_seeds(), |input: &[u8]| parse(input));
+
+fn parse(input: &[u8]) {
+    let Some((&choice, bytes)) = input.split_first() else {
         return;
     };
-    for (index, parser) in (0..).zip(PARSERS.iter()) {
-        std::fs::write(
-            std::path::Path::new(&folder).join(parser.name),
-            [&[index], &parser.sample[..]].concat(),
-        )
-        .unwrap();
-    }
+    let parser = &PARSERS[usize::from(choice) % PARSERS.len()];
+    (parser.accepts)(bytes);
 }
 
-libfuzzer_sys::fuzz_target!(init: write_seeds(), |input: &[u8]| {
-    if let Some((choice, bytes)) = input.split_first() {
-        (PARSERS[usize::from(*choice) % PARSERS.len()].accepts)(bytes);
+fn write_seeds() {
+    let Some(folder) = env::var_os("UGC_FUZZ_SEEDS") else {
+        return;
+    };
+    for (choice, parser) in (0..).zip(PARSERS.iter()) {
+        let mut seed = vec![choice];
+        seed.extend(&parser.sample);
+        fs::write(Path::new(&folder).join(parser.name), seed).unwrap();
     }
-});
+}

@@ -1,3 +1,5 @@
+//! What the tests share: a client to make models with, and ways to look at the result.
+
 use std::path::Path;
 
 use glam::Vec3;
@@ -13,8 +15,12 @@ use ugc_core::rays::{Ray, Scene, TriangleTree};
 use ugc_core::settings::{MakeSettings, Section, Verdict};
 use ugc_core::supervisor::Threads;
 
+/// How far [`depths`] looks.
+const HORIZON: f32 = 1000.0;
+
 pub struct Bench {
     pub library: Library,
+    /// Kept so that the client's files last as long as the library.
     _folder: Option<TempDir>,
 }
 
@@ -25,8 +31,9 @@ impl Bench {
 
     /// The built-in client, changed.
     pub fn with(change: impl FnOnce(&mut Files)) -> Self {
-        let (folder, mut files) = (TempDir::new().unwrap(), fixtures::client_files());
+        let mut files = fixtures::client_files();
         change(&mut files);
+        let folder = TempDir::new().unwrap();
         fixtures::write_files(folder.path(), &files).unwrap();
         Self {
             library: Library::new(Client::open(folder.path()).unwrap()),
@@ -41,46 +48,40 @@ impl Bench {
         }
     }
 
+    /// `changes` are as for [`settings`].
     pub fn try_make(&self, source: &[u8], changes: &str) -> Result<ModelFiles, MakeError> {
-        make::model(
-            &self.library,
-            source,
-            1,
-            &settings(changes),
-            &Threads::new(1),
-        )
+        let model_id = 1;
+        let settings = settings(changes);
+        make::model(&self.library, source, model_id, &settings, &Threads::new(1))
     }
 
     pub fn make(&self, model: &Model, changes: &str) -> ModelFiles {
-        self.try_make(lxfml::write(model).as_bytes(), changes)
-            .unwrap()
+        let source = lxfml::write(model);
+        self.try_make(source.as_bytes(), changes).unwrap()
     }
 
+    /// The nearest level of the model's NIF, read back.
     pub fn scene(&self, model: &Model, changes: &str) -> nif::Scene {
-        nif::read(&inflate(&self.make(model, changes).nif.gzip), 0).unwrap()
+        let files = self.make(model, changes);
+        nif::read(&inflate(&files.nif.gzip), 0).unwrap()
     }
 }
 
-/// From `key=value` pairs with spaces between.
+/// The defaults, changed by `key=value` pairs with spaces between.
 pub fn settings(changes: &str) -> MakeSettings {
     let mut all = MakeSettings::default();
-    for (key, value) in changes
-        .split_whitespace()
-        .map(|change| change.split_once('=').unwrap())
-    {
+    for change in changes.split_whitespace() {
+        let (key, value) = change.split_once('=').unwrap();
         let sections: [&mut dyn Section; 4] = [
             &mut all.model,
             &mut all.finishes,
             &mut all.icon,
             &mut all.limits,
         ];
-        assert_eq!(
-            sections
-                .into_iter()
-                .find_map(|section| section.set(key, value)),
-            Some(Verdict::Accepted),
-            "{key}"
-        );
+        let verdict = sections
+            .into_iter()
+            .find_map(|section| section.set(key, value));
+        assert_eq!(verdict, Some(Verdict::Accepted), "{key}");
     }
     all
 }
@@ -98,25 +99,22 @@ pub fn bricks(places: &[([i32; 3], u32)]) -> Model {
     builder.model
 }
 
+/// `None` removes the file.
 pub fn replace(files: &mut Files, name: &str, content: Option<Vec<u8>>) {
     files.retain(|(known, _)| known != name);
-    files.extend(content.map(|content| (name.to_owned(), content)));
+    if let Some(content) = content {
+        files.push((name.to_owned(), content));
+    }
 }
 
 pub fn opaque_triangles(scene: &nif::Scene) -> Vec<[Vec3; 3]> {
-    let shapes = scene
-        .meshes
-        .iter()
-        .filter(|mesh| !mesh.transparent)
-        .map(|mesh| &mesh.shape);
-    shapes
-        .flat_map(|shape| {
-            shape
-                .triangles
-                .iter()
-                .map(|corners| corners.map(|vertex| shape.positions[usize::from(vertex)]))
-        })
-        .collect()
+    let mut triangles = Vec::new();
+    for mesh in scene.meshes.iter().filter(|mesh| !mesh.transparent) {
+        for corners in &mesh.shape.triangles {
+            triangles.push(corners.map(|vertex| mesh.shape.positions[usize::from(vertex)]));
+        }
+    }
+    triangles
 }
 
 pub fn area(triangles: &[[Vec3; 3]]) -> f32 {
@@ -130,19 +128,18 @@ pub fn area(triangles: &[[Vec3; 3]]) -> f32 {
 pub fn depths(triangles: &[[Vec3; 3]], eye: Vec3, directions: &[Vec3]) -> Vec<f32> {
     let tree = TriangleTree::new(triangles);
     let scene = Scene::new([(&tree, Placement::IDENTITY)].into_iter());
-    let depth = |direction: &Vec3| {
-        let mut nearest = 1000.0;
-        while let Some(hit) = scene.any_hit(
-            &Ray {
-                anchor: eye,
-                offset: Vec3::ZERO,
-                direction: *direction,
-            },
-            nearest,
-        ) {
+    let mut depths = Vec::new();
+    for &direction in directions {
+        let ray = Ray {
+            anchor: eye,
+            offset: Vec3::ZERO,
+            direction,
+        };
+        let mut nearest = HORIZON;
+        while let Some(hit) = scene.any_hit(&ray, nearest) {
             nearest = hit.distance;
         }
-        nearest
-    };
-    directions.iter().map(depth).collect()
+        depths.push(nearest);
+    }
+    depths
 }
