@@ -163,6 +163,39 @@ fn habits_from_other_programs_settings_are_pointed_out() {
     assert!(errors.contains("rename it to ugcconfig.ini"), "{errors}");
 }
 
+/// A comment with a Windows-1252 apostrophe, pasted into a UTF-8 file, must not turn the other
+/// lines' letters into two each.
+#[test]
+fn a_byte_that_is_not_utf_8_spoils_only_itself() {
+    let mut bytes = b"# the operator\x92s folder\n".to_vec();
+    bytes.extend("ugc_output_dir=ugc-größe\n".as_bytes());
+    let entries = ini::parse(&bytes).unwrap();
+    assert_eq!(entries[0].value, "ugc-größe");
+    assert_eq!(entries[0].description, "the operator\u{fffd}s folder");
+
+    let site = Site::sqlite();
+    bytes.extend(fs::read(site.path("ugcconfig.ini")).unwrap());
+    site.write("ugcconfig.ini", bytes);
+    site.start().stop(&[]);
+    assert!(site.path("ugc-größe").is_dir());
+}
+
+#[test]
+fn the_doctor_begins_each_line_with_its_key_once() {
+    let site = Site::sqlite();
+    site.configure("client_location=nowhere sqlite_database_path=missing.sqlite ugc=1");
+    let report = site.run(&["doctor"]).output;
+    for beginning in [
+        "ERROR   client_location = \"nowhere\": ",
+        "ERROR   sqlite_database_path: there is no file ",
+        // That this message happens to begin with the key's letters does not name the key.
+        "warning ugc: ugcconfig.ini:3: unknown key \"ugc\"",
+    ] {
+        let has_line = report.lines().any(|line| line.starts_with(beginning));
+        assert!(has_line, "{beginning}: {report}");
+    }
+}
+
 #[test]
 fn old_logs_are_pruned_oldest_first() {
     let site = Site::sqlite();
