@@ -181,6 +181,16 @@ fn a_byte_that_is_not_utf_8_spoils_only_itself() {
 }
 
 #[test]
+fn nuls_are_padding_at_the_end_of_a_file_and_a_sign_of_binary_data_before_it() {
+    let entries = ini::parse(b"port=1\0\0").unwrap();
+    assert_eq!(entries[0].value, "1");
+    assert_eq!(ini::parse(b"port=1\0\nnet_port=2"), None);
+
+    let boot_cfg = b"UGCSERVERIP=0:localhost,\nUGCSERVERPORT=1:2008,\nUGCSERVERDIR=0:/ugc,\0\0";
+    assert_eq!(count_errors_as_boot_cfg(boot_cfg), 0);
+}
+
+#[test]
 fn the_doctor_begins_each_line_with_its_key_once() {
     let site = Site::sqlite();
     site.configure("client_location=nowhere sqlite_database_path=missing.sqlite ugc=1");
