@@ -51,11 +51,7 @@ pub fn model(
     settings: &MakeSettings,
     supervisor: &dyn Supervisor,
 ) -> Result<ModelFiles, MakeError> {
-    let job = Job {
-        library,
-        settings,
-        supervisor,
-    };
+    let job = Job::new(library, settings, supervisor);
     let start = Instant::now();
     let mut ms = Timings::default();
 
@@ -104,11 +100,7 @@ pub fn physics(
     settings: &MakeSettings,
     supervisor: &dyn Supervisor,
 ) -> Result<PhysicsFile, MakeError> {
-    let job = Job {
-        library,
-        settings,
-        supervisor,
-    };
+    let job = Job::new(library, settings, supervisor);
     let model = job.read(source)?;
     let nearest = job.assemble(&model, settings.model.lods[0])?;
     Ok(job.physics(&nearest.bricks)?)
@@ -126,11 +118,7 @@ pub fn as_built(
     plain.model.lods = vec![0];
     plain.model.remove_hidden_faces = false;
     plain.model.bake_ao = false;
-    let job = Job {
-        library,
-        settings: &plain,
-        supervisor,
-    };
+    let job = Job::new(library, &plain, supervisor);
 
     let model = job.read(source)?;
     let levels = job.assemble_levels(&model)?;
@@ -154,7 +142,19 @@ struct Job<'a> {
     supervisor: &'a dyn Supervisor,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    fn new(
+        library: &'a Library,
+        settings: &'a MakeSettings,
+        supervisor: &'a dyn Supervisor,
+    ) -> Self {
+        Self {
+            library,
+            settings,
+            supervisor,
+        }
+    }
+
     fn read(&self, source: &[u8]) -> Result<Model, MakeError> {
         let limits = &self.settings.limits;
         let model = lxfml::read(source, limits.max_lxfml_bytes())?;
