@@ -4,7 +4,6 @@
 #![no_main]
 
 #[path = "../core_parsers.rs"]
-#[expect(dead_code, reason = "some fields are for the property tests")]
 mod listed;
 
 use std::path::Path;
