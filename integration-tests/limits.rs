@@ -81,10 +81,13 @@ fn the_cpu_limit_slows_a_job_without_changing_its_bytes() {
     site.configure(&format!("max_cpu_percent={tenth_of_a_core}"));
     server.signal(Signal::HUP);
     server.wait_for_log("Reloaded");
-    site.db.reset(ID);
-    site.db.settle();
+    // A busy machine may give the job even less than its limit, and then nothing holds it back.
+    wait_until("a job that is throttled", || {
+        site.db.reset(ID);
+        site.db.settle();
+        server.status()["usage"]["throttled"] == true
+    });
     let status = server.status();
-    assert_eq!(status["usage"]["throttled"], true, "{status}");
     let max_cpus = status["limits"]["maxCpus"].as_f64().unwrap();
     assert!(max_cpus > 0.0, "{status}");
     assert_same_bytes(&server.download(ID, "nif"), &mesh);

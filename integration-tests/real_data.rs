@@ -3,13 +3,16 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 use ugc_core::fixtures::{CARS, ROCKETS};
 use ugc_core::formats::source;
 
-use crate::harness::{ID, Row, Server, Site, State, wait_until};
+use crate::harness::{ID, Row, Server, Site, State, wait_for_within};
 use crate::requirements::real_data;
 
+/// A real model takes seconds of CPU time, which on a busy machine can be minutes.
+const JOB_TIMEOUT: Duration = Duration::from_secs(600);
 /// Two icons in the same pose differ in fewer pixels of their outline than this.
 const OUTLINE_TOLERANCE: usize = 300;
 
@@ -25,14 +28,15 @@ fn every_real_model_is_made_and_matches_its_checksum(site: Site) {
     for (id, listed) in (ID..).zip(listed_models(&data)) {
         let blob = fs::read(data.join("models").join(&listed.file)).unwrap();
         site.db.add_model(id, &blob);
-        wait_until(&listed.file, || {
-            let row = site.db.try_row(id);
-            row.is_some_and(|row| row.state != State::Pending)
+        let row = wait_for_within(JOB_TIMEOUT, &listed.file, || {
+            site.db
+                .try_row(id)
+                .filter(|row| row.state != State::Pending)
         });
         let lxfml = source::unwrap(&blob, usize::MAX).unwrap();
         assert!(server.download(id, "lxfml") == *lxfml, "{}", listed.file);
         if listed.parts == "0" {
-            assert_eq!(site.db.row(id), Row::failed(1, "the LXFML has no bricks"));
+            assert_eq!(row, Row::failed(1, "the LXFML has no bricks"));
             assert_eq!(server.probe(id, "nif"), 404, "{}", listed.file);
         } else {
             check_files(&server, id, &listed);

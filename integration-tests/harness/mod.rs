@@ -47,8 +47,13 @@ const WAIT_INTERVAL: Duration = Duration::from_millis(25);
 
 /// Looks again and again until something is found.
 #[track_caller]
-pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + WAIT_TIMEOUT;
+pub fn wait_for<T>(what: &str, look: impl FnMut() -> Option<T>) -> T {
+    wait_for_within(WAIT_TIMEOUT, what, look)
+}
+
+#[track_caller]
+pub fn wait_for_within<T>(timeout: Duration, what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + timeout;
     loop {
         if let Some(found) = look() {
             return found;
