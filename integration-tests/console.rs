@@ -9,7 +9,11 @@ use crate::harness::http::{self, Answer, Header, JSON_BODY};
 use crate::harness::{ID, SENTINEL, Site, assert_contains, assert_lacks};
 
 /// It gives a stored file as it is, so the OpenAPI document has no schema for it.
-const FILE_ROUTE: &str = "/api/items/{kind}/{id}/{file}";
+const FILE_ROUTES: [&str; 3] = [
+    "/api/items/{kind}/{id}/{file}",
+    "/api/items/{kind}/{id}/model.glb",
+    "/api/items/{kind}/{id}/model.lxfml",
+];
 
 on_both_engines!(lists_filter_search_and_page);
 fn lists_filter_search_and_page(site: Site) {
@@ -153,7 +157,7 @@ fn with_a_key_every_documented_route_needs_it_and_answers_as_described() {
         let with_cookie = operation.ask(port, ("Cookie", cookie));
         assert_eq!(with_cookie.status, 200, "{route}");
 
-        if route != FILE_ROUTE {
+        if !FILE_ROUTES.contains(&route) {
             let response = resolve(&document, &operation.description["responses"]["200"]);
             let schema = &response["content"]["application/json"]["schema"];
             let described = described_fields(&document, schema);

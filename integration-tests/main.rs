@@ -26,6 +26,7 @@ macro_rules! on_both_engines {
     };
 }
 
+mod actor_deaths;
 mod admin;
 mod browser;
 mod commands;
@@ -35,10 +36,12 @@ mod downloads;
 mod faults;
 mod harness;
 mod late_schema;
+mod layers;
 mod limits;
 mod link_protocol;
 mod master_link;
 mod modular;
+mod openapi;
 mod queue;
 mod real_data;
 mod released;

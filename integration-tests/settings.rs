@@ -27,7 +27,7 @@ fn the_sample_file_and_the_reference_are_those_of_the_declarations() {
 }
 
 /// `UGC_BLESS` has the file written first, except in CI.
-fn assert_is_up_to_date(name: &str, generated: &str) {
+pub fn assert_is_up_to_date(name: &str, generated: &str) {
     let path = format!("{}/../{name}", env!("CARGO_MANIFEST_DIR"));
     if std::env::var_os("UGC_BLESS").is_some() && std::env::var_os("CI").is_none() {
         fs::write(&path, generated).unwrap();

@@ -3,43 +3,85 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use sea_orm::{ConnectionTrait, DbBackend, DbErr, QueryResult, Statement};
-use ugc_core::bricks::{Client, Library};
+use sea_orm::sqlx::sqlite::SqliteConnectOptions;
+use sea_orm::sqlx::{self, AssertSqlSafe, Connection, Row as _, SqliteConnection};
+use ugc_core::bricks::Library;
+use ugc_core::client::{Client, ClientError};
 use ugc_core::formats::fdb::{Row, Value};
-use ugc_core::formats::text;
+use ugc_core::formats::{Malformed, text};
 use ugc_core::modular::{CATALOG_TABLES, Catalog};
 
 use crate::settings::Settings;
 
 const FDB: &str = "cdclient.fdb";
 const SQLITE: &str = "CDServer.sqlite";
+/// A DLU that keeps several copies of the client's database names the current one in this file.
+const POINTER: &str = "cdclient-current";
+/// Of the large table of all objects' components, only render and module components concern us.
+const WANTED_COMPONENTS: &str = "WHERE CAST(component_type AS INTEGER) IN (2, 28)";
 
 pub struct GameClient {
     pub library: Library,
     /// DLU's `resServer`, where its master keeps a SQLite copy of the client's database.
     server_resources: PathBuf,
-    /// With the SQLite file that it was read from, if any.
-    catalog: Mutex<Option<(Option<PathBuf>, Arc<Catalog>)>>,
+    catalog: Mutex<Option<CachedCatalog>>,
+}
+
+struct CachedCatalog {
+    /// `None` if it was read from the client's own FDB file.
+    sqlite_file: Option<PathBuf>,
+    catalog: Arc<Catalog>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "client_location = {client_location:?}: {problem}. Set client_location in sharedconfig.ini, or \
+     CLIENT_LOCATION in the environment, to the game client's folder; a relative path starts at {}",
+    home.display()
+)]
+pub struct BadClientLocation {
+    client_location: String,
+    home: PathBuf,
+    problem: LocationProblem,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum LocationProblem {
+    #[error(transparent)]
+    NoClient(ClientError),
+    #[error("{} has no brickprimitives/lod0, loose or in a pack that is present", res.display())]
+    NoBricks { res: PathBuf },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CatalogError {
+    #[error(
+        "cars and rockets need the client database, but there is no {}, and {} has neither \
+         {SQLITE} nor {FDB}; run DLU's master once, or check client_location",
+        expected.display(),
+        res.display()
+    )]
+    Missing { expected: PathBuf, res: PathBuf },
+    #[error("cannot read the client database {}: {error}", path.display())]
+    UnreadableCopy { path: PathBuf, error: sqlx::Error },
+    #[error(transparent)]
+    UnreadableFdb(#[from] ClientError),
+    #[error("the client's {FDB} is damaged: {0}")]
+    DamagedFdb(#[from] Malformed),
 }
 
 impl GameClient {
-    /// The error names the setting, what was tried, and the remedy.
-    pub fn open(settings: &Settings) -> Result<Self, String> {
-        let wrong = |reason: String| {
-            format!(
-                "client_location = {:?}: {reason}. Set client_location in sharedconfig.ini, or CLIENT_LOCATION in the \
-                 environment, to the game client's folder; a relative path starts at {}",
-                settings.shared.client_location,
-                settings.sources.home.display()
-            )
+    pub fn open(settings: &Settings) -> Result<Self, BadClientLocation> {
+        let bad_location = |problem| BadClientLocation {
+            client_location: settings.shared.client_location.clone(),
+            home: settings.sources.home.clone(),
+            problem,
         };
-        let client =
-            Client::open(&settings.client_folder()).map_err(|error| wrong(error.to_string()))?;
+        let client = Client::open(&settings.client_folder())
+            .map_err(|error| bad_location(LocationProblem::NoClient(error)))?;
         if !client.has_bricks() {
-            return Err(wrong(format!(
-                "{} has no brickprimitives/lod0, loose or in a pack that is present",
-                client.res().display()
-            )));
+            let res = client.res().to_owned();
+            return Err(bad_location(LocationProblem::NoBricks { res }));
         }
         Ok(Self {
             library: Library::new(client),
@@ -48,101 +90,122 @@ impl GameClient {
         })
     }
 
+    /// What the operator should hear about a client that is usable but incomplete.
     pub fn warning(&self) -> Option<String> {
         let problem = self.library.database_problem()?;
         Some(format!(
-            "the client's brickdb.zip is of no use ({problem}), so colours outside the palette are black, design aliases unknown and flex parts straight"
+            "the client's brickdb.zip is of no use ({problem}), so colours outside the palette are \
+             black, design aliases unknown and flex parts straight"
         ))
     }
 
-    /// Read when first wanted, and again when DLU points at another copy. Blocks, and must not be called from async code.
-    pub fn catalog(&self) -> Result<Arc<Catalog>, String> {
-        let sqlite = self.sqlite_copy();
+    /// The modules of cars and rockets. They are read when first wanted, and again when DLU points
+    /// at another copy. This blocks, and must not be called from async code.
+    pub fn catalog(&self) -> Result<Arc<Catalog>, CatalogError> {
+        let sqlite_file = self.sqlite_copy();
         let mut cached = self.catalog.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, catalog)) = cached.as_ref().filter(|(source, _)| *source == sqlite) {
-            return Ok(catalog.clone());
+        if let Some(cached) = cached.as_ref()
+            && cached.sqlite_file == sqlite_file
+        {
+            return Ok(cached.catalog.clone());
         }
-        let catalog = Arc::new(match &sqlite {
-            Some(path) => read_sqlite(path).map_err(|error| {
-                format!(
-                    "cannot read the client database {}: {error}",
-                    path.display()
-                )
-            })?,
+        let catalog = match sqlite_file.clone() {
+            Some(path) => {
+                read_sqlite(&path).map_err(|error| CatalogError::UnreadableCopy { path, error })?
+            }
             None => self.read_fdb()?,
+        };
+        let catalog = Arc::new(catalog);
+        *cached = Some(CachedCatalog {
+            sqlite_file,
+            catalog: catalog.clone(),
         });
-        *cached = Some((sqlite, catalog.clone()));
         Ok(catalog)
     }
 
     fn sqlite_copy(&self) -> Option<PathBuf> {
-        let bare_file = |name: &str| {
-            Some(self.server_resources.join(name))
-                .filter(|path| !name.contains(['/', '\\', ':']) && path.is_file())
-        };
-        // The pointer names a copy of the FDB and then its SQLite twin, and counts only if both are there.
-        let pointed_at = || {
-            let pointer = std::fs::read(self.server_resources.join("cdclient-current")).ok()?;
-            let pointer = text::decode(&pointer);
-            let mut names = pointer.lines().map(str::trim);
-            bare_file(names.next()?).and(bare_file(names.next()?))
-        };
-        pointed_at()
-            .or_else(|| bare_file(SQLITE))
+        self.copy_that_dlu_points_at()
+            .or_else(|| self.server_resource(SQLITE))
             .or_else(|| self.library.client().loose_path(SQLITE))
     }
 
-    fn read_fdb(&self) -> Result<Catalog, String> {
+    /// The pointer names a copy of the FDB and then its SQLite twin. It counts only if both exist.
+    fn copy_that_dlu_points_at(&self) -> Option<PathBuf> {
+        let pointer = std::fs::read(self.server_resources.join(POINTER)).ok()?;
+        let pointer = text::decode(&pointer);
+        let mut names = pointer.lines().map(str::trim);
+        let _fdb = self.server_resource(names.next()?)?;
+        self.server_resource(names.next()?)
+    }
+
+    /// The file of that name directly in `resServer`, if there is one.
+    fn server_resource(&self, name: &str) -> Option<PathBuf> {
+        if name.contains(['/', '\\', ':']) {
+            return None;
+        }
+        let path = self.server_resources.join(name);
+        path.is_file().then_some(path)
+    }
+
+    fn read_fdb(&self) -> Result<Catalog, CatalogError> {
         let client = self.library.client();
-        let Some(bytes) = client.read(FDB).map_err(|error| error.to_string())? else {
-            return Err(format!(
-                "cars and rockets need the client database, but there is no {}, and {} has neither {SQLITE} nor {FDB}; \
-                 run DLU's master once, or check client_location",
-                self.server_resources.join(SQLITE).display(),
-                client.res().display()
-            ));
+        let Some(bytes) = client.read(FDB)? else {
+            return Err(CatalogError::Missing {
+                expected: self.server_resources.join(SQLITE),
+                res: client.res().to_owned(),
+            });
         };
-        Catalog::from_fdb(&bytes).map_err(|error| format!("the client's {FDB} is damaged: {error}"))
+        Ok(Catalog::from_fdb(&bytes)?)
     }
 }
 
-fn read_sqlite(path: &Path) -> Result<Catalog, DbErr> {
+fn read_sqlite(path: &Path) -> Result<Catalog, sqlx::Error> {
+    // Immutable, so that nothing is written beside it: the client's folder may be read-only.
+    let options = SqliteConnectOptions::new()
+        .filename(path)
+        .read_only(true)
+        .immutable(true);
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .build()
-        .map_err(|error| DbErr::Custom(error.to_string()))?;
+        .build()?;
     runtime.block_on(async {
-        // Immutable, so that nothing is written beside it: the client's folder may be read-only.
-        let database =
-            crate::db::open_sqlite(path, 1, |options| options.read_only(true).immutable(true))
-                .await?;
-        let mut tables = <[Vec<Row>; 4]>::default();
-        for ((table, columns), rows) in CATALOG_TABLES.into_iter().zip(&mut tables) {
-            let selected: Vec<String> = columns
-                .iter()
-                .map(|column| format!("CAST({table}.{column} AS BLOB)"))
-                .collect();
-            let filter = if table == "ComponentsRegistry" {
-                " WHERE CAST(component_type AS INTEGER) IN (2, 28)"
-            } else {
-                ""
-            };
-            let sql = format!("SELECT {} FROM {table}{filter}", selected.join(", "));
-            let value = |row: &QueryResult, index: usize| match row
-                .try_get_by_index::<Option<Vec<u8>>>(index)
-            {
-                Ok(Some(bytes)) => Value::Text(text::decode(&bytes).into_owned()),
-                _ => Value::Null,
-            };
-            let found = database
-                .query_all_raw(Statement::from_string(DbBackend::Sqlite, sql))
-                .await?;
-            *rows = found
-                .iter()
-                .map(|row| (0..columns.len()).map(|index| value(row, index)).collect())
-                .collect();
+        let mut connection = SqliteConnection::connect_with(&options).await?;
+        let mut tables: [Vec<Row>; CATALOG_TABLES.len()] = Default::default();
+        for (rows, (table, columns)) in tables.iter_mut().zip(CATALOG_TABLES) {
+            *rows = read_table(&mut connection, table, columns).await?;
         }
-        database.close().await?;
+        connection.close().await?;
         Ok(Catalog::new(tables))
     })
+}
+
+/// Every value is read as text, because SQLite copies differ in the types that they give columns.
+async fn read_table(
+    connection: &mut SqliteConnection,
+    table: &'static str,
+    columns: &[&'static str],
+) -> Result<Vec<Row>, sqlx::Error> {
+    let as_bytes = |column| format!("CAST({table}.{column} AS BLOB)");
+    let selected: Vec<String> = columns.iter().map(as_bytes).collect();
+    let filter = match table {
+        "ComponentsRegistry" => WANTED_COMPONENTS,
+        _ => "",
+    };
+    let sql = format!("SELECT {} FROM {table} {filter}", selected.join(", "));
+
+    let mut rows = Vec::new();
+    for found in sqlx::query(AssertSqlSafe(sql))
+        .fetch_all(connection)
+        .await?
+    {
+        let mut row = Row::new();
+        for index in 0..columns.len() {
+            row.push(match found.try_get::<Option<Vec<u8>>, _>(index)? {
+                Some(bytes) => Value::Text(text::decode(&bytes).into_owned()),
+                None => Value::Null,
+            });
+        }
+        rows.push(row);
+    }
+    Ok(rows)
 }

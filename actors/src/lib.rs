@@ -1,6 +1,8 @@
-//! The UGC server: its actors, its settings and its command line. `docs/architecture.md` has the map.
+//! The UGC server: its actors, its settings and its command line. `docs/architecture.md` has the
+//! map.
 //!
-//! This is a library only so that tests and fuzz targets can reach the parsers; the product is the binary.
+//! The product is the binary. This is a library only so that tests can reach the parsers and the
+//! generated documents.
 
 mod app;
 mod cli;
@@ -8,18 +10,20 @@ mod db;
 mod game_client;
 mod http;
 mod item;
+mod jobs;
 pub mod link;
+mod messages;
 mod platform;
 mod poller;
 mod scheduler;
 pub mod settings;
-mod shared;
 mod status;
 mod storage;
 mod worker;
 
 pub use cli::doctor::boot_cfg;
 pub use cli::run;
+pub use http::openapi;
 
 /// Property tests give the same cases on every run.
 #[cfg(test)]

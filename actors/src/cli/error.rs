@@ -8,7 +8,9 @@ use ugc_core::formats::Malformed;
 use ugc_core::make::MakeError;
 use ugc_core::supervisor::Cancelled;
 
+use crate::app::ServeError;
 use crate::db::OpenError;
+use crate::game_client::BadClientLocation;
 use crate::settings::SettingsError;
 
 #[derive(Debug, thiserror::Error)]
@@ -18,11 +20,11 @@ pub enum CommandError {
     #[error("--client {folder}: {source}")]
     ClientArgument { folder: PathBuf, source: io::Error },
     #[error("{0}. Or pass --client")]
-    Client(String),
+    Client(BadClientLocation),
     #[error(transparent)]
     Runtime(io::Error),
-    #[error("{0}")]
-    Server(String),
+    #[error(transparent)]
+    Server(ServeError),
 
     #[error("{file}: {source}")]
     Model { file: PathBuf, source: ModelError },

@@ -4,8 +4,6 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use ugc_core::formats::checksum::Checksum;
-use ugc_core::make;
 use ugc_core::modular::Combination;
 use ugc_core::stats::Stats;
 
@@ -14,10 +12,13 @@ use super::files::{read_model, write_files};
 use super::overrides::{Overrides, open_client};
 use super::supervisor::CommandSupervisor;
 use super::{CommandError, say};
-use crate::db::IconPresets;
+use crate::jobs::IconOverrides;
+use crate::jobs::build::DrawBuild;
+use crate::jobs::model::MakeModel;
+use crate::poller::HashedSource;
 use crate::settings::{BACK_END_WORDS, Settings, back_end_notice};
-use crate::storage::layout::FileSet;
-use crate::worker::jobs::{self, Overlay};
+use crate::storage::FileSet;
+use crate::worker::Work;
 
 #[derive(Args)]
 pub struct ModelArguments {
@@ -55,12 +56,17 @@ pub fn model(arguments: &ModelArguments) -> Result<(), CommandError> {
     let client = open_client(&settings)?;
     let supervisor = CommandSupervisor::new(settings.worker_count());
 
-    let source = read_model(file, &settings.make.limits).map_err(|error| error.in_file(file))?;
-    let model = make::model(&client.library, &source, *id, &settings.make, &supervisor)
+    let bytes = read_model(file, &settings.make.limits).map_err(|error| error.in_file(file))?;
+    let request = MakeModel {
+        id: *id,
+        source: HashedSource::new(bytes),
+        settings: settings.make,
+    };
+    let model = request
+        .run(&client, &supervisor)
         .map_err(|error| ModelError::Make(error).in_file(file))?;
+    write_files(&common.folder, model.files.into_files())?;
     let summary = summary(&model.stats);
-    let files = FileSet::of_model(model, Checksum::of(&source).md5);
-    write_files(&common.folder, files.into_files())?;
     say(format!("Made {}: {summary}", common.folder.display()));
     Ok(())
 }
@@ -73,15 +79,13 @@ pub fn modular(arguments: &ModularArguments) -> Result<(), CommandError> {
 
     let start = Instant::now();
     let combination = Combination::parse(modules)?;
-    let no_presets = Overlay::Presets(IconPresets::new());
-    let icon = jobs::draw_build(
-        &client,
-        &combination,
-        settings.make.icon,
-        &no_presets,
-        &supervisor,
-    )?;
-    let files = FileSet::of_combination(icon.files, &combination, icon.build_type);
+    let request = DrawBuild {
+        combination: combination.clone(),
+        settings: settings.make.icon,
+        overrides: IconOverrides::none(),
+    };
+    let drawn = request.run(&client, &supervisor)?;
+    let files = FileSet::of_combination(drawn.icon, &combination, drawn.build_type);
     write_files(&common.folder, files.into_files())?;
 
     let summary = format!(
@@ -89,7 +93,7 @@ pub fn modular(arguments: &ModularArguments) -> Result<(), CommandError> {
         combination.key(),
         start.elapsed().as_millis()
     );
-    let summary = with_notes(summary, &icon.notes);
+    let summary = with_notes(summary, &drawn.notes);
     say(format!("Made {}: {summary}", common.folder.display()));
     Ok(())
 }

@@ -19,12 +19,12 @@ impl Db {
         self.schema().has_table("ugc_file_checksums")
     }
 
-    /// What the table has for these folders, by the folder's id.
+    /// What the table has for these folders, by the folder's id. `None` without the table.
     pub async fn checksums(
         &self,
         kind: Kind,
         folder_ids: &[i64],
-    ) -> Result<HashMap<i64, Vec<FileChecksum>>, DbErr> {
+    ) -> Result<Option<HashMap<i64, Vec<FileChecksum>>>, DbErr> {
         #[derive(FromQueryResult)]
         struct Row {
             storage_id: i64,
@@ -33,9 +33,8 @@ impl Db {
             size: i64,
         }
 
-        let mut by_folder: HashMap<i64, Vec<FileChecksum>> = HashMap::new();
-        if folder_ids.is_empty() || !self.keeps_checksums() {
-            return Ok(by_folder);
+        if !self.keeps_checksums() {
+            return Ok(None);
         }
         let backend = self.reader.get_database_backend();
         let mut query = Query::select();
@@ -47,6 +46,7 @@ impl Db {
             .expr_as(cast_to_integer(Column::Size.into_expr(), backend), "size")
             .and_where(Column::Kind.eq(kind.number()))
             .and_where(Column::StorageId.is_in(folder_ids.iter().copied()));
+        let mut by_folder: HashMap<i64, Vec<FileChecksum>> = HashMap::new();
         for row in self.select::<Row>(&query).await? {
             let checksum = FileChecksum {
                 file: row.file.0,
@@ -57,7 +57,7 @@ impl Db {
             };
             by_folder.entry(row.storage_id).or_default().push(checksum);
         }
-        Ok(by_folder)
+        Ok(Some(by_folder))
     }
 
     pub async fn store_checksums(

@@ -38,7 +38,7 @@ pub use dashboard::IconPresets;
 pub use leases::Lease;
 pub use master::Master;
 pub use open_error::OpenError;
-pub use queue::Gate;
+pub use queue::{Gate, RowState};
 pub use results::{Cost, Made, Outcome};
 pub use table::Column;
 

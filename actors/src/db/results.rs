@@ -31,12 +31,6 @@ pub enum Outcome {
     Crashed {
         reason: String,
     },
-    /// The job was stopped through no fault of the item's, which costs it no attempt.
-    Abandoned,
-    /// The result is of LXFML that the row no longer holds, so the row starts afresh.
-    Outdated {
-        made: Option<Made>,
-    },
 }
 
 #[derive(Clone, Debug)]
@@ -61,34 +55,73 @@ pub struct Cost {
 }
 
 impl Db {
-    /// Ends the claim. Returns whether the row took the outcome, which it does not if it was reset,
-    /// rewritten or deleted meanwhile.
+    /// Ends the claim with its outcome. Returns whether the row took it, which it does not if it was
+    /// reset or deleted meanwhile.
     pub async fn record(
         &self,
         claim: &Claimed,
         outcome: &Outcome,
         max_attempts: i64,
     ) -> Result<bool, DbErr> {
-        let item = claim.lease.item;
         let transaction = self.begin().await?;
-
-        // The files are in place whatever becomes of the row, and the checksums go with the files.
-        if let Outcome::Made(made) | Outcome::Outdated { made: Some(made) } = outcome {
-            self.upsert_checksums(&transaction, made.folder, &made.checksums)
+        self.upsert_checksums_of(&transaction, outcome).await?;
+        let changes = self.changes_for(claim, outcome, max_attempts);
+        let is_taken = self.end_claim(&transaction, claim, &changes).await?;
+        if is_taken && let Outcome::Made(made) = outcome {
+            self.insert_run(&transaction, claim.lease.item.id, made)
                 .await?;
         }
-        let mut is_written = false;
-        if claim.lease.release(&transaction).await? {
-            let table = self.table(item.kind);
-            let changes = self.changes_for(claim, outcome, max_attempts);
-            let unchanged = is_pending_at_attempt(&table, item.id, claim.attempt);
-            is_written = table.update(&transaction, &changes, unchanged).await? > 0;
-        }
-        if is_written && let Outcome::Made(made) = outcome {
-            self.insert_run(&transaction, item.id, made).await?;
-        }
         transaction.commit().await?;
-        Ok(is_written && !matches!(outcome, Outcome::Outdated { .. }))
+        Ok(is_taken)
+    }
+
+    /// Ends a claim whose outcome is of LXFML that the row no longer holds. The row starts afresh.
+    pub async fn discard_outdated(&self, claim: &Claimed, outcome: &Outcome) -> Result<(), DbErr> {
+        let transaction = self.begin().await?;
+        self.upsert_checksums_of(&transaction, outcome).await?;
+        let changes = Changes::default().set(Column::ProcessAttempts, 0);
+        self.end_claim(&transaction, claim, &changes).await?;
+        transaction.commit().await
+    }
+
+    /// Ends the claim, and leaves the row as it was before.
+    pub async fn abandon(&self, claim: &Claimed) -> Result<(), DbErr> {
+        let changes = Changes::default()
+            .set(Column::ProcessAttempts, claim.attempt - 1)
+            .set(Column::ProcessedAt, claim.processed_before);
+        let transaction = self.begin().await?;
+        self.end_claim(&transaction, claim, &changes).await?;
+        transaction.commit().await
+    }
+
+    /// Releases the lease, and changes the row if both are still as the claim left them. Returns
+    /// whether they were.
+    async fn end_claim(
+        &self,
+        transaction: &DatabaseTransaction,
+        claim: &Claimed,
+        changes: &Changes,
+    ) -> Result<bool, DbErr> {
+        if !claim.lease.release(transaction).await? {
+            return Ok(false);
+        }
+        let item = claim.lease.item;
+        let table = self.table(item.kind);
+        let unchanged = is_pending_at_attempt(&table, item.id, claim.attempt);
+        Ok(table.update(transaction, changes, unchanged).await? > 0)
+    }
+
+    /// The files are in place whatever becomes of the row, and the checksums go with the files.
+    async fn upsert_checksums_of(
+        &self,
+        transaction: &DatabaseTransaction,
+        outcome: &Outcome,
+    ) -> Result<(), DbErr> {
+        let Outcome::Made(made) = outcome else {
+            return Ok(());
+        };
+        self.upsert_checksums(transaction, made.folder, &made.checksums)
+            .await
     }
 
     fn changes_for(&self, claim: &Claimed, outcome: &Outcome, max_attempts: i64) -> Changes {
@@ -103,10 +136,6 @@ impl Db {
             Outcome::Crashed { reason } | Outcome::Failed { reason } => {
                 leaving_queue(State::Failed, reason)
             }
-            Outcome::Abandoned => Changes::default()
-                .set(Column::ProcessAttempts, claim.attempt - 1)
-                .set(Column::ProcessedAt, claim.processed_before),
-            Outcome::Outdated { .. } => Changes::default().set(Column::ProcessAttempts, 0),
         }
     }
 

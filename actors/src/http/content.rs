@@ -1,262 +1,248 @@
-//! Sending a body with an ETag, ranges and HEAD, from memory, from a file, or from a file in another form.
-//!
-//! Files are read on the HTTP thread, a block at a time: they are nearly always in the page cache, where handing the
-//! read to another thread costs more than the read. An open file stays whole even if its folder is swapped or evicted.
+//! Answering with a file: its ETag, conditional requests, ranges and HEAD.
 
-use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::pin::Pin;
-use std::task::{Context, Poll};
 use std::time::UNIX_EPOCH;
 
-use actix_web::body::{BodySize, MessageBody};
-use actix_web::http::header::{self, HeaderName, HeaderValue};
+use actix_web::http::header::{
+    self, ACCEPT_RANGES, CACHE_CONTROL, CONTENT_TYPE, ContentRange, ContentRangeSpec, ETag,
+    EntityTag, HeaderValue, IfNoneMatch, IfRange,
+};
 use actix_web::http::{Method, StatusCode};
 use actix_web::web::Bytes;
-use actix_web::{HttpRequest, HttpResponse};
-use flate2::read::GzDecoder;
-use ugc_core::formats::deflate::{self, Chunk, Splice};
+use actix_web::{HttpMessage, HttpRequest, HttpResponse};
+use ugc_core::formats::deflate::{self, Chunk};
 
-/// Also what a slow connection holds in memory.
-const BLOCK: u64 = 64 << 10;
+use super::body::{Body, Source};
 
+/// Bytes to send: from memory, from a file, or from a file in another form.
 pub struct Content {
     length: u64,
-    etag: Option<String>,
+    tag: Option<EntityTag>,
     source: Source,
 }
 
-enum Source {
-    Memory(Bytes),
-    /// With where its cursor stands.
-    File(File, u64),
-    Spliced(File, VecDeque<Splice>),
-    /// With how much it has given.
-    Inflated(Box<GzDecoder<File>>, u64),
+#[derive(Clone, Copy)]
+pub struct ContentHeaders {
+    pub media_type: &'static str,
+    pub cache_control: &'static str,
 }
 
-/// The file's size and its tag.
-fn identify(file: &File) -> io::Result<(u64, String)> {
-    let metadata = file.metadata()?;
-    let changed = metadata
-        .modified()?
-        .duration_since(UNIX_EPOCH)
-        .unwrap_or_default();
-    Ok((
-        metadata.len(),
-        format!("\"{:x}.{}\"", changed.as_nanos() as u64, metadata.len()),
-    ))
+impl ContentHeaders {
+    /// For a file that may change at any time, so that a browser asks before each use.
+    pub fn revalidated(file_name: &str) -> Self {
+        Self {
+            media_type: super::response::media_type(file_name),
+            cache_control: "no-cache",
+        }
+    }
+}
+
+/// What a request wants of the content.
+#[derive(Debug, PartialEq, Eq)]
+enum Wanted {
+    Whole,
+    Part(Range<u64>),
+    /// The client's copy is still good.
+    Nothing,
+    PartBeyondTheEnd,
 }
 
 impl Content {
-    pub fn memory(bytes: impl Into<Bytes>, tag: Option<&str>) -> Self {
+    pub fn memory(bytes: impl Into<Bytes>) -> Self {
         let bytes = bytes.into();
         Self {
             length: bytes.len() as u64,
-            etag: tag.map(|tag| format!("\"{tag}\"")),
+            tag: None,
             source: Source::Memory(bytes),
         }
     }
 
+    /// `md5` is in hexadecimal, and of whatever the content was made from.
+    pub fn tagged_with(mut self, md5: String) -> Self {
+        self.tag = Some(EntityTag::new_strong(md5));
+        self
+    }
+
     pub fn file(file: File) -> io::Result<Self> {
-        let (length, etag) = identify(&file)?;
+        let identity = FileIdentity::of(&file)?;
         Ok(Self {
-            length,
-            etag: Some(etag),
-            source: Source::File(file, 0),
+            length: identity.size,
+            tag: Some(identity.tag),
+            source: Source::file(file),
         })
     }
 
     /// What a gzip file holds.
-    pub fn inflated(mut file: File) -> io::Result<Self> {
+    pub fn inflated(mut gzip: File) -> io::Result<Self> {
+        // A gzip file ends with the size of its content.
         let mut size = [0; 4];
-        file.seek(SeekFrom::End(-4))?;
-        file.read_exact(&mut size)?;
-        file.rewind()?;
+        gzip.seek(SeekFrom::End(-4))?;
+        gzip.read_exact(&mut size)?;
+        gzip.rewind()?;
         Ok(Self {
             length: u32::from_le_bytes(size).into(),
-            etag: Some(identify(&file)?.1),
-            source: Source::Inflated(Box::new(GzDecoder::new(file)), 0),
+            tag: Some(FileIdentity::of(&gzip)?.tag),
+            source: Source::inflated(gzip),
         })
     }
 
-    /// A gzip file of ours as sd0; `None` if the chunks are not that file's.
-    pub fn sd0(file: File, chunks: &[Chunk]) -> io::Result<Option<Self>> {
-        let (size, etag) = identify(&file)?;
-        Ok(deflate::sd0_splices(chunks, size).map(|splices| Self {
-            length: splices
-                .iter()
-                .map(|(own, range)| own.len() as u64 + range.end - range.start)
-                .sum(),
-            etag: Some(etag),
-            source: Source::Spliced(file, splices.into()),
+    /// A gzip file of ours as sd0. `None` if the chunks are not that file's.
+    pub fn sd0(gzip: File, chunks: &[Chunk]) -> io::Result<Option<Self>> {
+        let identity = FileIdentity::of(&gzip)?;
+        let Some(splices) = deflate::sd0_splices(chunks, identity.size) else {
+            return Ok(None);
+        };
+        let (source, length) = Source::spliced(gzip, splices);
+        Ok(Some(Self {
+            length,
+            tag: Some(identity.tag),
+            source,
         }))
     }
 
-    pub fn respond(
-        self,
-        request: &HttpRequest,
-        headers: &[(HeaderName, &'static str)],
-    ) -> HttpResponse {
-        let header = |name| {
-            request
-                .headers()
-                .get(name)
-                .and_then(|value: &HeaderValue| value.to_str().ok())
-        };
-        let etag = self.etag.as_deref();
-        let is_cached = header(header::IF_NONE_MATCH).is_some_and(|tags| {
-            tags.split(',')
-                .any(|tag| tag.trim() == "*" || Some(tag.trim().trim_start_matches("W/")) == etag)
-        });
-        let range = header(header::RANGE)
-            .filter(|_| header(header::IF_RANGE).is_none_or(|tag| Some(tag) == etag))
-            .and_then(|text| parse_range(text, self.length));
-        let (status, part, content_range) = match range {
-            _ if is_cached => (StatusCode::NOT_MODIFIED, 0..0, None),
-            None => (StatusCode::OK, 0..self.length, None),
-            Some(range) if range.is_empty() => (
-                StatusCode::RANGE_NOT_SATISFIABLE,
-                0..0,
-                Some(format!("bytes */{}", self.length)),
-            ),
-            Some(range) => (
-                StatusCode::PARTIAL_CONTENT,
-                range.clone(),
-                Some(format!(
-                    "bytes {}-{}/{}",
-                    range.start,
-                    range.end - 1,
-                    self.length
-                )),
-            ),
-        };
-        let body = Body {
-            size: part.end - part.start,
-            left: if request.method() == Method::HEAD {
+    pub fn respond(self, request: &HttpRequest, headers: ContentHeaders) -> HttpResponse {
+        let mut response = HttpResponse::Ok();
+        response.insert_header((CONTENT_TYPE, HeaderValue::from_static(headers.media_type)));
+        response.insert_header((
+            CACHE_CONTROL,
+            HeaderValue::from_static(headers.cache_control),
+        ));
+        response.insert_header((ACCEPT_RANGES, HeaderValue::from_static("bytes")));
+        let range = match self.wanted_by(request) {
+            Wanted::Whole => 0..self.length,
+            Wanted::Part(range) => {
+                response.status(StatusCode::PARTIAL_CONTENT);
+                response.insert_header(self.content_range(Some(&range)));
+                range
+            }
+            Wanted::Nothing => {
+                response.status(StatusCode::NOT_MODIFIED);
                 0..0
-            } else {
-                part
-            },
-            source: self.source,
+            }
+            Wanted::PartBeyondTheEnd => {
+                response.status(StatusCode::RANGE_NOT_SATISFIABLE);
+                response.insert_header(self.content_range(None));
+                0..0
+            }
         };
-        let mut response = HttpResponse::with_body(status, body).map_into_boxed_body();
-        let fixed = headers
-            .iter()
-            .cloned()
-            .chain([(header::ACCEPT_RANGES, "bytes")])
-            .map(|(name, value)| (name, HeaderValue::from_static(value)));
-        let varying = [
-            (header::ETAG, self.etag),
-            (header::CONTENT_RANGE, content_range),
-        ]
-        .into_iter()
-        .filter_map(|(name, value)| Some((name, value?.try_into().ok()?)));
-        fixed
-            .chain(varying)
-            .for_each(|(name, value)| drop(response.headers_mut().insert(name, value)));
-        response
+        if let Some(tag) = self.tag {
+            response.insert_header(ETag(tag));
+        }
+        let mut body = Body::new(self.source, range);
+        if request.method() == Method::HEAD {
+            body.keep_only_size();
+        }
+        response.body(body)
+    }
+
+    fn wanted_by(&self, request: &HttpRequest) -> Wanted {
+        if self.is_cached_by(request) {
+            return Wanted::Nothing;
+        }
+        // Several ranges at once, or a range that does not parse, get the whole content.
+        let Some(header::Range::Bytes(ranges)) = request.get_header() else {
+            return Wanted::Whole;
+        };
+        let [range] = &ranges[..] else {
+            return Wanted::Whole;
+        };
+        if !self.is_the_version_resumed_by(request) {
+            return Wanted::Whole;
+        }
+        match range.to_satisfiable_range(self.length) {
+            Some((first, last)) => Wanted::Part(first..last + 1),
+            None => Wanted::PartBeyondTheEnd,
+        }
+    }
+
+    fn is_cached_by(&self, request: &HttpRequest) -> bool {
+        match (request.get_header(), &self.tag) {
+            (Some(IfNoneMatch::Any), _) => true,
+            (Some(IfNoneMatch::Items(tags)), Some(own)) => tags.iter().any(|tag| tag.weak_eq(own)),
+            _ => false,
+        }
+    }
+
+    /// We send no dates, so an `If-Range` that is not a tag cannot be of this content.
+    fn is_the_version_resumed_by(&self, request: &HttpRequest) -> bool {
+        if !request.headers().contains_key(header::IF_RANGE) {
+            return true;
+        }
+        match (request.get_header(), &self.tag) {
+            (Some(IfRange::EntityTag(tag)), Some(own)) => tag.strong_eq(own),
+            _ => false,
+        }
+    }
+
+    fn content_range(&self, range: Option<&Range<u64>>) -> ContentRange {
+        ContentRange(ContentRangeSpec::Bytes {
+            range: range.map(|range| (range.start, range.end - 1)),
+            instance_length: Some(self.length),
+        })
     }
 }
 
-/// One range of bytes, empty if it lies beyond the end. Anything else is `None`, and gets the whole body.
-fn parse_range(text: &str, length: u64) -> Option<Range<u64>> {
-    let (first, last) = text.trim().strip_prefix("bytes=")?.split_once('-')?;
-    let number = |text: &str| text.trim().parse::<u64>().ok();
-    match (first.trim(), last.trim()) {
-        ("", _) => Some(length.saturating_sub(number(last)?)..length),
-        (_, "") => Some(number(first)?..length),
-        _ => number(first)
-            .zip(number(last))
-            .filter(|(first, last)| first <= last)
-            .map(|(first, last)| first..last.saturating_add(1).min(length)),
-    }
-}
-
-struct Body {
+struct FileIdentity {
     size: u64,
-    left: Range<u64>,
-    source: Source,
+    /// A stored file is never changed in place, so its time and size tell it from any other.
+    tag: EntityTag,
 }
 
-fn read_block(reader: impl Read, length: u64) -> io::Result<Bytes> {
-    let mut block = Vec::with_capacity(length as usize);
-    match reader.take(length).read_to_end(&mut block)? {
-        0 => Err(io::ErrorKind::UnexpectedEof.into()),
-        _ => Ok(block.into()),
+impl FileIdentity {
+    fn of(file: &File) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        let size = metadata.len();
+        let modified = metadata.modified()?.duration_since(UNIX_EPOCH);
+        let nanoseconds = modified.unwrap_or_default().as_nanos() as u64;
+        Ok(Self {
+            size,
+            tag: EntityTag::new_strong(format!("{nanoseconds:x}.{size}")),
+        })
     }
 }
 
-impl Body {
-    /// Empty when it only got nearer to the range's start.
-    fn next_block(&mut self) -> io::Result<Bytes> {
-        let wanted = (self.left.end - self.left.start).min(BLOCK);
-        match &mut self.source {
-            Source::Memory(bytes) => {
-                Ok(bytes.slice(self.left.start as usize..(self.left.start + wanted) as usize))
-            }
-            Source::File(file, cursor) => {
-                if *cursor != self.left.start {
-                    file.seek(SeekFrom::Start(self.left.start))?;
-                }
-                read_block(file, wanted)
-                    .inspect(|block| *cursor = self.left.start + block.len() as u64)
-            }
-            Source::Inflated(reader, given) => {
-                let to_skip = self.left.start - *given;
-                let block = read_block(
-                    reader,
-                    if to_skip > 0 {
-                        to_skip.min(BLOCK)
-                    } else {
-                        wanted
-                    },
-                )?;
-                *given += block.len() as u64;
-                Ok(if to_skip > 0 { Bytes::new() } else { block })
-            }
-            Source::Spliced(file, splices) => {
-                let (own, range) = splices.front().ok_or(io::ErrorKind::UnexpectedEof)?;
-                let (at, own_length) = (self.left.start, own.len() as u64);
-                let length = own_length + range.end - range.start;
-                if at >= length {
-                    self.left = at - length..self.left.end - length;
-                    splices.pop_front();
-                    Ok(Bytes::new())
-                } else if at < own_length {
-                    read_block(&own[at as usize..], wanted.min(own_length))
-                } else {
-                    file.seek(SeekFrom::Start(range.start + at - own_length))?;
-                    read_block(file, wanted.min(length - at))
-                }
-            }
+#[cfg(test)]
+mod tests {
+    use actix_web::test::TestRequest;
+
+    use super::*;
+
+    #[track_caller]
+    fn check(headers: &[(&str, &str)], expected: Wanted) {
+        let mut request = TestRequest::get();
+        for &header in headers {
+            request = request.insert_header(header);
         }
-    }
-}
-
-impl MessageBody for Body {
-    type Error = io::Error;
-
-    fn size(&self) -> BodySize {
-        BodySize::Sized(self.size)
+        let content = Content::memory(vec![0; 100]).tagged_with("abc".into());
+        let wanted = content.wanted_by(&request.to_http_request());
+        assert_eq!(wanted, expected, "{headers:?}");
     }
 
-    fn poll_next(
-        mut self: Pin<&mut Self>,
-        context: &mut Context,
-    ) -> Poll<Option<io::Result<Bytes>>> {
-        if self.left.is_empty() {
-            return Poll::Ready(None);
-        }
-        let block = self.next_block();
-        if block.as_ref().is_ok_and(Bytes::is_empty) {
-            // Other connections get their turn while a late range of an inflated file is sought.
-            context.waker().wake_by_ref();
-            return Poll::Pending;
-        }
-        self.left.start += block.as_ref().map_or(0, |block| block.len() as u64);
-        Poll::Ready(Some(block))
+    #[test]
+    fn one_range_is_served_and_anything_odd_gets_the_whole() {
+        check(&[("range", "bytes=10-19")], Wanted::Part(10..20));
+        check(&[("range", "bytes=-500")], Wanted::Part(0..100));
+        check(&[("range", "bytes=100-")], Wanted::PartBeyondTheEnd);
+        check(&[("range", "bytes=-0")], Wanted::PartBeyondTheEnd);
+        check(&[("range", "bytes=0-1,5-6")], Wanted::Whole);
+        check(&[("range", "bytes=9-3")], Wanted::Whole);
+        check(&[("range", "bricks=1-2")], Wanted::Whole);
+    }
+
+    #[test]
+    fn a_cached_copy_is_known_by_any_of_its_tags() {
+        check(&[("if-none-match", "\"x\", W/\"abc\"")], Wanted::Nothing);
+        check(&[("if-none-match", "*")], Wanted::Nothing);
+        check(&[("if-none-match", "\"x\"")], Wanted::Whole);
+    }
+
+    #[test]
+    fn a_download_is_resumed_only_from_the_same_version() {
+        let range = ("range", "bytes=50-");
+        check(&[range, ("if-range", "\"abc\"")], Wanted::Part(50..100));
+        check(&[range, ("if-range", "W/\"abc\"")], Wanted::Whole);
+        check(&[range, ("if-range", "junk")], Wanted::Whole);
     }
 }

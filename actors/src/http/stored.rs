@@ -1,82 +1,61 @@
-//! Opening an item's stored files in the form that a request wants.
+//! Opening the stored files that the dashboard and the console show.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use ugc_core::formats::checksum::Checksum;
-use ugc_core::formats::{deflate, sd0};
+use utoipa::openapi::{Object, RefOr, Schema, Type};
+use utoipa::{PartialSchema, ToSchema};
 
-use super::Front;
 use super::content::Content;
-use super::public::routes::Wrapping;
-use crate::storage::layout::{self, Manifest};
-use crate::worker::jobs::MAX_MESH_BYTES;
+use crate::storage::layout;
 
-fn open(path: impl AsRef<Path>) -> io::Result<Option<File>> {
-    match File::open(path) {
-        Err(error)
-            if matches!(
-                error.kind(),
-                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-            ) =>
-        {
-            Ok(None)
-        }
-        other => other.map(Some),
+/// The names that `/files` and the console serve.
+pub const SHOWN_FILES: [&str; 9] = [
+    "icon.png",
+    "stats.json",
+    "combo.json",
+    "model.nif",
+    "model.noao.nif",
+    "previous.icon.png",
+    "previous.stats.json",
+    "previous.model.nif",
+    "previous.model.noao.nif",
+];
+
+/// Stands for [`SHOWN_FILES`] in the OpenAPI documents.
+pub struct ShownFile;
+
+impl PartialSchema for ShownFile {
+    fn schema() -> RefOr<Schema> {
+        let names = Object::builder()
+            .schema_type(Type::String)
+            .enum_values(Some(SHOWN_FILES));
+        names.into()
     }
 }
 
-/// A file as it is, or a mesh inflated from its `.gz`.
-pub fn plain(folder: &Path, name: &str) -> io::Result<Option<Content>> {
-    match open(folder.join(name))? {
-        None if name.ends_with(".nif") => open(folder.join(format!("{name}.gz")))?
-            .map(Content::inflated)
-            .transpose(),
-        file => file.map(Content::file).transpose(),
-    }
-}
+impl ToSchema for ShownFile {}
 
-pub async fn download(
-    front: &Front,
-    folder: &Path,
-    name: &str,
-    wrapping: Wrapping,
-) -> io::Result<Option<Content>> {
-    let suffix = match wrapping {
-        Wrapping::Gzip => "gz",
-        Wrapping::Checksum => "checksum",
-        Wrapping::Sd0 => "sd0",
-    };
-    let as_stored = open(folder.join(format!("{name}.{suffix}")))?;
-    if as_stored.is_some() || wrapping != Wrapping::Sd0 {
-        return as_stored.map(Content::file).transpose();
+/// A file as it is, or a mesh inflated from its `.gz`. `None` if the folder has neither.
+pub fn open_plain(folder: &Path, name: &str) -> io::Result<Option<Content>> {
+    if let Some(file) = open_if_present(&folder.join(name))? {
+        return Content::file(file).map(Some);
     }
-    let Some(mut gzip) = open(folder.join(format!("{name}.gz")))? else {
-        return Ok(None);
-    };
-    let chunks = layout::read_json::<Manifest>(&folder.join(layout::MANIFEST))
-        .and_then(|mut manifest| manifest.sd0_chunks.remove(name));
-    if let Some(chunks) = chunks
-        && let Some(content) = Content::sd0(gzip.try_clone()?, &chunks)?
+    if name.ends_with(".nif")
+        && let Some(gzip) = open_if_present(&folder.join(layout::gzipped(name)))?
     {
-        return Ok(Some(content));
+        return Content::inflated(gzip).map(Some);
     }
-    // An early version of DLU's own server left this, or the folder was swapped between the two reads.
-    let repack = move || {
-        let mut bytes = Vec::new();
-        gzip.read_to_end(&mut bytes)?;
-        let content = deflate::gunzip(&bytes, MAX_MESH_BYTES)?;
-        Ok(Some(Content::memory(
-            sd0::write(&content),
-            Some(&Checksum::of(&bytes).md5),
-        )))
-    };
-    let _turn = front
-        .conversion_turn()
-        .await
-        .ok_or(io::ErrorKind::ResourceBusy)?;
-    actix_web::web::block(repack)
-        .await
-        .map_err(io::Error::other)?
+    Ok(None)
+}
+
+pub fn open_if_present(path: &Path) -> io::Result<Option<File>> {
+    match File::open(path) {
+        Ok(file) => Ok(Some(file)),
+        Err(error) => match error.kind() {
+            ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(None),
+            _ => Err(error),
+        },
+    }
 }

@@ -1,11 +1,15 @@
-//! The link to DLU's master: the client side of RakNet 3.25, and the few LU packets that a UGC server speaks.
+//! The link to DLU's master: the client side of RakNet 3.25, and the few packets of the game's own
+//! protocol that a UGC server speaks.
 
 mod bits;
 pub mod connection;
 pub mod datagram;
 pub mod packets;
 pub mod reliability;
+mod session;
 mod thread;
-pub(crate) mod traffic;
+mod traffic;
+mod traffic_log;
 
-pub(crate) use thread::MasterLink;
+pub(crate) use thread::{LinkParts, MasterLink, made_models_channel};
+pub(crate) use traffic_log::TrafficLog;

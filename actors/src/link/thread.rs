@@ -1,251 +1,205 @@
-//! Drives the connection from a thread of its own, so that no job or query ever delays an acknowledgement.
+//! Finding the master and connecting to it, on a thread of its own, so that no job or query ever
+//! delays an acknowledgement.
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs, UdpSocket};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::thread::{self, JoinHandle};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Once};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use tokio::sync::Notify;
+use actix::Recipient;
+use crossbeam_channel::{Receiver, Sender};
+use tokio::runtime::Handle;
+use tokio::sync::{oneshot, watch};
 
-use super::connection::{Connection, Event};
-use super::packets::{self, Command, MAX_MODELS_MADE};
-use super::traffic::{Direction, LinkFigures};
-use crate::db::Master;
-use crate::shared::{Shared, Stop, lock};
-use crate::status;
+use super::TrafficLog;
+use super::connection::CloseReason;
+use super::session::{Session, TICK};
+use crate::messages::ReloadSettings;
+use crate::platform::faults;
+use crate::platform::lifeline::Lifeline;
+use crate::platform::stop::{Stop, StopSender};
+use crate::poller::{Master, QueryError, ReadMaster};
+use crate::settings::SettingsReceiver;
+use crate::status::{LinkStatus, StatusReader};
 
-const TICK: Duration = Duration::from_millis(20);
 const RETRY_INTERVAL: Duration = Duration::from_secs(1);
-const REPORT_INTERVAL: Duration = Duration::from_secs(5);
-/// The master handles 30 messages a second from all servers together, so made models are told in batches.
-const ANNOUNCE_INTERVAL: Duration = Duration::from_millis(500);
+/// How often a link that is waiting looks whether the server is stopping.
+const WAIT_STEP: Duration = Duration::from_millis(40);
+const MAX_UNANNOUNCED_MODELS: usize = 4096;
 
+/// For the ids of models that were made, on their way from the Scheduler to the master.
+pub fn made_models_channel() -> (Sender<i64>, Receiver<i64>) {
+    crossbeam_channel::bounded(MAX_UNANNOUNCED_MODELS)
+}
+
+/// What the link is given.
+pub struct LinkParts {
+    pub read_master: Recipient<ReadMaster>,
+    pub reload_settings: Recipient<ReloadSettings>,
+    pub made_models: Receiver<i64>,
+    pub traffic: TrafficLog,
+    /// For the gauges of the traffic report.
+    pub status: StatusReader,
+    pub publisher: watch::Sender<LinkStatus>,
+    pub settings: SettingsReceiver,
+    pub stop: StopSender,
+}
+
+/// The link's thread, from outside.
 pub struct MasterLink {
-    leave: Arc<AtomicBool>,
-    thread: JoinHandle<()>,
+    should_leave: Arc<AtomicBool>,
+    ended: oneshot::Receiver<()>,
 }
 
 impl MasterLink {
-    /// `reload` is notified when the master asks for one.
-    pub fn start(shared: Arc<Shared>, reload: Arc<Notify>) -> io::Result<Self> {
-        let leave = Arc::new(AtomicBool::new(false));
+    pub fn start(parts: LinkParts, lifeline: Lifeline) -> io::Result<Self> {
+        let should_leave = Arc::new(AtomicBool::new(false));
+        let (running, ended) = oneshot::channel();
         let link = Link {
-            shared,
-            reload,
-            leave: leave.clone(),
+            parts,
+            should_leave: should_leave.clone(),
+            runtime: Handle::current(),
+            _running: running,
+            _lifeline: lifeline,
         };
+        let builder = thread::Builder::new().name("master-link".into());
+        builder.spawn(move || link.run())?;
         Ok(Self {
-            leave,
-            thread: thread::Builder::new()
-                .name("master-link".into())
-                .spawn(move || link.run())?,
+            should_leave,
+            ended,
         })
     }
 
-    /// The master starts our successor as soon as this arrives, so the ports must be free by then.
-    pub fn leave(&self) {
-        self.leave.store(true, Relaxed);
-    }
-
-    pub fn has_ended(&self) -> bool {
-        self.thread.is_finished()
+    /// Says goodbye to the master, and waits for the thread to end. The master starts our successor
+    /// as soon as it hears of that, so the ports must be free by then.
+    pub async fn leave(self) {
+        self.should_leave.store(true, Relaxed);
+        // Nothing is ever sent: the sender is dropped when the thread ends.
+        let _ = self.ended.await;
     }
 }
 
 struct Link {
-    shared: Arc<Shared>,
-    reload: Arc<Notify>,
-    leave: Arc<AtomicBool>,
+    parts: LinkParts,
+    should_leave: Arc<AtomicBool>,
+    /// To wait for the DbPoller's answers.
+    runtime: Handle,
+    _running: oneshot::Sender<()>,
+    _lifeline: Lifeline,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+enum LinkError {
+    #[error("the servers table has no row named master; start DLU's master")]
+    NoMasterRow,
+    #[error("{host}:{port}, {problem}")]
+    Unreachable {
+        host: String,
+        port: u16,
+        problem: Problem,
+    },
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+enum Problem {
+    #[error("which has no IPv4 address")]
+    NoIpv4Address,
+    /// The system's own words.
+    #[error("{0}")]
+    Network(String),
+    #[error("{0}")]
+    Closed(CloseReason),
+}
+
+impl From<io::Error> for Problem {
+    fn from(error: io::Error) -> Self {
+        Self::Network(error.to_string())
+    }
 }
 
 impl Link {
+    /// Tries until a link has been made and has ended, or until the server stops.
     fn run(self) {
-        let (mut last_problem, mut retry_at) = (String::new(), Instant::now());
-        while !self.shared.is_stopping() {
-            // The master restarts a server that has announced itself, so we wait until the start can no longer fail.
-            if Instant::now() < retry_at || self.shared.db.get().is_none() {
-                thread::sleep(2 * TICK);
+        static STANDS_ALONE: Once = Once::new();
+        let stop = self.parts.stop.receiver();
+        let mut last_error = None;
+        let mut retry_at = Instant::now();
+        while !stop.is_stopping() {
+            faults::panic_if_asked("link");
+            thread::sleep(WAIT_STEP);
+            if Instant::now() < retry_at {
                 continue;
             }
-            if self.shared.settings().links_to_master() {
-                let Err(problem) = self.attempt() else { return };
-                if problem != last_problem && !self.shared.is_stopping() {
+            if !self.parts.settings.current().links_to_master() {
+                STANDS_ALONE.call_once(|| tracing::debug!("The master link is off"));
+                continue;
+            }
+            // The master restarts a server that has announced itself, so we wait until the database
+            // is ready and the start can no longer fail.
+            let Ok(master) = self.read_master() else {
+                continue;
+            };
+            match self.link_to(master) {
+                // A master that is alive has launched our successor by now.
+                Ok(reason) => self.parts.stop.request(Stop::Now(reason.as_str())),
+                Err(error) if last_error.as_ref() == Some(&error) || stop.is_stopping() => {}
+                Err(error) => {
                     tracing::warn!(
-                        "not linked to the master yet: {problem}. Serving goes on, and the server keeps trying"
+                        "not linked to the master yet: {error}. Serving goes on, and the server \
+                         keeps trying"
                     );
+                    last_error = Some(error);
                 }
-                last_problem = problem;
             }
             retry_at = Instant::now() + RETRY_INTERVAL;
         }
     }
 
-    /// `Ok` once a link has been made and has ended.
-    fn attempt(&self) -> Result<(), String> {
-        // The master replaces its row, and its password, at every start.
-        let master = self
-            .shared
-            .runtime
-            .block_on(self.shared.master(Duration::ZERO))
-            .ok_or("the servers table has no row named master; start DLU's master")?;
-        let unreachable =
-            |reason: &dyn std::fmt::Display| format!("{}:{}, {reason}", master.host, master.port);
-        let mut addresses = (master.host.trim(), master.port)
-            .to_socket_addrs()
-            .map_err(|error| unreachable(&error))?;
-        let address = addresses
-            .find(SocketAddr::is_ipv4)
-            .ok_or_else(|| unreachable(&"which has no IPv4 address"))?;
-        // A fresh port for each attempt, since the master holds on to a half-made or dead connection for seconds.
-        // Connecting the socket has the system drop every other sender's datagrams.
-        let open = || {
-            let socket = UdpSocket::bind((
-                if address.ip().is_loopback() {
-                    Ipv4Addr::LOCALHOST
-                } else {
-                    Ipv4Addr::UNSPECIFIED
-                },
-                0,
-            ))?;
-            socket.connect(address)?;
-            socket.set_read_timeout(Some(TICK)).map(|()| socket)
+    /// The master replaces its row, and its password, at every start.
+    fn read_master(&self) -> Result<Option<Master>, QueryError> {
+        let request = ReadMaster {
+            max_age: Duration::ZERO,
         };
-        let socket = open().map_err(|error| unreachable(&error))?;
-        let now = Instant::now();
-        let mut session = Session {
-            link: self,
-            master: &master,
-            connection: Connection::new(master.password.expose().as_bytes()),
-            figures: LinkFigures::default(),
-            linked: false,
-            reported_at: now,
-            announced_at: now,
+        self.runtime
+            .block_on(self.parts.read_master.send(request))?
+    }
+
+    /// Returns once a link has been made and has ended, with the reason for its end.
+    fn link_to(&self, master: Option<Master>) -> Result<CloseReason, LinkError> {
+        let master = master.ok_or(LinkError::NoMasterRow)?;
+        let unreachable = |problem| LinkError::Unreachable {
+            host: master.host.clone(),
+            port: master.port,
+            problem,
         };
-        let reason = session.run(&socket);
-        if !session.linked {
-            return Err(unreachable(&reason));
+        let socket = open_socket(&master).map_err(unreachable)?;
+        let mut session = Session::new(&self.parts, &master, socket);
+        let reason = session.run(&self.should_leave);
+        if !session.was_linked() {
+            return Err(unreachable(Problem::Closed(reason)));
         }
-        self.shared.board().master_is_linked = false;
-        // A master that is alive has launched our successor by now.
-        self.shared.request_stop(Stop::Now(reason));
-        Ok(())
+        Ok(reason)
     }
 }
 
-struct Session<'a> {
-    link: &'a Link,
-    master: &'a Master,
-    connection: Connection,
-    figures: LinkFigures,
-    linked: bool,
-    reported_at: Instant,
-    announced_at: Instant,
-}
-
-impl Session<'_> {
-    /// Returns why it ended.
-    fn run(&mut self, socket: &UdpSocket) -> &'static str {
-        let (epoch, mut buffer) = (Instant::now(), [0; 2048]);
-        let now = || epoch.elapsed().as_millis() as u64;
-        loop {
-            let is_leaving =
-                self.link.leave.load(Relaxed) || !self.linked && self.link.shared.is_stopping();
-            if self.linked {
-                self.send_what_is_due(is_leaving);
-            }
-            if is_leaving {
-                self.connection.leave(now());
-            }
-            for datagram in self.connection.transmit(now()) {
-                // An error here is a lost datagram, which the protocol is there to cope with.
-                let _ = socket.send(&datagram);
-                self.figures.count_datagram(Direction::Sent, datagram.len());
-            }
-            for event in self.connection.take_events() {
-                match event {
-                    Event::Connected => self.announce(),
-                    Event::Packet(packet) => self.obey(&packet),
-                    Event::Closed(reason) => return reason.as_str(),
-                }
-            }
-            match socket.recv(&mut buffer) {
-                Ok(length) => {
-                    self.figures.count_datagram(Direction::Received, length);
-                    self.connection.receive(&buffer[..length], now());
-                }
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut
-                    ) => {}
-                // A closed port reports at once, and must not make this spin.
-                Err(_) => thread::sleep(TICK),
-            }
-        }
-    }
-
-    fn send(&mut self, packet: &[u8]) {
-        lock(&self.link.shared.traffic).count_packet(packet, Direction::Sent);
-        self.connection.send(packet);
-    }
-
-    fn announce(&mut self) {
-        let shared = &self.link.shared;
-        self.send(&packets::server_info(
-            shared.settings().server.net_port,
-            &self.master.host,
-        ));
-        (
-            self.linked,
-            self.reported_at,
-            shared.board().master_is_linked,
-        ) = (true, Instant::now(), true);
-        tracing::info!(
-            "Linked to the master at {}:{}",
-            self.master.host,
-            self.master.port
-        );
-    }
-
-    fn obey(&mut self, packet: &[u8]) {
-        let shared = &self.link.shared;
-        lock(&shared.traffic).count_packet(packet, Direction::Received);
-        match packets::command(packet) {
-            Some(Command::Shutdown) => {
-                shared.request_stop(Stop::Now("the master is shutting down"))
-            }
-            Some(Command::Retire) => shared.request_stop(Stop::Retire),
-            Some(Command::Reload) => self.link.reload.notify_one(),
-            Some(Command::StartProfile { id }) => self.send(&packets::profile_refusal(id)),
-            None => {}
-        }
-    }
-
-    fn send_what_is_due(&mut self, is_last_chance: bool) {
-        let shared = &self.link.shared;
-        if is_last_chance || self.announced_at.elapsed() >= ANNOUNCE_INTERVAL {
-            let made: Vec<i64> = lock(&shared.made_models).drain(..).collect();
-            for ids in made.chunks(MAX_MODELS_MADE) {
-                self.send(&packets::models_made(ids));
-                self.announced_at = Instant::now();
-            }
-        }
-        if self.reported_at.elapsed() >= REPORT_INTERVAL {
-            let (reliability, gauges) = (&mut self.connection.reliability, status::gauges(shared));
-            let figures = LinkFigures {
-                resends: std::mem::take(&mut reliability.resends),
-                unacknowledged: reliability.unacknowledged() as u32,
-                round_trip: reliability.round_trip,
-                ..std::mem::take(&mut self.figures)
-            };
-            let report = lock(&shared.traffic).report(
-                figures,
-                gauges.iter().map(|(name, value, _)| (*name, *value)),
-            );
-            self.send(&report);
-            self.reported_at = Instant::now();
-        }
-    }
+/// Each attempt has a fresh port, since the master holds on to a half-made or dead connection for
+/// seconds.
+fn open_socket(master: &Master) -> Result<UdpSocket, Problem> {
+    let mut addresses = (master.host.trim(), master.port).to_socket_addrs()?;
+    let address = addresses
+        .find(SocketAddr::is_ipv4)
+        .ok_or(Problem::NoIpv4Address)?;
+    let own_address = if address.ip().is_loopback() {
+        Ipv4Addr::LOCALHOST
+    } else {
+        Ipv4Addr::UNSPECIFIED
+    };
+    let socket = UdpSocket::bind((own_address, 0))?;
+    // Connecting has the system drop every other sender's datagrams.
+    socket.connect(address)?;
+    socket.set_read_timeout(Some(TICK))?;
+    Ok(socket)
 }

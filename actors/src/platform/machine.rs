@@ -3,6 +3,9 @@
 use std::time::Duration;
 use std::{fs, io};
 
+/// The unit of the settings that end in `_mb`.
+pub const MIB: u64 = 1 << 20;
+
 /// The cores that we may use; fractional under a container's CPU quota.
 pub fn cores() -> f64 {
     let whole_cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;

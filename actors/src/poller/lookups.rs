@@ -1,100 +1,155 @@
-//! Requests for items that have no files. They are answered in batches, so a flood costs the database no more queries
-//! than a trickle.
+//! Requests for items whose files were not found. They are answered in batches, so that a flood
+//! costs the database no more queries than a trickle.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
-use sea_orm::DbErr;
-use tokio::sync::mpsc::Receiver;
+use actix::{Handler, Message};
+use tokio::sync::{mpsc, oneshot};
 
-use super::{LookUp, watched};
-use crate::db::Db;
+use super::connection::{Connection, QueryError};
+use super::{DbPoller, PollerParts};
+use crate::db::RowState;
 use crate::item::{Item, Kind, State};
-use crate::scheduler::{Task, Want};
-use crate::shared::Shared;
-use crate::storage::RememberBuild;
+use crate::messages::{Task, Want};
+use crate::platform::blocking;
+use crate::storage::{RememberBuild, StoredFiles};
 
-pub const MAX_WAITING: usize = 1024;
-const BATCH: usize = 256;
-const BATCH_SPACING: Duration = Duration::from_millis(20);
+pub(super) const MAX_WAITING: usize = 1024;
+const MAX_BATCH: usize = 256;
+const PAUSE_BETWEEN_BATCHES: Duration = Duration::from_millis(20);
+
+/// Asks what became of a row's files, and has them made if they should exist. If `answer` is
+/// dropped, nothing is known.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct LookUp {
+    pub item: Item,
+    pub answer: oneshot::Sender<Availability>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Availability {
-    /// In this folder.
-    Stored(Item),
+    Stored {
+        folder: Item,
+    },
     BeingMade,
+    /// The row has failed, is empty or does not exist.
     Absent,
 }
 
-pub async fn serve(shared: &Shared, db: &Db, mut waiting: Receiver<LookUp>) {
-    let mut batch = Vec::new();
-    while waiting.recv_many(&mut batch, BATCH).await > 0 {
-        batch.retain(|lookup| !lookup.answer.is_closed());
-        for kind in Kind::ALL {
-            let lookups: Vec<LookUp> = batch
-                .extract_if(.., |lookup| lookup.item.kind == kind)
-                .collect();
-            if !lookups.is_empty() {
-                // A failure drops the answers, and the clients ask again.
-                let _ = watched(shared, answer(shared, db, kind, lookups)).await;
-            }
-        }
-        tokio::time::sleep(BATCH_SPACING).await;
+impl Handler<LookUp> for DbPoller {
+    type Result = ();
+
+    fn handle(&mut self, lookup: LookUp, _: &mut Self::Context) {
+        // If too many are waiting it is dropped, and its client asks again.
+        let _ = self.waiting_lookups.try_send(lookup);
     }
 }
 
-async fn answer(shared: &Shared, db: &Db, kind: Kind, lookups: Vec<LookUp>) -> Result<(), DbErr> {
+pub(super) async fn answer_in_batches(
+    parts: &PollerParts,
+    connection: &Connection,
+    mut waiting: mpsc::Receiver<LookUp>,
+) {
+    let mut batch = Vec::new();
+    while waiting.recv_many(&mut batch, MAX_BATCH).await > 0 {
+        batch.retain(|lookup| !lookup.answer.is_closed());
+        for kind in Kind::ALL {
+            let of_kind = batch.extract_if(.., |lookup| lookup.item.kind == kind);
+            let lookups: Vec<LookUp> = of_kind.collect();
+            if !lookups.is_empty() {
+                // A failure drops the answers, and the clients ask again.
+                let _ = answer(parts, connection, kind, lookups).await;
+            }
+        }
+        tokio::time::sleep(PAUSE_BETWEEN_BATCHES).await;
+    }
+}
+
+async fn answer(
+    parts: &PollerParts,
+    connection: &Connection,
+    kind: Kind,
+    lookups: Vec<LookUp>,
+) -> Result<(), QueryError> {
     let ids: Vec<i64> = lookups.iter().map(|lookup| lookup.item.id).collect();
-    let (mut answers, mut evicted, mut pending) = (HashMap::new(), Vec::new(), Vec::new());
-    for row in db.states(kind, &ids).await? {
-        let (id, state, combination) = (row.item.id, row.state, row.combination);
-        // The disk is looked at after the row, so a job that ended in between is not taken for an eviction.
-        let stored = row
-            .folders()
-            .find(|folder| shared.layout.is_stored(*folder));
-        let availability = match (stored, state) {
-            (Some(folder), _) => Availability::Stored(folder),
+    let rows = connection
+        .vital_query(async |db| db.states(kind, &ids).await)
+        .await?;
+    // The disk is looked at after the rows, so that a job which ended in between is not taken for
+    // an eviction.
+    let files = parts.stored_files.clone();
+    let findings = blocking::run(move || find_files(&files, &rows)).await;
+
+    for message in findings.newly_known_builds {
+        parts.remember_build.do_send(message);
+    }
+    want(parts, kind, &findings.pending);
+    for LookUp { item, answer } in lookups {
+        let availability = findings.availability.get(&item.id).copied();
+        // Its request may have ended meanwhile.
+        let _ = answer.send(availability.unwrap_or(Availability::Absent));
+    }
+
+    // The writes come after the answers, since they may have to wait for a lock.
+    if !findings.evicted.is_empty() {
+        connection
+            .vital_query(async |db| db.reset(kind, &findings.evicted, Some(State::Done)).await)
+            .await?;
+        want(parts, kind, &findings.evicted);
+    }
+    if kind == Kind::Model && !findings.pending.is_empty() {
+        connection
+            .vital_query(async |db| db.end_wait(&findings.pending).await)
+            .await?;
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Findings {
+    /// By the row's id.
+    availability: HashMap<i64, Availability>,
+    /// The ids of rows that are done, but whose files are gone.
+    evicted: Vec<i64>,
+    /// The ids of rows that have no files yet.
+    pending: Vec<i64>,
+    newly_known_builds: Vec<RememberBuild>,
+}
+
+fn find_files(files: &StoredFiles, rows: &[RowState]) -> Findings {
+    let mut findings = Findings::default();
+    for row in rows {
+        let id = row.item.id;
+        let stored = row.folders().find(|&folder| files.is_stored(folder));
+        let availability = match (stored, row.state) {
+            (Some(folder), _) => Availability::Stored { folder },
             (None, State::Failed | State::Empty) => Availability::Absent,
-            (None, State::Done | State::Pending) => {
-                if state == State::Done {
-                    &mut evicted
-                } else {
-                    &mut pending
-                }
-                .push(id);
+            (None, State::Done) => {
+                findings.evicted.push(id);
+                Availability::BeingMade
+            }
+            (None, State::Pending) => {
+                findings.pending.push(id);
                 Availability::BeingMade
             }
         };
-        if let Some(folder) = stored.filter(|_| stored == combination) {
-            shared.actors().storage.do_send(RememberBuild {
-                build: id,
-                combination: folder.id,
+        findings.availability.insert(id, availability);
+        if let Some(combination) = row.combination
+            && stored == Some(combination)
+        {
+            findings.newly_known_builds.push(RememberBuild {
+                build_id: id,
+                combination_id: combination.id,
             });
         }
-        answers.insert(id, availability);
     }
-    let want = |ids: &[i64]| {
-        ids.iter().for_each(|&id| {
-            shared
-                .actors()
-                .scheduler
-                .do_send(Want(Task::Make(kind.item(id))))
-        })
-    };
-    want(&pending);
-    for lookup in lookups {
-        let _ = lookup.answer.send(
-            answers
-                .get(&lookup.item.id)
-                .copied()
-                .unwrap_or(Availability::Absent),
-        );
-    }
-    db.reset(kind, &evicted, Some(State::Done)).await?;
-    want(&evicted);
-    if kind == Kind::Model {
-        db.end_wait(&pending).await
-    } else {
-        Ok(())
+    findings
+}
+
+fn want(parts: &PollerParts, kind: Kind, ids: &[i64]) {
+    for &id in ids {
+        parts.want.do_send(Want(Task::Make(kind.item(id))));
     }
 }

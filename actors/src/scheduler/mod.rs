@@ -1,321 +1,190 @@
-//! The Scheduler actor: it holds the [`Rules`], starts the jobs that they allow, and asks for polls.
+//! The Scheduler actor, which owns what runs and whether work is paused. It starts the jobs that its
+//! [`Rules`] allow, asks the DbPoller for more, and reports what became of each.
 
-mod chores;
-mod flow;
-mod row;
+mod handlers;
+mod ledger;
 mod rules;
 #[cfg(test)]
 mod rules_tests;
+mod running;
+mod timers;
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use actix::prelude::*;
-use crossbeam_channel::{Receiver, Sender};
+use actix::{Actor, ActorFutureExt, AsyncContext, Context, Recipient, WrapFuture};
 use tokio::sync::oneshot;
-use ugc_core::stats::Timings;
 
-pub use rules::Task;
+pub use handlers::{Drain, RedrawIcons, SettingsChanged, ShowView, StartPurge};
+pub use ledger::{Ledger, ModelsWithoutPhysics};
 
-use self::flow::Flow;
 use self::rules::{Limits, Rules};
-use crate::item::{Item, Kind};
+use self::timers::{IdleTimer, PollTimer};
+use crate::item::Kind;
+use crate::jobs::Services;
+use crate::jobs::purge::Purger;
+use crate::messages::{PauseReason, Task};
+use crate::platform::faults;
+use crate::platform::lifeline::Lifeline;
+use crate::platform::machine::MIB;
+use crate::platform::stop::StopReceiver;
 use crate::poller::{Poll, Polled};
-use crate::shared::Shared;
-use crate::worker::{Job, JobControl, JobError, Rest, Worker};
+use crate::storage::UseLog;
 
+/// The rules are consulted after every message, and this often for what time alone changes.
 const TICK: Duration = Duration::from_millis(100);
-/// The least time between two polls, and the wait for one after a job ends.
-const POLL_SPACING: Duration = Duration::from_millis(100);
-/// Idle workers give their memory back after each of these, since the allocator lets go in stages.
-const REST_AFTER: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(3)];
 
-pub type Answer = Result<Vec<u8>, JobError>;
-
-/// A client is waiting for this task's files.
-#[derive(Message)]
-#[rtype("()")]
-pub struct Want(pub Task);
-
-/// Work for an open HTTP request, ahead of the queue. If `answer` is dropped, the server is too busy or stopping.
-#[derive(Message)]
-#[rtype("()")]
-pub struct Ask {
-    pub job: Job<Vec<u8>>,
-    pub answer: oneshot::Sender<Answer>,
+/// What the Scheduler is given.
+pub struct SchedulerParts {
+    /// For its jobs. It uses their workers, settings and metrics itself too.
+    pub services: Rc<Services>,
+    pub purger: Purger,
+    pub poll: Recipient<Poll>,
+    pub use_log: UseLog,
+    pub stop: StopReceiver,
 }
-
-/// Draws these stored folders' icons again, after all other work.
-#[derive(Message)]
-#[rtype("()")]
-pub struct Redraw(pub Vec<Item>);
-
-/// Rows have changed, or a limit has.
-#[derive(Message)]
-#[rtype("()")]
-pub struct Wake;
-
-/// From a job that now knows its peak memory, and waits on `granted`.
-#[derive(Message)]
-#[rtype("()")]
-pub struct Reserve {
-    pub task: Task,
-    pub bytes: u64,
-    pub granted: Sender<()>,
-}
-
-#[derive(Message)]
-#[rtype("()")]
-struct Finished(Task);
 
 pub struct Scheduler {
-    shared: Arc<Shared>,
-    workers: Addr<Worker>,
+    parts: SchedulerParts,
     rules: Rules,
-    asks: HashMap<u64, Ask>,
-    next_ticket: u64,
-    grants: HashMap<Task, Sender<()>>,
-    /// Stage timings, on their way from the worker threads to the metrics.
-    timings: (Sender<Timings>, Receiver<Timings>),
-    is_polling: bool,
-    polled_at: Option<Instant>,
-    /// Whether the next poll should come before the interval is up.
-    poll_soon: bool,
-    /// For each kind, whether the last poll left rows behind.
-    has_more: [bool; 2],
-    /// Since when nothing has run, and how often the workers have rested since.
-    idle: Option<(Instant, usize)>,
+    pauses: HashSet<PauseReason>,
+    ledger: Ledger,
+
+    /// Views that wait for a worker, by ticket.
+    waiting_views: HashMap<u64, ShowView>,
+    last_ticket: u64,
+    /// How to tell each job that waits for memory that it may go on.
+    memory_waiters: HashMap<Task, crossbeam_channel::Sender<()>>,
+    /// Whom to tell when no job is left.
+    drain_waiters: Vec<oneshot::Sender<()>>,
+    is_purging: bool,
+
+    poll_timer: PollTimer,
+    /// The kinds of which the last poll left rows behind.
+    kinds_with_more: HashSet<Kind>,
+    idle_timer: IdleTimer,
+    /// As the workers were last told.
     worker_nice: i32,
+    _lifeline: Lifeline,
 }
 
 impl Actor for Scheduler {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
-        context.run_interval(TICK, |this, context| {
-            this.timings
-                .1
-                .try_iter()
-                .for_each(|timings| this.shared.metrics.observe_stages(&timings));
-            this.advance(context);
-            this.rest_workers();
-        });
+        faults::allow_killing(context, "scheduler");
+        context.run_interval(TICK, Self::advance);
+        self.advance(context);
     }
 }
 
 impl Scheduler {
-    pub fn new(shared: Arc<Shared>, workers: Addr<Worker>) -> Self {
+    pub fn new(parts: SchedulerParts, ledger: Ledger, lifeline: Lifeline) -> Self {
         Self {
-            worker_nice: shared.settings().live.worker_nice,
-            shared,
-            workers,
+            worker_nice: parts.services.settings.current().live.worker_nice,
+            parts,
             rules: Rules::default(),
-            asks: HashMap::new(),
-            next_ticket: 0,
-            grants: HashMap::new(),
-            timings: crossbeam_channel::bounded(1024),
-            is_polling: false,
-            polled_at: None,
-            poll_soon: false,
-            has_more: [false; 2],
-            idle: None,
-        }
-    }
-
-    fn limits(&self) -> Limits {
-        let held = self.shared.board().is_purging() || self.shared.db.get().is_none();
-        Limits {
-            workers: self.shared.pool.size,
-            memory_bytes: self.shared.settings().live.max_memory_mb << 20,
-            paused: held || self.shared.is_paused(),
+            pauses: HashSet::from([PauseReason::DatabaseNotReady]),
+            ledger,
+            waiting_views: HashMap::new(),
+            last_ticket: 0,
+            memory_waiters: HashMap::new(),
+            drain_waiters: Vec::new(),
+            is_purging: false,
+            poll_timer: PollTimer::default(),
+            kinds_with_more: HashSet::new(),
+            idle_timer: IdleTimer::default(),
+            _lifeline: lifeline,
         }
     }
 
     /// Does whatever the rules now allow.
     fn advance(&mut self, context: &mut Context<Self>) {
-        let (limits, stopping) = (self.limits(), self.shared.is_stopping());
-        if stopping {
+        let settings = self.parts.services.settings.current();
+        let is_in_pause_hours = settings.live.is_in_pause_hours();
+        let limits = Limits {
+            workers: self.worker_count(),
+            memory_bytes: settings.live.max_memory_mb * MIB,
+            is_paused: is_in_pause_hours || !self.pauses.is_empty(),
+        };
+        let is_stopping = self.parts.stop.is_stopping();
+        if is_stopping {
             self.rules.clear_queue();
-            self.asks.clear();
+            self.waiting_views.clear();
         }
-        while let Some(task) = self.rules.grant(limits) {
-            // A job that was cancelled meanwhile no longer listens.
-            let _ = self.grants.remove(&task).map(|granted| granted.send(()));
+
+        self.grant_memory(limits);
+        while let Some(start) = self.rules.start_next(limits, Instant::now()) {
+            self.start_job(start, context);
         }
-        while let Some(start) = self.rules.next(limits, Instant::now()) {
-            self.shared
-                .metrics
-                .observe_queue_wait(start.requested, start.waited);
-            let ask = if let Task::Ask(ticket) = start.task {
-                self.asks.remove(&ticket)
-            } else {
-                None
-            };
-            let control = Arc::new(JobControl::new(self.shared.clone(), start.task));
-            let flow = Flow {
-                shared: self.shared.clone(),
-                start,
-                control,
-                workers: self.workers.clone(),
-                timings: self.timings.0.clone(),
-            };
-            context.spawn(
-                flow.run(ask)
-                    .into_actor(self)
-                    .map(move |trouble, this, context| this.settle(start.task, trouble, context)),
-            );
-        }
-        if !limits.paused && !stopping {
+        if !limits.is_paused && !is_stopping {
             self.poll_if_due(context);
         }
+        if self.rules.in_flight() == 0 {
+            self.while_idle();
+        }
 
-        self.shared.pool.set_busy(self.rules.active());
-        let mut board = self.shared.board();
-        (board.active, board.queued, board.in_flight) = (
-            self.rules.active(),
-            self.rules.queued(),
-            self.rules.in_flight(),
-        );
-        (board.job_memory_bytes, board.busy) = (self.rules.memory_bytes(), self.rules.busy_items());
+        self.parts.services.workers.set_busy(self.rules.active());
+        self.ledger.publish_load(&self.rules, is_in_pause_hours);
     }
 
-    /// `trouble` is what went wrong with the machine, if anything did.
-    fn settle(&mut self, task: Task, trouble: Option<String>, context: &mut Context<Self>) {
-        self.grants.remove(&task);
-        self.rules.settle(task);
-        if let Some(item) = task.item() {
-            let before = std::mem::replace(
-                &mut self.shared.board().trouble[item.kind as usize],
-                trouble.clone(),
-            );
-            match &trouble {
-                Some(_) => self.rules.back_off(task, Instant::now()),
-                None => self.rules.recover(item.kind),
+    fn worker_count(&self) -> usize {
+        self.parts.services.workers.size()
+    }
+
+    fn grant_memory(&mut self, limits: Limits) {
+        while let Some(task) = self.rules.grant_memory(limits) {
+            if let Some(granted) = self.memory_waiters.remove(&task) {
+                // A job that was cancelled meanwhile no longer listens.
+                let _ = granted.send(());
             }
-            match (before, trouble) {
-                (None, Some(trouble)) => {
-                    tracing::warn!("{item} must wait, and is not marked failed: {trouble}")
-                }
-                (Some(_), None) => tracing::info!("Work goes on"),
-                _ => {}
-            }
-            self.poll_soon |= self.rules.backlog(item.kind) < self.shared.pool.size;
         }
-        self.idle = Some((Instant::now(), 0));
-        self.advance(context);
+    }
+
+    fn is_running_low(&self, kind: Kind) -> bool {
+        self.rules.backlog(kind) < self.worker_count()
     }
 
     fn poll_if_due(&mut self, context: &mut Context<Self>) {
-        let settings = self.shared.settings();
-        let is_running_dry = Kind::ALL.into_iter().any(|kind| {
-            self.has_more[kind as usize] && self.rules.backlog(kind) < self.shared.pool.size
-        });
-        let interval = if self.poll_soon || is_running_dry {
-            POLL_SPACING
-        } else {
-            Duration::from_millis(settings.server.poll_interval_ms)
-        };
-        if self.is_polling || self.polled_at.is_some_and(|at| at.elapsed() < interval) {
+        let settings = self.parts.services.settings.current();
+        let mut kinds_with_more = self.kinds_with_more.iter();
+        if kinds_with_more.any(|&kind| self.is_running_low(kind)) {
+            self.poll_timer.hurry();
+        }
+        let interval = Duration::from_millis(settings.server.poll_interval_ms);
+        if !self.poll_timer.start_if_due(interval, Instant::now()) {
             return;
         }
-        (self.is_polling, self.poll_soon) = (true, false);
-        let limit =
-            settings.server.poll_batch.max(2 * self.shared.pool.size) + self.rules.unavailable();
-        let poll = self
-            .shared
-            .actors()
-            .poller
-            .send(Poll { limit })
-            .into_actor(self)
-            .map(|polled, this, context| {
-                (this.is_polling, this.polled_at, this.has_more) =
-                    (false, Some(Instant::now()), [false; 2]);
-                if let Ok(Some(Polled {
-                    interrupted,
-                    due,
-                    has_more,
-                })) = polled
-                {
-                    this.has_more = has_more;
-                    this.rules.set_polled(&interrupted, &due, Instant::now());
-                }
-                this.advance(context);
-            });
-        context.spawn(poll);
+        self.kinds_with_more.clear();
+
+        // Each worker should have a next job at hand, beyond the rows that cannot start.
+        let batch = settings.server.poll_batch.max(2 * self.worker_count());
+        let limit = batch + self.rules.unavailable();
+        let answer = self.parts.poll.send(Poll { limit }).into_actor(self);
+        context.spawn(answer.map(|answer, scheduler, context| {
+            // The DbPoller reports a failure, and the backlog stays as it is.
+            scheduler.finish_poll(answer.ok().and_then(Result::ok));
+            scheduler.advance(context);
+        }));
     }
 
-    fn rest_workers(&mut self) {
-        let nice = self.shared.settings().live.worker_nice;
-        let mut is_due = std::mem::replace(&mut self.worker_nice, nice) != nice;
-        if let Some((since, rests)) = &mut self.idle
-            && self.rules.in_flight() == 0
-            && REST_AFTER
-                .get(*rests)
-                .is_some_and(|after| since.elapsed() > *after)
-        {
-            (*rests, is_due) = (*rests + 1, true);
-            mimalloc::collect(true);
-        }
-        if is_due {
-            (0..self.shared.pool.size).for_each(|_| self.workers.do_send(Rest));
+    fn finish_poll(&mut self, polled: Option<Polled>) {
+        let now = Instant::now();
+        self.poll_timer.finish(now);
+        if let Some(polled) = polled {
+            self.rules.set_polled(&polled.interrupted, &polled.due, now);
+            self.kinds_with_more = polled.kinds_with_more;
         }
     }
-}
 
-/// Each message changes the rules' state, after which they are consulted again.
-macro_rules! handle {
-    ($message:ty, |$this:ident, $pattern:pat_param| $body:expr) => {
-        impl Handler<$message> for Scheduler {
-            type Result = ();
-
-            fn handle(&mut self, $pattern: $message, context: &mut Context<Self>) {
-                let $this = &mut *self;
-                $body;
-                self.advance(context);
-            }
+    fn while_idle(&mut self) {
+        if self.idle_timer.is_trim_due(Instant::now()) {
+            self.parts.services.workers.trim_memory();
         }
-    };
-}
-
-handle!(Want, |this, Want(task)| this
-    .rules
-    .want(task, Instant::now()));
-handle!(Redraw, |this, Redraw(folders)| this
-    .rules
-    .add_redraws(folders));
-handle!(Wake, |this, _| this.poll_soon = true);
-handle!(
-    Finished,
-    |this, Finished(task)| if this.rules.finish(task) {
-        // The request may have come while the job ran, too late for Storage to hear of it with the files.
-        task.item()
-            .into_iter()
-            .for_each(|item| this.shared.note_use(item));
-    }
-);
-handle!(Ask, |this, ask| {
-    this.next_ticket += 1;
-    if this.rules.ask(this.next_ticket, Instant::now()) {
-        this.asks.insert(this.next_ticket, ask);
-    }
-});
-
-impl Handler<Reserve> for Scheduler {
-    type Result = ();
-
-    fn handle(
-        &mut self,
-        Reserve {
-            task,
-            bytes,
-            granted,
-        }: Reserve,
-        context: &mut Context<Self>,
-    ) {
-        self.grants.insert(task, granted);
-        self.rules.reserve(task, bytes);
-        self.advance(context);
-        self.shared.board().totals.memory_waits += u64::from(self.rules.is_parked(task));
+        for waiter in self.drain_waiters.drain(..) {
+            // It may have given up waiting.
+            let _ = waiter.send(());
+        }
     }
 }

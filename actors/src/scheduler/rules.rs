@@ -6,34 +6,40 @@ use std::time::{Duration, Instant};
 use ugc_core::make::BASE_JOB_BYTES;
 
 use crate::item::{Item, Kind};
+use crate::messages::Task;
 
-const MAX_ASKS: usize = 16;
-/// A request beyond this is not remembered; its client asks again.
+const MAX_WAITING_VIEWS: usize = 16;
+/// A request beyond this is not remembered, and its client asks again.
 const MAX_WANTED: usize = 4096;
-const MAX_DEFERRED: usize = 256;
+/// There may be a redraw for every stored item, so only the first of them are looked at.
+const REDRAWS_CONSIDERED: usize = 64;
+/// After a fault of the machine nothing of that kind starts for a time, which doubles with each
+/// fault in a row.
 const FIRST_HOLD: Duration = Duration::from_millis(500);
 const LONGEST_HOLD: Duration = Duration::from_secs(8);
+/// The task that met the fault waits this much longer, so that one bad folder does not block the
+/// queue.
+const DEFERRAL: Duration = Duration::from_secs(1);
+const MAX_DEFERRED: usize = 256;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Task {
-    /// A row's files.
-    Make(Item),
-    /// The physics file of a model that was made without.
-    Physics(i64),
-    /// A stored folder's icon, again.
-    Icon(Item),
-    /// Something that an HTTP request is waiting for, by ticket.
-    Ask(u64),
-}
+#[derive(Default)]
+pub struct Rules {
+    // The lanes, in the order in which they are served.
+    views: Lane,
+    wanted: Lane,
+    interrupted: Lane,
+    backlog: Lane,
+    redraws: VecDeque<Item>,
 
-impl Task {
-    pub fn item(self) -> Option<Item> {
-        match self {
-            Self::Make(item) | Self::Icon(item) => Some(item),
-            Self::Physics(id) => Some(Kind::Model.item(id)),
-            Self::Ask(_) => None,
-        }
-    }
+    running: Vec<Running>,
+    /// Running jobs that stand still until they get the memory they asked for, in order of asking.
+    memory_requests: VecDeque<MemoryRequest>,
+    /// Jobs that need their worker no more, but whose rows do not say so yet.
+    unrecorded: HashSet<Task>,
+
+    holds: HashMap<Kind, Hold>,
+    /// Until when each task waits.
+    deferred: HashMap<Task, Instant>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -41,302 +47,368 @@ pub struct Limits {
     pub workers: usize,
     /// 0 for none.
     pub memory_bytes: u64,
-    /// Only what someone is waiting for on an open request starts.
-    pub paused: bool,
+    /// If so, only views start.
+    pub is_paused: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Start {
     pub task: Task,
     /// It was interrupted, and nothing else will run beside it.
-    pub alone: bool,
+    pub runs_alone: bool,
+    /// Somebody is waiting for it.
+    pub is_requested: bool,
     pub waited: Duration,
-    pub requested: bool,
+}
+
+type Lane = VecDeque<Waiting>;
+
+#[derive(Clone, Copy)]
+struct Waiting {
+    task: Task,
+    since: Instant,
+}
+
+impl Waiting {
+    fn start(self, now: Instant) -> Start {
+        Start {
+            task: self.task,
+            runs_alone: false,
+            is_requested: false,
+            waited: now - self.since,
+        }
+    }
 }
 
 struct Running {
-    start: Start,
+    task: Task,
+    runs_alone: bool,
+    is_requested: bool,
+    memory_bytes: u64,
+}
+
+#[derive(Clone, Copy)]
+struct MemoryRequest {
+    task: Task,
     bytes: u64,
 }
 
-type Lane = VecDeque<(Task, Instant)>;
-
-#[derive(Default)]
-pub struct Rules {
-    /// The lanes, in the order in which they are served.
-    asks: Lane,
-    wanted: Lane,
-    interrupted: Lane,
-    polled: Lane,
-    redraws: VecDeque<Item>,
-    running: Vec<Running>,
-    /// Running jobs that are parked until they get the memory that they asked for, in the order of asking.
-    parked: VecDeque<(Task, u64)>,
-    /// Finished, but their rows do not say so yet.
-    unrecorded: HashSet<Task>,
-    /// After a fault of the machine, by kind: until when nothing starts, and how long that hold was.
-    holds: [Option<(Instant, Duration)>; 2],
-    /// The task that met the fault waits longer still, so that one bad folder does not block the queue.
-    deferred: HashMap<Task, Instant>,
+struct Hold {
+    until: Instant,
+    length: Duration,
 }
 
+/// Adding to the queue.
 impl Rules {
-    /// `false` if too many are waiting.
-    pub fn ask(&mut self, ticket: u64, now: Instant) -> bool {
-        (self.asks.len() < MAX_ASKS)
-            .then(|| self.asks.push_back((Task::Ask(ticket), now)))
-            .is_some()
+    /// Returns `false` if too many are waiting.
+    pub fn add_view(&mut self, ticket: u64, now: Instant) -> bool {
+        if self.views.len() >= MAX_WAITING_VIEWS {
+            return false;
+        }
+        let task = Task::View(ticket);
+        self.views.push_back(Waiting { task, since: now });
+        true
     }
 
     /// A client is waiting for this task's files.
     pub fn want(&mut self, task: Task, now: Instant) {
-        if let Some(running) = self
-            .running
-            .iter_mut()
-            .find(|running| running.start.task == task)
-        {
-            running.start.requested = true;
-        } else if self.wanted.len() < MAX_WANTED
-            && !self.wanted.iter().any(|(known, _)| *known == task)
-        {
-            self.polled.retain(|(known, _)| *known != task);
-            self.wanted.push_back((task, now));
+        if let Some(job) = self.running.iter_mut().find(|job| job.task == task) {
+            job.is_requested = true;
+            return;
+        }
+        if self.wanted.len() >= MAX_WANTED || self.is_wanted(task) {
+            return;
+        }
+        self.backlog.retain(|waiting| waiting.task != task);
+        self.wanted.push_back(Waiting { task, since: now });
+    }
+
+    /// Replaces the backlog and the interrupted rows with a poll's result.
+    pub fn set_polled(&mut self, interrupted: &[Item], due: &[Item], now: Instant) {
+        let before = self.interrupted.drain(..).chain(self.backlog.drain(..));
+        let known_since: HashMap<Task, Instant> = before
+            .map(|waiting| (waiting.task, waiting.since))
+            .collect();
+        let waiting = |task| Waiting {
+            task,
+            since: known_since.get(&task).copied().unwrap_or(now),
+        };
+
+        for &item in interrupted {
+            let task = Task::Make(item);
+            // Even if a client wants it, it must run alone.
+            self.wanted.retain(|wanted| wanted.task != task);
+            if !self.is_in_flight(task) {
+                self.interrupted.push_back(waiting(task));
+            }
+        }
+        for &item in due {
+            let task = Task::Make(item);
+            let is_in_another_lane = interrupted.contains(&item) || self.is_wanted(task);
+            if !is_in_another_lane && !self.is_in_flight(task) {
+                self.backlog.push_back(waiting(task));
+            }
         }
     }
 
-    /// Replaces the backlog with a poll's result.
-    pub fn set_polled(&mut self, interrupted: &[Item], due: &[Item], now: Instant) {
-        let since: HashMap<Task, Instant> = self
-            .interrupted
-            .drain(..)
-            .chain(self.polled.drain(..))
-            .collect();
-        let lane = |items: &[Item], is_elsewhere: &dyn Fn(Task) -> bool| -> Lane {
-            let tasks = items
-                .iter()
-                .map(|item| Task::Make(*item))
-                .filter(|&task| !self.is_in_flight(task) && !is_elsewhere(task));
-            tasks
-                .map(|task| (task, since.get(&task).copied().unwrap_or(now)))
-                .collect()
-        };
-        let is_interrupted =
-            |task: Task| matches!(task, Task::Make(item) if interrupted.contains(&item));
-        let lanes = (
-            lane(interrupted, &|_| false),
-            lane(due, &|task| {
-                is_interrupted(task) || self.wanted.iter().any(|(wanted, _)| *wanted == task)
-            }),
-        );
-        (self.interrupted, self.polled) = lanes;
-        self.wanted.retain(|(task, _)| !is_interrupted(*task));
-    }
-
-    pub fn add_redraws(&mut self, folders: Vec<Item>) {
+    pub fn add_redraws(&mut self, folders: &[Item]) {
         let known: HashSet<Item> = self.redraws.iter().copied().collect();
-        self.redraws
-            .extend(folders.into_iter().filter(|folder| !known.contains(folder)));
+        let new = folders.iter().filter(|folder| !known.contains(folder));
+        self.redraws.extend(new);
     }
 
     /// Drops all that has not started.
     pub fn clear_queue(&mut self) {
-        [
-            &mut self.asks,
-            &mut self.wanted,
-            &mut self.interrupted,
-            &mut self.polled,
-        ]
-        .into_iter()
-        .for_each(Lane::clear);
+        self.views.clear();
+        self.wanted.clear();
+        self.interrupted.clear();
+        self.backlog.clear();
         self.redraws.clear();
     }
 
+    fn is_wanted(&self, task: Task) -> bool {
+        self.wanted.iter().any(|waiting| waiting.task == task)
+    }
+}
+
+/// Starting jobs.
+impl Rules {
     /// The next job to start now, if any. It counts as running from here on.
-    pub fn next(&mut self, limits: Limits, now: Instant) -> Option<Start> {
-        // While a job waits for memory nothing new starts, or small jobs would starve it.
-        let has_room = self.parked.is_empty() && self.fits(BASE_JOB_BYTES, limits);
-        if !has_room
-            || self.running.len() >= limits.workers
-            || self.running.iter().any(|running| running.start.alone)
-        {
+    pub fn start_next(&mut self, limits: Limits, now: Instant) -> Option<Start> {
+        if !self.has_room_for_a_job(limits) {
             return None;
         }
         self.deferred.retain(|_, until| *until > now);
-        let first_ready = |lane: &Lane| lane.iter().position(|(task, _)| self.is_ready(*task, now));
-        let ((task, since), alone, requested) = if !self.asks.is_empty() {
-            (self.asks.pop_front()?, false, true)
-        } else if limits.paused {
-            return None;
-        } else if let Some(index) = first_ready(&self.wanted) {
-            (self.wanted.remove(index)?, false, true)
-        } else if let Some(index) = first_ready(&self.interrupted) {
-            // The others run out first, and their results are written, so that a crash takes none of them with it.
-            (
-                self.interrupted
-                    .remove(Some(index).filter(|_| self.in_flight() == 0)?)?,
-                true,
-                false,
-            )
-        } else if let Some(index) = first_ready(&self.polled) {
-            (self.polled.remove(index)?, false, false)
-        } else {
-            let index = self
-                .redraws
-                .iter()
-                .take(64)
-                .position(|folder| self.is_ready(Task::Icon(*folder), now))?;
-            ((Task::Icon(self.redraws.remove(index)?), now), false, false)
-        };
-        let start = Start {
-            task,
-            alone,
-            waited: now - since,
-            requested,
-        };
+        let start = self.take_next(limits, now)?;
         self.running.push(Running {
-            start,
-            bytes: BASE_JOB_BYTES,
+            task: start.task,
+            runs_alone: start.runs_alone,
+            is_requested: start.is_requested,
+            memory_bytes: BASE_JOB_BYTES,
         });
         Some(start)
     }
 
+    fn has_room_for_a_job(&self, limits: Limits) -> bool {
+        let has_idle_worker = self.running.len() < limits.workers;
+        let is_one_running_alone = self.running.iter().any(|job| job.runs_alone);
+        // While a job waits for memory nothing new starts, or small jobs would starve it.
+        let has_memory = self.memory_requests.is_empty() && self.fits(BASE_JOB_BYTES, limits);
+        has_idle_worker && has_memory && !is_one_running_alone
+    }
+
+    fn take_next(&mut self, limits: Limits, now: Instant) -> Option<Start> {
+        if let Some(waiting) = self.views.pop_front() {
+            return Some(Start {
+                is_requested: true,
+                ..waiting.start(now)
+            });
+        }
+        if limits.is_paused {
+            return None;
+        }
+        if let Some(index) = self.first_ready(&self.wanted, now) {
+            let waiting = self.wanted.remove(index)?;
+            return Some(Start {
+                is_requested: true,
+                ..waiting.start(now)
+            });
+        }
+        if let Some(index) = self.first_ready(&self.interrupted, now) {
+            // The others end first, and their results are written, so that another crash takes none
+            // of them with it.
+            if self.in_flight() > 0 {
+                return None;
+            }
+            let waiting = self.interrupted.remove(index)?;
+            return Some(Start {
+                runs_alone: true,
+                ..waiting.start(now)
+            });
+        }
+        if let Some(index) = self.first_ready(&self.backlog, now) {
+            let waiting = self.backlog.remove(index)?;
+            return Some(waiting.start(now));
+        }
+        self.take_redraw(now)
+    }
+
+    fn take_redraw(&mut self, now: Instant) -> Option<Start> {
+        let mut considered = self.redraws.iter().take(REDRAWS_CONSIDERED);
+        let index = considered.position(|&folder| self.is_ready(Task::Icon(folder), now))?;
+        let task = Task::Icon(self.redraws.remove(index)?);
+        Some(Waiting { task, since: now }.start(now))
+    }
+
+    fn first_ready(&self, lane: &Lane, now: Instant) -> Option<usize> {
+        lane.iter()
+            .position(|waiting| self.is_ready(waiting.task, now))
+    }
+
     fn is_ready(&self, task: Task, now: Instant) -> bool {
-        let Some(item) = task.item() else { return true };
-        // Builds share folders, and which one is not known yet, so they take turns. Each takes milliseconds.
-        let collides = |other: Item| {
-            other == item || other.kind == Kind::Modular && item.kind == Kind::Modular
+        let Some(item) = task.item() else {
+            return true;
         };
-        self.holds[item.kind as usize].is_none_or(|(until, _)| until <= now)
-            && !self.deferred.contains_key(&task)
-            && !self
-                .unrecorded
-                .iter()
-                .any(|other| other.item() == Some(item))
-            && !self
-                .running
-                .iter()
-                .filter_map(|running| running.start.task.item())
-                .any(collides)
+        let hold = self.holds.get(&item.kind);
+        if hold.is_some_and(|hold| hold.until > now) || self.deferred.contains_key(&task) {
+            return false;
+        }
+        if self
+            .unrecorded
+            .iter()
+            .any(|other| other.item() == Some(item))
+        {
+            return false;
+        }
+        let mut running_items = self.running.iter().filter_map(|job| job.task.item());
+        !running_items.any(|other| may_share_a_folder(item, other))
     }
+}
 
-    fn fits(&self, bytes: u64, limits: Limits) -> bool {
-        limits.memory_bytes == 0
-            || self.active() == 0
-            || self.memory_bytes() + bytes <= limits.memory_bytes
-    }
+/// Builds share folders, and which one is not known before the row is read, so they take turns.
+/// Each takes milliseconds.
+fn may_share_a_folder(one: Item, other: Item) -> bool {
+    one == other || (one.kind == Kind::Modular && other.kind == Kind::Modular)
+}
 
-    /// Parks a running job until [`Rules::grant`] names it.
-    pub fn reserve(&mut self, task: Task, bytes: u64) {
-        self.parked.extend(
-            self.running
-                .iter()
-                .any(|running| running.start.task == task)
-                .then_some((task, bytes)),
-        );
-    }
-
-    /// The parked job that may go on now, if any. One that is larger than the limit goes on when all others have stopped.
-    pub fn grant(&mut self, limits: Limits) -> Option<Task> {
-        let (task, bytes) = self
-            .parked
-            .front()
-            .copied()
-            .filter(|(_, bytes)| self.fits(*bytes, limits))?;
-        self.parked.pop_front();
-        self.running
-            .iter_mut()
-            .find(|running| running.start.task == task)?
-            .bytes = bytes;
-        Some(task)
-    }
-
-    pub fn is_parked(&self, task: Task) -> bool {
-        self.parked.iter().any(|(parked, _)| *parked == task)
-    }
-
-    /// The job's worker and memory are free. Returns whether a client has asked for it.
-    pub fn finish(&mut self, task: Task) -> bool {
-        self.parked.retain(|(parked, _)| *parked != task);
-        self.unrecorded.insert(task);
-        self.running
-            .extract_if(.., |running| running.start.task == task)
-            .any(|running| running.start.requested)
-    }
-
-    /// Its row is written too.
-    pub fn settle(&mut self, task: Task) {
-        self.finish(task);
-        self.unrecorded.remove(&task);
-    }
-
-    /// The machine failed the task. Holds its kind back, for twice as long each time in a row.
-    pub fn back_off(&mut self, task: Task, now: Instant) {
-        let Some(item) = task.item() else { return };
-        let hold = self.holds[item.kind as usize]
-            .map_or(FIRST_HOLD, |(_, last)| (2 * last).min(LONGEST_HOLD));
-        self.holds[item.kind as usize] = Some((now + hold, hold));
-        if self.deferred.len() < MAX_DEFERRED {
-            self.deferred.insert(task, now + hold + 2 * FIRST_HOLD);
+/// Memory.
+impl Rules {
+    /// The running job stands still until [`Rules::grant_memory`] names it.
+    pub fn reserve_memory(&mut self, task: Task, bytes: u64) {
+        if self.running.iter().any(|job| job.task == task) {
+            self.memory_requests
+                .push_back(MemoryRequest { task, bytes });
         }
     }
 
+    /// The job that may now have the memory it asked for, if any.
+    pub fn grant_memory(&mut self, limits: Limits) -> Option<Task> {
+        let request = *self.memory_requests.front()?;
+        if !self.fits(request.bytes, limits) {
+            return None;
+        }
+        self.memory_requests.pop_front();
+        let job = self
+            .running
+            .iter_mut()
+            .find(|job| job.task == request.task)?;
+        job.memory_bytes = request.bytes;
+        Some(request.task)
+    }
+
+    pub fn waits_for_memory(&self, task: Task) -> bool {
+        self.memory_requests
+            .iter()
+            .any(|request| request.task == task)
+    }
+
+    /// A job that is larger than the limit fits once all others have stopped.
+    fn fits(&self, bytes: u64, limits: Limits) -> bool {
+        if limits.memory_bytes == 0 || self.active() == 0 {
+            return true;
+        }
+        self.memory_bytes() + bytes <= limits.memory_bytes
+    }
+}
+
+/// Ending jobs.
+impl Rules {
+    /// The job's worker and memory are free, but its row is not written yet.
+    pub fn free_worker(&mut self, task: Task) {
+        self.running.retain(|job| job.task != task);
+        self.memory_requests.retain(|request| request.task != task);
+        self.unrecorded.insert(task);
+    }
+
+    pub fn end(&mut self, task: Task) {
+        self.free_worker(task);
+        self.unrecorded.remove(&task);
+    }
+
+    /// The machine failed the task, so others of its kind are held back too.
+    pub fn back_off(&mut self, task: Task, now: Instant) {
+        let Some(item) = task.item() else {
+            return;
+        };
+        let length = match self.holds.get(&item.kind) {
+            Some(last) => (2 * last.length).min(LONGEST_HOLD),
+            None => FIRST_HOLD,
+        };
+        let until = now + length;
+        self.holds.insert(item.kind, Hold { until, length });
+        if self.deferred.len() < MAX_DEFERRED {
+            self.deferred.insert(task, until + DEFERRAL);
+        }
+    }
+
+    /// A job of this kind ended without a fault of the machine.
     pub fn recover(&mut self, kind: Kind) {
-        self.holds[kind as usize] = None;
+        self.holds.remove(&kind);
+    }
+}
+
+/// Questions.
+impl Rules {
+    /// Whether the task is running and a client has asked for it.
+    pub fn is_requested(&self, task: Task) -> bool {
+        self.running
+            .iter()
+            .any(|job| job.task == task && job.is_requested)
+    }
+
+    /// The jobs that are running or not yet recorded.
+    fn tasks_in_flight(&self) -> impl Iterator<Item = Task> {
+        let running = self.running.iter().map(|job| job.task);
+        running.chain(self.unrecorded.iter().copied())
     }
 
     fn is_in_flight(&self, task: Task) -> bool {
-        self.unrecorded.contains(&task)
-            || self
-                .running
-                .iter()
-                .any(|running| running.start.task == task)
-    }
-
-    pub fn busy_items(&self) -> Vec<Item> {
-        self.running
-            .iter()
-            .map(|running| running.start.task)
-            .chain(self.unrecorded.iter().copied())
-            .filter_map(Task::item)
-            .collect()
+        self.tasks_in_flight().any(|other| other == task)
     }
 
     pub fn in_flight(&self) -> usize {
-        self.running.len() + self.unrecorded.len()
+        self.tasks_in_flight().count()
     }
 
-    /// Rows that a poll will find although they cannot start.
+    pub fn busy_items(&self) -> Vec<Item> {
+        self.tasks_in_flight().filter_map(Task::item).collect()
+    }
+
+    /// How many rows a poll may find although they cannot start.
     pub fn unavailable(&self) -> usize {
         self.in_flight() + self.deferred.len()
     }
 
+    /// Running jobs that do not wait for memory.
     pub fn active(&self) -> usize {
-        self.running.len() - self.parked.len()
+        self.running.len() - self.memory_requests.len()
     }
 
+    /// Jobs that wait for a worker or for memory.
     pub fn queued(&self) -> usize {
-        self.asks.len()
+        self.views.len()
             + self.wanted.len()
             + self.interrupted.len()
-            + self.polled.len()
+            + self.backlog.len()
             + self.redraws.len()
-            + self.parked.len()
+            + self.memory_requests.len()
     }
 
     /// Polled rows of the kind that have yet to start.
     pub fn backlog(&self, kind: Kind) -> usize {
-        self.polled
+        let items = self
+            .backlog
             .iter()
-            .filter(|(task, _)| task.item().is_some_and(|item| item.kind == kind))
-            .count()
+            .filter_map(|waiting| waiting.task.item());
+        items.filter(|item| item.kind == kind).count()
     }
 
-    /// Of the jobs that are not parked.
+    /// Of the active jobs.
     pub fn memory_bytes(&self) -> u64 {
-        self.running
+        let active = self
+            .running
             .iter()
-            .filter(|running| !self.is_parked(running.start.task))
-            .map(|running| running.bytes)
-            .sum()
+            .filter(|job| !self.waits_for_memory(job.task));
+        active.map(|job| job.memory_bytes).sum()
     }
 }

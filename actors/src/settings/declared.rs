@@ -66,6 +66,19 @@ ugc_core::settings! {
 }
 
 impl LiveSettings {
+    /// The CPU limit in cores, on a machine that has `cores`; 0 for none.
+    pub fn max_cpus(&self, cores: f64) -> f64 {
+        f64::from(self.max_cpu_percent) / 100.0 * cores
+    }
+
+    /// By the local time now.
+    pub fn is_in_pause_hours(&self) -> bool {
+        let Some(hours) = self.pause_hours else {
+            return false;
+        };
+        hours.contains(jiff::ZonedDateTime::now().hour() as u8)
+    }
+
     pub fn log_options(&self) -> LogOptions {
         LogOptions {
             debug: self.log_debug_statements,

@@ -32,6 +32,12 @@ pub struct InForce {
     pub help: &'static str,
 }
 
+impl InForce {
+    pub fn log(&self) {
+        tracing::info!("Setting {} = {} ({})", self.key, self.value, self.source);
+    }
+}
+
 /// Sets the declared setting in `group` from the sources, and adds to `remarks` what there is to
 /// say about its value.
 pub(super) fn resolve(

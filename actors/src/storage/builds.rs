@@ -1,63 +1,59 @@
-//! Which combination each car and rocket is, kept in the output folder so that their icons are served without the
-//! database.
+//! Which combination each car and rocket is. It is kept in the output folder, so that their icons
+//! are served without the database.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{PoisonError, RwLock};
 
-/// Lines of `<build id> <combination id>;`, only ever appended. A line cut off by a crash lacks its semicolon.
+use tokio::sync::watch;
+use ugc_core::formats::text;
+
+/// Lines of `<build id> <combination id>;`, only ever appended. A line that a crash cut off lacks
+/// its semicolon.
 const FILE_NAME: &str = ".builds";
+
+/// Combination ids by build id.
+pub type Combinations = HashMap<i64, i64>;
 
 pub struct Builds {
     path: PathBuf,
-    combinations: RwLock<HashMap<i64, i64>>,
+    combinations: watch::Sender<Combinations>,
 }
 
 impl Builds {
     /// A missing or damaged file only means asking the database again.
     pub fn load(output_folder: &Path) -> Self {
         let path = output_folder.join(FILE_NAME);
-        let pair = |line: &str| {
-            line.strip_suffix(';')?
-                .split_once(' ')
-                .and_then(|(build, combination)| {
-                    Some((build.parse().ok()?, combination.parse().ok()?))
-                })
-        };
-        let combinations = String::from_utf8_lossy(&fs::read(&path).unwrap_or_default())
-            .lines()
-            .filter_map(pair)
-            .collect();
+        let bytes = fs::read(&path).unwrap_or_default();
+        let combinations = text::decode(&bytes).lines().filter_map(parse).collect();
         Self {
             path,
-            combinations: RwLock::new(combinations),
+            combinations: watch::Sender::new(combinations),
         }
     }
 
-    pub fn combination_of(&self, build: i64) -> Option<i64> {
-        self.combinations
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(&build)
-            .copied()
+    pub fn subscribe(&self) -> watch::Receiver<Combinations> {
+        self.combinations.subscribe()
     }
 
-    pub(super) fn remember(&self, build: i64, combination: i64) -> io::Result<()> {
-        if self
-            .combinations
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(build, combination)
-            == Some(combination)
-        {
+    pub fn remember(&mut self, build_id: i64, combination_id: i64) -> io::Result<()> {
+        let is_new = self.combinations.send_if_modified(|combinations| {
+            let before = combinations.insert(build_id, combination_id);
+            before != Some(combination_id)
+        });
+        if !is_new {
             return Ok(());
         }
-        File::options()
-            .create(true)
-            .append(true)
-            .open(&self.path)?
-            .write_all(format!("\n{build} {combination};").as_bytes())
+        // The line break comes first, in case the line before was cut off.
+        let line = format!("\n{build_id} {combination_id};");
+        let mut file = File::options().create(true).append(true).open(&self.path)?;
+        file.write_all(line.as_bytes())
     }
+}
+
+/// A line's build id and combination id.
+fn parse(line: &str) -> Option<(i64, i64)> {
+    let (build_id, combination_id) = line.strip_suffix(';')?.split_once(' ')?;
+    Some((build_id.parse().ok()?, combination_id.parse().ok()?))
 }

@@ -1,16 +1,19 @@
 //! The file operations under the output folder: stage, flush, and swap with one rename.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
+use super::FileSet;
 use super::index::Entry;
-use super::layout::{self, FileSet, Layout, Manifest};
+use super::layout::{self, Layout};
 use crate::item::Item;
-use crate::platform::faults;
+use crate::platform::{faults, folders};
 
-/// What a remake keeps of the version before. Meshes may be plain in folders that DLU's own server left.
+/// What a remake keeps of the version before. Meshes may be plain in folders that DLU's own server
+/// left.
 const KEPT_AS_PREVIOUS: [&str; 6] = [
     "icon.png",
     "stats.json",
@@ -19,7 +22,14 @@ const KEPT_AS_PREVIOUS: [&str; 6] = [
     "model.nif",
     "model.noao.nif",
 ];
+/// Folders beside an item's own are named `<prefix><item id>-<server id>-<serial number>`.
+const STAGING_PREFIX: &str = ".tmp-";
+const RETIRED_PREFIX: &str = ".old-";
+/// Beyond this many, folders that could not be removed wait for the next scan.
 const MAX_LEFTOVERS: usize = 1024;
+/// DLU's own server leaves no marker of a request, but it too sets the folder's time at each. A
+/// folder that is this much newer than its icon has therefore been asked for.
+const FOREIGN_REQUEST_GAP: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
@@ -30,9 +40,9 @@ pub enum Change {
 }
 
 pub struct Disk {
-    pub layout: Layout,
-    server: i64,
-    serial: u64,
+    layout: Layout,
+    server_id: i64,
+    last_serial: u64,
     /// Counts the operations of one change, so that tests can fail each in turn.
     step: u32,
     /// Folders that could not be removed when their time came.
@@ -40,161 +50,148 @@ pub struct Disk {
 }
 
 impl Disk {
-    pub fn new(layout: Layout, server: i64) -> Self {
+    pub fn new(layout: Layout, server_id: i64) -> Self {
         Self {
             layout,
-            server,
-            serial: 0,
+            server_id,
+            last_serial: 0,
             step: 0,
             leftovers: Vec::new(),
         }
     }
 
     /// A reader sees the old files or the new, whole, whatever fails.
-    pub fn write(
-        &mut self,
-        item: Item,
-        change: Change,
-        files: FileSet,
-        requested: bool,
-    ) -> io::Result<()> {
+    pub fn write(&mut self, item: Item, change: Change, files: FileSet) -> io::Result<()> {
         self.step = 0;
-        let (folder, staging) = (self.layout.folder(item), self.aside(".tmp", item));
-        let written = self
-            .stage(&folder, &staging, change, files, requested)
-            .and_then(|()| self.swap(item, &staging, &folder));
+        let staging = self.path_beside(item, STAGING_PREFIX);
+        let mut result = self.stage(item, &staging, change, files);
+        if result.is_ok() {
+            result = self.swap(item, &staging);
+        }
         // After an exchange this holds the old version, and after a failure the unfinished new one.
         self.discard(staging);
-        written
+        result
     }
 
+    /// Builds the item's next version in `staging`, and flushes it.
     fn stage(
         &mut self,
-        folder: &Path,
+        item: Item,
         staging: &Path,
         change: Change,
         mut files: FileSet,
-        requested: bool,
     ) -> io::Result<()> {
+        let folder = self.layout.folder(item);
         self.attempt(staging, || fs::create_dir_all(staging))?;
-        let existing: Vec<String> = match self.attempt(folder, || {
-            fs::read_dir(folder)?
-                .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
-                .collect()
-        }) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && change == Change::Replace => {
+        let stored_names = match self.attempt(&folder, || file_names(&folder)) {
+            Err(error) if error.kind() == ErrorKind::NotFound && change == Change::Replace => {
                 Vec::new()
             }
-            other => other?,
+            listed => listed?,
         };
         if change == Change::Amend {
-            let mut manifest: Manifest =
-                layout::read_json(&folder.join(layout::MANIFEST)).unwrap_or_default();
-            manifest.sd0_chunks.append(&mut files.manifest.sd0_chunks);
-            files.manifest = manifest;
+            let stored_manifest = self.layout.read_json(item, layout::MANIFEST);
+            files.extend_manifest(stored_manifest.unwrap_or_default());
         }
-        let mut files = files.into_files();
-        files.extend(
-            (requested || existing.iter().any(|name| name == layout::REQUESTED))
-                .then(|| (layout::REQUESTED.into(), Vec::new())),
-        );
-        let is_new = |name: &str| files.iter().any(|(new, _)| new == name);
-        for name in &existing {
-            let carried_as = match change {
-                Change::Replace => KEPT_AS_PREVIOUS
-                    .contains(&name.as_str())
-                    .then(|| format!("previous.{name}")),
-                Change::Amend if name == layout::ICON && is_new(name) => {
-                    Some(format!("previous.{name}"))
-                }
-                Change::Amend if name == "previous.icon.png" && is_new(layout::ICON) => None,
-                Change::Amend => {
-                    (!is_new(name) && !is_new(&name.replace(".sd0", ".gz"))).then(|| name.clone())
-                }
-            };
-            if let Some((from, to)) =
-                carried_as.map(|new_name| (folder.join(name), staging.join(new_name)))
-            {
-                self.attempt(&to, || {
-                    fs::hard_link(&from, &to).or_else(|_| {
-                        fs::copy(&from, &to)
-                            .and_then(|_| File::options().write(true).open(&to)?.sync_all())
-                    })
-                })?;
+        if stored_names.iter().any(|name| name == layout::REQUESTED) {
+            files.mark_requested();
+        }
+        let new_files = files.into_files();
+
+        for name in &stored_names {
+            if let Some(new_name) = carried_over_as(name, change, &new_files) {
+                let target = staging.join(new_name);
+                self.attempt(&target, || link_or_copy(&folder.join(name), &target))?;
             }
         }
-        for (name, content) in &files {
+        for (name, content) in &new_files {
             let path = staging.join(name);
             let mut file = self.attempt(&path, || File::create_new(&path))?;
             self.attempt(&path, || file.write_all(content))?;
             self.attempt(&path, || file.sync_data())?;
         }
-        self.attempt(staging, || sync_folder(staging))
+        self.attempt(staging, || folders::sync(staging))
     }
 
-    fn swap(&mut self, item: Item, staging: &Path, folder: &Path) -> io::Result<()> {
+    fn swap(&mut self, item: Item, staging: &Path) -> io::Result<()> {
+        let folder = self.layout.folder(item);
         if !folder.exists() {
-            self.attempt(folder, || fs::rename(staging, folder))?;
-        } else if faults::is_active("disk", "cannot-exchange")
-            || !self.attempt(folder, || exchange(staging, folder))?
-        {
-            // Between these two renames the item is absent, and a request for it gets a 408.
-            let old = self.aside(".old", item);
-            self.attempt(folder, || fs::rename(folder, &old))?;
-            let swapped = self.attempt(folder, || fs::rename(staging, folder));
-            if swapped.is_ok() || fs::rename(&old, folder).is_err() {
-                self.discard(old);
-            }
-            swapped?;
+            self.attempt(&folder, || fs::rename(staging, &folder))?;
+        } else if !self.try_exchange(staging, &folder)? {
+            self.swap_by_two_renames(item, staging, &folder)?;
         }
         let bucket = self.layout.bucket(item);
-        self.attempt(&bucket, || sync_folder(&bucket))
+        self.attempt(&bucket, || folders::sync(&bucket))
+    }
+
+    /// Returns `false` where the system cannot do it.
+    fn try_exchange(&mut self, staging: &Path, folder: &Path) -> io::Result<bool> {
+        if faults::is_active("disk", "cannot-exchange") {
+            return Ok(false);
+        }
+        self.attempt(folder, || folders::exchange(staging, folder))
+    }
+
+    /// Between the two renames the item is absent, and a request for it gets a 408.
+    fn swap_by_two_renames(&mut self, item: Item, staging: &Path, folder: &Path) -> io::Result<()> {
+        let retired = self.path_beside(item, RETIRED_PREFIX);
+        self.attempt(folder, || fs::rename(folder, &retired))?;
+        let result = self.attempt(folder, || fs::rename(staging, folder));
+        let is_put_back = result.is_err() && fs::rename(&retired, folder).is_ok();
+        if !is_put_back {
+            self.discard(retired);
+        }
+        result
     }
 
     /// The folder is renamed first, so that no reader finds half of it.
     pub fn remove(&mut self, item: Item) -> io::Result<()> {
         self.step = 0;
-        let (folder, old) = (self.layout.folder(item), self.aside(".old", item));
-        match self.attempt(&folder, || fs::rename(&folder, &old)) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-            _ => self.discard(old),
+        let folder = self.layout.folder(item);
+        let retired = self.path_beside(item, RETIRED_PREFIX);
+        if let Err(error) = self.attempt(&folder, || fs::rename(&folder, &retired))
+            && error.kind() != ErrorKind::NotFound
+        {
+            return Err(error);
         }
+        self.discard(retired);
         Ok(())
     }
 
     /// Removes a staging or retired folder, now or at a later [`Disk::retry_leftovers`].
     pub fn discard(&mut self, folder: PathBuf) {
-        let failed = self
-            .attempt(&folder, || fs::remove_dir_all(&folder))
-            .is_err_and(|error| error.kind() != io::ErrorKind::NotFound);
-        if failed && self.leftovers.len() < MAX_LEFTOVERS {
+        if let Err(error) = self.attempt(&folder, || fs::remove_dir_all(&folder))
+            && error.kind() != ErrorKind::NotFound
+            && self.leftovers.len() < MAX_LEFTOVERS
+        {
             self.leftovers.push(folder);
         }
     }
 
     pub fn retry_leftovers(&mut self) {
-        std::mem::take(&mut self.leftovers)
-            .into_iter()
-            .for_each(|folder| self.discard(folder));
+        for folder in std::mem::take(&mut self.leftovers) {
+            self.discard(folder);
+        }
+    }
+
+    pub fn mark_requested(&self, item: Item) -> io::Result<()> {
+        File::create(self.layout.file(item, layout::REQUESTED))?;
+        Ok(())
     }
 
     /// Keeps a use where it survives a restart: in the folder's time, as DLU's own server does.
-    pub fn touch(&self, item: Item, time: SystemTime, first_request: bool) -> io::Result<()> {
-        let folder = self.layout.folder(item);
-        if first_request {
-            File::create(folder.join(layout::REQUESTED))?;
-        }
-        open_folder(&folder)?.set_modified(time)
+    pub fn set_last_used(&self, item: Item, time: SystemTime) -> io::Result<()> {
+        folders::set_modified(&self.layout.folder(item), time)
     }
 
-    fn aside(&mut self, prefix: &str, item: Item) -> PathBuf {
-        self.serial += 1;
-        self.layout.bucket(item).join(format!(
-            "{prefix}-{}-{}-{}",
-            item.id as u64, self.server, self.serial
-        ))
+    fn path_beside(&mut self, item: Item, prefix: &str) -> PathBuf {
+        self.last_serial += 1;
+        let item_id = item.id.cast_unsigned();
+        let name = format!("{prefix}{item_id}-{}-{}", self.server_id, self.last_serial);
+        self.layout.bucket(item).join(name)
     }
 
+    /// Runs one file operation, and names `path` in its error.
     fn attempt<T>(
         &mut self,
         path: &Path,
@@ -202,7 +199,7 @@ impl Disk {
     ) -> io::Result<T> {
         self.step += 1;
         let result = if faults::is_active("disk-step", self.step) {
-            Err(io::ErrorKind::StorageFull.into())
+            Err(ErrorKind::StorageFull.into())
         } else {
             operation()
         };
@@ -210,96 +207,83 @@ impl Disk {
     }
 }
 
-/// For a staging or retired folder, the server that made it: 0 if that was not one of ours.
+/// The name that a stored file has in the item's next version. `None` if it is not kept.
+fn carried_over_as(
+    name: &str,
+    change: Change,
+    new_files: &BTreeMap<String, Vec<u8>>,
+) -> Option<String> {
+    if change == Change::Replace {
+        let is_kept = KEPT_AS_PREVIOUS.contains(&name);
+        return is_kept.then(|| layout::previous(name));
+    }
+    if new_files.contains_key(layout::ICON) {
+        if name == layout::ICON {
+            return Some(layout::previous(name));
+        }
+        if name == layout::previous(layout::ICON) {
+            return None;
+        }
+    }
+    // An `.sd0` that DLU's own server left would be served in place of a new `.gz`.
+    let is_replaced =
+        new_files.contains_key(name) || new_files.contains_key(&name.replace(".sd0", ".gz"));
+    if is_replaced { None } else { Some(name.into()) }
+}
+
+fn file_names(folder: &Path) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        names.push(entry?.file_name().to_string_lossy().into_owned());
+    }
+    Ok(names)
+}
+
+/// Some file systems have no hard links.
+fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
+    if fs::hard_link(from, to).is_ok() {
+        return Ok(());
+    }
+    fs::copy(from, to)?;
+    File::options().write(true).open(to)?.sync_all()
+}
+
+/// For a staging or retired folder, the id of the server that made it. DLU's own server names its
+/// folders without one, and gets 0, which no living server has.
 pub fn maker_of_leftover(name: &str) -> Option<i64> {
-    let fields: Vec<&str> = name
-        .strip_prefix(".tmp-")
-        .or_else(|| name.strip_prefix(".old-"))?
-        .split('-')
-        .collect();
-    Some(if let [_, server, _] = fields[..] {
-        server.parse().unwrap_or(0)
-    } else {
-        0
-    })
+    let rest = name
+        .strip_prefix(STAGING_PREFIX)
+        .or_else(|| name.strip_prefix(RETIRED_PREFIX))?;
+    let fields: Vec<&str> = rest.split('-').collect();
+    match fields[..] {
+        [_item_id, server_id, _serial] => Some(server_id.parse().unwrap_or(0)),
+        _ => Some(0),
+    }
 }
 
-pub fn unix_milliseconds(time: SystemTime) -> i64 {
-    time.duration_since(UNIX_EPOCH)
-        .map_or(0, |since| since.as_millis() as i64)
-}
-
+/// What the index keeps about a folder. `None` if it is not there.
 pub fn measure(folder: &Path) -> Option<Entry> {
-    let last_used = folder.metadata().and_then(|found| found.modified()).ok()?;
-    let (mut bytes, mut marked, mut is_ours, mut made_at) = (0, false, false, last_used);
+    let last_used = layout::modified(folder)?;
+    let mut bytes = 0;
+    let mut has_marker = false;
+    let mut is_foreign = true;
+    let mut made_at = last_used;
     for entry in fs::read_dir(folder).ok()?.flatten() {
-        let (name, Ok(metadata)) = (entry.file_name(), entry.metadata()) else {
+        let Ok(metadata) = entry.metadata() else {
             continue;
         };
         bytes += metadata.len();
-        marked |= name == layout::REQUESTED;
-        is_ours |= name == layout::MANIFEST;
-        made_at = metadata
-            .modified()
-            .ok()
-            .filter(|_| name == layout::ICON)
-            .unwrap_or(made_at);
+        match entry.file_name().to_str() {
+            Some(layout::REQUESTED) => has_marker = true,
+            Some(layout::MANIFEST) => is_foreign = false,
+            Some(layout::ICON) => made_at = metadata.modified().unwrap_or(made_at),
+            _ => {}
+        }
     }
-    // DLU's own server leaves no marker, but it too sets the folder's time at each request.
-    let requested = marked || !is_ours && last_used > made_at + Duration::from_secs(2);
+    let was_requested_there = is_foreign && last_used > made_at + FOREIGN_REQUEST_GAP;
     Some(Entry {
         bytes,
-        last_used: unix_milliseconds(last_used),
-        requested,
+        last_used,
+        is_requested: has_marker || was_requested_there,
     })
-}
-
-/// Swaps two folders in one step. `false` where the system or the file system cannot.
-#[cfg(any(target_os = "linux", target_os = "macos"))]
-fn exchange(a: &Path, b: &Path) -> io::Result<bool> {
-    use rustix::fs::{CWD, RenameFlags, renameat_with};
-    use rustix::io::Errno;
-    match renameat_with(CWD, a, CWD, b, RenameFlags::EXCHANGE) {
-        Ok(()) => Ok(true),
-        Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP | Errno::XDEV) => Ok(false),
-        Err(error) => Err(error.into()),
-    }
-}
-
-#[cfg(not(any(target_os = "linux", target_os = "macos")))]
-fn exchange(_: &Path, _: &Path) -> io::Result<bool> {
-    Ok(false)
-}
-
-fn open_folder(folder: &Path) -> io::Result<File> {
-    let mut options = File::options();
-    #[cfg(windows)]
-    {
-        use std::os::windows::fs::OpenOptionsExt;
-        const FILE_WRITE_ATTRIBUTES: u32 = 0x100;
-        const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
-        options
-            .access_mode(FILE_WRITE_ATTRIBUTES)
-            .custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
-    }
-    options.read(true).open(folder)
-}
-
-fn sync_folder(folder: &Path) -> io::Result<()> {
-    // Windows and some network file systems cannot flush a folder, and keep their entries in order without.
-    match if cfg!(unix) {
-        File::open(folder)?.sync_all()
-    } else {
-        Ok(())
-    } {
-        Err(error)
-            if matches!(
-                error.kind(),
-                io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported
-            ) =>
-        {
-            Ok(())
-        }
-        other => other,
-    }
 }

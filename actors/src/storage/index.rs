@@ -1,40 +1,48 @@
-//! What is stored, and what goes first when there is too much.
+//! What is stored, and what goes first when there is too much. Time is an argument.
 //!
-//! A first backlog holds every model ever saved, most of which nobody will look at again. So items that have been
-//! requested are kept apart, and while they take no more than four fifths of the cap, only the others are evicted.
+//! A first backlog holds every model ever saved, most of which nobody will look at again. So items
+//! that have been requested are kept apart, and while they take no more than four fifths of the cap,
+//! only the others are evicted.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
+use std::time::{Duration, SystemTime};
 
 use crate::item::Item;
 
-/// How long an item larger than the whole cap is kept after a request, in milliseconds: enough for the client that
-/// asked to fetch it, without which it would be made again for ever.
-const OVERSIZE_GRACE: i64 = 60_000;
+/// How long an item larger than the whole cap is kept after a request. That is enough for the
+/// client which asked to fetch it; without that it would be made again for ever.
+const OVERSIZE_GRACE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub bytes: u64,
-    /// Unix milliseconds.
-    pub last_used: i64,
-    pub requested: bool,
-}
-
-#[derive(Default)]
-struct Class {
-    by_age: BTreeSet<(i64, Item)>,
-    bytes: u64,
+    pub last_used: SystemTime,
+    pub is_requested: bool,
 }
 
 #[derive(Default)]
 pub struct Index {
-    /// 0 for none.
+    /// In bytes; 0 for none.
     cap: u64,
     entries: BTreeMap<Item, Entry>,
     unrequested: Class,
     requested: Class,
     /// Not counted against the cap, or one of them would push out everything else.
     oversize: Class,
+}
+
+#[derive(Default)]
+struct Class {
+    oldest_first: BTreeSet<LastUse>,
+    bytes: u64,
+}
+
+/// Ordered by time.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct LastUse {
+    time: SystemTime,
+    item: Item,
 }
 
 impl Index {
@@ -55,62 +63,69 @@ impl Index {
 
     /// Ascending, from just after `cursor`.
     pub fn items_after(&self, cursor: Option<Item>) -> impl Iterator<Item = Item> {
-        self.entries
-            .range((
-                cursor.map_or(Bound::Unbounded, Bound::Excluded),
-                Bound::Unbounded,
-            ))
-            .map(|(item, _)| *item)
+        let start = cursor.map_or(Bound::Unbounded, Bound::Excluded);
+        let entries = self.entries.range((start, Bound::Unbounded));
+        entries.map(|(item, _)| *item)
     }
 
     pub fn is_oversize(&self, bytes: u64) -> bool {
         self.cap != 0 && bytes > self.cap
     }
 
-    /// Adds, replaces or, with `None`, removes.
+    /// Adds or replaces the item's entry, or with `None` removes it.
     pub fn set(&mut self, item: Item, entry: Option<Entry>) {
         if let Some(old) = self.entries.remove(&item) {
-            let class = self.class(old);
-            class.by_age.remove(&(old.last_used, item));
+            let time = old.last_used;
+            let class = self.class_of(old);
+            class.oldest_first.remove(&LastUse { time, item });
             class.bytes -= old.bytes;
         }
         if let Some(new) = entry {
             self.entries.insert(item, new);
-            let class = self.class(new);
-            class.by_age.insert((new.last_used, item));
+            let time = new.last_used;
+            let class = self.class_of(new);
+            class.oldest_first.insert(LastUse { time, item });
             class.bytes += new.bytes;
         }
     }
 
-    fn class(&mut self, entry: Entry) -> &mut Class {
-        match (self.is_oversize(entry.bytes), entry.requested) {
-            (true, _) => &mut self.oversize,
-            (false, true) => &mut self.requested,
-            (false, false) => &mut self.unrequested,
+    fn class_of(&mut self, entry: Entry) -> &mut Class {
+        if self.is_oversize(entry.bytes) {
+            &mut self.oversize
+        } else if entry.is_requested {
+            &mut self.requested
+        } else {
+            &mut self.unrequested
         }
     }
 
     /// The item to evict next, if any must go.
-    pub fn victim(&self, now: i64) -> Option<Item> {
-        let is_spent = |(last_used, item): &&(i64, Item)| {
-            !self.entries[item].requested || now - last_used > OVERSIZE_GRACE
-        };
-        if let Some((_, item)) = self.oversize.by_age.iter().find(is_spent) {
-            return Some(*item);
+    pub fn victim(&self, now: SystemTime) -> Option<Item> {
+        if let Some(item) = self.oversize_item_past_its_grace(now) {
+            return Some(item);
         }
         if self.cap == 0 || self.unrequested.bytes + self.requested.bytes <= self.cap {
             return None;
         }
-        // The item requested last is spared even beyond the share: its client is about to ask again.
-        let beyond_share =
-            self.requested.bytes > self.cap / 5 * 4 && self.requested.by_age.len() > 1;
-        let candidates = self
-            .unrequested
-            .by_age
-            .first()
-            .into_iter()
-            .chain(self.requested.by_age.first().filter(|_| beyond_share));
-        candidates.min().map(|(_, item)| *item)
+        let mut candidates = vec![self.unrequested.oldest_first.first()];
+        let protected_bytes = self.cap / 5 * 4;
+        // The item requested last is spared even beyond that: its client is about to ask again.
+        if self.requested.bytes > protected_bytes && self.requested.oldest_first.len() > 1 {
+            candidates.push(self.requested.oldest_first.first());
+        }
+        let oldest = candidates.into_iter().flatten().min()?;
+        Some(oldest.item)
+    }
+
+    fn oversize_item_past_its_grace(&self, now: SystemTime) -> Option<Item> {
+        for last_use in &self.oversize.oldest_first {
+            let is_requested = self.entries[&last_use.item].is_requested;
+            let unused_for = now.duration_since(last_use.time).unwrap_or_default();
+            if !is_requested || unused_for > OVERSIZE_GRACE {
+                return Some(last_use.item);
+            }
+        }
+        None
     }
 }
 
@@ -121,58 +136,74 @@ mod tests {
     use super::*;
     use crate::item::Kind;
 
+    const CAP: u64 = 1000;
+    const PROTECTED: u64 = 800;
+
+    fn at(milliseconds: u64) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_millis(milliseconds)
+    }
+
+    /// An item's id, its size, and whether it was requested.
+    fn stored_items() -> impl Strategy<Value = Vec<(i64, u64, bool)>> {
+        prop::collection::vec((0..40i64, 1..400u64, any::<bool>()), 1..200)
+    }
+
+    fn evict_and_check(index: &mut Index, now: SystemTime, newest: Item) {
+        while let Some(victim) = index.victim(now) {
+            let gone = index.get(victim).unwrap();
+            if gone.is_requested {
+                assert!(index.requested.bytes > PROTECTED);
+                assert_ne!(victim, newest);
+            }
+            for entry in index.entries.values() {
+                if entry.is_requested == gone.is_requested {
+                    assert!(entry.last_used >= gone.last_used);
+                }
+            }
+            index.set(victim, None);
+        }
+        let actual_bytes: u64 = index.entries.values().map(|entry| entry.bytes).sum();
+        assert_eq!(index.bytes(), actual_bytes);
+        assert!(index.bytes() <= CAP);
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn the_cap_holds_and_a_backlog_never_eats_the_protected_share(steps in prop::collection::vec((0..40i64, 1..400u64, any::<bool>()), 1..200)) {
-            let mut index = Index::new(1000);
-            for (now, (id, bytes, requested)) in (0..).zip(steps) {
+        fn the_cap_holds_and_a_backlog_never_eats_the_protected_share(items in stored_items()) {
+            let mut index = Index::new(CAP);
+            for (step, (id, bytes, is_requested)) in (0..).zip(items) {
                 let newest = Kind::Model.item(id);
-                index.set(newest, Some(Entry { bytes, last_used: now, requested }));
-                while let Some(victim) = index.victim(now) {
-                    let gone = index.get(victim).unwrap();
-                    prop_assert!(!gone.requested || index.requested.bytes > 800 && victim != newest);
-                    let mut peers = index.entries.values().filter(|entry| entry.requested == gone.requested);
-                    prop_assert!(peers.all(|entry| entry.last_used >= gone.last_used));
-                    index.set(victim, None);
-                }
-                prop_assert!(index.bytes() <= 1000);
-                prop_assert_eq!(index.bytes(), index.entries.values().map(|entry| entry.bytes).sum::<u64>());
+                let last_used = at(step);
+                index.set(newest, Some(Entry { bytes, last_used, is_requested }));
+                evict_and_check(&mut index, last_used, newest);
             }
         }
     }
 
     #[test]
     fn an_item_over_the_cap_stays_only_for_its_client_and_pushes_out_nothing() {
-        let (mut index, small, large) =
-            (Index::new(1000), Kind::Model.item(1), Kind::Model.item(2));
-        index.set(
-            small,
-            Some(Entry {
-                bytes: 900,
-                last_used: 0,
-                requested: false,
-            }),
-        );
-        index.set(
-            large,
-            Some(Entry {
-                bytes: 5000,
-                last_used: 1,
-                requested: false,
-            }),
-        );
-        assert_eq!(index.victim(2), Some(large));
-        index.set(
-            large,
-            Some(Entry {
-                bytes: 5000,
-                last_used: 1,
-                requested: true,
-            }),
-        );
-        assert_eq!(index.victim(OVERSIZE_GRACE), None);
-        assert_eq!(index.victim(OVERSIZE_GRACE + 2), Some(large));
+        let small = Kind::Model.item(1);
+        let small_entry = Entry {
+            bytes: 900,
+            last_used: at(0),
+            is_requested: false,
+        };
+        let large = Kind::Model.item(2);
+        let mut large_entry = Entry {
+            bytes: 5000,
+            last_used: at(1),
+            is_requested: false,
+        };
+        let mut index = Index::new(CAP);
+        index.set(small, Some(small_entry));
+        index.set(large, Some(large_entry));
+        assert_eq!(index.victim(at(2)), Some(large));
+
+        large_entry.is_requested = true;
+        index.set(large, Some(large_entry));
+        assert_eq!(index.victim(at(0) + OVERSIZE_GRACE), None);
+        assert_eq!(index.victim(at(2) + OVERSIZE_GRACE), Some(large));
     }
 }

@@ -1,17 +1,21 @@
-//! Where an item's files lie: the folders of DLU's own UGC server, with one file of ours.
+//! Where an item's files lie, and what the JSON files among them hold. The folders are those of
+//! DLU's own UGC server, with a manifest and a marker of ours.
 
 use std::collections::BTreeMap;
+use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use ugc_core::formats::checksum::Checksum;
+use serde_json::{Map, Value};
 use ugc_core::formats::deflate::Chunk;
-use ugc_core::make::{Download, IconFiles, ModelFiles};
-use ugc_core::modular::Combination;
+use ugc_core::stats::PhysicsStats;
+use utoipa::ToSchema;
 
-use crate::item::{FileChecksum, Item, Kind};
+use crate::item::{Item, Kind};
 
-/// An item is stored if its folder has this, whose time is when it was made.
+/// An item counts as stored if its folder has this file, whose time is when the item was made.
 pub const ICON: &str = "icon.png";
 pub const STATS: &str = "stats.json";
 pub const COMBINATION: &str = "combo.json";
@@ -19,62 +23,88 @@ pub const MESH: &str = "model.nif";
 pub const UNLIT_MESH: &str = "model.noao.nif";
 pub const GAME_ICON: &str = "icon.dds";
 pub const PHYSICS: &str = "model.hkx";
+/// We never store this, but DLU's own server may have.
+pub const LXFML: &str = "model.lxfml";
 pub const MANIFEST: &str = "manifest.json";
-/// Empty; there once somebody has asked for the item.
+/// An empty file, which is there once somebody has asked for the item.
 pub const REQUESTED: &str = "requested";
 
+/// The downloads whose checksums a world tells clients.
+pub const ANNOUNCED_DOWNLOADS: [&str; 2] = [GAME_ICON, MESH];
+
+/// Items are spread over this many folders by the last digits of their ids.
+pub const BUCKETS: u64 = 1000;
+
+pub fn gzipped(name: &str) -> String {
+    format!("{name}.gz")
+}
+
+pub fn checksum_of(name: &str) -> String {
+    format!("{name}.checksum")
+}
+
+/// The name under which a remake keeps the file of the version before.
+pub fn previous(name: &str) -> String {
+    format!("previous.{name}")
+}
+
 #[derive(Clone, Debug)]
-pub struct Layout {
-    pub root: PathBuf,
+pub(super) struct Layout {
+    root: PathBuf,
 }
 
 impl Layout {
+    pub fn new(root: PathBuf) -> Self {
+        Self { root }
+    }
+
     pub fn kind_folder(&self, kind: Kind) -> PathBuf {
-        self.root.join(["models", "modular"][kind as usize])
+        match kind {
+            Kind::Model => self.root.join("models"),
+            Kind::Modular => self.root.join("modular"),
+        }
     }
 
     pub fn bucket(&self, item: Item) -> PathBuf {
-        self.kind_folder(item.kind)
-            .join((item.id as u64 % 1000).to_string())
+        let number = item.id.cast_unsigned() % BUCKETS;
+        self.kind_folder(item.kind).join(number.to_string())
     }
 
     pub fn folder(&self, item: Item) -> PathBuf {
-        self.bucket(item).join((item.id as u64).to_string())
+        self.bucket(item).join(item.id.cast_unsigned().to_string())
     }
 
-    pub fn is_stored(&self, item: Item) -> bool {
-        self.folder(item).join(ICON).exists()
+    pub fn file(&self, item: Item, name: &str) -> PathBuf {
+        self.folder(item).join(name)
     }
 
-    pub fn read_json<T: serde::de::DeserializeOwned>(&self, item: Item, name: &str) -> Option<T> {
-        read_json(&self.folder(item).join(name))
+    pub fn has_file(&self, item: Item, name: &str) -> bool {
+        self.file(item, name).exists()
     }
 
-    /// Of those of the item's files that a world tells clients about.
-    pub fn checksums(&self, item: Item) -> Vec<FileChecksum> {
-        let read = |name: &str| {
-            Checksum::from_xml(
-                &std::fs::read(self.folder(item).join(format!("{name}.checksum"))).ok()?,
-            )
-            .ok()
-        };
-        [GAME_ICON, MESH]
-            .into_iter()
-            .filter_map(|name| {
-                Some(FileChecksum {
-                    file: name.into(),
-                    checksum: read(name)?,
-                })
-            })
-            .collect()
+    pub fn read_json<T: DeserializeOwned>(&self, item: Item, name: &str) -> Option<T> {
+        read_json(&self.file(item, name))
     }
 }
 
-pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {
-    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+/// `None` if the file is missing or is not of that shape.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    let bytes = fs::read(path).ok()?;
+    serde_json::from_slice(&bytes).ok()
 }
 
-/// What we keep about an item beyond the files that DLU's own server keeps. Folders that it left have none.
+/// Whatever of a folder can be read.
+pub(super) fn entries(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    let listing = fs::read_dir(folder).into_iter().flatten();
+    listing.filter_map(Result::ok)
+}
+
+pub(super) fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
+}
+
+/// `manifest.json`: what we keep about an item beyond the files of DLU's own server. The folders
+/// that it left have none.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Manifest {
@@ -85,84 +115,23 @@ pub struct Manifest {
     pub sd0_chunks: BTreeMap<String, Vec<Chunk>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// `combo.json`: which modules the icon of a car or rocket shows.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CombinationFile {
+    /// The client's number for it: 3 for a rocket, 6 for a car.
     pub build_type: i64,
+    /// The modules' LOTs, ascending, with hyphens between.
     pub key: String,
 }
 
-/// Files for an item's folder.
-#[derive(Default)]
-pub struct FileSet {
-    pub files: Vec<(String, Vec<u8>)>,
-    pub manifest: Manifest,
-    /// Of the downloads that a world tells clients about.
-    pub checksums: Vec<FileChecksum>,
-}
-
-impl FileSet {
-    pub fn of_model(model: ModelFiles, source_md5: String) -> Self {
-        let mut set = Self::of_icon(model.icon)
-            .with_download(MESH, model.nif)
-            .with_json(STATS, &model.stats);
-        set.files
-            .push((format!("{UNLIT_MESH}.gz"), model.unlit_nif));
-        set.manifest.source_md5 = Some(source_md5);
-        model
-            .hkx
-            .into_iter()
-            .fold(set, |set, hkx| set.with_download(PHYSICS, hkx))
-    }
-
-    pub fn of_combination(icon: IconFiles, combination: &Combination, build_type: i64) -> Self {
-        Self::of_icon(icon).with_json(
-            COMBINATION,
-            &CombinationFile {
-                build_type,
-                key: combination.key(),
-            },
-        )
-    }
-
-    pub fn of_icon(icon: IconFiles) -> Self {
-        Self {
-            files: vec![(ICON.into(), icon.png)],
-            ..Self::default()
-        }
-        .with_download(GAME_ICON, icon.dds)
-    }
-
-    pub fn with_download(mut self, name: &'static str, download: Download) -> Self {
-        self.files.extend([
-            (format!("{name}.gz"), download.gzip),
-            (
-                format!("{name}.checksum"),
-                download.checksum.to_xml().into_bytes(),
-            ),
-        ]);
-        self.manifest
-            .sd0_chunks
-            .insert(name.into(), download.chunks);
-        self.checksums
-            .extend((name != PHYSICS).then_some(FileChecksum {
-                file: name.into(),
-                checksum: download.checksum,
-            }));
-        self
-    }
-
-    pub fn with_json(mut self, name: &str, value: &impl Serialize) -> Self {
-        self.files.push((
-            name.into(),
-            serde_json::to_vec(value).expect("our own types serialise"),
-        ));
-        self
-    }
-
-    /// The files with the manifest among them.
-    pub fn into_files(mut self) -> Vec<(String, Vec<u8>)> {
-        let manifest = std::mem::take(&mut self.manifest);
-        self.with_json(MANIFEST, &manifest).files
-    }
+/// `stats.json` as far as adding a physics file changes it. The rest is kept as it is, since another
+/// version or DLU's own server may have written it.
+#[derive(Serialize, Deserialize)]
+pub struct StatsFile {
+    pub physics: Option<PhysicsStats>,
+    #[serde(default)]
+    pub notes: Vec<String>,
+    #[serde(flatten)]
+    rest: Map<String, Value>,
 }

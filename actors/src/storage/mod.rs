@@ -1,352 +1,159 @@
-//! The Storage actor, the only writer under the output folder. It has a thread of its own, since disks block.
+//! The Storage actor, which owns the output folder. It has a thread of its own, since disks block.
+//!
+//! It alone writes there, and jobs and sweeps ask it what is there. Only HTTP requests read the
+//! folder for themselves, through [`StoredFiles`], so that a download waits on no mailbox.
 
 mod builds;
+mod changes;
 mod disk;
+mod file_set;
+mod housekeeping;
 mod index;
+mod inspection;
 pub mod layout;
 mod presence;
+mod reader;
+mod scan;
+mod uses;
 
-use std::collections::HashMap;
-use std::fs;
 use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::sync::Mutex;
+use std::thread;
 
-use actix::{Actor, Handler, Message, SyncContext};
+use actix::{Actor, Addr, SyncArbiter, SyncContext};
+use tokio::sync::watch;
 
-pub use builds::Builds;
+pub use changes::{MinimumAge, RememberBuild, Remove, RemoveOrphans, Store};
 pub use disk::Change;
-pub use presence::Presence;
+pub use file_set::FileSet;
+pub use housekeeping::Close;
+pub use inspection::{
+    FolderContents, FolderFilter, Inspect, ListFolders, OpenMesh, ReadCounts, ReadStats,
+    StoredMesh, WhichServersLive, list_when_scanned,
+};
+pub use reader::StoredFiles;
+pub use uses::UseLog;
 
-use self::disk::{Disk, unix_milliseconds};
+use self::builds::Builds;
+use self::disk::Disk;
 use self::index::{Entry, Index};
-use self::layout::FileSet;
-use crate::item::{Item, Kind, parse_id};
-use crate::platform::faults;
-use crate::shared::{Shared, lock};
+use self::layout::Layout;
+use self::presence::Presence;
+use self::scan::Scan;
+use crate::item::Item;
+use crate::platform::lifeline::Lifeline;
+use crate::status::StorageStatus;
 
-/// How long one turn of housekeeping may keep a finished job waiting.
-const TURN: Duration = Duration::from_millis(40);
-/// The folder is counted again this often, for what an operator did to it; or for what another server does.
-const RESCAN_INTERVAL: Duration = Duration::from_secs(3600);
-const RESCAN_INTERVAL_WITH_PEER: Duration = Duration::from_secs(10);
+/// The output folder, opened for this server but not yet in the actor's hands.
+pub struct OutputFolder {
+    layout: Layout,
+    presence: Presence,
+    builds: Builds,
+    uses: UseLog,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "ugc_output_dir: cannot write in {}: {error}. Name a folder that this user may write",
+    path.display()
+)]
+pub struct UnwritableFolder {
+    path: PathBuf,
+    error: io::Error,
+}
+
+impl OutputFolder {
+    pub fn open(path: PathBuf) -> Result<Self, UnwritableFolder> {
+        let presence = match Presence::announce(&path) {
+            Ok(presence) => presence,
+            Err(error) => return Err(UnwritableFolder { path, error }),
+        };
+        Ok(Self {
+            presence,
+            builds: Builds::load(&path),
+            layout: Layout::new(path),
+            uses: UseLog::default(),
+        })
+    }
+
+    /// What other servers on this folder and database know this one by.
+    pub fn server_id(&self) -> i64 {
+        self.presence.id()
+    }
+
+    pub fn reader(&self) -> StoredFiles {
+        StoredFiles::new(self.layout.clone(), self.builds.subscribe())
+    }
+
+    pub fn use_log(&self) -> UseLog {
+        self.uses.clone()
+    }
+}
 
 pub struct Storage {
-    shared: Arc<Shared>,
+    layout: Layout,
     disk: Disk,
     index: Index,
-    /// Buckets that the running scan has yet to count.
-    unscanned: Vec<(Kind, PathBuf)>,
-    /// Indexed items that the running scan has yet to find.
-    unseen: std::collections::HashSet<Item>,
-    scan_started: Option<Instant>,
-    last_scan_took: Duration,
-    /// Nothing is evicted before the first scan has shown what is oldest.
-    has_scanned: bool,
-    peer_seen_at: Option<Instant>,
+    scan: Scan,
+    presence: Presence,
+    builds: Builds,
+    uses: UseLog,
+    status: watch::Sender<StorageStatus>,
+    _lifeline: Lifeline,
 }
-
-#[derive(Message)]
-#[rtype("io::Result<()>")]
-pub struct Store {
-    pub item: Item,
-    pub change: Change,
-    pub files: FileSet,
-    pub requested: bool,
-}
-
-/// Removes those of the items that pass the filters, and returns them with their sizes.
-#[derive(Message, Default)]
-#[rtype("Vec<(Item, u64)>")]
-pub struct Remove {
-    pub items: Vec<Item>,
-    pub made_at_least: Duration,
-    pub unused_at_least: Duration,
-}
-
-/// The next stored items after a cursor, ascending; `None` until the first scan is done.
-#[derive(Message)]
-#[rtype("Option<Vec<Item>>")]
-pub struct List {
-    pub after: Option<Item>,
-    pub limit: usize,
-}
-
-#[derive(Message)]
-#[rtype("()")]
-pub struct RememberBuild {
-    pub build: i64,
-    pub combination: i64,
-}
-
-/// One turn of housekeeping. Returns whether more is waiting.
-#[derive(Message)]
-#[rtype("bool")]
-pub struct Tidy;
-
-#[derive(Message)]
-#[rtype("()")]
-pub struct Close;
 
 impl Actor for Storage {
     type Context = SyncContext<Self>;
 }
 
 impl Storage {
-    pub fn new(shared: Arc<Shared>) -> Self {
-        Self {
-            disk: Disk::new(shared.layout.clone(), shared.presence.id()),
-            index: Index::new(shared.settings().server.ugc_max_storage_mb << 20),
-            shared,
-            unscanned: Vec::new(),
-            unseen: Default::default(),
-            scan_started: None,
-            last_scan_took: Duration::ZERO,
-            has_scanned: false,
-            peer_seen_at: None,
-        }
+    /// `max_bytes` is 0 for no cap.
+    pub fn start(
+        folder: OutputFolder,
+        max_bytes: u64,
+        status: watch::Sender<StorageStatus>,
+        lifeline: Lifeline,
+    ) -> Addr<Self> {
+        let storage = Self {
+            disk: Disk::new(folder.layout.clone(), folder.presence.id()),
+            layout: folder.layout,
+            index: Index::new(max_bytes),
+            scan: Scan::default(),
+            presence: folder.presence,
+            builds: folder.builds,
+            uses: folder.uses,
+            status,
+            _lifeline: lifeline,
+        };
+        // actix wants a function that could make many, but there is one thread and no restart.
+        let only_one = Mutex::new(Some(storage));
+        let take_it = move || {
+            let taken = only_one.lock().ok().and_then(|mut slot| slot.take());
+            taken.expect("Storage is started once")
+        };
+        let named_thread = || thread::Builder::new().name("storage".into());
+        let address = SyncArbiter::start_with_thread_builder(1, named_thread, take_it);
+        actix::spawn(housekeeping::keep_asking(address.clone().recipient()));
+        address
     }
 
-    fn refresh(&mut self, item: Item) -> Option<Entry> {
-        let entry = disk::measure(&self.disk.layout.folder(item));
+    /// Brings the index up to date with the item's folder, and returns what is there.
+    fn measure(&mut self, item: Item) -> Option<Entry> {
+        let entry = disk::measure(&self.layout.folder(item));
         self.index.set(item, entry);
-        self.unseen.remove(&item);
+        self.scan.mark_seen(item);
         entry
     }
 
-    fn record_uses(&mut self) {
-        let uses: HashMap<Item, SystemTime> = std::mem::take(&mut lock(&self.shared.uses));
-        for (item, time) in uses {
-            let Some(entry) = self.index.get(item).or_else(|| self.refresh(item)) else {
-                continue;
-            };
-            // If the disk refuses, the order of use is still right until the next scan.
-            let _ = self.disk.touch(item, time, !entry.requested);
-            self.index.set(
-                item,
-                Some(Entry {
-                    last_used: unix_milliseconds(time),
-                    requested: true,
-                    ..entry
-                }),
-            );
-        }
+    /// The index's entry, or the folder's if no scan has reached it yet.
+    fn entry(&mut self, item: Item) -> Option<Entry> {
+        self.index.get(item).or_else(|| self.measure(item))
     }
 
-    /// Returns whether it ran out of time.
-    fn evict(&mut self, deadline: Instant) -> bool {
-        while let Some(victim) = self
-            .index
-            .victim(unix_milliseconds(SystemTime::now()))
-            .filter(|_| self.has_scanned)
-        {
-            // Another server may have used or removed it since we looked.
-            let known = self.index.get(victim);
-            let found = disk::measure(&self.disk.layout.folder(victim));
-            if found
-                .zip(known)
-                .is_none_or(|(found, known)| found.last_used > known.last_used)
-            {
-                self.index.set(victim, found);
-                continue;
-            }
-            self.index.set(victim, None);
-            match self.disk.remove(victim) {
-                Ok(()) => self.shared.board().totals.evicted += 1,
-                Err(error) => tracing::warn!("cannot evict {victim}: {error}"),
-            }
-            if Instant::now() > deadline {
-                return true;
-            }
-        }
-        false
-    }
-
-    fn start_scan_if_due(&mut self) {
-        let (peer_is_alive, peer_died) = self.shared.presence.survey();
-        if peer_is_alive {
-            self.peer_seen_at = Some(Instant::now());
-        }
-        let is_due = self.scan_started.is_none_or(|started| {
-            let shared_since = self.peer_seen_at.is_some_and(|seen| seen > started);
-            started.elapsed()
-                > if shared_since {
-                    RESCAN_INTERVAL_WITH_PEER.max(50 * self.last_scan_took)
-                } else {
-                    RESCAN_INTERVAL
-                }
-        });
-        if peer_died || is_due && self.unscanned.is_empty() {
-            let buckets = |kind| {
-                fs::read_dir(self.disk.layout.kind_folder(kind))
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .map(move |entry| (kind, entry.path()))
-            };
-            self.unscanned = Kind::ALL.into_iter().flat_map(buckets).collect();
-            self.unseen = self.index.items_after(None).collect();
-            self.scan_started = Some(Instant::now());
-        }
-    }
-
-    /// Counts buckets until the deadline, sweeping up what dead servers left half done.
-    fn scan(&mut self, deadline: Instant) {
-        while let Some((kind, bucket)) = self.unscanned.pop_if(|_| Instant::now() < deadline) {
-            for entry in fs::read_dir(&bucket).into_iter().flatten().flatten() {
-                let name = entry.file_name().to_string_lossy().into_owned();
-                if let Some(id) = parse_id(&name) {
-                    self.refresh(kind.item(id));
-                } else if disk::maker_of_leftover(&name).is_some_and(|maker| {
-                    maker == self.shared.presence.id() || !self.shared.presence.is_alive(maker)
-                }) {
-                    self.disk.discard(entry.path());
-                }
-            }
-            self.last_scan_took = self
-                .scan_started
-                .map(|started| started.elapsed())
-                .unwrap_or_default();
-        }
-        if self.unscanned.is_empty() {
-            std::mem::take(&mut self.unseen)
-                .into_iter()
-                .for_each(|gone| self.index.set(gone, None));
-            self.has_scanned = true;
-        }
-    }
-
-    fn publish(&self) {
-        self.shared.board().stored_bytes = self.index.bytes();
-    }
-}
-
-impl Handler<Store> for Storage {
-    type Result = io::Result<()>;
-
-    fn handle(
-        &mut self,
-        Store {
-            item,
-            change,
-            files,
-            requested,
-        }: Store,
-        _: &mut Self::Context,
-    ) -> io::Result<()> {
-        self.record_uses();
-        let before = self.index.get(item).or_else(|| self.refresh(item));
-        let written = self.disk.write(
-            item,
-            change,
-            files,
-            requested || before.is_some_and(|entry| entry.requested),
-        );
-        // Redrawing an icon is no use of the item, and must not save it from eviction.
-        if let Some(before) = before.filter(|_| change == Change::Amend && !requested) {
-            let _ = self.disk.touch(
-                item,
-                SystemTime::UNIX_EPOCH + Duration::from_millis(before.last_used as u64),
-                false,
-            );
-        }
-        if let Some(entry) = self
-            .refresh(item)
-            .filter(|entry| self.index.is_oversize(entry.bytes))
-        {
-            tracing::warn!(
-                "{item} takes {} KiB, more than all of ugc_max_storage_mb, so it is kept only while it is being downloaded",
-                entry.bytes >> 10
-            );
-        }
-        self.evict(Instant::now() + 10 * TURN);
-        self.publish();
-        written
-    }
-}
-
-impl Handler<Remove> for Storage {
-    type Result = Vec<(Item, u64)>;
-
-    fn handle(&mut self, request: Remove, _: &mut Self::Context) -> Self::Result {
-        self.record_uses();
-        let mut removed = Vec::new();
-        for item in request.items {
-            let folder = self.disk.layout.folder(item);
-            let age = |path: PathBuf| {
-                path.metadata()
-                    .and_then(|found| found.modified())
-                    .map_or(Duration::MAX, |time| time.elapsed().unwrap_or_default())
-            };
-            let passes = age(folder.join(layout::ICON)) >= request.made_at_least
-                && age(folder) >= request.unused_at_least;
-            let Some(entry) = self.refresh(item).filter(|_| passes) else {
-                continue;
-            };
-            match self.disk.remove(item) {
-                Ok(()) => {
-                    self.index.set(item, None);
-                    removed.push((item, entry.bytes));
-                }
-                Err(error) => tracing::warn!("cannot delete the files of {item}: {error}"),
-            }
-        }
-        self.publish();
-        removed
-    }
-}
-
-impl Handler<List> for Storage {
-    type Result = Option<Vec<Item>>;
-
-    fn handle(&mut self, List { after, limit }: List, _: &mut Self::Context) -> Self::Result {
-        self.has_scanned
-            .then(|| self.index.items_after(after).take(limit).collect())
-    }
-}
-
-impl Handler<RememberBuild> for Storage {
-    type Result = ();
-
-    fn handle(
-        &mut self,
-        RememberBuild { build, combination }: RememberBuild,
-        _: &mut Self::Context,
-    ) {
-        if let Err(error) = self.shared.builds.remember(build, combination) {
-            tracing::warn!(
-                "cannot note the combination of build {build} in the output folder: {error}"
-            );
-        }
-    }
-}
-
-impl Handler<Tidy> for Storage {
-    type Result = bool;
-
-    fn handle(&mut self, _: Tidy, _: &mut Self::Context) -> bool {
-        assert!(
-            !faults::is_active("panic", "storage"),
-            "a fault was injected"
-        );
-        let deadline = Instant::now() + TURN;
-        self.record_uses();
-        self.disk.retry_leftovers();
-        self.start_scan_if_due();
-        self.scan(deadline);
-        let more_to_evict = self.evict(deadline);
-        self.publish();
-        more_to_evict || !self.unscanned.is_empty()
-    }
-}
-
-impl Handler<Close> for Storage {
-    type Result = ();
-
-    fn handle(&mut self, _: Close, _: &mut Self::Context) {
-        self.record_uses();
-        self.disk.retry_leftovers();
-        self.shared.presence.withdraw();
+    fn publish_size(&self) {
+        let bytes = self.index.bytes();
+        self.status
+            .send_modify(|status| status.stored_bytes = bytes);
     }
 }

@@ -1,158 +1,189 @@
-//! The workers: threads in a `SyncArbiter` that do the pure work. The Scheduler sends one job for each idle worker.
+//! The workers: threads in a `SyncArbiter` that do the heavy part of each job. The Scheduler starts
+//! one job for each idle worker, so their mailbox never holds a queue.
 
-mod control;
-pub mod jobs;
+mod helpers;
+mod pool;
+mod supervisor;
 mod throttle;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-use actix::{Actor, Handler, Message, SyncContext};
+use actix::{Actor, Handler, Message, Recipient, SyncContext};
 use ugc_core::make::MakeError;
 use ugc_core::supervisor::Supervisor;
 
-pub use control::JobControl;
+pub use pool::WorkerPool;
 pub use throttle::Throttle;
 
+use self::helpers::HelperBudget;
+use self::supervisor::JobSupervisor;
+use crate::game_client::GameClient;
+use crate::messages::{ReserveMemory, Task};
+use crate::platform::lifeline::Lifeline;
+use crate::platform::stop::StopReceiver;
 use crate::platform::{crash, faults, machine};
-use crate::scheduler::Task;
-use crate::shared::Shared;
+use crate::settings::SettingsReceiver;
 
 /// What the brick library keeps while there is no work.
 const IDLE_LIBRARY_BYTES: usize = 4 << 20;
+/// Workers share one mailbox. One that lingers over its [`TrimMemory`] leaves the other copies of
+/// the message to the other workers.
+const TRIM_LINGER: Duration = Duration::from_millis(20);
+const STALL_STEP: Duration = Duration::from_millis(10);
 
-/// A job may start a thread in the place of each idle worker.
-pub struct WorkerPool {
-    pub size: usize,
-    idle: AtomicUsize,
-    lent: AtomicUsize,
+/// A request for a worker. It holds all of its input, and may use nothing else but the game client.
+pub trait Work: Send + 'static {
+    type Output: Send + 'static;
+
+    fn run(
+        self,
+        client: &GameClient,
+        supervisor: &dyn Supervisor,
+    ) -> Result<Self::Output, MakeError>;
 }
 
-impl WorkerPool {
-    pub fn new(size: usize) -> Self {
-        Self {
-            size,
-            idle: AtomicUsize::new(size),
-            lent: AtomicUsize::new(0),
-        }
-    }
-
-    pub fn set_busy(&self, busy: usize) {
-        self.idle.store(self.size.saturating_sub(busy), Relaxed);
-    }
+pub struct Done<Output> {
+    pub output: Output,
+    /// Of all the job's threads.
+    pub cpu_time: Duration,
+    /// The job's own estimate of its peak.
+    pub memory_bytes: u64,
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum JobError {
+#[derive(Debug, thiserror::Error)]
+pub enum WorkError {
     #[error(transparent)]
     Make(#[from] MakeError),
-    /// A panic, or too much time: perhaps the item's fault, perhaps not.
-    #[error("{0}")]
-    Broke(String),
+    #[error("the job crashed, which is a bug in the server: {message}")]
+    Panicked { message: String },
+    #[error("the job needed more than max_job_cpu_seconds ({})", limit.as_secs_f32())]
+    OverCpuLimit { limit: Duration },
 }
 
-pub type Job<T> = Box<dyn FnOnce(&JobControl) -> Result<T, MakeError> + Send>;
-
-pub struct Work<T> {
-    pub control: Arc<JobControl>,
-    pub job: Job<T>,
+/// What the workers are given. They share all of it with each other.
+pub struct WorkerParts {
+    pub client: GameClient,
+    pub throttle: Throttle,
+    pub settings: SettingsReceiver,
+    pub stop: StopReceiver,
+    pub reserve_memory: Recipient<ReserveMemory>,
 }
 
-impl<T: 'static> Message for Work<T> {
-    type Result = Result<T, JobError>;
-}
-
-/// Gives memory back to the system and takes up a changed `worker_nice`. Sent once for each worker.
-#[derive(Message)]
-#[rtype("()")]
-pub struct Rest;
-
-pub struct Worker {
-    shared: Arc<Shared>,
+struct Worker {
+    parts: Arc<WorkerParts>,
+    helpers: Arc<HelperBudget>,
+    /// The nice value that this thread has asked for last.
     nice: i32,
+    _lifeline: Lifeline,
 }
 
 impl Actor for Worker {
     type Context = SyncContext<Self>;
 
     fn started(&mut self, _: &mut Self::Context) {
-        self.apply_nice();
+        self.follow_nice_setting();
     }
 }
 
 impl Worker {
-    pub fn new(shared: Arc<Shared>) -> Self {
-        Self { shared, nice: 0 }
-    }
-
-    fn apply_nice(&mut self) {
-        let wanted = self.shared.settings().live.worker_nice;
-        if std::mem::replace(&mut self.nice, wanted) != wanted
-            && let Err(error) = machine::set_thread_nice(wanted)
-        {
+    fn follow_nice_setting(&mut self) {
+        let wanted = self.parts.settings.current().live.worker_nice;
+        if self.nice == wanted {
+            return;
+        }
+        self.nice = wanted;
+        if let Err(error) = machine::set_thread_nice(wanted) {
             tracing::warn!(
-                "worker_nice = {wanted}: {error}; only root may raise a thread's priority, so restart the server"
+                "worker_nice = {wanted}: {error}; only root may raise a thread's priority, so \
+                 restart the server"
             );
         }
     }
 }
 
-impl<T: Send + 'static> Handler<Work<T>> for Worker {
-    type Result = Result<T, JobError>;
+struct Run<W> {
+    task: Task,
+    work: W,
+}
 
-    fn handle(&mut self, Work { control, job }: Work<T>, _: &mut Self::Context) -> Self::Result {
-        self.apply_nice();
+impl<W: Work> Message for Run<W> {
+    type Result = Result<Done<W::Output>, WorkError>;
+}
+
+impl<W: Work> Handler<Run<W>> for Worker {
+    type Result = Result<Done<W::Output>, WorkError>;
+
+    fn handle(&mut self, Run { task, work }: Run<W>, _: &mut Self::Context) -> Self::Result {
+        faults::panic_if_asked("worker");
+        self.follow_nice_setting();
+        let supervisor = JobSupervisor::start(&self.parts, &self.helpers, task);
         // A panic that left this handler would take the thread out of the pool for good.
-        let result = control.account(|| {
-            catch_unwind(AssertUnwindSafe(|| {
-                injected_faults(&control).and_then(|()| job(&control))
-            }))
-        });
-        mimalloc::collect(true);
-        match (result, control.overrun()) {
-            (Err(panic), _) => Err(JobError::Broke(format!(
-                "the job crashed, which is a bug in the server: {}",
-                crash::panic_message(&*panic)
-            ))),
-            (Ok(Err(MakeError::Cancelled(_))), Some(limit)) => Err(JobError::Broke(format!(
-                "the job needed more than max_job_cpu_seconds ({})",
-                limit.as_secs_f32()
-            ))),
-            (Ok(result), _) => Ok(result?),
+        let caught = catch_unwind(AssertUnwindSafe(|| {
+            meet_injected_faults(task, &supervisor)?;
+            work.run(&self.parts.client, &supervisor)
+        }));
+        supervisor.charge_this_thread();
+        return_free_memory();
+
+        let result = caught.map_err(|panic| WorkError::Panicked {
+            message: crash::panic_message(&*panic).to_owned(),
+        })?;
+        if let Err(MakeError::Cancelled(_)) = result
+            && let Some(limit) = supervisor.passed_cpu_limit()
+        {
+            return Err(WorkError::OverCpuLimit { limit });
         }
+        Ok(Done {
+            output: result?,
+            cpu_time: supervisor.cpu_time(),
+            memory_bytes: supervisor.memory_bytes(),
+        })
     }
 }
 
-impl Handler<Rest> for Worker {
+/// Gives memory back to the system, and takes up a changed `worker_nice`. Sent once for each worker.
+#[derive(Message)]
+#[rtype(result = "()")]
+struct TrimMemory {
+    /// Whether no job is running, so that the brick library may shrink too.
+    is_idle: bool,
+}
+
+impl Handler<TrimMemory> for Worker {
     type Result = ();
 
-    fn handle(&mut self, _: Rest, _: &mut Self::Context) {
-        self.apply_nice();
-        if self.shared.board().in_flight == 0 {
-            self.shared.client.library.trim(IDLE_LIBRARY_BYTES);
+    fn handle(&mut self, message: TrimMemory, _: &mut Self::Context) {
+        self.follow_nice_setting();
+        if message.is_idle {
+            self.parts.client.library.trim(IDLE_LIBRARY_BYTES);
         }
-        // Workers share one mailbox; lingering leaves the other copies of this message to the other workers.
-        std::thread::sleep(Duration::from_millis(20));
-        mimalloc::collect(true);
+        std::thread::sleep(TRIM_LINGER);
+        return_free_memory();
     }
 }
 
-fn injected_faults(control: &JobControl) -> Result<(), MakeError> {
-    let Task::Make(item) = control.task else {
+/// The allocator keeps a heap for each thread, and this concerns only the caller's.
+fn return_free_memory() {
+    let is_forced = true;
+    mimalloc::collect(is_forced);
+}
+
+fn meet_injected_faults(task: Task, supervisor: &JobSupervisor) -> Result<(), MakeError> {
+    let Task::Make(item) = task else {
         return Ok(());
     };
     if faults::is_active("stall", item.id) {
         tracing::debug!("stalled by an injected fault: {}", item.id);
     }
     while faults::is_active("stall", item.id) {
-        control.checkpoint()?;
-        std::thread::sleep(Duration::from_millis(10));
+        supervisor.checkpoint()?;
+        std::thread::sleep(STALL_STEP);
     }
     if faults::is_active("abort", item.id) {
         std::process::abort();
     }
-    assert!(!faults::is_active("panic", item.id), "a fault was injected");
+    faults::panic_if_asked(item.id);
     Ok(())
 }

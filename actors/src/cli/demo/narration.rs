@@ -9,9 +9,9 @@ use std::time::Duration;
 use super::samples::Sample;
 use crate::app::Running;
 use crate::cli::say;
-use crate::db::{ListedRow, RowFilter};
 use crate::item::State;
-use crate::shared::Stop;
+use crate::platform::stop::Stop;
+use crate::poller::{ListRows, ListedRow, RowFilter};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -72,13 +72,13 @@ fn outcome(row: &ListedRow, server: SocketAddr) -> String {
 
 /// No rows while the database does not answer.
 async fn list_rows(server: &Running, limit: usize) -> Vec<ListedRow> {
-    const TIMEOUT: Duration = Duration::from_secs(5);
-    let rows = server.shared.query(TIMEOUT, async move |db| {
-        db.list(&RowFilter::default(), limit).await
-    });
-    rows.await.unwrap_or_default()
+    let filter = RowFilter::default();
+    match server.list_rows.send(ListRows { filter, limit }).await {
+        Ok(Ok(rows)) => rows,
+        _ => Vec::new(),
+    }
 }
 
 fn ask_for_stop(server: &Running) {
-    server.shared.request_stop(Stop::Now("the demo is done"));
+    server.stop.request(Stop::Now("the demo is done"));
 }

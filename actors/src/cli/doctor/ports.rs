@@ -8,7 +8,7 @@ use ugc_core::formats::text;
 
 use super::Findings;
 use super::boot_cfg::is_local;
-use crate::http;
+use crate::http::Port;
 use crate::settings::Settings;
 
 const STATUS_REQUEST: &str = "GET /status HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n";
@@ -35,7 +35,7 @@ enum PublicPort {
 
 impl PublicPort {
     fn probe(address: SocketAddr) -> Self {
-        let Err(error) = http::bind(address) else {
+        let Err(error) = Port::bind(address) else {
             return Self::Free;
         };
         match error.kind() {
@@ -106,7 +106,7 @@ fn check_console(settings: &Settings, public_port: &PublicPort, findings: &mut F
     }
     // A server that is running has its console's port too.
     let is_running = matches!(public_port, PublicPort::HeldByUgcServer);
-    match http::bind(console) {
+    match Port::bind(console) {
         Err(error) if !is_running => {
             let message = format!(
                 "cannot listen on {console} ({error}), so there will be no console; set another \

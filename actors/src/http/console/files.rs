@@ -1,23 +1,43 @@
-//! An item's files for the console: as stored, or converted on a worker. None of this counts as a use of the item.
+//! An item's files: as stored, from its row, or converted on a worker.
 
-use actix_web::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use actix_web::{HttpRequest, HttpResponse, web};
 use serde::Deserialize;
-use ugc_core::formats::{glb, nif, source};
-use ugc_core::make::{self, MakeError};
-use ugc_core::modular::Combination;
+use ugc_core::formats::source;
+use utoipa::{IntoParams, ToSchema};
 
-use super::{api, bad_request, no_such_thing};
-use crate::http::admin::{Refusal, on_worker};
-use crate::http::content::Content;
-use crate::http::public::routes::FILES;
-use crate::http::{media_type, stored};
+use super::Console;
+use super::items::ItemPath;
+use crate::http::content::{Content, ContentHeaders};
+use crate::http::response::{Refusal, RefusalBody};
+use crate::http::stored::{self, SHOWN_FILES, ShownFile};
+use crate::http::views;
 use crate::item::{Item, Kind};
-use crate::shared::Shared;
+use crate::jobs::view::View;
+use crate::poller::{QueryError, ReadSource};
 use crate::storage::layout;
-use crate::worker::{JobControl, jobs};
 
-#[derive(Clone, Copy, Default, Deserialize, PartialEq)]
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct FilePath {
+    #[param(value_type = ShownFile, inline)]
+    file: String,
+}
+
+/// Which of a model's meshes. A car or rocket has only one.
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default)]
+pub struct MeshQuery {
+    #[param(inline)]
+    version: Version,
+    /// By position: 0 is the nearest level that was made.
+    level: usize,
+    /// The nearest level without its baked light.
+    unlit: bool,
+}
+
+/// As stored now, as stored before the last remake, or as built, with every face.
+#[derive(Clone, Copy, Default, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 enum Version {
     #[default]
@@ -26,119 +46,133 @@ enum Version {
     Built,
 }
 
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(default)]
-struct MeshChoice {
-    version: Version,
-    /// By position: 0 is the nearest level made.
-    level: usize,
-    unlit: bool,
-}
-
-pub async fn file(
-    shared: &Shared,
-    request: &HttpRequest,
-    item: Item,
-    name: &str,
+/// A stored file of the item
+#[utoipa::path(
+    get,
+    path = "/api/items/{kind}/{id}/{file}",
+    tag = "console",
+    params(ItemPath, FilePath),
+    responses(
+        (status = OK, description = "The file", content_type = "*/*"),
+        (status = "default", description = "A refusal", body = RefusalBody),
+    )
+)]
+pub async fn stored_file(
+    console: web::Data<Console>,
+    request: HttpRequest,
+    item_path: web::Path<ItemPath>,
+    file_path: web::Path<FilePath>,
 ) -> Result<HttpResponse, Refusal> {
-    let content = match (name, item.kind) {
-        ("model.glb", _) => Content::memory(
-            mesh(
-                shared,
-                item,
-                *web::Query::from_query(request.query_string()).map_err(bad_request)?,
-            )
-            .await?,
-            None,
-        ),
-        ("model.lxfml", Kind::Model) => {
-            let (blob, limit) = (
-                row_source(shared, item).await?,
-                shared.settings().make.limits.max_lxfml_bytes(),
-            );
-            // A blob that does not unwrap is given as it is, since that is what its owner needs to mend it.
-            let unwrapped = web::block(move || {
-                source::unwrap(&blob, limit).map_or_else(|_| blob.clone(), |text| text.into_owned())
-            });
-            Content::memory(unwrapped.await.map_err(bad_request)?, None)
-        }
-        _ if FILES.contains(&name) => {
-            let folder = if item.kind == Kind::Model {
-                item
-            } else {
-                api::stored_folder(shared, &api::row(shared, item).await?)
-                    .ok_or_else(no_such_thing)?
-            };
-            stored::plain(&shared.layout.folder(folder), name)
-                .ok()
-                .flatten()
-                .ok_or_else(no_such_thing)?
-        }
-        _ => return Err(no_such_thing()),
-    };
-    Ok(content.respond(
-        request,
-        &[
-            (CONTENT_TYPE, media_type(name)),
-            (CACHE_CONTROL, "no-cache"),
-        ],
-    ))
-}
-
-async fn row_source(shared: &Shared, item: Item) -> Result<Vec<u8>, Refusal> {
-    api::query(shared, async move |db| db.source(item).await)
-        .await?
-        .ok_or_else(no_such_thing)
-}
-
-async fn mesh(shared: &Shared, item: Item, choice: MeshChoice) -> Result<Vec<u8>, Refusal> {
-    let is_from_row = item.kind == Kind::Modular || choice.version == Version::Built;
-    if !is_from_row && !shared.layout.is_stored(item) {
-        return Err(no_such_thing());
+    let item = item_path.item()?;
+    let name = file_path.file.as_str();
+    if !SHOWN_FILES.contains(&name) {
+        return Err(Refusal::NoSuchThing);
     }
-    let source = if is_from_row {
-        row_source(shared, item).await?
-    } else {
-        Vec::new()
-    };
-    let convert = move |control: &JobControl| -> Result<Vec<u8>, MakeError> {
-        let shared = &control.shared;
-        if item.kind == Kind::Modular {
-            let meshes = jobs::assemble(
-                &shared.client,
-                &Combination::parse(&String::from_utf8_lossy(&source))?,
-            )?
-            .meshes;
-            return Ok(glb::write(&nif::Scene {
-                meshes,
-                ..nif::Scene::default()
-            }));
+    let folder = match item.kind {
+        Kind::Model => item,
+        Kind::Modular => {
+            let row = console.row(item).await?;
+            console.stored_folder(&row).ok_or(Refusal::NoSuchThing)?
         }
-        let file = match (
-            choice.version,
-            if choice.unlit {
-                layout::UNLIT_MESH
-            } else {
-                layout::MESH
-            },
-        ) {
-            (Version::Built, _) => make::as_built(
-                &shared.client.library,
-                &source,
-                item.id,
-                &shared.settings().make,
-                control,
-            )?,
-            (Version::Now, name) => {
-                jobs::read_stored_mesh(&shared.layout.folder(item), name, control)?
-            }
-            (Version::Before, name) => jobs::read_stored_mesh(
-                &shared.layout.folder(item),
-                &format!("previous.{name}"),
-                control,
-            )?,
-        };
-        Ok(glb::write(&nif::read(&file, choice.level)?))
     };
-    on_worker(shared, convert).await
+    let Ok(Some(content)) = stored::open_plain(&console.stored_files.path_of(folder), name) else {
+        return Err(Refusal::NoSuchThing);
+    };
+    Ok(content.respond(&request, ContentHeaders::revalidated(name)))
+}
+
+/// A model's LXFML, from its row
+#[utoipa::path(
+    get,
+    path = "/api/items/{kind}/{id}/model.lxfml",
+    tag = "console",
+    params(ItemPath),
+    responses(
+        (status = OK, description = "The file", content_type = "application/octet-stream"),
+        (status = "default", description = "A refusal", body = RefusalBody),
+    )
+)]
+pub async fn lxfml(
+    console: web::Data<Console>,
+    request: HttpRequest,
+    path: web::Path<ItemPath>,
+) -> Result<HttpResponse, Refusal> {
+    let model = path.item()?;
+    if model.kind != Kind::Model {
+        return Err(Refusal::NoSuchThing);
+    }
+    let blob = console.source(model).await?;
+    let max_bytes = console.settings.current().make.limits.max_lxfml_bytes();
+    let unwrapped = web::block(move || match source::unwrap(&blob, max_bytes) {
+        Ok(lxfml) => lxfml.into_owned(),
+        // Its owner needs the blob as it is to mend it.
+        Err(_) => blob,
+    });
+    let content = Content::memory(unwrapped.await.map_err(|_| Refusal::Unavailable)?);
+    Ok(content.respond(&request, ContentHeaders::revalidated(layout::LXFML)))
+}
+
+/// The item's mesh as binary glTF
+#[utoipa::path(
+    get,
+    path = "/api/items/{kind}/{id}/model.glb",
+    tag = "console",
+    params(ItemPath, MeshQuery),
+    responses(
+        (status = OK, description = "The mesh", content_type = "model/gltf-binary"),
+        (status = UNPROCESSABLE_ENTITY, description = "Why it cannot be made", body = String),
+        (status = "default", description = "A refusal", body = RefusalBody),
+    )
+)]
+pub async fn glb(
+    console: web::Data<Console>,
+    request: HttpRequest,
+    path: web::Path<ItemPath>,
+    query: web::Query<MeshQuery>,
+) -> Result<HttpResponse, Refusal> {
+    let item = path.item()?;
+    let view = match item.kind {
+        Kind::Model => console.view_of_model(item, &query).await?,
+        Kind::Modular => View::BuildGlb {
+            modules: console.source(item).await?,
+        },
+    };
+    let content = Content::memory(views::show(&console.show_view, view).await?);
+    Ok(content.respond(&request, ContentHeaders::revalidated("model.glb")))
+}
+
+impl Console {
+    async fn source(&self, item: Item) -> Result<Vec<u8>, Refusal> {
+        let answer = self.read_source.send(ReadSource(item)).await;
+        let source = answer.map_err(QueryError::from)??;
+        source.ok_or(Refusal::NoSuchThing)
+    }
+
+    async fn view_of_model(&self, model: Item, query: &MeshQuery) -> Result<View, Refusal> {
+        let level = query.level;
+        let current_name = if query.unlit {
+            layout::UNLIT_MESH
+        } else {
+            layout::MESH
+        };
+        let file_name = match query.version {
+            Version::Now => current_name.into(),
+            Version::Before => layout::previous(current_name),
+            Version::Built => {
+                return Ok(View::AsBuiltGlb {
+                    model,
+                    source: self.source(model).await?,
+                    level,
+                });
+            }
+        };
+        if !self.stored_files.is_stored(model) {
+            return Err(Refusal::NoSuchThing);
+        }
+        Ok(View::StoredGlb {
+            model,
+            file_name,
+            level,
+        })
+    }
 }

@@ -1,177 +1,166 @@
-//! The web console, on a port of its own. Its files are in `actors/web` and are embedded in the binary.
+//! The web console, on a port of its own: its pages, and the JSON API that they call. Looking at an
+//! item here never has it made, and never counts as a use of it.
 
-mod api;
+mod assets;
 mod files;
 mod guard;
+mod items;
+mod overview;
+mod remake;
 
 use std::io;
-use std::net::TcpListener;
-use std::sync::Arc;
 
+use actix::Recipient;
 use actix_web::dev::Server;
-use actix_web::http::header::{self, CACHE_CONTROL, CONTENT_TYPE};
-use actix_web::http::{Method, StatusCode};
-use actix_web::middleware::DefaultHeaders;
-use actix_web::{App, HttpRequest, HttpResponse, HttpServer, web};
+use actix_web::error::JsonPayloadError;
+use actix_web::http::header;
+use actix_web::middleware::{DefaultHeaders, NormalizePath, from_fn};
+use actix_web::{App, HttpResponse, HttpServer, Route, web};
+use utoipa::OpenApi;
+
+pub(super) use guard::SESSION_COOKIE;
 
 use self::guard::Guard;
-use crate::http::admin::{Refusal, refusal};
-use crate::http::content::Content;
-use crate::http::{self, media_type};
-use crate::item::{Kind, parse_id};
-use crate::settings::Settings;
-use crate::shared::Shared;
+use super::Port;
+use super::response::Refusal;
+use crate::messages::{PollSoon, Want};
+use crate::poller::{ListRows, ReadSource, Reset};
+use crate::scheduler::ShowView;
+use crate::settings::SettingsReceiver;
+use crate::status::StatusReader;
+use crate::storage::StoredFiles;
 
-macro_rules! assets {
-    ($($name:literal),*) => { [$(($name, include_bytes!(concat!("../../../web/", $name)).as_slice())),*] };
+const MAX_CONNECTIONS: usize = 64;
+const MAX_BODY_BYTES: usize = 4096;
+const CONTENT_SECURITY_POLICY: &str =
+    "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "UGC server console",
+        version = "1",
+        description = "Requests from other web pages are refused. A key is needed only when \
+                       console_key is set."
+    ),
+    servers((url = "/")),
+    security((), ("key" = []), ("session" = [])),
+    paths(
+        overview::overview,
+        overview::settings,
+        items::list,
+        items::details,
+        files::stored_file,
+        files::lxfml,
+        files::glb,
+        remake::remake,
+        guard::log_in,
+    )
+)]
+pub(super) struct ConsoleApi;
+
+/// What the console is given.
+pub struct Console {
+    pub settings: SettingsReceiver,
+    pub status: StatusReader,
+    pub stored_files: StoredFiles,
+    // To the DbPoller.
+    pub list_rows: Recipient<ListRows>,
+    pub read_source: Recipient<ReadSource>,
+    pub reset: Recipient<Reset>,
+    // To the Scheduler.
+    pub show_view: Recipient<ShowView>,
+    pub want: Recipient<Want>,
+    pub poll_soon: Recipient<PollSoon>,
 }
 
-const ASSETS: [(&str, &[u8]); 27] = assets![
-    "index.html",
-    "style.css",
-    "icon.svg",
-    "openapi.json",
-    "api.js",
-    "dom.js",
-    "format.js",
-    "glb.js",
-    "item-icon.js",
-    "item-mesh.js",
-    "item-stats.js",
-    "item.js",
-    "items-results.js",
-    "items.js",
-    "login.js",
-    "main.js",
-    "overview-gauges.js",
-    "overview-throughput.js",
-    "overview.js",
-    "settings.js",
-    "theme.js",
-    "toast.js",
-    "viewer-camera.js",
-    "viewer-input.js",
-    "viewer-part.js",
-    "viewer-program.js",
-    "viewer.js"
-];
-
-/// A console that cannot have its port is no reason to keep players from their models.
-pub fn bind(settings: &Settings) -> Result<Option<TcpListener>, String> {
-    settings
-        .check_console()
-        .map_err(|error| error.to_string())?;
-    let warn = |address, error| {
-        tracing::warn!(
-            "console_listen = {address}: {error}; there is no console until another port is set"
-        )
-    };
-    Ok(settings.server.console_listen.and_then(|address| {
-        http::bind(address)
-            .map_err(|error| warn(address, error))
-            .ok()
-    }))
-}
-
-pub fn server(shared: Arc<Shared>, listener: TcpListener) -> io::Result<Server> {
-    let (guard, shared) = (
-        web::Data::new(Guard::new(shared.settings().server.console_key.clone())?),
-        web::Data::from(shared),
-    );
-    let app = move || {
-        let headers = DefaultHeaders::new()
-            .add((
-                header::CONTENT_SECURITY_POLICY,
-                "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
-            ))
-            .add((header::CROSS_ORIGIN_RESOURCE_POLICY, "same-origin"))
-            .add((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
-            .add((header::REFERRER_POLICY, "same-origin"));
-        let answer = async |shared, guard, request, body| {
-            answer(shared, guard, request, body)
-                .await
-                .unwrap_or_else(|refusal| *refusal)
-        };
+pub(super) fn server(port: Port, console: Console) -> io::Result<Server> {
+    let key = console.settings.current().server.console_key.clone();
+    let guard = web::Data::new(Guard::new(key)?);
+    let console = web::Data::new(console);
+    // The middleware named last sees a request first.
+    let new_app = move || {
         App::new()
-            .app_data(shared.clone())
+            .app_data(console.clone())
             .app_data(guard.clone())
-            .app_data(web::PayloadConfig::new(4096))
-            .wrap(headers)
-            .default_service(web::to(answer))
+            .configure(refuse_what_does_not_parse)
+            .configure(routes)
+            .default_service(web::to(no_such_thing))
+            .wrap(from_fn(guard::refuse_other_origins))
+            .wrap(NormalizePath::trim())
+            .wrap(security_headers())
     };
-    Ok(HttpServer::new(app)
+    let server = HttpServer::new(new_app)
         .workers(1)
-        .max_connections(64)
+        .max_connections(MAX_CONNECTIONS)
         .tcp_nodelay(true)
         .shutdown_timeout(0)
-        .disable_signals()
-        .listen(listener)?
-        .run())
+        .disable_signals();
+    Ok(server.listen(port.listener)?.run())
 }
 
-async fn answer(
-    shared: web::Data<Shared>,
-    guard: web::Data<Guard>,
-    request: HttpRequest,
-    body: web::Bytes,
-) -> Result<HttpResponse, Refusal> {
-    guard.check_origin(&request)?;
-    let segments: Vec<&str> = request
-        .uri()
-        .path()
-        .split('/')
-        .filter(|segment| !segment.is_empty())
-        .collect();
-    let (reads, writes) = (
-        matches!(*request.method(), Method::GET | Method::HEAD),
-        request.method() == Method::POST,
-    );
-    let item = |kind: &str, id: &str| {
-        Kind::named(kind)
-            .zip(parse_id(id))
-            .map(|(kind, id)| kind.item(id))
-            .ok_or_else(no_such_thing)
-    };
-    match segments[..] {
-        [] if reads => asset(&request, "index.html"),
-        [name] | ["api", name @ "openapi.json"] if reads => asset(&request, name),
-        ["api", "login"] if writes => guard.log_in(&body).await,
-        ["api", ref route @ ..] => {
-            guard.check_key(&request).await?;
-            match *route {
-                ["overview"] if reads => Ok(api::overview(&shared)),
-                ["settings"] if reads => Ok(api::settings(&shared)),
-                ["items"] if reads => api::items(&shared, request.query_string()).await,
-                ["items", kind, id] if reads => api::item(&shared, item(kind, id)?).await,
-                ["items", kind, id, name] if reads => {
-                    files::file(&shared, &request, item(kind, id)?, name).await
-                }
-                ["remake"] if writes => api::remake(&shared, &body).await,
-                _ => Err(no_such_thing()),
-            }
+fn routes(config: &mut web::ServiceConfig) {
+    let item = "/items/{kind}/{id}";
+    let behind_the_key = web::scope("")
+        .route("/overview", read().to(overview::overview))
+        .route("/settings", read().to(overview::settings))
+        .route("/items", read().to(items::list))
+        .route(item, read().to(items::details))
+        .route(&format!("{item}/model.glb"), read().to(files::glb))
+        .route(&format!("{item}/model.lxfml"), read().to(files::lxfml))
+        .route(&format!("{item}/{{file}}"), read().to(files::stored_file))
+        .route("/remake", web::post().to(remake::remake))
+        .default_service(web::to(no_such_thing))
+        .wrap(from_fn(guard::require_key));
+    let api = web::scope("/api")
+        .route("/openapi.json", read().to(assets::openapi))
+        .route("/login", web::post().to(guard::log_in))
+        .service(behind_the_key)
+        .wrap(from_fn(guard::refuse_other_sites));
+    config
+        .route("/", read().to(assets::index))
+        .route("/{name}", read().to(assets::asset))
+        .service(api);
+}
+
+/// GET or HEAD.
+fn read() -> Route {
+    use actix_web::guard::{Any, Get, Head};
+
+    web::route().guard(Any(Get()).or(Head()))
+}
+
+/// Has the extractors answer in the console's own form.
+fn refuse_what_does_not_parse(config: &mut web::ServiceConfig) {
+    let path = web::PathConfig::default().error_handler(|_, _| Refusal::NoSuchThing.into());
+    let query =
+        web::QueryConfig::default().error_handler(|error, _| Refusal::bad_request(error).into());
+    let json = web::JsonConfig::default()
+        .limit(MAX_BODY_BYTES)
+        // The guard has looked at it.
+        .content_type_required(false)
+        .error_handler(|error, _| refusal_of_body(error).into());
+    config.app_data(path).app_data(query).app_data(json);
+}
+
+fn refusal_of_body(error: JsonPayloadError) -> Refusal {
+    match error {
+        JsonPayloadError::Overflow { .. } | JsonPayloadError::OverflowKnownLength { .. } => {
+            Refusal::TooLarge("4 KiB")
         }
-        _ => Err(no_such_thing()),
+        JsonPayloadError::Deserialize(error) => Refusal::bad_request(error),
+        other => Refusal::bad_request(other),
     }
 }
 
-fn asset(request: &HttpRequest, name: &str) -> Result<HttpResponse, Refusal> {
-    let (_, content) = ASSETS
-        .into_iter()
-        .find(|(known, _)| *known == name)
-        .ok_or_else(no_such_thing)?;
-    Ok(Content::memory(content, None).respond(
-        request,
-        &[
-            (CONTENT_TYPE, media_type(name)),
-            (CACHE_CONTROL, "no-cache"),
-        ],
-    ))
+fn security_headers() -> DefaultHeaders {
+    DefaultHeaders::new()
+        .add((header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY))
+        .add((header::CROSS_ORIGIN_RESOURCE_POLICY, "same-origin"))
+        .add((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .add((header::REFERRER_POLICY, "same-origin"))
 }
 
-fn no_such_thing() -> Refusal {
-    refusal(StatusCode::NOT_FOUND, "there is no such page, item or file")
-}
-
-fn bad_request(reason: impl ToString) -> Refusal {
-    refusal(StatusCode::BAD_REQUEST, &reason.to_string())
+async fn no_such_thing() -> Result<HttpResponse, Refusal> {
+    Err(Refusal::NoSuchThing)
 }

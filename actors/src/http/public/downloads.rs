@@ -1,231 +1,248 @@
-//! The game client's downloads and the dashboard's `/files`.
+//! The game client's downloads, and the dashboard's `/files`.
 //!
-//! A client that gets a 408 asks again, while any other error loses it the file. So every doubt is a 408.
+//! A client that gets a 408 asks again, while any other error loses it the file. So every doubt is a
+//! 408.
 
 use std::io;
-use std::path::Path;
 use std::time::Duration;
 
-use actix_web::http::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_TYPE};
+use actix::Recipient;
+use actix_web::http::header::RETRY_AFTER;
 use actix_web::{HttpRequest, HttpResponse};
 use tokio::sync::oneshot;
-use ugc_core::formats::checksum::Checksum;
-use ugc_core::formats::{deflate, sd0, source};
+use tokio::time::timeout;
 
-use super::routes::{Resource, Wrapping};
-use crate::http::content::Content;
-use crate::http::{BINARY, Front, TEXT, being_made, media_type, not_found, stored};
+use super::conversions::Conversions;
+use super::monitoring::allow_any_origin;
+use super::routes::{Download, Resource, Wrapping};
+use super::{lxfml, wrappings};
+use crate::http::content::{Content, ContentHeaders};
+use crate::http::response::{BINARY, TEXT};
+use crate::http::stored;
 use crate::item::{Item, Kind};
-use crate::poller::{Availability, LookUp};
-use crate::scheduler::{Task, Want};
-use crate::shared::Shared;
-use crate::storage::layout;
+use crate::messages::{Task, Want};
+use crate::poller::{Availability, LookUp, ReadSource};
+use crate::scheduler::ModelsWithoutPhysics;
+use crate::settings::SettingsReceiver;
+use crate::storage::{StoredFiles, UseLog, layout};
 
-const LOOKUP_PATIENCE: Duration = Duration::from_secs(1);
-const LXFML_PATIENCE: Duration = Duration::from_secs(3);
+const LOOKUP_TIMEOUT: Duration = Duration::from_secs(1);
+const RETRY_AFTER_SECONDS: &str = "5";
 
-enum Found {
+/// What the downloads are given. A stored file needs none of the recipients.
+pub struct Downloads {
+    pub settings: SettingsReceiver,
+    pub stored_files: StoredFiles,
+    pub use_log: UseLog,
+    pub models_without_physics: ModelsWithoutPhysics,
+    pub conversions: Conversions,
+    pub look_up: Recipient<LookUp>,
+    pub read_source: Recipient<ReadSource>,
+    pub want: Recipient<Want>,
+}
+
+pub(super) enum Found {
     Content(Content),
     /// The item is stored, but has no such file.
     Lacking,
-    BeingMade,
+    /// It is being made, or nothing is known of it for now.
+    NotYet,
     Absent,
 }
 
+/// A file of an item's folder, and the form in which it is wanted.
+#[derive(Clone, Copy)]
+enum StoredFile {
+    Plain(&'static str),
+    Wrapped(&'static str, Wrapping),
+}
+
 pub async fn download(
-    front: &Front,
+    downloads: &Downloads,
     request: &HttpRequest,
-    id: i64,
-    resource: Resource,
-    wrapping: Wrapping,
+    download: Download,
 ) -> HttpResponse {
-    let shared = &*front.shared;
-    let (name, kinds): (_, &[Kind]) = match resource {
-        Resource::Lxfml => ("model.lxfml", &[Kind::Model]),
-        Resource::Mesh => (layout::MESH, &[Kind::Model]),
-        Resource::Icon => (layout::GAME_ICON, &Kind::ALL),
-        Resource::Physics if shared.settings().make.model.make_physics => {
-            (layout::PHYSICS, &[Kind::Model])
+    let wrapping = download.wrapping;
+    let model = Kind::Model.item(download.id);
+    let found = match download.resource {
+        Resource::Lxfml => downloads.find_lxfml(model, wrapping).await,
+        Resource::Physics => downloads.find_physics(model, wrapping).await,
+        Resource::Mesh => {
+            let file = StoredFile::Wrapped(layout::MESH, wrapping);
+            downloads.find(&[model], file).await
         }
-        Resource::Physics => return not_found(),
-    };
-    let open = async |folder: &Path| stored::download(front, folder, name, wrapping).await;
-    let found = match resource {
-        Resource::Lxfml => match lxfml(front, id, wrapping).await {
-            // Without the database, a copy that DLU's own server left is better than none.
-            Found::BeingMade => open(&shared.layout.folder(Kind::Model.item(id)))
-                .await
-                .ok()
-                .flatten()
-                .map_or(Found::BeingMade, Found::Content),
-            found => found,
-        },
-        _ => find(shared, kinds, id, open).await,
+        Resource::Icon => {
+            // The path does not say which kind of item the icon is of.
+            let rows = [model, Kind::Modular.item(download.id)];
+            let file = StoredFile::Wrapped(layout::GAME_ICON, wrapping);
+            downloads.find(&rows, file).await
+        }
     };
     match found {
+        Found::Content(content) => content.respond(request, headers_of(download)),
+        Found::NotYet => being_made(),
+        Found::Lacking | Found::Absent => not_found(),
+    }
+}
+
+fn headers_of(download: Download) -> ContentHeaders {
+    ContentHeaders {
+        media_type: match download.wrapping {
+            Wrapping::Checksum => TEXT,
+            Wrapping::Gzip | Wrapping::Sd0 => BINARY,
+        },
+        cache_control: match download.resource {
+            Resource::Lxfml => "public, max-age=60",
+            Resource::Mesh | Resource::Physics | Resource::Icon => "public, max-age=3600",
+        },
+    }
+}
+
+/// A stored file, for the dashboard
+///
+/// An item that is pending or evicted goes to the front of the queue. `stats.json` is a `Stats`, and
+/// `combo.json` a `CombinationFile`.
+#[utoipa::path(
+    get,
+    path = "/files/{kind}/{id}/{file}",
+    tag = "dashboard",
+    params(
+        ("kind" = Kind, Path),
+        ("id" = String, Path),
+        ("file" = inline(stored::ShownFile), Path),
+    ),
+    responses(
+        (status = OK, description = "The file", content_type = "*/*"),
+        (status = NOT_FOUND, description = "There is no such file, and none will be made"),
+        (status = REQUEST_TIMEOUT, description = "It is being made; ask again"),
+    )
+)]
+pub async fn file(
+    downloads: &Downloads,
+    request: &HttpRequest,
+    row: Item,
+    name: &'static str,
+) -> HttpResponse {
+    match downloads.find(&[row], StoredFile::Plain(name)).await {
         Found::Content(content) => {
-            let caching = if resource == Resource::Lxfml {
-                "public, max-age=60"
-            } else {
-                "public, max-age=3600"
-            };
-            content.respond(
-                request,
-                &[
-                    (
-                        CONTENT_TYPE,
-                        if wrapping == Wrapping::Checksum {
-                            TEXT
-                        } else {
-                            BINARY
-                        },
-                    ),
-                    (CACHE_CONTROL, caching),
-                ],
-            )
+            let mut response = content.respond(request, ContentHeaders::revalidated(name));
+            allow_any_origin(&mut response);
+            response
         }
-        Found::Lacking
-            if resource == Resource::Physics && !shared.board().without_physics.contains(&id) =>
+        Found::NotYet => being_made(),
+        Found::Lacking | Found::Absent => not_found(),
+    }
+}
+
+impl Downloads {
+    async fn find_lxfml(&self, model: Item, wrapping: Wrapping) -> Found {
+        let found = lxfml::from_row(self, model, wrapping).await;
+        // Without the database, a copy that DLU's own server left is better than none.
+        let left_over = StoredFile::Wrapped(layout::LXFML, wrapping);
+        if matches!(found, Found::NotYet)
+            && let Ok(Some(content)) = self.open(model, left_over).await
         {
-            // A full mailbox loses nothing, since the client asks again.
-            let _ = shared.actors().scheduler.try_send(Want(Task::Physics(id)));
-            being_made()
+            return Found::Content(content);
         }
-        Found::BeingMade => being_made(),
-        Found::Lacking | Found::Absent => not_found(),
+        found
     }
-}
 
-pub async fn file(shared: &Shared, request: &HttpRequest, item: Item, name: &str) -> HttpResponse {
-    match find(shared, &[item.kind], item.id, async |folder: &Path| {
-        stored::plain(folder, name)
-    })
-    .await
-    {
-        Found::Content(content) => content.respond(
-            request,
-            &[
-                (CONTENT_TYPE, media_type(name)),
-                (CACHE_CONTROL, "no-cache"),
-                (ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
-            ],
-        ),
-        Found::BeingMade => being_made(),
-        Found::Lacking | Found::Absent => not_found(),
-    }
-}
-
-/// Where a row's files may lie, as far as is known without the database.
-pub fn folders(shared: &Shared, item: Item) -> impl Iterator<Item = Item> + use<> {
-    let combination = (item.kind == Kind::Modular)
-        .then(|| shared.builds.combination_of(item.id))
-        .flatten();
-    combination
-        .map(|id| Kind::Modular.item(id))
-        .into_iter()
-        .chain([item])
-}
-
-/// Tries the disk for each kind before it asks the database about any.
-async fn find(
-    shared: &Shared,
-    kinds: &[Kind],
-    id: i64,
-    open: impl AsyncFn(&Path) -> io::Result<Option<Content>>,
-) -> Found {
-    let from_folder = async |folder: Item| {
-        let path = shared.layout.folder(folder);
-        let mut opened = open(&path).await;
-        if matches!(opened, Ok(None)) {
-            // The folder may have arrived, or gone, just after the first try.
-            if !shared.layout.is_stored(folder) {
-                return None;
-            }
-            opened = open(&path).await;
+    /// A model that was made without a physics file gets one when it is first asked for.
+    async fn find_physics(&self, model: Item, wrapping: Wrapping) -> Found {
+        if !self.settings.current().make.model.make_physics {
+            return Found::Absent;
         }
-        Some(match opened {
-            Ok(Some(content)) => {
-                shared.note_use(folder);
-                Found::Content(content)
-            }
-            Ok(None) if shared.layout.is_stored(folder) => Found::Lacking,
-            Ok(None) => Found::BeingMade,
-            Err(error) => {
-                tracing::debug!("cannot read the files of {folder}: {error}");
-                Found::BeingMade
-            }
-        })
-    };
-    for folder in kinds.iter().flat_map(|kind| folders(shared, kind.item(id))) {
-        if let Some(found) = from_folder(folder).await {
+        let file = StoredFile::Wrapped(layout::PHYSICS, wrapping);
+        let found = self.find(&[model], file).await;
+        if !matches!(found, Found::Lacking) {
             return found;
         }
+        if self.models_without_physics.borrow().contains(&model.id) {
+            return Found::Absent;
+        }
+        // A full mailbox loses nothing, since the client asks again.
+        let _ = self.want.try_send(Want(Task::Physics(model.id)));
+        Found::NotYet
     }
-    for kind in kinds {
-        match look_up(shared, kind.item(id)).await {
-            Availability::Stored(folder) => {
-                return from_folder(folder).await.unwrap_or(Found::BeingMade);
+
+    /// Tries the disk for each of the rows before it asks the database about any.
+    async fn find(&self, rows: &[Item], file: StoredFile) -> Found {
+        for &row in rows {
+            for folder in self.stored_files.folders_of(row) {
+                if let Some(found) = self.find_in_folder(folder, file).await {
+                    return found;
+                }
             }
-            Availability::BeingMade => return Found::BeingMade,
-            Availability::Absent => {}
+        }
+        for &row in rows {
+            match self.look_up(row).await {
+                Availability::Stored { folder } => {
+                    let found = self.find_in_folder(folder, file).await;
+                    return found.unwrap_or(Found::NotYet);
+                }
+                Availability::BeingMade => return Found::NotYet,
+                Availability::Absent => {}
+            }
+        }
+        Found::Absent
+    }
+
+    /// `None` if the folder is not stored.
+    async fn find_in_folder(&self, folder: Item, file: StoredFile) -> Option<Found> {
+        let mut opened = self.open(folder, file).await;
+        if let Ok(None) = opened {
+            if !self.stored_files.is_stored(folder) {
+                return None;
+            }
+            // The folder may have arrived just after the first try.
+            opened = self.open(folder, file).await;
+        }
+        let found = match opened {
+            Ok(Some(content)) => {
+                self.use_log.note_use(folder);
+                Found::Content(content)
+            }
+            Ok(None) if self.stored_files.is_stored(folder) => Found::Lacking,
+            // It has just been evicted.
+            Ok(None) => Found::NotYet,
+            Err(error) => {
+                tracing::debug!("cannot read the files of {folder}: {error}");
+                Found::NotYet
+            }
+        };
+        Some(found)
+    }
+
+    async fn open(&self, folder: Item, file: StoredFile) -> io::Result<Option<Content>> {
+        let path = self.stored_files.path_of(folder);
+        match file {
+            StoredFile::Plain(name) => stored::open_plain(&path, name),
+            StoredFile::Wrapped(name, wrapping) => {
+                wrappings::open(&path, name, wrapping, &self.conversions).await
+            }
         }
     }
-    Found::Absent
+
+    async fn look_up(&self, item: Item) -> Availability {
+        let (answer, answered) = oneshot::channel();
+        if self.look_up.try_send(LookUp { item, answer }).is_ok()
+            && let Ok(Ok(availability)) = timeout(LOOKUP_TIMEOUT, answered).await
+        {
+            return availability;
+        }
+        Availability::BeingMade
+    }
 }
 
-async fn look_up(shared: &Shared, item: Item) -> Availability {
-    let (answer, answered) = oneshot::channel();
-    let _ = shared.actors().poller.try_send(LookUp { item, answer });
-    tokio::time::timeout(LOOKUP_PATIENCE, answered)
-        .await
-        .ok()
-        .and_then(Result::ok)
-        .unwrap_or(Availability::BeingMade)
+pub fn not_found() -> HttpResponse {
+    HttpResponse::NotFound()
+        .content_type(TEXT)
+        .body("Not Found")
 }
 
-/// The row's LXFML, inflated and otherwise byte for byte: worlds work its checksum out for themselves.
-async fn lxfml(front: &Front, id: i64, wrapping: Wrapping) -> Found {
-    /// Each turn lasts at least this long, which bounds the queries that a flood can cause.
-    const SHORTEST_TURN: Duration = Duration::from_millis(10);
-    let Some(turn) = front.conversion_turn().await else {
-        return Found::BeingMade;
-    };
-    let (turn_ends, limit) = (
-        tokio::time::Instant::now() + SHORTEST_TURN,
-        front.shared.settings().make.limits.max_lxfml_bytes(),
-    );
-    let convert = move |blob: Vec<u8>| {
-        let text = source::unwrap(&blob, limit).ok().filter(|text| {
-            ugc_core::formats::text::decode(text)
-                .trim_start()
-                .starts_with('<')
-        })?;
-        let checksum = Checksum::of(&text);
-        let body = match wrapping {
-            Wrapping::Gzip => deflate::gzip_now(&text).bytes,
-            Wrapping::Checksum => checksum.to_xml().into_bytes(),
-            Wrapping::Sd0 => sd0::write(&text),
-        };
-        Some(Content::memory(body, Some(&checksum.md5)))
-    };
-    let found = match front
-        .shared
-        .query(LXFML_PATIENCE, async move |db| {
-            db.source(Kind::Model.item(id)).await
-        })
-        .await
-    {
-        Ok(Some(blob)) => actix_web::web::block(move || convert(blob))
-            .await
-            .map_or(Found::BeingMade, |content| {
-                content.map_or(Found::Absent, Found::Content)
-            }),
-        Ok(None) => Found::Absent,
-        Err(_) => Found::BeingMade,
-    };
-    actix::spawn(async move {
-        tokio::time::sleep_until(turn_ends).await;
-        drop(turn);
-    });
-    found
+fn being_made() -> HttpResponse {
+    HttpResponse::RequestTimeout()
+        .content_type(TEXT)
+        .insert_header((RETRY_AFTER, RETRY_AFTER_SECONDS))
+        .body("Being made")
 }

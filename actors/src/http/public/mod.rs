@@ -1,4 +1,186 @@
-//! The public port.
+//! The public port: the game client's downloads, the dashboard's routes, and monitoring.
 
-pub mod downloads;
+mod conversions;
+mod downloads;
+mod lxfml;
+mod monitoring;
 pub mod routes;
+mod wrappings;
+
+use std::io;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use actix_web::body::{BodySize, MessageBody};
+use actix_web::dev::Server;
+use actix_web::http::StatusCode;
+use actix_web::{App, HttpRequest, HttpResponse, HttpServer, ResponseError, web};
+use prometheus_client::metrics::histogram::Histogram;
+use serde::Serialize;
+use utoipa::{OpenApi, ToSchema};
+
+pub use downloads::Downloads;
+pub use monitoring::Monitoring;
+
+use self::routes::{Route, Router};
+use super::admin::{self, Admin};
+use super::{Port, response};
+use crate::link::TrafficLog;
+use crate::platform::machine;
+use crate::storage::layout::CombinationFile;
+
+const MAX_THREADS: usize = 4;
+const MAX_CONNECTIONS: u64 = 8192;
+const FEWEST_CONNECTIONS_PER_THREAD: usize = 16;
+/// A connection takes its socket, and the file that it is downloading.
+const FILES_PER_CONNECTION: u64 = 2;
+/// Open files that the rest of the server needs.
+const RESERVED_FILES: u64 = 128;
+/// For a request's head to arrive.
+const HEAD_TIMEOUT: Duration = Duration::from_secs(5);
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+const SHUTDOWN_SECONDS: u64 = 1;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "UGC server, public port",
+        version = "1",
+        description = "What DLU's dashboard and Prometheus call. The game client's downloads are \
+                       described in http.md."
+    ),
+    paths(
+        monitoring::status,
+        monitoring::health,
+        monitoring::metrics,
+        downloads::file,
+        admin::views::preview,
+        admin::views::assembly,
+        admin::icons::regenerate,
+        admin::delete::start,
+    ),
+    components(schemas(ugc_core::stats::Stats, CombinationFile, NoRoute))
+)]
+pub(super) struct PublicApi;
+
+/// What the public port is given.
+pub struct Public {
+    router: Router,
+    downloads: Downloads,
+    admin: Admin,
+    monitoring: Monitoring,
+    traffic: TrafficLog,
+    /// One for each of the router's patterns, made at its first request.
+    histograms: Vec<OnceLock<Histogram>>,
+}
+
+/// The body of the 404 for a path that has no route's shape.
+#[derive(Serialize, ToSchema)]
+struct NoRoute {
+    error: &'static str,
+}
+
+impl Public {
+    pub fn new(
+        client_path: &str,
+        downloads: Downloads,
+        admin: Admin,
+        monitoring: Monitoring,
+        traffic: TrafficLog,
+    ) -> Self {
+        let router = Router::new(client_path);
+        Self {
+            histograms: vec![OnceLock::new(); router.patterns().len()],
+            router,
+            downloads,
+            admin,
+            monitoring,
+            traffic,
+        }
+    }
+
+    async fn answer(
+        &self,
+        route: Route,
+        request: &HttpRequest,
+        payload: web::Payload,
+    ) -> HttpResponse {
+        match route {
+            Route::Download(download) => {
+                downloads::download(&self.downloads, request, download).await
+            }
+            Route::File { row, name } => downloads::file(&self.downloads, request, row, name).await,
+            Route::Status => monitoring::status(&self.monitoring),
+            Route::Metrics => monitoring::metrics(&self.monitoring, request),
+            Route::Health => monitoring::health(&self.monitoring),
+            Route::Admin(route) => {
+                // Boxed, so that its large future does not weigh on every download.
+                let result = Box::pin(admin::answer(&self.admin, route, request, payload)).await;
+                result.unwrap_or_else(|refusal| refusal.error_response())
+            }
+            Route::NamesNothing => downloads::not_found(),
+            Route::Unrouted => {
+                let body = NoRoute { error: "Not Found" };
+                response::json_with_status(StatusCode::NOT_FOUND, &body)
+            }
+        }
+    }
+
+    fn count(&self, pattern_index: usize, response: &HttpResponse, took: Duration) {
+        let pattern = &self.router.patterns()[pattern_index];
+        let histogram = self.histograms[pattern_index]
+            .get_or_init(|| self.monitoring.request_metrics.histogram_of(pattern));
+        histogram.observe(took.as_secs_f64());
+
+        let bytes = match response.body().size() {
+            BodySize::Sized(bytes) => bytes,
+            BodySize::None | BodySize::Stream => 0,
+        };
+        let status = response.status().as_u16();
+        self.traffic.count_request(pattern, status, bytes, took);
+    }
+}
+
+pub(super) fn server(port: Port, public: Public, cores: f64) -> io::Result<Server> {
+    let threads = (cores as usize).clamp(1, MAX_THREADS);
+    let connections_per_thread = (max_connections() / threads).max(FEWEST_CONNECTIONS_PER_THREAD);
+    let public = web::Data::new(public);
+    // The game client's paths ignore case and have numbers glued together, which actix-web's own
+    // router cannot express. So every request goes to ours.
+    let new_app = move || {
+        App::new()
+            .app_data(public.clone())
+            .default_service(web::to(handle_request))
+    };
+    let server = HttpServer::new(new_app)
+        .workers(threads)
+        .max_connections(connections_per_thread)
+        .client_request_timeout(HEAD_TIMEOUT)
+        .keep_alive(KEEP_ALIVE)
+        .tcp_nodelay(true)
+        .shutdown_timeout(SHUTDOWN_SECONDS)
+        .disable_signals();
+    Ok(server.listen(port.listener)?.run())
+}
+
+/// As many as the system's limit on open files allows, once that is raised.
+fn max_connections() -> usize {
+    let wanted_files = MAX_CONNECTIONS * FILES_PER_CONNECTION + RESERVED_FILES;
+    let allowed_files = machine::raise_open_file_limit(wanted_files);
+    (allowed_files.saturating_sub(RESERVED_FILES) / FILES_PER_CONNECTION) as usize
+}
+
+async fn handle_request(
+    public: web::Data<Public>,
+    request: HttpRequest,
+    payload: web::Payload,
+) -> HttpResponse {
+    let start = Instant::now();
+    let method = request.method();
+    let path = request.uri().path();
+    let routed = public.router.route(method.as_str(), path);
+    let response = public.answer(routed.route, &request, payload).await;
+    public.count(routed.pattern_index, &response, start.elapsed());
+    tracing::debug!("{method} {path} {}", response.status().as_u16());
+    response
+}

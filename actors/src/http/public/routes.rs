@@ -1,6 +1,38 @@
-//! What a request path asks for. Nothing of a path but a parsed number ever reaches the file system.
+//! What a request's path asks for. Nothing of a path but a parsed number ever reaches the file
+//! system.
 
-use crate::item::{Kind, parse_id};
+use crate::http::admin::AdminRoute;
+use crate::http::stored::SHOWN_FILES;
+use crate::item::{Item, Kind, parse_id};
+use crate::storage::layout::BUCKETS;
+
+/// Far more than any route has, so that a hostile path costs little.
+const MAX_SEGMENTS: usize = 64;
+/// In a base, this stands for any one segment.
+const ANY_SEGMENT: &str = ":patchdir";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Download(Download),
+    File {
+        row: Item,
+        name: &'static str,
+    },
+    Status,
+    Metrics,
+    Health,
+    Admin(AdminRoute),
+    /// The path has a route's shape, but names nothing.
+    NamesNothing,
+    Unrouted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Download {
+    pub id: i64,
+    pub resource: Resource,
+    pub wrapping: Wrapping,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Resource {
@@ -10,6 +42,27 @@ pub enum Resource {
     Icon,
 }
 
+impl Resource {
+    fn with_extension(extension: &str) -> Option<Self> {
+        match extension {
+            "lxfml" => Some(Self::Lxfml),
+            "nif" => Some(Self::Mesh),
+            "hkx" => Some(Self::Physics),
+            "dds" => Some(Self::Icon),
+            _ => None,
+        }
+    }
+
+    /// The folder that a client with 3D services asks for it in.
+    fn type_folder(self) -> &'static str {
+        match self {
+            Self::Lxfml => "",
+            Self::Mesh | Self::Physics => "3doptimized",
+            Self::Icon => "image128dds",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wrapping {
     Gzip,
@@ -17,209 +70,244 @@ pub enum Wrapping {
     Sd0,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Admin {
-    Preview,
-    Assembly,
-    RegenerateIcons,
-    Delete,
+impl Wrapping {
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Gzip => ".gz",
+            Self::Checksum => ".checksum",
+            Self::Sd0 => ".sd0",
+        }
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Route {
-    Download {
-        id: i64,
-        resource: Resource,
-        wrapping: Wrapping,
-    },
-    File {
-        kind: Kind,
-        id: i64,
-        name: &'static str,
-    },
-    Status,
-    Metrics,
-    Health,
-    Admin(Admin),
-    /// The path has a route's shape, but names nothing.
-    Nothing,
-    Unrouted,
+/// A route with the index of its name among [`Router::patterns`].
+#[derive(Clone, Copy)]
+pub struct Routed {
+    pub route: Route,
+    pub pattern_index: usize,
 }
-
-/// The names that `/files` serves.
-pub const FILES: [&str; 9] = [
-    "icon.png",
-    "stats.json",
-    "combo.json",
-    "model.nif",
-    "model.noao.nif",
-    "previous.icon.png",
-    "previous.stats.json",
-    "previous.model.nif",
-    "previous.model.noao.nif",
-];
-const EXACT: [(&str, &str, Route); 7] = [
-    ("GET", "/status", Route::Status),
-    ("GET", "/metrics", Route::Metrics),
-    ("GET", "/health", Route::Health),
-    ("POST", "/admin/preview", Route::Admin(Admin::Preview)),
-    ("POST", "/admin/assembly", Route::Admin(Admin::Assembly)),
-    (
-        "POST",
-        "/admin/regenerate-icons",
-        Route::Admin(Admin::RegenerateIcons),
-    ),
-    ("POST", "/admin/delete", Route::Admin(Admin::Delete)),
-];
-const UNROUTED: usize = EXACT.len();
-const FILES_PATTERN: usize = UNROUTED + 1;
-const FIRST_DOWNLOAD_PATTERN: usize = FILES_PATTERN + 1;
-const DOWNLOAD_SHAPES: [&str; 3] = [
-    "/:folder/:file",
-    "/:folder/:type/:file",
-    "/brickmodels/usermade/:bucket/:file",
-];
-const ANY_SEGMENT: &str = ":patchdir";
 
 pub struct Router {
-    /// Lower-case segments, each with whether clients with 3D services download under it.
-    bases: [(Vec<String>, bool); 4],
+    /// What the metrics and the traffic report call each route, in the dashboard's words.
     patterns: Vec<String>,
+    exact_routes: Vec<ExactRoute>,
+    bases: Vec<Base>,
+    files_pattern: usize,
+    unrouted_pattern: usize,
+}
+
+struct ExactRoute {
+    method: &'static str,
+    path: &'static str,
+    routed: Routed,
+}
+
+/// A path under which clients download. The last three fields are the indexes of its patterns.
+struct Base {
+    /// In lower case.
+    segments: Vec<String>,
+    modes: DownloadModes,
+    untyped_pattern: usize,
+    typed_pattern: usize,
+    sd0_pattern: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum DownloadModes {
+    Both,
+    /// Only clients without 3D services ask here.
+    Sd0Only,
 }
 
 impl Router {
     pub fn new(client_path: &str) -> Self {
-        let base = |path: &str| {
-            path.split('/')
-                .filter(|segment| !segment.is_empty())
-                .map(str::to_ascii_lowercase)
-                .collect::<Vec<_>>()
+        let mut router = Self {
+            patterns: vec!["(no route)".into(), "GET /files/:kind/:id/:file".into()],
+            unrouted_pattern: 0,
+            files_pattern: 1,
+            exact_routes: Vec::new(),
+            bases: Vec::new(),
         };
-        let bases = [
-            (client_path, true),
-            ("lwoclient/userbrickmodels", true),
-            (":patchdir/userbrickmodels", false),
-            ("", false),
-        ]
-        .map(|(path, both)| (base(path), both));
-        let mut patterns: Vec<String> = EXACT
-            .iter()
-            .map(|(method, path, _)| format!("{method} {path}"))
-            .collect();
-        patterns.extend(["(no route)".into(), "GET /files/:kind/:id/:file".into()]);
-        for (base, _) in &bases {
-            let prefix: String = base.iter().flat_map(|segment| ["/", segment]).collect();
-            patterns.extend(DOWNLOAD_SHAPES.map(|shape| format!("GET {prefix}{shape}")));
+        router.add_exact("GET", "/status", Route::Status);
+        router.add_exact("GET", "/metrics", Route::Metrics);
+        router.add_exact("GET", "/health", Route::Health);
+        for route in AdminRoute::ALL {
+            router.add_exact("POST", route.path(), Route::Admin(route));
         }
-        Self { bases, patterns }
+        router.add_base(client_path, DownloadModes::Both);
+        router.add_base("/lwoclient/userbrickmodels", DownloadModes::Both);
+        router.add_base("/:patchdir/userbrickmodels", DownloadModes::Sd0Only);
+        router.add_base("/", DownloadModes::Sd0Only);
+        router
     }
 
-    /// What metrics call each route, under the dashboard's names.
+    /// Returns its index.
+    fn add_pattern(&mut self, pattern: String) -> usize {
+        self.patterns.push(pattern);
+        self.patterns.len() - 1
+    }
+
+    fn add_exact(&mut self, method: &'static str, path: &'static str, route: Route) {
+        let routed = Routed {
+            route,
+            pattern_index: self.add_pattern(format!("{method} {path}")),
+        };
+        self.exact_routes.push(ExactRoute {
+            method,
+            path,
+            routed,
+        });
+    }
+
+    fn add_base(&mut self, path: &str, modes: DownloadModes) {
+        let segments: Vec<String> = segments_of(path).map(str::to_ascii_lowercase).collect();
+        let prefix: String = segments
+            .iter()
+            .map(|segment| format!("/{segment}"))
+            .collect();
+        let sd0_shape = "brickmodels/usermade/:bucket/:file";
+        let base = Base {
+            segments,
+            modes,
+            untyped_pattern: self.add_pattern(format!("GET {prefix}/:folder/:file")),
+            typed_pattern: self.add_pattern(format!("GET {prefix}/:folder/:type/:file")),
+            sd0_pattern: self.add_pattern(format!("GET {prefix}/{sd0_shape}")),
+        };
+        self.bases.push(base);
+    }
+
     pub fn patterns(&self) -> &[String] {
         &self.patterns
     }
 
-    /// The route, and the index of its pattern. The path is taken as it came: nothing is percent-decoded.
-    pub fn route(&self, method: &str, path: &str) -> (Route, usize) {
+    /// The path is taken as it came: nothing is percent-decoded.
+    pub fn route(&self, method: &str, path: &str) -> Routed {
         let method = if method == "HEAD" { "GET" } else { method };
-        if let Some(index) = EXACT
-            .iter()
-            .position(|exact| exact.0 == method && exact.1.eq_ignore_ascii_case(path))
-        {
-            return (EXACT[index].2, index);
-        }
-        let segments: Vec<&str> = path
-            .split('/')
-            .filter(|segment| !segment.is_empty() && method == "GET")
-            .take(64)
-            .collect();
-        if let [files, kind, id, name] = segments[..]
-            && files.eq_ignore_ascii_case("files")
-            && let Some(kind) = Kind::named(kind)
-        {
-            let file = parse_id(id).zip(FILES.into_iter().find(|known| *known == name));
-            return (
-                file.map_or(Route::Nothing, |(id, name)| Route::File { kind, id, name }),
-                FILES_PATTERN,
-            );
-        }
-        let mut fallback = segments
-            .first()
-            .filter(|first| first.eq_ignore_ascii_case("files") && segments.len() == 4)
-            .map(|_| FILES_PATTERN);
-        for (index, (base, has_3d_services)) in self.bases.iter().enumerate() {
-            let matches = |(wanted, found): (&String, &&str)| {
-                wanted == ANY_SEGMENT || wanted.eq_ignore_ascii_case(found)
-            };
-            let Some((_, rest)) = segments
-                .split_at_checked(base.len())
-                .filter(|(start, _)| base.iter().zip(*start).all(matches))
-            else {
-                continue;
-            };
-            let (route, shape) = match *rest {
-                [models, made, bucket, file]
-                    if models.eq_ignore_ascii_case("brickmodels")
-                        && made.eq_ignore_ascii_case("usermade") =>
-                {
-                    (by_manifest(bucket, &file.to_ascii_lowercase()), 2)
-                }
-                [folder, file] if *has_3d_services => {
-                    (by_3d_services(folder, "", &file.to_ascii_lowercase()), 0)
-                }
-                [folder, kind, file] if *has_3d_services => {
-                    (by_3d_services(folder, kind, &file.to_ascii_lowercase()), 1)
-                }
-                _ => continue,
-            };
-            let pattern = FIRST_DOWNLOAD_PATTERN + index * DOWNLOAD_SHAPES.len() + shape;
-            match route {
-                Some(route) => return (route, pattern),
-                None => fallback = fallback.or(Some(pattern)),
+        for exact in &self.exact_routes {
+            if exact.method == method && exact.path.eq_ignore_ascii_case(path) {
+                return exact.routed;
             }
         }
-        fallback.map_or((Route::Unrouted, UNROUTED), |pattern| {
-            (Route::Nothing, pattern)
+        let unrouted = Routed {
+            route: Route::Unrouted,
+            pattern_index: self.unrouted_pattern,
+        };
+        if method != "GET" {
+            return unrouted;
+        }
+
+        // A path may have the shape of several routes. The first under which it names something
+        // wins, or else the first whose shape it has.
+        let segments: Vec<&str> = segments_of(path).take(MAX_SEGMENTS).collect();
+        let downloads = self.bases.iter().filter_map(|base| base.route(&segments));
+        let mut first_of_its_shape = None;
+        for routed in self.route_file(&segments).into_iter().chain(downloads) {
+            if routed.route != Route::NamesNothing {
+                return routed;
+            }
+            first_of_its_shape.get_or_insert(routed);
+        }
+        first_of_its_shape.unwrap_or(unrouted)
+    }
+
+    /// `None` if the path has another shape.
+    fn route_file(&self, segments: &[&str]) -> Option<Routed> {
+        let &[files, kind, id, name] = segments else {
+            return None;
+        };
+        if !files.eq_ignore_ascii_case("files") {
+            return None;
+        }
+        Some(Routed {
+            route: parse_file(kind, id, name).unwrap_or(Route::NamesNothing),
+            pattern_index: self.files_pattern,
         })
     }
 }
 
-/// The resource with that extension, and its folder for clients with 3D services.
-fn resource(extension: &str) -> Option<(Resource, &'static str)> {
-    match extension {
-        "lxfml" => Some((Resource::Lxfml, "")),
-        "nif" => Some((Resource::Mesh, "3doptimized")),
-        "hkx" => Some((Resource::Physics, "3doptimized")),
-        "dds" => Some((Resource::Icon, "image128dds")),
-        _ => None,
+impl Base {
+    /// `None` if the path is not under this base, or has none of the downloads' shapes.
+    fn route(&self, segments: &[&str]) -> Option<Routed> {
+        let has_3d_services = self.modes == DownloadModes::Both;
+        let (download, pattern_index) = match *self.strip_from(segments)? {
+            [models, made, bucket, file]
+                if models.eq_ignore_ascii_case("brickmodels")
+                    && made.eq_ignore_ascii_case("usermade") =>
+            {
+                (parse_sd0(bucket, file), self.sd0_pattern)
+            }
+            [folder, file] if has_3d_services => {
+                (parse_3d_services(folder, "", file), self.untyped_pattern)
+            }
+            [folder, type_folder, file] if has_3d_services => (
+                parse_3d_services(folder, type_folder, file),
+                self.typed_pattern,
+            ),
+            _ => return None,
+        };
+        Some(Routed {
+            route: download.map_or(Route::NamesNothing, Route::Download),
+            pattern_index,
+        })
+    }
+
+    /// The segments after the base's own.
+    fn strip_from<'a>(&self, segments: &'a [&'a str]) -> Option<&'a [&'a str]> {
+        let (start, rest) = segments.split_at_checked(self.segments.len())?;
+        for (own, found) in self.segments.iter().zip(start) {
+            if own != ANY_SEGMENT && !own.eq_ignore_ascii_case(found) {
+                return None;
+            }
+        }
+        Some(rest)
     }
 }
 
-/// `UGCC<dc>/<type folder>/<dc><id>.<extension>.gz` or `.checksum`.
-fn by_3d_services(folder: &str, type_folder: &str, file: &str) -> Option<Route> {
-    let (name, wrapping) = [(".gz", Wrapping::Gzip), (".checksum", Wrapping::Checksum)]
+fn segments_of(path: &str) -> impl Iterator<Item = &str> {
+    path.split('/').filter(|segment| !segment.is_empty())
+}
+
+fn parse_file(kind: &str, id: &str, name: &str) -> Option<Route> {
+    Some(Route::File {
+        row: Kind::named(kind)?.item(parse_id(id)?),
+        name: SHOWN_FILES.into_iter().find(|known| *known == name)?,
+    })
+}
+
+/// `UGCC<datacenter>/<type folder>/<datacenter><id>.<extension>.gz`, or the same with `.checksum`.
+fn parse_3d_services(folder: &str, type_folder: &str, file: &str) -> Option<Download> {
+    let folder = folder.to_ascii_lowercase();
+    let file = file.to_ascii_lowercase();
+    let wrapping = [Wrapping::Gzip, Wrapping::Checksum]
         .into_iter()
-        .find_map(|(suffix, wrapping)| Some((file.strip_suffix(suffix)?, wrapping)))?;
-    let (stem, extension) = name.rsplit_once('.')?;
-    let (resource, _) =
-        resource(extension).filter(|(_, expected)| expected.eq_ignore_ascii_case(type_folder))?;
+        .find(|wrapping| file.ends_with(wrapping.suffix()))?;
+    let (stem, extension) = file.strip_suffix(wrapping.suffix())?.rsplit_once('.')?;
+    let resource = Resource::with_extension(extension)?;
+    if !resource.type_folder().eq_ignore_ascii_case(type_folder) {
+        return None;
+    }
     // The datacenter comes off as text: together with the id it would overflow 64 bits.
-    let id = parse_id(stem.strip_prefix(folder.to_ascii_lowercase().strip_prefix("ugcc")?)?)?;
-    Some(Route::Download {
-        id,
+    let datacenter = folder.strip_prefix("ugcc")?;
+    Some(Download {
+        id: parse_id(stem.strip_prefix(datacenter)?)?,
         resource,
         wrapping,
     })
 }
 
 /// `<id mod 1000>/<id>.<extension>.sd0`.
-fn by_manifest(bucket: &str, file: &str) -> Option<Route> {
-    let (stem, extension) = file.strip_suffix(".sd0")?.split_once('.')?;
-    let id = parse_id(stem).filter(|id| parse_id(bucket) == Some((*id as u64 % 1000) as i64))?;
-    Some(Route::Download {
+fn parse_sd0(bucket: &str, file: &str) -> Option<Download> {
+    let file = file.to_ascii_lowercase();
+    let wrapping = Wrapping::Sd0;
+    let (stem, extension) = file.strip_suffix(wrapping.suffix())?.split_once('.')?;
+    let id = parse_id(stem)?;
+    if parse_id(bucket)?.cast_unsigned() != id.cast_unsigned() % BUCKETS {
+        return None;
+    }
+    Some(Download {
         id,
-        resource: resource(extension)?.0,
-        wrapping: Wrapping::Sd0,
+        resource: Resource::with_extension(extension)?,
+        wrapping,
     })
 }
 
@@ -229,61 +317,67 @@ mod tests {
 
     use super::*;
 
-    fn check(path: &str) -> (Route, String) {
+    const ID: i64 = 1_152_921_504_606_847_005;
+    const SD0_PATH: &str = "BrickModels/UserMade/005/01152921504606847005.dds.sd0";
+
+    fn route_of(path: &str) -> Route {
+        Router::new("/Ugc/").route("GET", path).route
+    }
+
+    #[track_caller]
+    fn check(path: &str, route: Route, pattern: &str) {
         let router = Router::new("/Ugc/");
-        let (route, pattern) = router.route("GET", path);
-        (route, router.patterns()[pattern].clone())
+        let routed = router.route("GET", path);
+        assert_eq!(routed.route, route, "{path}");
+        assert_eq!(router.patterns()[routed.pattern_index], pattern, "{path}");
+    }
+
+    fn icon(wrapping: Wrapping) -> Route {
+        Route::Download(Download {
+            id: ID,
+            resource: Resource::Icon,
+            wrapping,
+        })
     }
 
     #[test]
     fn each_base_has_its_pattern() {
-        let icon = |wrapping| Route::Download {
-            id: 1_152_921_504_606_847_005,
-            resource: Resource::Icon,
-            wrapping,
-        };
-        let sd0 = "BrickModels/UserMade/005/01152921504606847005.dds.sd0";
-        for (path, route, pattern) in [
-            (
-                "/ugc//UGCC150/IMAGE128DDS/1501152921504606847005.DDS.gz/".into(),
-                icon(Wrapping::Gzip),
-                "GET /ugc/:folder/:type/:file",
-            ),
-            (
-                "/lwoclient/UserBrickModels/UGCC/image128dds/1152921504606847005.dds.checksum"
-                    .into(),
-                icon(Wrapping::Checksum),
-                "GET /lwoclient/userbrickmodels/:folder/:type/:file",
-            ),
-            (
-                format!("/patches/UserBrickModels/{sd0}"),
-                icon(Wrapping::Sd0),
-                "GET /:patchdir/userbrickmodels/brickmodels/usermade/:bucket/:file",
-            ),
-            (
-                format!("/{sd0}"),
-                icon(Wrapping::Sd0),
-                "GET /brickmodels/usermade/:bucket/:file",
-            ),
-            (
-                format!("/ugc/{}", sd0.replace("/005/", "/006/")),
-                Route::Nothing,
-                "GET /ugc/brickmodels/usermade/:bucket/:file",
-            ),
-            (
-                "/ugc/UGCC150/1505.nif.gz".into(),
-                Route::Nothing,
-                "GET /ugc/:folder/:file",
-            ),
-            (
-                "/files/MODEL/5/icon.png".into(),
-                Route::Nothing,
-                "GET /files/:kind/:id/:file",
-            ),
-            ("/status/".into(), Route::Unrouted, "(no route)"),
-        ] {
-            assert_eq!(check(&path), (route, pattern.into()), "{path}");
-        }
+        check(
+            &format!("/ugc//UGCC150/IMAGE128DDS/150{ID}.DDS.gz/"),
+            icon(Wrapping::Gzip),
+            "GET /ugc/:folder/:type/:file",
+        );
+        check(
+            &format!("/lwoclient/UserBrickModels/UGCC/image128dds/{ID}.dds.checksum"),
+            icon(Wrapping::Checksum),
+            "GET /lwoclient/userbrickmodels/:folder/:type/:file",
+        );
+        check(
+            &format!("/patches/UserBrickModels/{SD0_PATH}"),
+            icon(Wrapping::Sd0),
+            "GET /:patchdir/userbrickmodels/brickmodels/usermade/:bucket/:file",
+        );
+        check(
+            &format!("/{SD0_PATH}"),
+            icon(Wrapping::Sd0),
+            "GET /brickmodels/usermade/:bucket/:file",
+        );
+        check(
+            &format!("/ugc/{}", SD0_PATH.replace("/005/", "/006/")),
+            Route::NamesNothing,
+            "GET /ugc/brickmodels/usermade/:bucket/:file",
+        );
+        check(
+            "/ugc/UGCC150/1505.nif.gz",
+            Route::NamesNothing,
+            "GET /ugc/:folder/:file",
+        );
+        check(
+            "/files/MODEL/5/icon.png",
+            Route::NamesNothing,
+            "GET /files/:kind/:id/:file",
+        );
+        check("/status/", Route::Unrouted, "(no route)");
     }
 
     proptest! {
@@ -291,14 +385,21 @@ mod tests {
 
         #[test]
         fn any_id_survives_any_datacenter(id: u64, datacenter in "[0-9a-z]{0,5}") {
-            let expected = Route::Download { id: id as i64, resource: Resource::Mesh, wrapping: Wrapping::Gzip };
-            prop_assert_eq!(check(&format!("/ugc/UGCC{datacenter}/3DOPTIMIZED/{datacenter}{id}.nif.gz")).0, expected);
+            let path = format!("/ugc/UGCC{datacenter}/3DOPTIMIZED/{datacenter}{id}.nif.gz");
+            let expected = Download {
+                id: id.cast_signed(),
+                resource: Resource::Mesh,
+                wrapping: Wrapping::Gzip,
+            };
+            prop_assert_eq!(route_of(&path), Route::Download(expected));
         }
 
         #[test]
         fn junk_in_a_file_route_names_nothing(junk in "[.%\\\\a-z\u{e9}+-]{1,12}") {
-            prop_assert_eq!(check(&format!("/files/model/1{junk}/icon.png")).0, Route::Nothing);
-            prop_assert_eq!(check(&format!("/files/model/1/{junk}.bin")).0, Route::Nothing);
+            let junk_in_id = format!("/files/model/1{junk}/icon.png");
+            prop_assert_eq!(route_of(&junk_in_id), Route::NamesNothing);
+            let junk_in_name = format!("/files/model/1/{junk}.bin");
+            prop_assert_eq!(route_of(&junk_in_name), Route::NamesNothing);
         }
     }
 }

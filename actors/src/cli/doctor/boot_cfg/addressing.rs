@@ -96,8 +96,8 @@ fn check_folder(file: &BootCfg, server: &Server) -> Option<Mistake> {
 }
 
 fn is_download(server: &Server, path: &str) -> bool {
-    let (route, _pattern) = Router::new(&server.client_path).route("GET", path);
-    matches!(route, Route::Download { .. })
+    let routed = Router::new(&server.client_path).route("GET", path);
+    matches!(routed.route, Route::Download(_))
 }
 
 /// A client that is never told of a file never connects, so a wrong address does it no harm yet,

@@ -1,0 +1,294 @@
+//! Starting the actors, and giving each what it uses: a `Recipient` for each message that it sends,
+//! and a receiver for each snapshot that it reads. This file alone knows all of them.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use actix::{Actor, Addr, AsyncContext, Context, Recipient};
+use tokio::sync::watch;
+
+use super::ServeError;
+use super::settings_keeper::{KeeperParts, SettingsKeeper};
+use super::startup::Resources;
+use super::watchdog::Watchdog;
+use crate::game_client::GameClient;
+use crate::http::admin::Admin;
+use crate::http::console::Console;
+use crate::http::public::{Downloads, Monitoring, Public};
+use crate::http::{HttpFront, StopServing};
+use crate::jobs::purge::Purger;
+use crate::jobs::{DatabaseRequests, Services, StorageRequests};
+use crate::link::{LinkParts, MasterLink, TrafficLog, made_models_channel};
+use crate::messages::ReloadSettings;
+use crate::platform::machine::MIB;
+use crate::platform::stop::StopSender;
+use crate::poller::{DbPoller, Disconnect, ListRows, PollerParts, Sweeper};
+use crate::scheduler::{Drain, Ledger, ModelsWithoutPhysics, Scheduler, SchedulerParts};
+use crate::settings::{Settings, SettingsReceiver};
+use crate::status::metrics::{JobMetrics, RequestMetrics};
+use crate::status::usage::UsageSampler;
+use crate::status::{LinkStatus, Publishers, StatusReader};
+use crate::storage::{Close, Storage, StoredFiles, UseLog};
+use crate::worker::{Throttle, WorkerParts, WorkerPool};
+
+/// What the signals, the demo and the shutdown ask of the actors.
+pub struct Actors {
+    pub reload_settings: Recipient<ReloadSettings>,
+    pub list_rows: Recipient<ListRows>,
+    pub drain: Recipient<Drain>,
+    pub stop_serving: Recipient<StopServing>,
+    pub close_storage: Recipient<Close>,
+    pub disconnect: Recipient<Disconnect>,
+    pub link: MasterLink,
+}
+
+pub fn start_actors(
+    resources: Resources,
+    stop: &StopSender,
+    watchdog: &Watchdog,
+) -> Result<Actors, ServeError> {
+    let capacity = resources.capacity;
+    let max_stored_bytes = resources.settings.server.ugc_max_storage_mb * MIB;
+    let settings_sender = watch::Sender::new(Arc::new(resources.settings));
+    let settings = SettingsReceiver::of(&settings_sender);
+    let publishers = Publishers::default();
+    let status = StatusReader::new(&publishers, settings.clone(), capacity);
+    let (made_models_sender, made_models) = made_models_channel();
+    let ledger = Ledger::new(publishers.queue, made_models_sender);
+
+    // These three send to each other, so each needs its address before any of them starts.
+    let keeper_context = Context::new();
+    let poller_context = Context::new();
+    let scheduler_context = Context::new();
+    let folder = resources.output_folder;
+    let wires = Wires {
+        status,
+        settings,
+        stop: stop.clone(),
+        server_id: folder.server_id(),
+        stored_files: folder.reader(),
+        use_log: folder.use_log(),
+        traffic: TrafficLog::default(),
+        job_metrics: JobMetrics::default(),
+        models_without_physics: ledger.models_without_physics(),
+        keeper: keeper_context.address(),
+        poller: poller_context.address(),
+        scheduler: scheduler_context.address(),
+        storage: Storage::start(
+            folder,
+            max_stored_bytes,
+            publishers.storage,
+            watchdog.lifeline("Storage"),
+        ),
+    };
+
+    let throttle = Throttle::new(capacity.cores, publishers.throttle);
+    let workers = WorkerPool::start(
+        capacity.workers,
+        wires.for_workers(resources.client, throttle),
+        watchdog.lifelines("worker pool"),
+    );
+    scheduler_context.run(Scheduler::new(
+        wires.for_scheduler(workers),
+        ledger,
+        watchdog.lifeline("Scheduler"),
+    ));
+    keeper_context.run(SettingsKeeper::new(
+        wires.for_keeper(settings_sender),
+        watchdog.lifeline("SettingsKeeper"),
+    ));
+    DbPoller::start(
+        poller_context,
+        wires.for_poller(),
+        resources.database,
+        publishers.database,
+        watchdog.lifeline("DbPoller"),
+    );
+
+    let mut front = HttpFront::new(stop.clone(), watchdog.lifeline("HttpFront"));
+    front
+        .serve_public(resources.public, wires.for_public_port(), capacity.cores)
+        .map_err(ServeError::Http)?;
+    if let Some(port) = resources.console {
+        front
+            .serve_console(port, wires.for_console())
+            .map_err(ServeError::Http)?;
+    }
+
+    let link_parts = wires.for_link(made_models, publishers.link);
+    let link = MasterLink::start(link_parts, watchdog.lifeline("master link"))
+        .map_err(ServeError::MasterLink)?;
+    let sampler = UsageSampler {
+        status: wires.status.clone(),
+        publisher: publishers.usage,
+        lifeline: watchdog.lifeline("usage sampler"),
+    };
+    sampler.start().map_err(ServeError::UsageSampler)?;
+
+    Ok(Actors {
+        reload_settings: wires.keeper.recipient(),
+        list_rows: wires.poller.clone().recipient(),
+        drain: wires.scheduler.recipient(),
+        stop_serving: front.start().recipient(),
+        close_storage: wires.storage.recipient(),
+        disconnect: wires.poller.recipient(),
+        link,
+    })
+}
+
+/// All that more than one actor is given a part of. It is dropped once they have started.
+struct Wires {
+    keeper: Addr<SettingsKeeper>,
+    poller: Addr<DbPoller>,
+    scheduler: Addr<Scheduler>,
+    storage: Addr<Storage>,
+
+    settings: SettingsReceiver,
+    status: StatusReader,
+    stop: StopSender,
+    server_id: i64,
+    stored_files: StoredFiles,
+    use_log: UseLog,
+    traffic: TrafficLog,
+    job_metrics: JobMetrics,
+    models_without_physics: ModelsWithoutPhysics,
+}
+
+impl Wires {
+    fn for_workers(&self, client: GameClient, throttle: Throttle) -> WorkerParts {
+        WorkerParts {
+            client,
+            throttle,
+            settings: self.settings.clone(),
+            stop: self.stop.receiver(),
+            reserve_memory: self.scheduler.clone().recipient(),
+        }
+    }
+
+    fn for_scheduler(&self, workers: WorkerPool) -> SchedulerParts {
+        let services = Services {
+            database: DatabaseRequests::to(&self.poller),
+            storage: StorageRequests::to(&self.storage),
+            workers,
+            free_worker: self.scheduler.clone().recipient(),
+            settings: self.settings.clone(),
+            metrics: self.job_metrics.clone(),
+        };
+        let purger = Purger {
+            pause: self.scheduler.clone().recipient(),
+            resume: self.scheduler.clone().recipient(),
+            list_busy_items: self.scheduler.clone().recipient(),
+            report: self.scheduler.clone().recipient(),
+            list_folders: self.storage.clone().recipient(),
+            remove: self.storage.clone().recipient(),
+            list_ids: self.poller.clone().recipient(),
+            read_states: self.poller.clone().recipient(),
+            reset: self.poller.clone().recipient(),
+            give_up: self.poller.clone().recipient(),
+        };
+        SchedulerParts {
+            services: Rc::new(services),
+            purger,
+            poll: self.poller.clone().recipient(),
+            use_log: self.use_log.clone(),
+            stop: self.stop.receiver(),
+        }
+    }
+
+    fn for_keeper(&self, settings: watch::Sender<Arc<Settings>>) -> KeeperParts {
+        KeeperParts {
+            settings,
+            read_dashboard_values: self.poller.clone().recipient(),
+            settings_changed: self.scheduler.clone().recipient(),
+        }
+    }
+
+    fn for_poller(&self) -> PollerParts {
+        let sweeper = Sweeper {
+            inspect: self.storage.clone().recipient(),
+            read_counts: self.storage.clone().recipient(),
+            list_folders: self.storage.clone().recipient(),
+            remove_orphans: self.storage.clone().recipient(),
+            poll_soon: self.scheduler.clone().recipient(),
+        };
+        PollerParts {
+            server_id: self.server_id,
+            settings: self.settings.clone(),
+            stop: self.stop.clone(),
+            stored_files: self.stored_files.clone(),
+            sweeper,
+            want: self.scheduler.clone().recipient(),
+            resume: self.scheduler.clone().recipient(),
+            remember_build: self.storage.clone().recipient(),
+            which_servers_live: self.storage.clone().recipient(),
+            apply_dashboard_values: self.keeper.clone().recipient(),
+        }
+    }
+
+    fn for_public_port(&self) -> Public {
+        let downloads = Downloads {
+            settings: self.settings.clone(),
+            stored_files: self.stored_files.clone(),
+            use_log: self.use_log.clone(),
+            models_without_physics: self.models_without_physics.clone(),
+            conversions: Default::default(),
+            look_up: self.poller.clone().recipient(),
+            read_source: self.poller.clone().recipient(),
+            want: self.scheduler.clone().recipient(),
+        };
+        let admin = Admin {
+            stored_files: self.stored_files.clone(),
+            stop: self.stop.receiver(),
+            read_master: self.poller.clone().recipient(),
+            show_view: self.scheduler.clone().recipient(),
+            redraw_icons: self.scheduler.clone().recipient(),
+            start_purge: self.scheduler.clone().recipient(),
+        };
+        let monitoring = Monitoring {
+            settings: self.settings.clone(),
+            status: self.status.clone(),
+            stop: self.stop.receiver(),
+            job_metrics: self.job_metrics.clone(),
+            request_metrics: RequestMetrics::default(),
+        };
+        let client_path = &self.settings.current().server.client_path;
+        Public::new(
+            client_path,
+            downloads,
+            admin,
+            monitoring,
+            self.traffic.clone(),
+        )
+    }
+
+    fn for_console(&self) -> Console {
+        Console {
+            settings: self.settings.clone(),
+            status: self.status.clone(),
+            stored_files: self.stored_files.clone(),
+            list_rows: self.poller.clone().recipient(),
+            read_source: self.poller.clone().recipient(),
+            reset: self.poller.clone().recipient(),
+            show_view: self.scheduler.clone().recipient(),
+            want: self.scheduler.clone().recipient(),
+            poll_soon: self.scheduler.clone().recipient(),
+        }
+    }
+
+    fn for_link(
+        &self,
+        made_models: crossbeam_channel::Receiver<i64>,
+        publisher: watch::Sender<LinkStatus>,
+    ) -> LinkParts {
+        LinkParts {
+            read_master: self.poller.clone().recipient(),
+            reload_settings: self.keeper.clone().recipient(),
+            made_models,
+            traffic: self.traffic.clone(),
+            status: self.status.clone(),
+            publisher,
+            settings: self.settings.clone(),
+            stop: self.stop.clone(),
+        }
+    }
+}

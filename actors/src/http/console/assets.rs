@@ -1,0 +1,34 @@
+//! The console's own files, which are embedded in the binary.
+
+use actix_web::{HttpRequest, HttpResponse, web};
+use rust_embed::Embed;
+
+use crate::http::content::{Content, ContentHeaders};
+use crate::http::response::Refusal;
+
+#[derive(Embed)]
+#[folder = "web"]
+#[include = "*.html"]
+#[include = "*.css"]
+#[include = "*.js"]
+#[include = "*.svg"]
+#[include = "openapi.json"]
+struct Assets;
+
+pub async fn index(request: HttpRequest) -> Result<HttpResponse, Refusal> {
+    respond(&request, "index.html")
+}
+
+pub async fn openapi(request: HttpRequest) -> Result<HttpResponse, Refusal> {
+    respond(&request, "openapi.json")
+}
+
+pub async fn asset(request: HttpRequest, name: web::Path<String>) -> Result<HttpResponse, Refusal> {
+    respond(&request, &name)
+}
+
+fn respond(request: &HttpRequest, name: &str) -> Result<HttpResponse, Refusal> {
+    let file = Assets::get(name).ok_or(Refusal::NoSuchThing)?;
+    let content = Content::memory(file.data.into_owned());
+    Ok(content.respond(request, ContentHeaders::revalidated(name)))
+}

@@ -1,0 +1,124 @@
+//! The forms of answer that all routes share.
+
+use actix_web::http::StatusCode;
+use actix_web::http::header::{AUTHORIZATION, CACHE_CONTROL, HeaderValue};
+use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder, ResponseError};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::jobs::JobError;
+use crate::poller::QueryError;
+
+pub const TEXT: &str = "text/plain; charset=utf-8";
+pub const BINARY: &str = "application/octet-stream";
+pub const PNG: &str = "image/png";
+const JSON: &str = "application/json";
+
+/// Why a request of the dashboard or the console is not carried out. The game client never gets one.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error("{0}")]
+    BadRequest(String),
+    #[error("{0}")]
+    NeedsKey(&'static str),
+    #[error("{0}")]
+    Forbidden(&'static str),
+    #[error("there is no such page, item or file")]
+    NoSuchThing,
+    #[error("the body is larger than {0}")]
+    TooLarge(&'static str),
+    /// DLU's own server answers a field of the wrong type so, and the dashboard expects no other.
+    #[error("Internal server error")]
+    WrongType,
+    #[error("the game database failed: {0}")]
+    Database(#[from] QueryError),
+    #[error(transparent)]
+    CannotDraw(JobError),
+    #[error("The server is stopping or too busy")]
+    Unavailable,
+}
+
+/// The body of most refusals.
+#[derive(Serialize, ToSchema)]
+pub struct RefusalBody {
+    /// Always false.
+    success: bool,
+    error: String,
+}
+
+impl Refusal {
+    pub fn bad_request(reason: impl ToString) -> Self {
+        Self::BadRequest(reason.to_string())
+    }
+}
+
+impl ResponseError for Refusal {
+    fn status_code(&self) -> StatusCode {
+        match self {
+            Self::BadRequest(_) => StatusCode::BAD_REQUEST,
+            Self::NeedsKey(_) => StatusCode::UNAUTHORIZED,
+            Self::Forbidden(_) => StatusCode::FORBIDDEN,
+            Self::NoSuchThing => StatusCode::NOT_FOUND,
+            Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::WrongType => StatusCode::INTERNAL_SERVER_ERROR,
+            Self::CannotDraw(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Self::Database(_) | Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        }
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        let status = self.status_code();
+        let error = self.to_string();
+        // The dashboard shows the body of these two as it is.
+        if matches!(self, Self::CannotDraw(_) | Self::Unavailable) {
+            return HttpResponse::build(status).content_type(TEXT).body(error);
+        }
+        let body = RefusalBody {
+            success: false,
+            error,
+        };
+        json_with_status(status, &body)
+    }
+}
+
+pub fn json(body: &impl Serialize) -> HttpResponse {
+    json_with_status(StatusCode::OK, body)
+}
+
+pub fn json_with_status(status: StatusCode, body: &impl Serialize) -> HttpResponse {
+    uncached(status, JSON).json(body)
+}
+
+/// The start of an answer that is made anew for each request.
+pub fn uncached(status: StatusCode, media_type: &'static str) -> HttpResponseBuilder {
+    let mut builder = HttpResponse::build(status);
+    builder.content_type(media_type);
+    builder.insert_header((CACHE_CONTROL, "no-store"));
+    builder
+}
+
+/// Of the few kinds of file that we serve.
+pub fn media_type(file_name: &str) -> &'static str {
+    let (_, extension) = file_name.rsplit_once('.').unwrap_or_default();
+    match extension {
+        "png" => PNG,
+        "json" => JSON,
+        "html" => "text/html; charset=utf-8",
+        "css" => "text/css; charset=utf-8",
+        "js" => "text/javascript; charset=utf-8",
+        "svg" => "image/svg+xml",
+        "glb" => "model/gltf-binary",
+        _ => BINARY,
+    }
+}
+
+/// Empty if the request has none.
+pub fn bearer_token(request: &HttpRequest) -> &[u8] {
+    const SCHEME: &[u8] = b"bearer ";
+    let value = request.headers().get(AUTHORIZATION);
+    let value = value.map(HeaderValue::as_bytes).unwrap_or_default();
+    match value.split_at_checked(SCHEME.len()) {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case(SCHEME) => token.trim_ascii(),
+        _ => &[],
+    }
+}

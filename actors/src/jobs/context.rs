@@ -1,0 +1,158 @@
+//! What a job may ask of the actors.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Instant;
+
+use actix::{Addr, Message, Recipient};
+
+use super::JobError;
+use crate::item::Item;
+use crate::messages::Task;
+use crate::poller::{
+    AbandonClaim, ClaimRow, Cost, DbPoller, ReadIconPresets, ReadSource, RecordChecksums,
+    RecordOutcome, Reset, SetCombination,
+};
+use crate::settings::{Settings, SettingsReceiver};
+use crate::status::metrics::JobMetrics;
+use crate::storage::{
+    Change, FileSet, Inspect, ListFolders, OpenMesh, ReadStats, RememberBuild, Remove, Storage,
+    Store,
+};
+use crate::worker::{Done, Work, WorkerPool};
+
+/// One run of a task that the Scheduler has started. It holds a worker and its share of memory until
+/// it ends or calls [`Job::free_worker`].
+pub struct Job {
+    pub services: Rc<Services>,
+    pub task: Task,
+    pub started: Instant,
+    /// It was interrupted before, and no other job runs beside it.
+    pub runs_alone: bool,
+    /// A client is waiting for it.
+    pub is_requested: bool,
+}
+
+pub struct Services {
+    pub database: DatabaseRequests,
+    pub storage: StorageRequests,
+    pub workers: WorkerPool,
+    pub free_worker: Recipient<FreeWorker>,
+    pub settings: SettingsReceiver,
+    pub metrics: JobMetrics,
+}
+
+/// To the Scheduler: the task needs its worker and its memory no more, although it has not ended.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct FreeWorker(pub Task);
+
+pub struct DatabaseRequests {
+    pub(super) claim_row: Recipient<ClaimRow>,
+    pub(super) read_source: Recipient<ReadSource>,
+    pub(super) read_icon_presets: Recipient<ReadIconPresets>,
+    pub(super) set_combination: Recipient<SetCombination>,
+    pub(super) reset: Recipient<Reset>,
+    pub(super) abandon_claim: Recipient<AbandonClaim>,
+    pub(super) record_outcome: Recipient<RecordOutcome>,
+    pub(super) record_checksums: Recipient<RecordChecksums>,
+}
+
+impl DatabaseRequests {
+    pub fn to(poller: &Addr<DbPoller>) -> Self {
+        Self {
+            claim_row: poller.clone().recipient(),
+            read_source: poller.clone().recipient(),
+            read_icon_presets: poller.clone().recipient(),
+            set_combination: poller.clone().recipient(),
+            reset: poller.clone().recipient(),
+            abandon_claim: poller.clone().recipient(),
+            record_outcome: poller.clone().recipient(),
+            record_checksums: poller.clone().recipient(),
+        }
+    }
+}
+
+pub struct StorageRequests {
+    pub(super) inspect: Recipient<Inspect>,
+    pub(super) read_stats: Recipient<ReadStats>,
+    pub(super) open_mesh: Recipient<OpenMesh>,
+    pub(super) list_folders: Recipient<ListFolders>,
+    pub(super) store: Recipient<Store>,
+    pub(super) remove: Recipient<Remove>,
+    pub(super) remember_build: Recipient<RememberBuild>,
+}
+
+impl StorageRequests {
+    pub fn to(storage: &Addr<Storage>) -> Self {
+        Self {
+            inspect: storage.clone().recipient(),
+            read_stats: storage.clone().recipient(),
+            open_mesh: storage.clone().recipient(),
+            list_folders: storage.clone().recipient(),
+            store: storage.clone().recipient(),
+            remove: storage.clone().recipient(),
+            remember_build: storage.clone().recipient(),
+        }
+    }
+}
+
+impl Job {
+    pub(super) fn database(&self) -> &DatabaseRequests {
+        &self.services.database
+    }
+
+    pub(super) fn storage(&self) -> &StorageRequests {
+        &self.services.storage
+    }
+
+    pub(super) fn settings(&self) -> Arc<Settings> {
+        self.services.settings.current()
+    }
+
+    /// `None` if the row is gone.
+    pub(super) async fn read_source(&self, item: Item) -> Result<Option<Vec<u8>>, JobError> {
+        Ok(self.database().read_source.send(ReadSource(item)).await??)
+    }
+
+    pub(super) async fn run_on_worker<W: Work>(
+        &self,
+        work: W,
+    ) -> Result<Done<W::Output>, JobError> {
+        Ok(self.services.workers.run(self.task, work).await?)
+    }
+
+    /// What the job has cost from its start until now.
+    pub(super) fn cost<Output>(&self, done: &Done<Output>) -> Cost {
+        Cost {
+            wall_time: self.started.elapsed(),
+            cpu_time: done.cpu_time,
+            memory_bytes: done.memory_bytes,
+        }
+    }
+
+    pub(super) async fn store(
+        &self,
+        item: Item,
+        change: Change,
+        files: FileSet,
+    ) -> Result<(), JobError> {
+        let message = Store {
+            item,
+            change,
+            files,
+            is_requested: self.is_requested,
+        };
+        let start = Instant::now();
+        let stored = self.storage().store.send(message).await?;
+        self.services
+            .metrics
+            .observe_stage("store", start.elapsed());
+        stored.map_err(JobError::Disk)
+    }
+
+    /// Lets the next job have the worker while this one's result is written to the database.
+    pub(super) fn free_worker(&self) {
+        self.services.free_worker.do_send(FreeWorker(self.task));
+    }
+}

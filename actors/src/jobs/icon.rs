@@ -1,0 +1,92 @@
+//! Drawing a stored item's icon again. Its row and its mesh stay as they are.
+
+use ugc_core::formats::nif;
+use ugc_core::icon::{self, Subject};
+use ugc_core::make::{IconFiles, MakeError};
+use ugc_core::modular::Combination;
+use ugc_core::settings::IconSettings;
+use ugc_core::supervisor::Supervisor;
+
+use super::{Job, JobError, Services, build, presets, stored_mesh};
+use crate::game_client::GameClient;
+use crate::item::{Item, Kind};
+use crate::poller::RecordChecksums;
+use crate::storage::{
+    Change, FileSet, FolderFilter, Inspect, ListFolders, StoredMesh, layout, list_when_scanned,
+};
+use crate::worker::Work;
+
+/// Whose icons are to be drawn again.
+#[derive(Clone, Copy)]
+pub enum Subjects {
+    Models,
+    /// By the client's number for the type.
+    BuildsOfType(i64),
+}
+
+/// The stored folders of these subjects.
+pub async fn folders_of(services: &Services, subjects: Subjects) -> Result<Vec<Item>, JobError> {
+    let filter = match subjects {
+        Subjects::Models => FolderFilter::OfKind(Kind::Model),
+        Subjects::BuildsOfType(build_type) => FolderFilter::OfBuildType(build_type),
+    };
+    let list_folders = &services.storage.list_folders;
+    Ok(list_when_scanned(list_folders, ListFolders::all(filter)).await?)
+}
+
+pub async fn redraw(job: &Job, folder: Item) -> Result<(), JobError> {
+    let contents = job.storage().inspect.send(Inspect(folder)).await?;
+    if !contents.is_stored() {
+        return Ok(());
+    }
+    let icon = match folder.kind {
+        Kind::Model => {
+            let settings = presets::icon_settings_of_model(job, folder.id).await?;
+            draw_stored_model(job, folder, settings).await?
+        }
+        Kind::Modular => {
+            let key = contents.combination.map(|file| file.key);
+            let combination = Combination::from_key(&key.unwrap_or_default())?;
+            build::draw(job, combination).await?.output.icon
+        }
+    };
+
+    // It may have been evicted while its icon was drawn.
+    let contents = job.storage().inspect.send(Inspect(folder)).await?;
+    if !contents.is_stored() {
+        return Ok(());
+    }
+    let files = FileSet::of_icon(icon);
+    let checksums = files.checksums();
+    job.store(folder, Change::Amend, files).await?;
+    job.free_worker();
+    let record = RecordChecksums { folder, checksums };
+    Ok(job.database().record_checksums.send(record).await?)
+}
+
+pub(super) async fn draw_stored_model(
+    job: &Job,
+    model: Item,
+    settings: IconSettings,
+) -> Result<IconFiles, JobError> {
+    let mesh = stored_mesh::open(job, model, layout::MESH.into()).await?;
+    let request = DrawStoredModel { mesh, settings };
+    Ok(job.run_on_worker(request).await?.output)
+}
+
+struct DrawStoredModel {
+    mesh: StoredMesh,
+    settings: IconSettings,
+}
+
+impl Work for DrawStoredModel {
+    type Output = IconFiles;
+
+    fn run(self, _: &GameClient, supervisor: &dyn Supervisor) -> Result<IconFiles, MakeError> {
+        let nearest_level = 0;
+        let scene = nif::read(&stored_mesh::read(self.mesh, supervisor)?, nearest_level)?;
+        let subject = Subject::of_stored_model(&scene);
+        let picture = icon::draw(&subject, &self.settings, supervisor)?;
+        Ok(IconFiles::of(&picture, supervisor)?)
+    }
+}

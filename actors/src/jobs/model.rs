@@ -1,0 +1,70 @@
+//! The files of a brick-built model.
+
+use ugc_core::make::{self, MakeError};
+use ugc_core::settings::MakeSettings;
+use ugc_core::stats::Stats;
+use ugc_core::supervisor::Supervisor;
+
+use super::{Job, JobError, presets};
+use crate::game_client::GameClient;
+use crate::item::Kind;
+use crate::poller::{HashedSource, Made};
+use crate::storage::{Change, FileSet};
+use crate::worker::Work;
+
+pub(super) async fn make(job: &Job, id: i64, source: HashedSource) -> Result<Made, JobError> {
+    let mut settings = job.settings().make.clone();
+    settings.icon = presets::icon_settings_of_model(job, id).await?;
+    let has_baked_light = settings.model.bake_ao;
+
+    let request = MakeModel {
+        id,
+        source,
+        settings,
+    };
+    let done = job.run_on_worker(request).await?;
+    let cost = job.cost(&done);
+    let StorableModel { files, stats } = done.output;
+    job.services.metrics.observe_model_stages(&stats.ms);
+
+    let folder = Kind::Model.item(id);
+    let checksums = files.checksums();
+    job.store(folder, Change::Replace, files).await?;
+    Ok(Made {
+        folder,
+        checksums,
+        notes: stats.remarks(),
+        stats: Some(Box::new(stats)),
+        has_baked_light,
+        cost: Some(cost),
+    })
+}
+
+pub struct MakeModel {
+    /// It seeds the colour variation.
+    pub id: i64,
+    pub source: HashedSource,
+    pub settings: MakeSettings,
+}
+
+pub struct StorableModel {
+    pub files: FileSet,
+    pub stats: Stats,
+}
+
+impl Work for MakeModel {
+    type Output = StorableModel;
+
+    fn run(
+        self,
+        client: &GameClient,
+        supervisor: &dyn Supervisor,
+    ) -> Result<StorableModel, MakeError> {
+        let HashedSource { bytes, md5 } = self.source;
+        let model = make::model(&client.library, &bytes, self.id, &self.settings, supervisor)?;
+        Ok(StorableModel {
+            stats: model.stats.clone(),
+            files: FileSet::of_model(model, md5),
+        })
+    }
+}

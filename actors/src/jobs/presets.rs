@@ -1,0 +1,64 @@
+//! The dashboard's icon presets, which lie over the icon settings. Each is for a target: one model,
+//! one combination, or all builds of a type.
+
+use serde_json::{Map, Value};
+use ugc_core::modular::Combination;
+use ugc_core::settings::IconSettings;
+
+use super::{Job, JobError};
+use crate::poller::{IconPresets, ReadIconPresets};
+
+pub enum IconOverrides {
+    /// The stored presets.
+    Presets(IconPresets),
+    /// A preview's parameters, which stand in for them.
+    Values(Map<String, Value>),
+}
+
+impl IconOverrides {
+    pub fn none() -> Self {
+        Self::Presets(IconPresets::new())
+    }
+
+    /// Of the presets, those for `targets` are applied in that order. Returns whether anything that
+    /// was applied has a say in the pose.
+    pub(super) fn apply(&self, settings: &mut IconSettings, targets: &[String]) -> bool {
+        let layers = match self {
+            Self::Presets(presets) => {
+                let found = targets.iter().filter_map(|target| presets.get(target));
+                found.collect()
+            }
+            Self::Values(values) => vec![values],
+        };
+        let mut is_posed = false;
+        for layer in layers {
+            is_posed |= settings.overlay(layer);
+        }
+        is_posed
+    }
+}
+
+pub(super) fn combination_target(combination: &Combination) -> String {
+    format!("combo:{}", combination.key())
+}
+
+pub(super) fn build_type_target(build_type: i64) -> String {
+    format!("kind:build{build_type}")
+}
+
+/// The target's own preset, and those of all build types.
+pub(super) async fn read(job: &Job, target: String) -> Result<IconPresets, JobError> {
+    let request = ReadIconPresets { target };
+    Ok(job.database().read_icon_presets.send(request).await??)
+}
+
+/// The icon settings with the model's preset over them.
+pub(super) async fn icon_settings_of_model(job: &Job, id: i64) -> Result<IconSettings, JobError> {
+    let target = format!("model:{id}");
+    let presets = read(job, target.clone()).await?;
+    let mut settings = job.settings().make.icon.clone();
+    if let Some(preset) = presets.get(&target) {
+        settings.overlay(preset);
+    }
+    Ok(settings)
+}

@@ -1,0 +1,157 @@
+//! Making a pending row of either kind: claim it, make and store its files, and record the outcome.
+//! The files are in place before the row says so.
+
+use std::sync::Once;
+use std::time::Duration;
+
+use ugc_core::make::MakeError;
+
+use super::{Blame, Job, JobError, build, model};
+use crate::item::{Item, Kind};
+use crate::poller::{
+    AbandonClaim, Claim, ClaimRow, Claimed, HashedSource, Made, Outcome, RecordOutcome,
+};
+use crate::settings::back_end_notice;
+use crate::storage::{MinimumAge, Remove};
+use crate::worker::WorkError;
+
+/// The dashboard's words for "whatever the server does", which is all that we do.
+const DEFAULT_OPTIONS: [&str; 4] = ["", "native", "default", "-"];
+
+/// What a row now says.
+pub struct RowResult {
+    pub item: Item,
+    pub outcome: Outcome,
+    pub took: Duration,
+}
+
+/// The answer is `None` if the row was not ours to make, or moved on meanwhile. An error is one for
+/// which the item is not to blame, and its row is as it was.
+pub async fn make(job: &Job, item: Item) -> Result<Option<RowResult>, JobError> {
+    let request = ClaimRow {
+        item,
+        runs_alone: job.runs_alone,
+        is_requested: job.is_requested,
+    };
+    match job.database().claim_row.send(request).await?? {
+        Claim::Granted(claim) => make_claimed(job, claim).await,
+        Claim::Declined => Ok(None),
+        Claim::GaveUp { reason } => Ok(Some(RowResult {
+            item,
+            outcome: Outcome::Failed { reason },
+            took: Duration::ZERO,
+        })),
+    }
+}
+
+async fn make_claimed(job: &Job, claim: Claimed) -> Result<Option<RowResult>, JobError> {
+    let item = claim.lease.item;
+    mention_ignored_options(&claim);
+    let attempt = make_files(job, &claim).await;
+    let outcome = match outcome_of(attempt.result) {
+        Ok(outcome) => outcome,
+        // The worker is kept, so that no job starts before the Scheduler has heard of the fault.
+        Err(error) => {
+            let abandon = AbandonClaim(claim);
+            job.database().abandon_claim.send(abandon).await?;
+            return Err(error);
+        }
+    };
+    if matches!(outcome, Outcome::NoBricks) {
+        remove_files(job, item).await?;
+    }
+    let took = job.started.elapsed();
+
+    // A job that may have killed the process before stays alone until its row is written.
+    if !job.runs_alone {
+        job.free_worker();
+    }
+    let record = RecordOutcome {
+        claim,
+        outcome: outcome.clone(),
+        source_md5: attempt.source_md5,
+    };
+    let is_recorded = job.database().record_outcome.send(record).await?;
+    if !is_recorded {
+        tracing::info!(
+            "{item} was reset, rewritten or deleted while it was being made, so its row is left as \
+             it is"
+        );
+        return Ok(None);
+    }
+    Ok(Some(RowResult {
+        item,
+        outcome,
+        took,
+    }))
+}
+
+struct Attempt {
+    result: Result<Made, JobError>,
+    /// Of a model's LXFML. A failure, too, is only of that LXFML.
+    source_md5: Option<String>,
+}
+
+impl Attempt {
+    fn without_source(result: Result<Made, JobError>) -> Self {
+        Self {
+            result,
+            source_md5: None,
+        }
+    }
+}
+
+async fn make_files(job: &Job, claim: &Claimed) -> Attempt {
+    let item = claim.lease.item;
+    let source = match job.read_source(item).await {
+        Ok(Some(source)) => source,
+        // The row was deleted since the claim, so there is nothing to mark as failed.
+        Ok(None) => return Attempt::without_source(Err(JobError::stopped())),
+        Err(error) => return Attempt::without_source(Err(error)),
+    };
+    match item.kind {
+        Kind::Model => {
+            let source = HashedSource::in_background(source).await;
+            let source_md5 = Some(source.md5.clone());
+            let result = model::make(job, item.id, source).await;
+            Attempt { result, source_md5 }
+        }
+        Kind::Modular => Attempt::without_source(build::make(job, claim, &source).await),
+    }
+}
+
+/// An error for which the item is not to blame is no outcome, and stays an error.
+fn outcome_of(result: Result<Made, JobError>) -> Result<Outcome, JobError> {
+    let error = match result {
+        Ok(made) => return Ok(Outcome::Made(made)),
+        Err(JobError::Work(WorkError::Make(MakeError::NoBricks))) => return Ok(Outcome::NoBricks),
+        Err(error) => error,
+    };
+    let reason = error.to_string();
+    match error.blame() {
+        Blame::Item => Ok(Outcome::Failed { reason }),
+        Blame::Unknown => Ok(Outcome::Crashed { reason }),
+        Blame::Machine | Blame::Nobody => Err(error),
+    }
+}
+
+/// Whatever is stored is of bricks that the model no longer has.
+async fn remove_files(job: &Job, item: Item) -> Result<(), JobError> {
+    let message = Remove {
+        items: vec![item],
+        minimum_age: MinimumAge::default(),
+    };
+    job.storage().remove.send(message).await?;
+    Ok(())
+}
+
+fn mention_ignored_options(claim: &Claimed) {
+    static NOTICE: Once = Once::new();
+    if DEFAULT_OPTIONS.contains(&claim.options.trim()) {
+        return;
+    }
+    NOTICE.call_once(|| {
+        let ignored = format!("the options {:?} of {}", claim.options, claim.lease.item);
+        tracing::info!("Notice: {}", back_end_notice(&ignored));
+    });
+}

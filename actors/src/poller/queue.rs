@@ -1,0 +1,255 @@
+//! The messages that move a row through the queue: polling, claiming, and recording the outcome.
+
+use std::collections::HashSet;
+
+use actix::{Handler, Message, ResponseFuture};
+use sea_orm::DbErr;
+
+use super::connection::{Connection, QueryError};
+use super::{DbPoller, PollerParts, source};
+use crate::db::{Claim, ClaimRequest, Claimed, Db, Gate, Holder, Lease, Outcome};
+use crate::item::{FileChecksum, Item, Kind};
+use crate::storage::WhichServersLive;
+
+/// Asks for the head of the queue.
+#[derive(Message)]
+#[rtype(result = "Result<Polled, QueryError>")]
+pub struct Poll {
+    /// The most rows wanted of each kind.
+    pub limit: usize,
+}
+
+#[derive(Default)]
+pub struct Polled {
+    /// Rows whose server died while making them.
+    pub interrupted: Vec<Item>,
+    /// In the order in which they should be made.
+    pub due: Vec<Item>,
+    /// The kinds of which the limit may have left rows behind.
+    pub kinds_with_more: HashSet<Kind>,
+}
+
+#[derive(Message)]
+#[rtype(result = "Result<Claim, QueryError>")]
+pub struct ClaimRow {
+    pub item: Item,
+    /// Whether no other job will run beside this one.
+    pub runs_alone: bool,
+    /// Whether a client is waiting, which ends any wait after a save.
+    pub is_requested: bool,
+}
+
+/// Ends a claim, and is tried until it succeeds. The answer is whether the row took the outcome.
+#[derive(Message)]
+#[rtype(result = "bool")]
+pub struct RecordOutcome {
+    pub claim: Claimed,
+    pub outcome: Outcome,
+    /// Of the LXFML that the outcome is of, if the job got as far as reading one.
+    pub source_md5: Option<String>,
+}
+
+/// Ends a claim at no cost in attempts, because the job was stopped through no fault of the item's.
+/// It is tried until it succeeds.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct AbandonClaim(pub Claimed);
+
+/// For files that changed while their row did not. It is tried until it succeeds.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct RecordChecksums {
+    pub folder: Item,
+    pub checksums: Vec<FileChecksum>,
+}
+
+impl Handler<Poll> for DbPoller {
+    type Result = ResponseFuture<Result<Polled, QueryError>>;
+
+    fn handle(&mut self, message: Poll, _: &mut Self::Context) -> Self::Result {
+        let parts = self.parts.clone();
+        let connection = self.connection.clone();
+        Box::pin(async move { poll(&parts, &connection, message.limit).await })
+    }
+}
+
+async fn poll(
+    parts: &PollerParts,
+    connection: &Connection,
+    limit: usize,
+) -> Result<Polled, QueryError> {
+    let leases = connection.vital_query(async |db| db.leases().await).await?;
+    let live_servers = live_other_servers(parts, &leases).await?;
+    let mut interrupted = Vec::new();
+    let mut taken = HashSet::new();
+    for lease in leases {
+        match holder_of(lease, parts.server_id, &live_servers) {
+            Holder::DeadServer { .. } => interrupted.push(lease.item),
+            Holder::LiveServer => {
+                taken.insert(lease.item);
+            }
+            Holder::Nobody | Holder::Ourselves => {}
+        }
+    }
+
+    let limit = limit + taken.len();
+    let gate = backlog_gate(parts);
+    let mut polled = connection
+        .vital_query(async |db| head_of_queue(db, gate, limit).await)
+        .await?;
+    polled.due.retain(|item| !taken.contains(item));
+    polled.interrupted = interrupted;
+    Ok(polled)
+}
+
+async fn head_of_queue(db: &Db, gate: Gate, limit: usize) -> Result<Polled, DbErr> {
+    let mut polled = Polled::default();
+    let mut rows = Vec::new();
+    for kind in Kind::ALL {
+        let of_kind = db.due_rows(kind, gate, limit).await?;
+        if of_kind.len() == limit {
+            polled.kinds_with_more.insert(kind);
+        }
+        rows.extend(of_kind);
+    }
+    // What staff asked for goes first, then cars and rockets, which take a hundredth of a model's
+    // time. The sort is stable, so each group keeps the database's order.
+    rows.sort_by_key(|row| match row.item.kind {
+        Kind::Model if row.has_priority => 0,
+        Kind::Modular => 1,
+        Kind::Model => 2,
+    });
+    polled.due = rows.into_iter().map(|row| row.item).collect();
+    Ok(polled)
+}
+
+impl Handler<ClaimRow> for DbPoller {
+    type Result = ResponseFuture<Result<Claim, QueryError>>;
+
+    fn handle(&mut self, message: ClaimRow, _: &mut Self::Context) -> Self::Result {
+        let parts = self.parts.clone();
+        let connection = self.connection.clone();
+        Box::pin(async move { claim(&parts, &connection, message).await })
+    }
+}
+
+async fn claim(
+    parts: &PollerParts,
+    connection: &Connection,
+    message: ClaimRow,
+) -> Result<Claim, QueryError> {
+    let existing = connection
+        .vital_query(async |db| db.lease(message.item).await)
+        .await?;
+    let live_servers = live_other_servers(parts, existing.as_slice()).await?;
+    let request = ClaimRequest {
+        wanted: Lease {
+            item: message.item,
+            owner: parts.server_id,
+            ran_alone: message.runs_alone,
+        },
+        existing,
+        holder: match existing {
+            Some(lease) => holder_of(lease, parts.server_id, &live_servers),
+            None => Holder::Nobody,
+        },
+        gate: if message.is_requested {
+            Gate::Open
+        } else {
+            backlog_gate(parts)
+        },
+        max_attempts: parts.settings.current().server.max_attempts,
+    };
+    connection
+        .vital_query(async |db| db.claim(&request).await)
+        .await
+}
+
+fn backlog_gate(parts: &PollerParts) -> Gate {
+    if parts.settings.current().live.queue_on_property_save {
+        Gate::Queued
+    } else {
+        Gate::Waited
+    }
+}
+
+/// Those of the leases' owners, apart from this server, that are still running.
+async fn live_other_servers(
+    parts: &PollerParts,
+    leases: &[Lease],
+) -> Result<HashSet<i64>, QueryError> {
+    let mut owners: HashSet<i64> = leases.iter().map(|lease| lease.owner).collect();
+    owners.remove(&parts.server_id);
+    // A server that is on its own then never waits for Storage here.
+    if owners.is_empty() {
+        return Ok(owners);
+    }
+    Ok(parts
+        .which_servers_live
+        .send(WhichServersLive(owners))
+        .await?)
+}
+
+fn holder_of(lease: Lease, own_id: i64, live_servers: &HashSet<i64>) -> Holder {
+    if lease.owner == own_id {
+        Holder::Ourselves
+    } else if live_servers.contains(&lease.owner) {
+        Holder::LiveServer
+    } else {
+        Holder::DeadServer {
+            ran_alone: lease.ran_alone,
+        }
+    }
+}
+
+impl Handler<RecordOutcome> for DbPoller {
+    type Result = ResponseFuture<bool>;
+
+    fn handle(&mut self, message: RecordOutcome, _: &mut Self::Context) -> Self::Result {
+        let connection = self.connection.clone();
+        let max_attempts = self.parts.settings.current().server.max_attempts;
+        Box::pin(async move {
+            connection
+                .persistent_query(async |db| record(db, &message, max_attempts).await)
+                .await
+        })
+    }
+}
+
+async fn record(db: &Db, message: &RecordOutcome, max_attempts: i64) -> Result<bool, DbErr> {
+    let RecordOutcome { claim, outcome, .. } = message;
+    if let Some(md5) = &message.source_md5
+        && source::has_changed(db, claim.lease.item, md5).await?
+    {
+        db.discard_outdated(claim, outcome).await?;
+        return Ok(false);
+    }
+    db.record(claim, outcome, max_attempts).await
+}
+
+impl Handler<AbandonClaim> for DbPoller {
+    type Result = ResponseFuture<()>;
+
+    fn handle(&mut self, AbandonClaim(claim): AbandonClaim, _: &mut Self::Context) -> Self::Result {
+        let connection = self.connection.clone();
+        Box::pin(async move {
+            connection
+                .persistent_query(async |db| db.abandon(&claim).await)
+                .await
+        })
+    }
+}
+
+impl Handler<RecordChecksums> for DbPoller {
+    type Result = ResponseFuture<()>;
+
+    fn handle(&mut self, message: RecordChecksums, _: &mut Self::Context) -> Self::Result {
+        let RecordChecksums { folder, checksums } = message;
+        let connection = self.connection.clone();
+        Box::pin(async move {
+            connection
+                .persistent_query(async |db| db.store_checksums(folder, &checksums).await)
+                .await
+        })
+    }
+}

@@ -1,0 +1,197 @@
+//! The messages that are one query each, for jobs and HTTP requests. Whoever sends one reports its
+//! failure, and one who cannot wait sets a timeout on the message.
+
+use actix::{Handler, Message, ResponseFuture};
+use sea_orm::DbErr;
+
+use super::{DbPoller, QueryError};
+use crate::db::{Db, IconPresets, ListedRow, RowFilter, RowState};
+use crate::item::{Item, Kind, State};
+use crate::settings::WebValue;
+
+/// A model's `lxfml` or a build's `ldf_config`, as stored. `None` if there is no such row.
+#[derive(Message)]
+#[rtype(result = "Result<Option<Vec<u8>>, QueryError>")]
+pub struct ReadSource(pub Item);
+
+/// The dashboard's preset for this target, and its presets for all build types.
+#[derive(Message)]
+#[rtype(result = "Result<IconPresets, QueryError>")]
+pub struct ReadIconPresets {
+    pub target: String,
+}
+
+/// The values that staff have set on the dashboard's settings page.
+#[derive(Message)]
+#[rtype(result = "Result<Vec<WebValue>, QueryError>")]
+pub struct ReadDashboardValues;
+
+/// The state of each of these rows that exists.
+#[derive(Message)]
+#[rtype(result = "Result<Vec<RowState>, QueryError>")]
+pub struct ReadStates {
+    pub kind: Kind,
+    pub ids: Vec<i64>,
+}
+
+/// The lowest ids above `after`, ascending.
+#[derive(Message)]
+#[rtype(result = "Result<Vec<i64>, QueryError>")]
+pub struct ListIds {
+    pub kind: Kind,
+    pub after: i64,
+    pub limit: usize,
+}
+
+/// The rows that pass the filter, highest id first.
+#[derive(Message)]
+#[rtype(result = "Result<Vec<ListedRow>, QueryError>")]
+pub struct ListRows {
+    pub filter: RowFilter,
+    pub limit: usize,
+}
+
+/// `combination_id` is `None` for a build without usable modules.
+#[derive(Message)]
+#[rtype(result = "Result<(), QueryError>")]
+pub struct SetCombination {
+    pub build_id: i64,
+    pub combination_id: Option<i64>,
+}
+
+/// Makes rows pending again. The answer is how many.
+#[derive(Message)]
+#[rtype(result = "Result<u64, QueryError>")]
+pub struct Reset {
+    pub kind: Kind,
+    pub rows: Rows,
+    /// If given, rows in any other state are left alone.
+    pub only_in: Option<State>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Rows {
+    All,
+    WithIds(Vec<i64>),
+}
+
+/// Marks rows as failed with no attempt left, so that their files are not made again.
+#[derive(Message)]
+#[rtype(result = "Result<(), QueryError>")]
+pub struct GiveUp {
+    pub kind: Kind,
+    pub ids: Vec<i64>,
+    pub reason: &'static str,
+}
+
+/// The server is stopping: end the connections in good order.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct Disconnect;
+
+type Answer<T> = ResponseFuture<Result<T, QueryError>>;
+
+impl DbPoller {
+    fn answer<T>(&self, query: impl AsyncFnOnce(&Db) -> Result<T, DbErr> + 'static) -> Answer<T> {
+        let connection = self.connection.clone();
+        Box::pin(async move { connection.query(query).await })
+    }
+
+    fn answer_in_bulk<T>(
+        &self,
+        query: impl AsyncFnOnce(&Db) -> Result<T, DbErr> + 'static,
+    ) -> Answer<T> {
+        let connection = self.connection.clone();
+        Box::pin(async move { connection.bulk_query(query).await })
+    }
+}
+
+impl Handler<ReadSource> for DbPoller {
+    type Result = Answer<Option<Vec<u8>>>;
+
+    fn handle(&mut self, ReadSource(item): ReadSource, _: &mut Self::Context) -> Self::Result {
+        self.answer(async move |db| db.source(item).await)
+    }
+}
+
+impl Handler<ReadIconPresets> for DbPoller {
+    type Result = Answer<IconPresets>;
+
+    fn handle(&mut self, message: ReadIconPresets, _: &mut Self::Context) -> Self::Result {
+        self.answer(async move |db| db.icon_presets(&message.target).await)
+    }
+}
+
+impl Handler<ReadDashboardValues> for DbPoller {
+    type Result = Answer<Vec<WebValue>>;
+
+    fn handle(&mut self, _: ReadDashboardValues, _: &mut Self::Context) -> Self::Result {
+        self.answer(async |db| db.web_values().await)
+    }
+}
+
+impl Handler<ReadStates> for DbPoller {
+    type Result = Answer<Vec<RowState>>;
+
+    fn handle(&mut self, message: ReadStates, _: &mut Self::Context) -> Self::Result {
+        self.answer(async move |db| db.states(message.kind, &message.ids).await)
+    }
+}
+
+impl Handler<ListIds> for DbPoller {
+    type Result = Answer<Vec<i64>>;
+
+    fn handle(&mut self, message: ListIds, _: &mut Self::Context) -> Self::Result {
+        let ListIds { kind, after, limit } = message;
+        self.answer(async move |db| db.ids_after(kind, None, after, limit).await)
+    }
+}
+
+impl Handler<ListRows> for DbPoller {
+    type Result = Answer<Vec<ListedRow>>;
+
+    fn handle(&mut self, message: ListRows, _: &mut Self::Context) -> Self::Result {
+        self.answer(async move |db| db.list(&message.filter, message.limit).await)
+    }
+}
+
+impl Handler<SetCombination> for DbPoller {
+    type Result = Answer<()>;
+
+    fn handle(&mut self, message: SetCombination, _: &mut Self::Context) -> Self::Result {
+        self.answer(async move |db| {
+            db.set_combination(message.build_id, message.combination_id)
+                .await
+        })
+    }
+}
+
+impl Handler<Reset> for DbPoller {
+    type Result = Answer<u64>;
+
+    fn handle(&mut self, message: Reset, _: &mut Self::Context) -> Self::Result {
+        self.answer_in_bulk(async move |db| match message.rows {
+            Rows::All => db.reset_all(message.kind, message.only_in).await,
+            Rows::WithIds(ids) => db.reset(message.kind, &ids, message.only_in).await,
+        })
+    }
+}
+
+impl Handler<GiveUp> for DbPoller {
+    type Result = Answer<()>;
+
+    fn handle(&mut self, message: GiveUp, _: &mut Self::Context) -> Self::Result {
+        let GiveUp { kind, ids, reason } = message;
+        let max_attempts = self.parts.settings.current().server.max_attempts;
+        self.answer_in_bulk(async move |db| db.give_up(kind, &ids, max_attempts, reason).await)
+    }
+}
+
+impl Handler<Disconnect> for DbPoller {
+    type Result = ResponseFuture<()>;
+
+    fn handle(&mut self, _: Disconnect, _: &mut Self::Context) -> Self::Result {
+        let connection = self.connection.clone();
+        Box::pin(async move { connection.close().await })
+    }
+}

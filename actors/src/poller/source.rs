@@ -1,0 +1,34 @@
+//! A row's LXFML with its hash, by which we know whether stored files are of the row's present
+//! model. A stock DLU's migrations rewrite LXFML without resetting the row.
+
+use sea_orm::DbErr;
+use ugc_core::formats::checksum::Checksum;
+
+use crate::db::Db;
+use crate::item::Item;
+use crate::platform::blocking;
+
+pub struct HashedSource {
+    pub bytes: Vec<u8>,
+    pub md5: String,
+}
+
+impl HashedSource {
+    pub fn new(bytes: Vec<u8>) -> Self {
+        let md5 = Checksum::of(&bytes).md5;
+        Self { bytes, md5 }
+    }
+
+    /// For async code, since hashing a large blob takes tens of milliseconds.
+    pub async fn in_background(bytes: Vec<u8>) -> Self {
+        blocking::run(|| Self::new(bytes)).await
+    }
+}
+
+/// Whether the row now holds something other than what had that hash. A row that is gone does not.
+pub(super) async fn has_changed(db: &Db, item: Item, earlier_md5: &str) -> Result<bool, DbErr> {
+    let Some(bytes) = db.source(item).await? else {
+        return Ok(false);
+    };
+    Ok(HashedSource::in_background(bytes).await.md5 != earlier_md5)
+}

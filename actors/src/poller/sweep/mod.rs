@@ -1,0 +1,37 @@
+//! Slow passes that bring rows and files back into step. They ask Storage what is on the disk.
+
+mod orphans;
+mod rows;
+
+use std::time::Duration;
+
+use actix::Recipient;
+use tokio::sync::watch;
+
+use super::connection::Connection;
+use crate::messages::PollSoon;
+use crate::storage::{Inspect, ListFolders, ReadCounts, RemoveOrphans};
+
+/// A pass takes at most one step in this time, so that it never crowds out the game.
+const STEP_INTERVAL: Duration = Duration::from_millis(50);
+
+/// What the sweeps are given.
+pub struct Sweeper {
+    // To Storage.
+    pub inspect: Recipient<Inspect>,
+    pub read_counts: Recipient<ReadCounts>,
+    pub list_folders: Recipient<ListFolders>,
+    pub remove_orphans: Recipient<RemoveOrphans>,
+    // To the Scheduler.
+    pub poll_soon: Recipient<PollSoon>,
+}
+
+impl Sweeper {
+    /// Ends only if Storage has died, which the watchdog reports.
+    pub(super) async fn run(&self, connection: &Connection, schema_changed: watch::Receiver<()>) {
+        let _ = tokio::try_join!(
+            rows::sweep_for_ever(self, connection, schema_changed),
+            orphans::sweep_for_ever(self, connection),
+        );
+    }
+}

@@ -1,0 +1,68 @@
+//! The pass through the stored folders, which removes those whose rows are gone.
+
+use std::time::{Duration, Instant};
+
+use actix::MailboxError;
+use sea_orm::DbErr;
+use tokio::time::sleep;
+
+use super::{STEP_INTERVAL, Sweeper};
+use crate::db::{Column, Db};
+use crate::item::{Item, Kind};
+use crate::poller::connection::Connection;
+use crate::storage::{FolderFilter, ListFolders, RemoveOrphans, list_when_scanned};
+
+const FOLDERS_PER_STEP: usize = 500;
+const PASS_INTERVAL: Duration = Duration::from_secs(20);
+/// But a pass is followed by at least this many times its own length without one.
+const REST_FACTOR: u32 = 50;
+
+pub async fn sweep_for_ever(
+    sweeper: &Sweeper,
+    connection: &Connection,
+) -> Result<(), MailboxError> {
+    loop {
+        let start = Instant::now();
+        sweep(sweeper, connection).await?;
+        sleep(PASS_INTERVAL.max(start.elapsed() * REST_FACTOR)).await;
+    }
+}
+
+async fn sweep(sweeper: &Sweeper, connection: &Connection) -> Result<(), MailboxError> {
+    let mut request = ListFolders {
+        filter: FolderFilter::WithOwnRow,
+        after: None,
+        limit: FOLDERS_PER_STEP,
+    };
+    loop {
+        sleep(STEP_INTERVAL).await;
+        let folders = list_when_scanned(&sweeper.list_folders, request).await?;
+        let Some(&last) = folders.last() else {
+            return Ok(());
+        };
+        let orphans = connection
+            .persistent_query(async |db| without_rows(db, &folders).await)
+            .await;
+        sweeper.remove_orphans.send(RemoveOrphans(orphans)).await?;
+        request.after = Some(last);
+    }
+}
+
+async fn without_rows(db: &Db, folders: &[Item]) -> Result<Vec<Item>, DbErr> {
+    let mut orphans = Vec::new();
+    for kind in Kind::ALL {
+        // Without the table or its state, every row would seem to be gone.
+        if !db.has_column(kind, Column::IsOptimized) {
+            continue;
+        }
+        let of_kind = folders.iter().filter(|folder| folder.kind == kind);
+        let ids: Vec<i64> = of_kind.map(|folder| folder.id).collect();
+        let rows = db.states(kind, &ids).await?;
+        for id in ids {
+            if rows.iter().all(|row| row.item.id != id) {
+                orphans.push(kind.item(id));
+            }
+        }
+    }
+    Ok(orphans)
+}

@@ -1,0 +1,192 @@
+//! The pass through the rows. It finds LXFML that was rewritten without a reset, and fills in the
+//! columns and tables that appeared after an item was made.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use actix::MailboxError;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use super::{STEP_INTERVAL, Sweeper};
+use crate::item::{FileChecksum, Item, Kind, State};
+use crate::messages::PollSoon;
+use crate::poller::connection::Connection;
+use crate::poller::source;
+use crate::storage::{Inspect, ReadCounts};
+
+/// That makes at most 500 rows a second.
+const ROWS_PER_STEP: usize = 25;
+/// Reading every blob is costly, and DLU's migrations run when it starts, which is when we do.
+const PASS_INTERVAL: Duration = Duration::from_secs(6 * 3600);
+
+pub async fn sweep_for_ever(
+    sweeper: &Sweeper,
+    connection: &Connection,
+    mut schema_changed: watch::Receiver<()>,
+) -> Result<(), MailboxError> {
+    let pass = Pass {
+        sweeper,
+        connection,
+    };
+    loop {
+        for kind in Kind::ALL {
+            pass.sweep(kind).await?;
+        }
+        // Whichever comes first.
+        let _ = timeout(PASS_INTERVAL, schema_changed.changed()).await;
+    }
+}
+
+struct Pass<'a> {
+    sweeper: &'a Sweeper,
+    connection: &'a Connection,
+}
+
+/// The rows of `ugc_file_checksums` for one step's folders, by the folder's id. `None` where the
+/// schema has no such table.
+type RecordedChecksums = Option<HashMap<i64, Vec<FileChecksum>>>;
+
+impl Pass<'_> {
+    async fn sweep(&self, kind: Kind) -> Result<(), MailboxError> {
+        // A build needs its combination in any state, but a model has nothing to check until done.
+        let state = match kind {
+            Kind::Model => Some(State::Done),
+            Kind::Modular => None,
+        };
+        let mut after = i64::MIN;
+        loop {
+            let next_step = Instant::now() + STEP_INTERVAL;
+            let ids = self
+                .connection
+                .persistent_query(async |db| db.ids_after(kind, state, after, ROWS_PER_STEP).await)
+                .await;
+            let Some(&last) = ids.last() else {
+                return Ok(());
+            };
+            let stale = match kind {
+                Kind::Model => self.check_models(&ids).await?,
+                Kind::Modular => self.check_builds(&ids).await?,
+            };
+            self.make_again(kind, &stale).await;
+            after = last;
+            sleep_until(next_step).await;
+        }
+    }
+
+    /// Returns the ids of those that must be made again.
+    async fn check_models(&self, ids: &[i64]) -> Result<Vec<i64>, MailboxError> {
+        let recorded = self.recorded_checksums(Kind::Model, ids).await;
+        let lacking_counts = self
+            .connection
+            .persistent_query(async |db| db.models_lacking_counts(ids).await)
+            .await;
+        let mut stale = Vec::new();
+        for &id in ids {
+            let model = Kind::Model.item(id);
+            if self.source_has_changed(model).await? {
+                tracing::info!(
+                    "The LXFML of {model} has changed since it was made, so it is made again"
+                );
+                stale.push(id);
+            } else if !self.can_be_announced(model, &recorded).await? {
+                stale.push(id);
+            } else if lacking_counts.contains(&id) {
+                self.fill_in_counts(model).await?;
+            }
+        }
+        Ok(stale)
+    }
+
+    /// Returns the ids of those that must be made again.
+    async fn check_builds(&self, ids: &[i64]) -> Result<Vec<i64>, MailboxError> {
+        let connection = self.connection;
+        let builds = connection
+            .persistent_query(async |db| db.states(Kind::Modular, ids).await)
+            .await;
+        let lacking_combination = connection
+            .persistent_query(async |db| db.builds_lacking_combination(ids).await)
+            .await;
+        let combinations = builds.iter().filter_map(|build| build.combination);
+        let folder_ids: Vec<i64> = combinations.map(|folder| folder.id).collect();
+        let recorded = self.recorded_checksums(Kind::Modular, &folder_ids).await;
+
+        let mut stale = Vec::new();
+        for build in builds {
+            let id = build.item.id;
+            if lacking_combination.contains(&id) {
+                let combination_id = build.combination.map(|folder| folder.id);
+                connection
+                    .persistent_query(async |db| db.set_combination(id, combination_id).await)
+                    .await;
+            }
+            if let Some(folder) = build.combination
+                && build.state == State::Done
+                && !self.can_be_announced(folder, &recorded).await?
+            {
+                stale.push(id);
+            }
+        }
+        Ok(stale)
+    }
+
+    async fn source_has_changed(&self, model: Item) -> Result<bool, MailboxError> {
+        let contents = self.sweeper.inspect.send(Inspect(model)).await?;
+        let Some(md5) = contents.source_md5 else {
+            return Ok(false);
+        };
+        let has_changed = self
+            .connection
+            .persistent_query(async |db| source::has_changed(db, model, &md5).await);
+        Ok(has_changed.await)
+    }
+
+    async fn recorded_checksums(&self, kind: Kind, folder_ids: &[i64]) -> RecordedChecksums {
+        self.connection
+            .persistent_query(async |db| db.checksums(kind, folder_ids).await)
+            .await
+    }
+
+    /// Makes the table of checksums agree with the folder. Returns `false` if neither has any: no
+    /// world would then tell a client of the item, so no request would come to have it made again.
+    async fn can_be_announced(
+        &self,
+        folder: Item,
+        recorded: &RecordedChecksums,
+    ) -> Result<bool, MailboxError> {
+        let Some(recorded) = recorded else {
+            return Ok(true);
+        };
+        let mut in_table = recorded.get(&folder.id).cloned().unwrap_or_default();
+        // The folder is read again after each write, in case a job replaced its files meanwhile.
+        loop {
+            let on_disk = self.sweeper.inspect.send(Inspect(folder)).await?.checksums;
+            if on_disk.iter().all(|checksum| in_table.contains(checksum)) {
+                return Ok(!in_table.is_empty());
+            }
+            self.connection
+                .persistent_query(async |db| db.store_checksums(folder, &on_disk).await)
+                .await;
+            in_table = on_disk;
+        }
+    }
+
+    async fn fill_in_counts(&self, model: Item) -> Result<(), MailboxError> {
+        if let Some(counts) = self.sweeper.read_counts.send(ReadCounts(model)).await? {
+            self.connection
+                .persistent_query(async |db| db.set_counts(model.id, counts).await)
+                .await;
+        }
+        Ok(())
+    }
+
+    async fn make_again(&self, kind: Kind, ids: &[i64]) {
+        if ids.is_empty() {
+            return;
+        }
+        self.connection
+            .persistent_query(async |db| db.reset(kind, ids, Some(State::Done)).await)
+            .await;
+        self.sweeper.poll_soon.do_send(PollSoon);
+    }
+}

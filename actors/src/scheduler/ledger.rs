@@ -1,0 +1,192 @@
+//! What the Scheduler tells others about its jobs: the log, the status, and the master link.
+
+use std::collections::{BTreeMap, HashSet};
+
+use tokio::sync::watch;
+use ugc_core::make::MakeError;
+
+use super::rules::Rules;
+use crate::item::{Item, Kind, unix_now};
+use crate::jobs::JobError;
+use crate::jobs::purge::{Purge, PurgeEvent};
+use crate::jobs::row::RowResult;
+use crate::poller::Outcome;
+use crate::status::{PurgeProgress, PurgeState, QueueStatus, RecentResult, Totals};
+
+const MAX_MESSAGE_BYTES: usize = 1000;
+/// Beyond this the list starts afresh, which costs each model on it one more try.
+const MAX_WITHOUT_PHYSICS: usize = 4096;
+
+/// The ids of models whose physics file could not be made, so that asking again gets a 404.
+pub type ModelsWithoutPhysics = watch::Receiver<HashSet<i64>>;
+
+pub struct Ledger {
+    status: watch::Sender<QueueStatus>,
+    /// The ids of models that were made, for the master link to pass on.
+    made_models: crossbeam_channel::Sender<i64>,
+    without_physics: watch::Sender<HashSet<i64>>,
+    /// Why work of each kind is being held back.
+    machine_faults: BTreeMap<Kind, String>,
+}
+
+impl Ledger {
+    pub fn new(
+        status: watch::Sender<QueueStatus>,
+        made_models: crossbeam_channel::Sender<i64>,
+    ) -> Self {
+        Self {
+            status,
+            made_models,
+            without_physics: watch::Sender::default(),
+            machine_faults: BTreeMap::new(),
+        }
+    }
+
+    pub fn models_without_physics(&self) -> ModelsWithoutPhysics {
+        self.without_physics.subscribe()
+    }
+
+    pub(super) fn publish_load(&self, rules: &Rules, is_in_pause_hours: bool) {
+        self.status.send_modify(|status| {
+            status.active = rules.active();
+            status.queued = rules.queued();
+            status.job_memory_bytes = rules.memory_bytes();
+            status.is_in_pause_hours = is_in_pause_hours;
+        });
+    }
+
+    pub(super) fn count_memory_wait(&self) {
+        self.status
+            .send_modify(|status| status.totals.memory_waits += 1);
+    }
+
+    pub(super) fn record(&self, result: &RowResult) {
+        let RowResult { item, outcome, .. } = result;
+        let mut message = message_of(outcome);
+        message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
+        let ms = result.took.as_millis() as u64;
+        match outcome {
+            Outcome::Made(_) if message.is_empty() => tracing::info!("Made {item} in {ms} ms"),
+            Outcome::Made(_) => tracing::info!("Made {item} in {ms} ms: {message}"),
+            Outcome::NoBricks => tracing::info!("Nothing to make of {item}: {message}"),
+            _ => tracing::warn!("{item} failed: {message}"),
+        }
+
+        self.status.send_modify(|status| {
+            add_to_totals(&mut status.totals, outcome);
+            status.add_recent(RecentResult {
+                kind: item.kind,
+                id: item.id.to_string(),
+                ok: matches!(outcome, Outcome::Made(_) | Outcome::NoBricks),
+                ms,
+                message,
+                time: unix_now(),
+            });
+        });
+        if item.kind == Kind::Model && matches!(outcome, Outcome::Made(_)) {
+            // Without a link nobody takes them, and the channel fills up.
+            let _ = self.made_models.try_send(item.id);
+        }
+    }
+
+    /// Only the first fault in a row is logged.
+    pub(super) fn set_machine_fault(&mut self, item: Item, error: &JobError) {
+        let earlier = self.machine_faults.insert(item.kind, error.to_string());
+        self.publish_machine_faults();
+        if earlier.is_none() {
+            tracing::warn!("{item} must wait, and is not marked failed: {error}");
+        }
+    }
+
+    pub(super) fn clear_machine_fault(&mut self, kind: Kind) {
+        if self.machine_faults.remove(&kind).is_some() {
+            self.publish_machine_faults();
+            tracing::info!("Work goes on");
+        }
+    }
+
+    fn publish_machine_faults(&self) {
+        let faults = self.machine_faults.values().cloned().collect();
+        self.status
+            .send_modify(|status| status.machine_faults = faults);
+    }
+
+    pub(super) fn add_model_without_physics(&self, id: i64) {
+        self.without_physics.send_modify(|ids| {
+            if ids.len() == MAX_WITHOUT_PHYSICS {
+                ids.clear();
+            }
+            ids.insert(id);
+        });
+    }
+
+    pub(super) fn forget_models_without_physics(&self) {
+        self.without_physics.send_modify(HashSet::clear);
+    }
+
+    pub(super) fn start_purge(&self, purge: &Purge) {
+        let progress = PurgeProgress {
+            state: PurgeState::Running,
+            kind: purge.kind,
+            checked: 0,
+            total: purge.ids_named(),
+            deleted: 0,
+            bytes: 0,
+            started: unix_now(),
+            finished: 0,
+        };
+        self.status
+            .send_modify(|status| status.purge = Some(progress));
+    }
+
+    pub(super) fn add_to_purge(&self, event: &PurgeEvent) {
+        self.change_purge(|progress| match *event {
+            PurgeEvent::StepDone {
+                items_checked,
+                folders_deleted,
+                bytes_deleted,
+            } => {
+                progress.checked += items_checked;
+                progress.deleted += folders_deleted;
+                progress.bytes += bytes_deleted;
+            }
+            PurgeEvent::WritingRows => progress.state = PurgeState::Saving,
+        });
+    }
+
+    pub(super) fn end_purge(&self) {
+        self.change_purge(|progress| {
+            progress.state = PurgeState::Done;
+            progress.finished = unix_now();
+        });
+    }
+
+    fn change_purge(&self, change: impl FnOnce(&mut PurgeProgress)) {
+        self.status.send_modify(|status| {
+            if let Some(progress) = &mut status.purge {
+                change(progress);
+            }
+        });
+    }
+}
+
+fn message_of(outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Made(made) => made.notes.join("; "),
+        Outcome::NoBricks => MakeError::NoBricks.to_string(),
+        Outcome::Failed { reason } | Outcome::Crashed { reason } => reason.clone(),
+    }
+}
+
+fn add_to_totals(totals: &mut Totals, outcome: &Outcome) {
+    match outcome {
+        Outcome::Made(made) => {
+            totals.made += 1;
+            if made.cost.is_none() {
+                totals.reused += 1;
+            }
+        }
+        Outcome::NoBricks => totals.empty += 1,
+        Outcome::Failed { .. } | Outcome::Crashed { .. } => totals.failed += 1,
+    }
+}

@@ -1,0 +1,105 @@
+//! Starting the job for a task, and drawing the consequences when it ends.
+
+use std::time::Instant;
+
+use actix::{ActorFutureExt, AsyncContext, Context, WrapFuture};
+
+use super::rules::Start;
+use super::{Scheduler, ShowView};
+use crate::item::Item;
+use crate::jobs::row::RowResult;
+use crate::jobs::{Blame, Job, JobError, icon, physics, row, view};
+use crate::messages::Task;
+
+/// Only a row's job has something to say of a row.
+type JobResult = Result<Option<RowResult>, JobError>;
+
+impl Scheduler {
+    pub(super) fn start_job(&mut self, start: Start, context: &mut Context<Self>) {
+        let lane = if start.is_requested {
+            "requested"
+        } else {
+            "backlog"
+        };
+        let metrics = &self.parts.services.metrics;
+        metrics.observe_queue_wait(lane, start.waited);
+
+        let task = start.task;
+        let job = Job {
+            services: self.parts.services.clone(),
+            task,
+            started: Instant::now(),
+            runs_alone: start.runs_alone,
+            is_requested: start.is_requested,
+        };
+        let waiting_view = match task {
+            Task::View(ticket) => self.waiting_views.remove(&ticket),
+            _ => None,
+        };
+        let running = run(job, waiting_view).into_actor(self);
+        context.spawn(running.map(move |result, scheduler, context| {
+            scheduler.end_job(task, result);
+            scheduler.advance(context);
+        }));
+    }
+
+    fn end_job(&mut self, task: Task, result: JobResult) {
+        let now = Instant::now();
+        self.rules.end(task);
+        self.memory_waiters.remove(&task);
+        self.idle_timer.restart(now);
+        let Some(item) = task.item() else {
+            return;
+        };
+
+        match &result {
+            Ok(Some(row)) => self.ledger.record(row),
+            Ok(None) => {}
+            Err(error) => self.report_failure(task, error),
+        }
+        match result {
+            Err(error) if error.blame() == Blame::Machine => {
+                self.rules.back_off(task, now);
+                self.ledger.set_machine_fault(item, &error);
+            }
+            _ => self.recover(item),
+        }
+        if self.is_running_low(item.kind) {
+            self.poll_timer.hurry();
+        }
+    }
+
+    /// A row's failure is in its outcome. These jobs have no row to keep theirs.
+    fn report_failure(&mut self, task: Task, error: &JobError) {
+        match task {
+            Task::Physics(id) if matches!(error.blame(), Blame::Item | Blame::Unknown) => {
+                tracing::warn!("model {id} gets no physics file: {error}");
+                self.ledger.add_model_without_physics(id);
+            }
+            Task::Icon(folder) => tracing::warn!("the icon of {folder} stays as it is: {error}"),
+            _ => {}
+        }
+    }
+
+    fn recover(&mut self, item: Item) {
+        self.rules.recover(item.kind);
+        self.ledger.clear_machine_fault(item.kind);
+    }
+}
+
+async fn run(job: Job, waiting_view: Option<ShowView>) -> JobResult {
+    match job.task {
+        Task::Make(item) => return row::make(&job, item).await,
+        Task::Physics(id) => physics::add(&job, id).await?,
+        Task::Icon(folder) => icon::redraw(&job, folder).await?,
+        Task::View(_) => {
+            // Its request may end at any time, and then nobody wants the answer.
+            if let Some(ShowView { view, answer }) = waiting_view
+                && !answer.is_closed()
+            {
+                let _ = answer.send(view::show(&job, view).await);
+            }
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,140 @@
+//! What each actor publishes about itself.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::item::{Kind, RowCounts};
+
+const RECENT_RESULTS: usize = 50;
+/// The workers count as throttled for this long after one of them slept.
+const THROTTLED_FOR: Duration = Duration::from_secs(5);
+
+/// The Scheduler's.
+#[derive(Clone, Default)]
+pub struct QueueStatus {
+    /// Jobs that are running and not waiting for memory.
+    pub active: usize,
+    /// Jobs that the Scheduler knows of and that wait for a worker or for memory.
+    pub queued: usize,
+    pub job_memory_bytes: u64,
+    pub is_in_pause_hours: bool,
+    /// The faults of the machine that hold work back, at most one for each kind of item.
+    pub machine_faults: Vec<String>,
+    pub totals: Totals,
+    /// Newest first.
+    pub recent: VecDeque<RecentResult>,
+    /// The running deletion, or else the last.
+    pub purge: Option<PurgeProgress>,
+}
+
+impl QueueStatus {
+    pub fn add_recent(&mut self, result: RecentResult) {
+        self.recent.push_front(result);
+        self.recent.truncate(RECENT_RESULTS);
+    }
+
+    pub fn is_held(&self) -> bool {
+        !self.machine_faults.is_empty()
+    }
+}
+
+/// Counted from the start of the process.
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    pub made: u64,
+    /// Builds among those made whose combination already had its icon.
+    pub reused: u64,
+    pub failed: u64,
+    pub empty: u64,
+    pub memory_waits: u64,
+}
+
+impl Totals {
+    /// Results of any kind.
+    pub fn settled(&self) -> u64 {
+        self.made + self.failed + self.empty
+    }
+}
+
+/// What became of one attempt at a row.
+#[derive(Clone, Serialize, ToSchema)]
+pub struct RecentResult {
+    pub kind: Kind,
+    /// As text, since ids pass what a JavaScript number holds.
+    pub id: String,
+    pub ok: bool,
+    /// How long the job took, in milliseconds.
+    pub ms: u64,
+    /// The reason for a failure, or notes on a success.
+    pub message: String,
+    /// In Unix seconds.
+    pub time: i64,
+}
+
+/// How far a deletion of stored files has come.
+#[derive(Clone, Serialize, ToSchema)]
+pub struct PurgeProgress {
+    pub state: PurgeState,
+    pub kind: Kind,
+    /// Items looked at so far.
+    pub checked: usize,
+    /// Ids named in the request; 0 when it asked for all.
+    pub total: usize,
+    /// Folders removed so far.
+    pub deleted: usize,
+    /// Their size.
+    pub bytes: u64,
+    /// In Unix seconds.
+    pub started: i64,
+    /// In Unix seconds; 0 until then.
+    pub finished: i64,
+}
+
+/// Files are being removed, then rows are being written, then all is done.
+#[derive(Clone, Copy, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum PurgeState {
+    Running,
+    Saving,
+    Done,
+}
+
+/// Storage's.
+#[derive(Clone, Copy, Default)]
+pub struct StorageStatus {
+    pub stored_bytes: u64,
+    /// Items evicted since the start of the process.
+    pub evicted: u64,
+}
+
+/// The DbPoller's.
+#[derive(Clone, Copy, Default)]
+pub struct DatabaseStatus {
+    /// Whether the last query of the queue was answered.
+    pub is_up: bool,
+    /// `None` until the rows have been counted.
+    pub counts: Option<RowCounts>,
+}
+
+/// The master link's.
+#[derive(Clone, Copy, Default)]
+pub struct LinkStatus {
+    pub is_linked: bool,
+}
+
+/// The worker pool's: how the CPU limit has slowed its jobs.
+#[derive(Clone, Copy, Default)]
+pub struct ThrottleStatus {
+    pub last_sleep: Option<Instant>,
+    pub total_sleep: Duration,
+}
+
+impl ThrottleStatus {
+    pub fn is_throttled(&self) -> bool {
+        self.last_sleep
+            .is_some_and(|slept_at| slept_at.elapsed() < THROTTLED_FOR)
+    }
+}

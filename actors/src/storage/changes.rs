@@ -1,0 +1,170 @@
+//! The messages that have Storage change what is stored.
+
+use std::io;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use actix::{Handler, Message};
+
+use super::{Change, FileSet, Storage, layout};
+use crate::item::Item;
+
+/// How long a new item may wait for older ones to make room. Housekeeping evicts the rest.
+const EVICTION_TIME: Duration = Duration::from_millis(400);
+/// A folder that DLU's own server left is served even without a row, for as long as anybody asks
+/// for it.
+const FOREIGN_ORPHAN_AGE: Duration = Duration::from_secs(7 * 24 * 3600);
+
+/// Puts files in an item's folder, in one step. They are on the disk when the answer comes.
+#[derive(Message)]
+#[rtype(result = "io::Result<()>")]
+pub struct Store {
+    pub item: Item,
+    pub change: Change,
+    pub files: FileSet,
+    /// Whether a client is waiting for them, which spares the item from eviction by a backlog.
+    pub is_requested: bool,
+}
+
+/// Removes those of the items that are old enough.
+#[derive(Message)]
+#[rtype(result = "Vec<Removed>")]
+pub struct Remove {
+    pub items: Vec<Item>,
+    pub minimum_age: MinimumAge,
+}
+
+/// The default lets every item pass.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MinimumAge {
+    pub since_made: Duration,
+    pub since_used: Duration,
+}
+
+pub struct Removed {
+    pub item: Item,
+    pub bytes: u64,
+}
+
+/// Removes folders whose rows are gone.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct RemoveOrphans(pub Vec<Item>);
+
+/// Notes which combination a build is, so that its icon can be served without the database.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct RememberBuild {
+    pub build_id: i64,
+    pub combination_id: i64,
+}
+
+impl Handler<Store> for Storage {
+    type Result = io::Result<()>;
+
+    fn handle(&mut self, message: Store, _: &mut Self::Context) -> Self::Result {
+        let item = message.item;
+        self.record_uses();
+        let before = self.entry(item);
+        let mut files = message.files;
+        if message.is_requested || before.is_some_and(|entry| entry.is_requested) {
+            files.mark_requested();
+        }
+        let written = self.disk.write(item, message.change, files);
+
+        // Redrawing an icon is no use of the item, and must not save it from eviction.
+        if let Some(before) = before
+            && message.change == Change::Amend
+            && !message.is_requested
+        {
+            // If the disk refuses, the item only stays a little longer than it should.
+            let _ = self.disk.set_last_used(item, before.last_used);
+        }
+        if let Some(entry) = self.measure(item)
+            && self.index.is_oversize(entry.bytes)
+        {
+            tracing::warn!(
+                "{item} takes {} KiB, more than all of ugc_max_storage_mb, so it is kept only \
+                 while it is being downloaded",
+                entry.bytes / 1024
+            );
+        }
+        self.evict(Instant::now() + EVICTION_TIME);
+        self.publish_size();
+        written
+    }
+}
+
+impl Handler<Remove> for Storage {
+    type Result = Vec<Removed>;
+
+    fn handle(&mut self, message: Remove, _: &mut Self::Context) -> Self::Result {
+        self.record_uses();
+        let mut removed = Vec::new();
+        for item in message.items {
+            removed.extend(self.remove_if_older(item, message.minimum_age));
+        }
+        self.publish_size();
+        removed
+    }
+}
+
+impl Handler<RemoveOrphans> for Storage {
+    type Result = ();
+
+    fn handle(&mut self, RemoveOrphans(items): RemoveOrphans, _: &mut Self::Context) {
+        self.record_uses();
+        for item in items {
+            let mut minimum_age = MinimumAge::default();
+            if !self.layout.has_file(item, layout::MANIFEST) {
+                minimum_age.since_used = FOREIGN_ORPHAN_AGE;
+            }
+            if self.remove_if_older(item, minimum_age).is_some() {
+                tracing::debug!("Removed the files of {item}, whose row is gone");
+            }
+        }
+        self.publish_size();
+    }
+}
+
+impl Handler<RememberBuild> for Storage {
+    type Result = ();
+
+    fn handle(&mut self, message: RememberBuild, _: &mut Self::Context) {
+        let build_id = message.build_id;
+        if let Err(error) = self.builds.remember(build_id, message.combination_id) {
+            tracing::warn!(
+                "cannot note the combination of build {build_id} in the output folder: {error}"
+            );
+        }
+    }
+}
+
+impl Storage {
+    fn remove_if_older(&mut self, item: Item, minimum_age: MinimumAge) -> Option<Removed> {
+        let entry = self.measure(item)?;
+        let folder = self.layout.folder(item);
+        let is_too_new = age(&folder.join(layout::ICON)) < minimum_age.since_made;
+        let is_in_use = age(&folder) < minimum_age.since_used;
+        if is_too_new || is_in_use {
+            return None;
+        }
+        if let Err(error) = self.disk.remove(item) {
+            tracing::warn!("cannot delete the files of {item}: {error}");
+            return None;
+        }
+        self.index.set(item, None);
+        Some(Removed {
+            item,
+            bytes: entry.bytes,
+        })
+    }
+}
+
+/// What is missing counts as old, and what lies in the future as new.
+fn age(path: &Path) -> Duration {
+    match layout::modified(path) {
+        Some(time) => time.elapsed().unwrap_or_default(),
+        None => Duration::MAX,
+    }
+}

@@ -1,0 +1,93 @@
+//! The files for an item's folder, under their stored names.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use ugc_core::make::{Download, IconFiles, ModelFiles};
+use ugc_core::modular::Combination;
+
+use super::layout::{self, CombinationFile, Manifest};
+use crate::item::FileChecksum;
+
+#[derive(Default)]
+pub struct FileSet {
+    /// Contents by name.
+    files: BTreeMap<String, Vec<u8>>,
+    manifest: Manifest,
+    checksums: Vec<FileChecksum>,
+}
+
+impl FileSet {
+    /// `source_md5` is of the LXFML that the model was made from.
+    pub fn of_model(model: ModelFiles, source_md5: String) -> Self {
+        let mut set = Self::of_icon(model.icon);
+        set.add_download(layout::MESH, model.nif);
+        set.add(layout::gzipped(layout::UNLIT_MESH), model.unlit_nif);
+        set.add_json(layout::STATS, &model.stats);
+        if let Some(hkx) = model.hkx {
+            set.add_download(layout::PHYSICS, hkx);
+        }
+        set.manifest.source_md5 = Some(source_md5);
+        set
+    }
+
+    pub fn of_combination(icon: IconFiles, combination: &Combination, build_type: i64) -> Self {
+        let key = combination.key();
+        let mut set = Self::of_icon(icon);
+        set.add_json(layout::COMBINATION, &CombinationFile { build_type, key });
+        set
+    }
+
+    pub fn of_icon(icon: IconFiles) -> Self {
+        let mut set = Self::default();
+        set.add(layout::ICON.into(), icon.png);
+        set.add_download(layout::GAME_ICON, icon.dds);
+        set
+    }
+
+    pub fn add_download(&mut self, name: &str, download: Download) {
+        let checksum_file = download.checksum.to_xml().into_bytes();
+        self.add(layout::gzipped(name), download.gzip);
+        self.add(layout::checksum_of(name), checksum_file);
+        self.manifest
+            .sd0_chunks
+            .insert(name.into(), download.chunks);
+        if layout::ANNOUNCED_DOWNLOADS.contains(&name) {
+            self.checksums.push(FileChecksum {
+                file: name.into(),
+                checksum: download.checksum,
+            });
+        }
+    }
+
+    pub fn add_json(&mut self, name: &str, value: &impl Serialize) {
+        let json = serde_json::to_vec(value).expect("our own types serialise");
+        self.add(name.into(), json);
+    }
+
+    fn add(&mut self, name: String, content: Vec<u8>) {
+        self.files.insert(name, content);
+    }
+
+    /// Of the downloads that a world tells clients about.
+    pub fn checksums(&self) -> Vec<FileChecksum> {
+        self.checksums.clone()
+    }
+
+    pub(super) fn mark_requested(&mut self) {
+        self.add(layout::REQUESTED.into(), Vec::new());
+    }
+
+    /// For files that join a stored version: its manifest goes on describing the files that stay.
+    pub(super) fn extend_manifest(&mut self, mut stored: Manifest) {
+        stored.sd0_chunks.append(&mut self.manifest.sd0_chunks);
+        self.manifest = stored;
+    }
+
+    /// Contents by name, with the manifest among them.
+    pub fn into_files(mut self) -> BTreeMap<String, Vec<u8>> {
+        let manifest = std::mem::take(&mut self.manifest);
+        self.add_json(layout::MANIFEST, &manifest);
+        self.files
+    }
+}

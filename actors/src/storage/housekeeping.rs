@@ -1,0 +1,166 @@
+//! What Storage does unasked, in short turns: writing down uses, counting the folder, and evicting.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use actix::{Handler, Message, Recipient};
+
+use super::index::Entry;
+use super::scan::Bucket;
+use super::{Storage, disk, layout};
+use crate::item::{Item, Kind, parse_id};
+use crate::platform::faults;
+
+/// How long one turn may keep a finished job waiting.
+const TURN: Duration = Duration::from_millis(40);
+const PAUSE_WHEN_DONE: Duration = Duration::from_millis(250);
+
+/// One turn. The answer is whether more is waiting.
+#[derive(Message)]
+#[rtype(result = "bool")]
+pub struct KeepHouse;
+
+/// The server is stopping: write down the last uses, and leave nothing behind.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct Close;
+
+/// An actor on a thread of its own has no timers, so this stands in for one.
+pub async fn keep_asking(storage: Recipient<KeepHouse>) {
+    while let Ok(has_more) = storage.send(KeepHouse).await {
+        if !has_more {
+            tokio::time::sleep(PAUSE_WHEN_DONE).await;
+        }
+    }
+}
+
+impl Handler<KeepHouse> for Storage {
+    type Result = bool;
+
+    fn handle(&mut self, _: KeepHouse, _: &mut Self::Context) -> bool {
+        faults::panic_if_asked("storage");
+        let deadline = Instant::now() + TURN;
+        self.record_uses();
+        self.disk.retry_leftovers();
+        self.start_scan_if_due();
+        self.continue_scan(deadline);
+        self.evict(deadline);
+        self.publish_size();
+        self.scan.is_running() || self.next_victim().is_some()
+    }
+}
+
+impl Handler<Close> for Storage {
+    type Result = ();
+
+    fn handle(&mut self, _: Close, _: &mut Self::Context) {
+        self.record_uses();
+        self.disk.retry_leftovers();
+        self.presence.withdraw();
+    }
+}
+
+impl Storage {
+    pub(super) fn record_uses(&mut self) {
+        for (item, time) in self.uses.take() {
+            let Some(entry) = self.entry(item) else {
+                continue;
+            };
+            // If the disk refuses either, the order of use is still right until the next scan.
+            if !entry.is_requested {
+                let _ = self.disk.mark_requested(item);
+            }
+            let _ = self.disk.set_last_used(item, time);
+            let used = Entry {
+                last_used: time,
+                is_requested: true,
+                ..entry
+            };
+            self.index.set(item, Some(used));
+        }
+    }
+
+    /// Evicts until the rest fits under the cap, or until the deadline.
+    pub(super) fn evict(&mut self, deadline: Instant) {
+        while let Some(victim) = self.next_victim() {
+            if self.has_changed_on_disk(victim) {
+                self.measure(victim);
+                continue;
+            }
+            self.index.set(victim, None);
+            match self.disk.remove(victim) {
+                Ok(()) => self.status.send_modify(|status| status.evicted += 1),
+                Err(error) => tracing::warn!("cannot evict {victim}: {error}"),
+            }
+            if Instant::now() > deadline {
+                return;
+            }
+        }
+    }
+
+    fn next_victim(&self) -> Option<Item> {
+        // Before the first scan is done, what is oldest is not known.
+        if !self.scan.has_finished_once() {
+            return None;
+        }
+        self.index.victim(SystemTime::now())
+    }
+
+    /// Another server may have used or removed the item since we looked.
+    fn has_changed_on_disk(&self, item: Item) -> bool {
+        let found = disk::measure(&self.layout.folder(item));
+        match (found, self.index.get(item)) {
+            (Some(found), Some(known)) => found.last_used > known.last_used,
+            _ => true,
+        }
+    }
+
+    fn start_scan_if_due(&mut self) {
+        let now = Instant::now();
+        let peers = self.presence.survey();
+        if peers.any_is_alive {
+            self.scan.note_live_peer(now);
+        }
+        // A server that has died may have left staging folders.
+        if peers.any_has_died || self.scan.is_due(now) {
+            let indexed = self.index.items_after(None).collect();
+            self.scan.start(now, self.buckets(), indexed);
+        }
+    }
+
+    fn buckets(&self) -> Vec<Bucket> {
+        let mut buckets = Vec::new();
+        for kind in Kind::ALL {
+            for entry in layout::entries(&self.layout.kind_folder(kind)) {
+                let path = entry.path();
+                buckets.push(Bucket { kind, path });
+            }
+        }
+        buckets
+    }
+
+    fn continue_scan(&mut self, deadline: Instant) {
+        while Instant::now() < deadline
+            && let Some(bucket) = self.scan.next_bucket()
+        {
+            self.count_bucket(&bucket);
+        }
+        for gone in self.scan.finish_if_done(Instant::now()) {
+            self.index.set(gone, None);
+        }
+    }
+
+    /// Measures the bucket's items, and sweeps up what dead servers left half done.
+    fn count_bucket(&mut self, bucket: &Bucket) {
+        for entry in layout::entries(&bucket.path) {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if let Some(id) = parse_id(&name) {
+                self.measure(bucket.kind.item(id));
+            } else if let Some(maker) = disk::maker_of_leftover(&name) {
+                // None of our own is in use, since this thread is the one that would use it.
+                if maker == self.presence.id() || !self.presence.is_alive(maker) {
+                    self.disk.discard(entry.path());
+                }
+            }
+        }
+    }
+}

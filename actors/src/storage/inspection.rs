@@ -1,0 +1,231 @@
+//! The messages that ask Storage what is stored.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io;
+use std::time::{Duration, SystemTime};
+
+use actix::{Handler, MailboxError, Message, MessageResult, Recipient};
+use serde::Deserialize;
+use ugc_core::formats::checksum::Checksum;
+
+use super::Storage;
+use super::layout::{self, CombinationFile, Manifest, StatsFile};
+use crate::item::{FileChecksum, Item, Kind, ModelCounts};
+
+const SCAN_WAIT: Duration = Duration::from_millis(50);
+
+#[derive(Message)]
+#[rtype(result = "FolderContents")]
+pub struct Inspect(pub Item);
+
+/// A file that is missing or unreadable leaves its field empty.
+pub struct FolderContents {
+    pub icon_drawn_at: Option<SystemTime>,
+    /// Of the LXFML that a model was made from. Folders that DLU's own server left have none.
+    pub source_md5: Option<String>,
+    /// Of the downloads that a world tells clients about.
+    pub checksums: Vec<FileChecksum>,
+    pub combination: Option<CombinationFile>,
+    pub has_physics: bool,
+}
+
+impl FolderContents {
+    pub fn is_stored(&self) -> bool {
+        self.icon_drawn_at.is_some()
+    }
+}
+
+/// A model's `stats.json`, to add to.
+#[derive(Message)]
+#[rtype(result = "Option<StatsFile>")]
+pub struct ReadStats(pub Item);
+
+/// The counts in a model's `stats.json`.
+#[derive(Message)]
+#[rtype(result = "Option<ModelCounts>")]
+pub struct ReadCounts(pub Item);
+
+/// Opens a NIF by its name without `.gz`, for a worker to read.
+#[derive(Message)]
+#[rtype(result = "io::Result<StoredMesh>")]
+pub struct OpenMesh {
+    pub folder: Item,
+    pub name: String,
+}
+
+/// An open file stays whole even if its folder is swapped or evicted.
+pub enum StoredMesh {
+    Gzipped(File),
+    /// As DLU's own server may have left it.
+    Plain(File),
+}
+
+/// The next folders that pass the filter, ascending. `None` until the first scan is done.
+#[derive(Clone, Copy, Message)]
+#[rtype(result = "Option<Vec<Item>>")]
+pub struct ListFolders {
+    pub filter: FolderFilter,
+    pub after: Option<Item>,
+    pub limit: usize,
+}
+
+impl ListFolders {
+    pub fn all(filter: FolderFilter) -> Self {
+        Self {
+            filter,
+            after: None,
+            limit: usize::MAX,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum FolderFilter {
+    OfKind(Kind),
+    /// The combinations that make cars, or rockets, by the client's number for the type.
+    OfBuildType(i64),
+    /// All but the combinations, which belong to no one row.
+    WithOwnRow,
+}
+
+/// Sends the request again until the first scan is done.
+pub async fn list_when_scanned(
+    storage: &Recipient<ListFolders>,
+    request: ListFolders,
+) -> Result<Vec<Item>, MailboxError> {
+    loop {
+        if let Some(folders) = storage.send(request).await? {
+            return Ok(folders);
+        }
+        tokio::time::sleep(SCAN_WAIT).await;
+    }
+}
+
+/// Which of these server ids belong to a running process.
+#[derive(Message)]
+#[rtype(result = "HashSet<i64>")]
+pub struct WhichServersLive(pub HashSet<i64>);
+
+impl Handler<Inspect> for Storage {
+    type Result = MessageResult<Inspect>;
+
+    fn handle(&mut self, Inspect(item): Inspect, _: &mut Self::Context) -> Self::Result {
+        let manifest: Option<Manifest> = self.layout.read_json(item, layout::MANIFEST);
+        let checksums = layout::ANNOUNCED_DOWNLOADS
+            .into_iter()
+            .filter_map(|name| self.read_checksum(item, name));
+        MessageResult(FolderContents {
+            icon_drawn_at: layout::modified(&self.layout.file(item, layout::ICON)),
+            source_md5: manifest.and_then(|manifest| manifest.source_md5),
+            checksums: checksums.collect(),
+            combination: self.layout.read_json(item, layout::COMBINATION),
+            has_physics: self
+                .layout
+                .has_file(item, &layout::gzipped(layout::PHYSICS)),
+        })
+    }
+}
+
+impl Handler<ReadStats> for Storage {
+    type Result = Option<StatsFile>;
+
+    fn handle(&mut self, ReadStats(item): ReadStats, _: &mut Self::Context) -> Self::Result {
+        self.layout.read_json(item, layout::STATS)
+    }
+}
+
+/// The part of `stats.json` that DLU's count columns repeat. Its own server's early versions wrote
+/// only some of it.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct CountedStats {
+    bricks: u32,
+    lods: Vec<CountedLevel>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct CountedLevel {
+    opaque_before: u32,
+    opaque_after: u32,
+    transparent: u32,
+}
+
+impl Handler<ReadCounts> for Storage {
+    type Result = Option<ModelCounts>;
+
+    fn handle(&mut self, ReadCounts(item): ReadCounts, _: &mut Self::Context) -> Self::Result {
+        let stats: CountedStats = self.layout.read_json(item, layout::STATS)?;
+        let nearest = stats.lods.first().copied().unwrap_or_default();
+        // The columns hold 32 bits.
+        let with_transparent = |opaque: u32| opaque.saturating_add(nearest.transparent).into();
+        Some(ModelCounts {
+            bricks: stats.bricks.into(),
+            triangles: with_transparent(nearest.opaque_after),
+            triangles_before: with_transparent(nearest.opaque_before),
+        })
+    }
+}
+
+impl Handler<OpenMesh> for Storage {
+    type Result = io::Result<StoredMesh>;
+
+    fn handle(&mut self, message: OpenMesh, _: &mut Self::Context) -> Self::Result {
+        let folder = self.layout.folder(message.folder);
+        match File::open(folder.join(layout::gzipped(&message.name))) {
+            Ok(file) => Ok(StoredMesh::Gzipped(file)),
+            Err(_) => File::open(folder.join(&message.name)).map(StoredMesh::Plain),
+        }
+    }
+}
+
+impl Handler<ListFolders> for Storage {
+    type Result = Option<Vec<Item>>;
+
+    fn handle(&mut self, message: ListFolders, _: &mut Self::Context) -> Self::Result {
+        if !self.scan.has_finished_once() {
+            return None;
+        }
+        let folders = self.index.items_after(message.after);
+        let passing = folders.filter(|&folder| self.passes(folder, message.filter));
+        Some(passing.take(message.limit).collect())
+    }
+}
+
+impl Handler<WhichServersLive> for Storage {
+    type Result = MessageResult<WhichServersLive>;
+
+    fn handle(&mut self, message: WhichServersLive, _: &mut Self::Context) -> Self::Result {
+        let WhichServersLive(mut server_ids) = message;
+        server_ids.retain(|&id| self.presence.is_alive(id));
+        MessageResult(server_ids)
+    }
+}
+
+impl Storage {
+    fn read_checksum(&self, item: Item, download: &str) -> Option<FileChecksum> {
+        let path = self.layout.file(item, &layout::checksum_of(download));
+        let xml = std::fs::read(path).ok()?;
+        Some(FileChecksum {
+            file: download.into(),
+            checksum: Checksum::from_xml(&xml).ok()?,
+        })
+    }
+
+    fn passes(&self, folder: Item, filter: FolderFilter) -> bool {
+        match (filter, folder.kind) {
+            (FolderFilter::OfKind(kind), _) => folder.kind == kind,
+            (FolderFilter::OfBuildType(_), Kind::Model) => false,
+            (FolderFilter::OfBuildType(build_type), Kind::Modular) => {
+                let file: Option<CombinationFile> =
+                    self.layout.read_json(folder, layout::COMBINATION);
+                file.is_some_and(|file| file.build_type == build_type)
+            }
+            (FolderFilter::WithOwnRow, Kind::Model) => true,
+            (FolderFilter::WithOwnRow, Kind::Modular) => {
+                !self.layout.has_file(folder, layout::COMBINATION)
+            }
+        }
+    }
+}
