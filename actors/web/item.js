@@ -8,13 +8,11 @@ import { meshCard } from "./item-mesh.js";
 import { statsCard } from "./item-stats.js";
 import { actionButton } from "./toast.js";
 
-/** @typedef {{ kind: string, id: string }} ItemKey */
-
 const PENDING_REFRESH_MS = 1000;
 
 /**
  * @param {HTMLElement} main
- * @param {ItemKey} key
+ * @param {api.ItemKey} key
  * @param {AbortSignal} signal
  */
 export async function showItem(main, key, signal) {
@@ -24,7 +22,7 @@ export async function showItem(main, key, signal) {
   }
 
   const heading = element("h1", {}, itemName(item));
-  const remakeButton = actionButton("Make again", () => remake(key, signal));
+  const remakeButton = actionButton("Make again", () => remake(item, signal));
   const summary = box("bar", stateLabel(item.state), ownerAndAttempts(item), remakeButton);
   const sideCards = box("stack", iconCard(item), statsCard(item), downloadCard(item));
   const columns = box("columns", meshCard(item, signal), sideCards);
@@ -32,21 +30,21 @@ export async function showItem(main, key, signal) {
 }
 
 /**
- * @param {ItemKey} key
+ * @param {api.Item} item
  * @param {AbortSignal} signal
  */
-async function remake(key, signal) {
+async function remake(item, signal) {
   try {
-    return await api.remake({ scope: "one", ...key });
+    return await api.remake({ scope: "one", kind: item.kind, id: item.id });
   } finally {
-    showAgainWhenSettled(key, signal);
+    showAgainWhenSettled(item, signal);
   }
 }
 
 /**
  * Asks for the item until it is no longer pending, and then has the page built anew. It gives up
  * when a request fails, as every request does once the page is left.
- * @param {ItemKey} key
+ * @param {api.ItemKey} key
  * @param {AbortSignal} signal
  */
 function showAgainWhenSettled(key, signal) {

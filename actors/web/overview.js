@@ -9,6 +9,7 @@ import { actionButton } from "./toast.js";
 
 const REFRESH_MS = 2000;
 const MAX_FAILURES_SHOWN = 10;
+/** @type {api.Schemas["State"][]} */
 const STATES = ["pending", "done", "failed", "empty"];
 
 /**
@@ -90,7 +91,7 @@ class Report {
 function databaseCard({ counts, status }) {
   const rows = [];
   for (const [kind, countByState] of Object.entries(counts ?? {})) {
-    const cells = STATES.map((state) => count(countByState[state] ?? 0));
+    const cells = STATES.map((state) => count(countByState[state]));
     rows.push([kindName(kind), ...cells]);
   }
   const link = status.masterLinked ? "linked to the master" : "not linked to a master";
