@@ -181,6 +181,24 @@ fn a_byte_that_is_not_utf_8_spoils_only_itself() {
 }
 
 #[test]
+fn a_value_that_is_not_utf_8_gets_a_warning_which_quotes_no_secret() {
+    let site = Site::sqlite();
+    let mut bytes = b"metrics_token=geheim\xe4\n".to_vec();
+    bytes.extend(site.read("ugcconfig.ini"));
+    site.write("ugcconfig.ini", bytes);
+    let warning = "ugcconfig.ini:1: metrics_token has a byte that is not UTF-8";
+    let log = site.start().stop(&[warning]);
+    assert!(log.contains(warning), "{log}");
+    assert!(!log.contains("geheim"), "{log}");
+}
+
+#[test]
+fn a_second_byte_order_mark_is_not_part_of_the_first_key() {
+    let entries = ini::parse("\u{feff}\u{feff}port=1".as_bytes()).unwrap();
+    assert_eq!(entries[0].key, "port");
+}
+
+#[test]
 fn nuls_are_padding_at_the_end_of_a_file_and_a_sign_of_binary_data_before_it() {
     let entries = ini::parse(b"port=1\0\0").unwrap();
     assert_eq!(entries[0].value, "1");

@@ -71,6 +71,15 @@ pub(super) fn resolve(
         remarks.push(given.remark(Concern::Doubt, key, habit));
     }
 
+    if mistakes::is_misencoded(&given.value) {
+        // The value is not quoted, since it may be a secret.
+        let text = format!(
+            "{} has a byte that is not UTF-8; save the file as UTF-8",
+            given.name
+        );
+        remarks.push(Remark::new(Concern::Doubt, key, text).at(given.origin.clone()));
+    }
+
     if verdict != Verdict::Refused && !given.value.is_empty() {
         setting.source = given.origin;
         setting.value = if is_secret(key) {

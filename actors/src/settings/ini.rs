@@ -46,8 +46,9 @@ pub fn read(path: &Path) -> Result<Vec<Entry>, IniError> {
 /// first counts.
 pub fn parse(bytes: &[u8]) -> Option<Vec<Entry>> {
     let text = text::decode(bytes).replace("\r\n", "\n");
-    // A crash, or a tool that writes whole blocks, can leave a file padded with NULs.
-    let text = text.trim_end_matches('\0');
+    // A crash, or a tool that writes whole blocks, can leave a file padded with NULs, and an editor
+    // can put a second byte order mark before the first.
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
     // No text has the control characters that come before the tab.
     if text.chars().any(|character| character < '\t') {
         return None;

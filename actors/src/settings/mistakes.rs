@@ -31,6 +31,12 @@ pub fn foreign_habit(key: &str, value: &str) -> Option<&'static str> {
     None
 }
 
+/// Whether the value had a byte that is not UTF-8. As a path or a password it is then another than
+/// the operator wrote.
+pub fn is_misencoded(value: &str) -> bool {
+    value.contains(char::REPLACEMENT_CHARACTER)
+}
+
 /// Remarks on ini files that are not where the server looks for them.
 pub fn misplaced_files(sources: &Sources) -> Vec<Remark> {
     let doubt = |text| Remark::new(Concern::Doubt, Remark::NO_SINGLE_KEY, text);

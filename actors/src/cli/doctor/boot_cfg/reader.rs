@@ -44,8 +44,8 @@ pub enum Flaw {
 impl BootCfg {
     pub fn read(bytes: &[u8]) -> Self {
         let text = text::decode(bytes).replace("\r\n", "\n");
-        // Padding is no line of the file.
-        let text = text.trim_end_matches('\0');
+        // Neither a second byte order mark nor padding is part of a line.
+        let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
         let last_number = text.trim_end().lines().count();
         let lines = text.split(['\n', '\r']).map(str::trim);
         let entry_lines = (1..)
