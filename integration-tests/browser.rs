@@ -114,9 +114,10 @@ fn try_the_viewers_controls(browser: &Browser) {
     for control in [
         "input[name=light]",
         "input[name=color]",
-        "input[name=wireframe]",
         "select[name=level] option[value='1']",
         "select[name=version] option[value=built]",
+        // Last, because a software renderer draws lines differently each time.
+        "input[name=wireframe]",
     ] {
         browser.click(control);
         wait_for_new_picture(browser, control, SHORTEST_LATER_PICTURE, &mut seen);

@@ -6,8 +6,8 @@ use ugc_core::random::Random;
 use ugc_server::link::datagram::{Datagram, Delivery, Frame, Order};
 
 use crate::harness::{
-    ID, MIB, Master, Row, SENTINEL, Server, Site, TrafficReport, assert_contains, assert_lacks,
-    wait_for, wait_until,
+    ID, MIB, Master, Row, Server, Site, TrafficReport, assert_contains, assert_lacks, wait_for,
+    wait_until,
 };
 
 const PASSWORD: &str = "$2a$13$salted";
@@ -194,11 +194,9 @@ fn it_stands_alone_beside_a_stock_master_and_keeps_trying_one_that_wants_it() {
         ("enable_ugc_server=1", "master_link=off"),
     ] {
         site.write("masterconfig.ini", masters_setting);
-        let server = site.start_with(own_setting);
-        // The link and the queue both begin when the database is ready.
-        site.make_sentinel(&server);
+        let server = site.start_with(&format!("log_debug_statements=1 {own_setting}"));
+        server.wait_for_log("The master link is off");
         server.stop(&[]);
-        site.db.delete_model(SENTINEL);
     }
     assert_eq!(master.state().open_requests, 0);
 

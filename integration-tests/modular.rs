@@ -42,7 +42,8 @@ fn one_icon_serves_every_build_of_the_same_modules(site: Site) {
     assert_eq!(server.probe(of_an_unknown_module, "dds"), 404);
     assert_eq!(server.probe(rocket, "nif"), 404);
 
-    fs::remove_dir_all(site.path("ugc/modular")).unwrap();
+    // In one step, since the server may be marking a folder in it as requested.
+    fs::rename(site.path("ugc/modular"), site.path("evicted")).unwrap();
     assert_eq!(server.probe(car, "dds"), 408);
     assert_same_bytes(&server.download(car, "dds"), &car_icon);
     server.stop(&["failed: "]);
