@@ -1,4 +1,5 @@
-/// It returns freed memory to the system when asked, which the system's own allocator does not do portably.
+/// It returns freed memory to the system when asked, which the system's own allocator does not do
+/// portably.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

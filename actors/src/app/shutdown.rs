@@ -1,5 +1,5 @@
-//! Stopping in good order. No step may hold up the next for long, since the disk or the database may
-//! be dead: together the timeouts keep a stop under five seconds.
+//! Stopping in good order. No step may hold up the next for long, since the disk or the database
+//! may be dead: together the timeouts keep a stop under five seconds.
 
 use std::time::Duration;
 

@@ -14,8 +14,8 @@ use crate::settings::Settings;
 use crate::status::Capacity;
 use crate::storage::OutputFolder;
 
-/// A server that is on its way out may still hold the port. That is brief after a restart, but lasts
-/// until its link times out when the master has launched us in its place.
+/// A server that is on its way out may still hold the port. That is brief after a restart, but
+/// lasts until its link times out when the master has launched us in its place.
 const BIND_TIMEOUT: Duration = Duration::from_millis(1500);
 const BIND_TIMEOUT_UNDER_MASTER: Duration = Duration::from_secs(16);
 const BIND_RETRY_INTERVAL: Duration = Duration::from_millis(50);

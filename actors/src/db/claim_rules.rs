@@ -5,7 +5,8 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holder {
     Nobody,
-    /// We hold it although no job of ours is running: a claim went through, and its answer was lost.
+    /// We hold it although no job of ours is running: a claim went through, and its answer was
+    /// lost.
     Ourselves,
     LiveServer,
     /// The job was interrupted by its server's death.

@@ -10,7 +10,8 @@ use crate::settings::Secret;
 pub struct Master {
     pub host: String,
     pub port: u16,
-    /// The link's password, and the key of the admin routes. It changes at each start of the master.
+    /// The link's password, and the key of the admin routes. It changes at each start of the
+    /// master.
     pub password: Secret,
 }
 

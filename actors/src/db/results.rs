@@ -55,8 +55,8 @@ pub struct Cost {
 }
 
 impl Db {
-    /// Ends the claim with its outcome. Returns whether the row took it, which it does not if it was
-    /// reset or deleted meanwhile.
+    /// Ends the claim with its outcome. Returns whether the row took it, which it does not if it
+    /// was reset or deleted meanwhile.
     pub async fn record(
         &self,
         claim: &Claimed,

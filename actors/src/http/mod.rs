@@ -1,7 +1,7 @@
 //! HTTP: the public port with its admin routes, and the console on a port of its own.
 //!
-//! The [`HttpFront`] actor owns only the servers' lifecycle. Requests run on actix-web's own threads,
-//! and neither a stored file nor `/status` ever waits on an actor or on the database.
+//! The [`HttpFront`] actor owns only the servers' lifecycle. Requests run on actix-web's own
+//! threads, and neither a stored file nor `/status` ever waits on an actor or on the database.
 
 pub mod admin;
 mod body;

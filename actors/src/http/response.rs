@@ -14,7 +14,8 @@ pub const BINARY: &str = "application/octet-stream";
 pub const PNG: &str = "image/png";
 const JSON: &str = "application/json";
 
-/// Why a request of the dashboard or the console is not carried out. The game client never gets one.
+/// Why a request of the dashboard or the console is not carried out. The game client never gets
+/// one.
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
     #[error("{0}")]

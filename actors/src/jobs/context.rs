@@ -21,8 +21,8 @@ use crate::storage::{
 };
 use crate::worker::{Done, Work, WorkerPool};
 
-/// One run of a task that the Scheduler has started. It holds a worker and its share of memory until
-/// it ends or calls [`Job::free_worker`].
+/// One run of a task that the Scheduler has started. It holds a worker and its share of memory
+/// until it ends or calls [`Job::free_worker`].
 pub struct Job {
     pub services: Rc<Services>,
     pub task: Task,

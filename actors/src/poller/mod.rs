@@ -1,7 +1,7 @@
 //! The DbPoller actor, which owns the game database: in a running server every query is its own.
 //!
-//! Each message becomes a future, so that a slow query holds up neither the actor nor other queries.
-//! Its standing duties are futures too.
+//! Each message becomes a future, so that a slow query holds up neither the actor nor other
+//! queries. Its standing duties are futures too.
 
 mod connection;
 mod lookups;

@@ -38,7 +38,8 @@ pub async fn first_contact(settings: Settings) -> Result<(Settings, EarlyConnect
     }
 }
 
-/// Tries until the database is ready, and then lets work begin. Fails if only the operator can help.
+/// Tries until the database is ready, and then lets work begin. Fails if only the operator can
+/// help.
 pub(super) async fn get_ready(
     parts: &PollerParts,
     connection: &Connection,

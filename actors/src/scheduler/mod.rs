@@ -1,5 +1,5 @@
-//! The Scheduler actor, which owns what runs and whether work is paused. It starts the jobs that its
-//! [`Rules`] allow, asks the DbPoller for more, and reports what became of each.
+//! The Scheduler actor, which owns what runs and whether work is paused. It starts the jobs that
+//! its [`Rules`] allow, asks the DbPoller for more, and reports what became of each.
 
 mod handlers;
 mod ledger;

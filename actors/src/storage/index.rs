@@ -1,8 +1,8 @@
 //! What is stored, and what goes first when there is too much. Time is an argument.
 //!
 //! A first backlog holds every model ever saved, most of which nobody will look at again. So items
-//! that have been requested are kept apart, and while they take no more than four fifths of the cap,
-//! only the others are evicted.
+//! that have been requested are kept apart, and while they take no more than four fifths of the
+//! cap, only the others are evicted.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;

@@ -125,8 +125,8 @@ pub struct CombinationFile {
     pub key: String,
 }
 
-/// `stats.json` as far as adding a physics file changes it. The rest is kept as it is, since another
-/// version or DLU's own server may have written it.
+/// `stats.json` as far as adding a physics file changes it. The rest is kept as it is, since
+/// another version or DLU's own server may have written it.
 #[derive(Serialize, Deserialize)]
 pub struct StatsFile {
     pub physics: Option<PhysicsStats>,

@@ -143,7 +143,8 @@ impl<W: Work> Handler<Run<W>> for Worker {
     }
 }
 
-/// Gives memory back to the system, and takes up a changed `worker_nice`. Sent once for each worker.
+/// Gives memory back to the system, and takes up a changed `worker_nice`. Sent once for each
+/// worker.
 #[derive(Message)]
 #[rtype(result = "()")]
 struct TrimMemory {

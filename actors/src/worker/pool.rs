@@ -62,7 +62,8 @@ impl WorkerPool {
             .set_idle_workers(self.size.saturating_sub(busy));
     }
 
-    /// Has the workers and the calling thread give back what memory they can. No job may be running.
+    /// Has the workers and the calling thread give back what memory they can. No job may be
+    /// running.
     pub fn trim_memory(&self) {
         return_free_memory();
         for _ in 0..self.size {

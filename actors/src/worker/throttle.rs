@@ -1,5 +1,5 @@
-//! `max_cpu_percent`: the whole process's CPU time is charged against a budget, and jobs sleep while
-//! it is overdrawn.
+//! `max_cpu_percent`: the whole process's CPU time is charged against a budget, and jobs sleep
+//! while it is overdrawn.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -12,8 +12,8 @@ use crate::status::ThrottleStatus;
 
 /// Unused time is saved up for this long only, which is 3% of a three-second window.
 const BURST_SECONDS: f64 = 0.1;
-/// In CPU-seconds. Work that cannot pause, such as serving a flood, must not be paid off for minutes
-/// afterwards.
+/// In CPU-seconds. Work that cannot pause, such as serving a flood, must not be paid off for
+/// minutes afterwards.
 const MAX_DEBT: f64 = 1.0;
 /// A smaller debt is left to grow, since the system keeps short sleeps badly.
 const SHORTEST_SLEEP: Duration = Duration::from_millis(4);

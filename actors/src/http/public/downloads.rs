@@ -1,7 +1,7 @@
 //! The game client's downloads, and the dashboard's `/files`.
 //!
-//! A client that gets a 408 asks again, while any other error loses it the file. So every doubt is a
-//! 408.
+//! A client that gets a 408 asks again, while any other error loses it the file. So every doubt is
+//! a 408.
 
 use std::io;
 use std::time::Duration;
@@ -100,8 +100,8 @@ fn headers_of(download: Download) -> ContentHeaders {
 
 /// A stored file, for the dashboard
 ///
-/// An item that is pending or evicted goes to the front of the queue. `stats.json` is a `Stats`, and
-/// `combo.json` a `CombinationFile`.
+/// An item that is pending or evicted goes to the front of the queue. `stats.json` is a `Stats`,
+/// and `combo.json` a `CombinationFile`.
 #[utoipa::path(
     get,
     path = "/files/{kind}/{id}/{file}",

@@ -1,5 +1,5 @@
-//! A model's LXFML as a download. It comes from the row, inflated and otherwise byte for byte, since
-//! worlds work its checksum out for themselves.
+//! A model's LXFML as a download. It comes from the row, inflated and otherwise byte for byte,
+//! since worlds work its checksum out for themselves.
 
 use std::time::Duration;
 
