@@ -118,3 +118,19 @@ fn lxfml_rewritten_without_a_reset_is_noticed_at_the_next_start(site: Site) {
     assert_eq!(made_again, [rewritten, last]);
     server.stop(&[]);
 }
+
+#[test]
+fn a_row_that_cannot_be_read_is_reported_once_and_holds_up_no_other() {
+    let site = Site::sqlite();
+    site.db.execute(
+        "INSERT INTO ugc (id, account_id, character_id, lxfml) VALUES ('five', 1, 7, x'')",
+    );
+    let server = site.start();
+    for id in [ID, ID + 1] {
+        site.db.add_brick(id);
+        site.db.wait_for_row(id, Row::MADE);
+    }
+    assert_eq!(server.health()["status"], "ok");
+    let warning = "a row of the game database cannot be read";
+    assert_eq!(server.stop(&[warning]).matches(warning).count(), 1);
+}

@@ -90,7 +90,7 @@ impl Db {
             .cond_where(self.passes(&table, filter).await?)
             .order_by_expr(table.column(Column::Id), Order::Desc)
             .limit(limit as u64);
-        let rows = self.select::<Row>(&query).await?;
+        let rows = self.select_readable::<Row>(&query).await?;
         let listed = rows.into_iter().map(|row| ListedRow {
             item: kind.item(row.id),
             owner: row.owner.0,
@@ -156,7 +156,7 @@ impl Db {
         let mut query = Query::select();
         query
             .from(Charinfo::Table)
-            .column((Charinfo::Table, Charinfo::Id))
+            .expr_as(Expr::col((Charinfo::Table, Charinfo::Id)), "id")
             .and_where(Expr::col((Charinfo::Table, Charinfo::Name)).like(pattern))
             .limit(MAX_OWNERS_SEARCHED);
         self.select_ids(&query).await

@@ -21,7 +21,7 @@ mod table;
 mod tests;
 mod values;
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Once, PoisonError, RwLock};
 
 use sea_orm::sea_query::SelectStatement;
 use sea_orm::{
@@ -122,10 +122,38 @@ impl Db {
             .collect()
     }
 
-    /// For a query that selects nothing but an id.
+    /// For a query over a whole table, which one odd row must not stop for good. A row that does not
+    /// decode is reported and left out.
+    async fn select_readable<Row: FromQueryResult>(
+        &self,
+        query: &SelectStatement,
+    ) -> Result<Vec<Row>, DbErr> {
+        static WARNING: Once = Once::new();
+        let mut readable = Vec::new();
+        for row in self.reader.query_all(query).await? {
+            match Row::from_query_result(&row, "") {
+                Ok(row) => readable.push(row),
+                // The same query comes again every few seconds.
+                Err(error) => WARNING.call_once(|| {
+                    tracing::warn!(
+                        "a row of the game database cannot be read, and is left out until it is \
+                         mended or deleted: {error}"
+                    );
+                }),
+            }
+        }
+        Ok(readable)
+    }
+
+    /// For a query that selects nothing but a column named `id`.
     async fn select_ids(&self, query: &SelectStatement) -> Result<Vec<i64>, DbErr> {
-        let rows = self.reader.query_all(query).await?;
-        rows.iter().map(|row| row.try_get_by_index(0)).collect()
+        #[derive(FromQueryResult)]
+        struct Row {
+            id: i64,
+        }
+
+        let rows = self.select_readable::<Row>(query).await?;
+        Ok(rows.into_iter().map(|row| row.id).collect())
     }
 
     async fn begin(&self) -> Result<DatabaseTransaction, DbErr> {

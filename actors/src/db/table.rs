@@ -161,7 +161,7 @@ impl QueueTable {
     }
 
     pub fn select_ids(&self) -> SelectStatement {
-        self.select().expr(self.column(Column::Id)).take()
+        self.select().expr_as(self.column(Column::Id), "id").take()
     }
 
     /// Writes those of the changed columns that this schema level has. Returns how many rows met

@@ -39,12 +39,35 @@ async fn add_model(db: &Db, id: &str) {
 async fn a_value_that_does_not_decode_is_an_error_and_not_zero() {
     let (db, _folder) = upgraded_database().await;
     add_model(&db, "5").await;
-    let due = db.due_rows(Kind::Model, Gate::Waited, 10).await.unwrap();
-    assert_eq!(due[0].item, Kind::Model.item(5));
+    execute(&db, "ALTER TABLE ugc ADD COLUMN process_options").await;
+    execute(&db, "UPDATE ugc SET process_options = 0.5").await;
+    db.follow_schema().await.unwrap();
+    let request = ClaimRequest {
+        wanted: Lease {
+            item: Kind::Model.item(5),
+            owner: 1,
+            ran_alone: false,
+        },
+        existing: None,
+        holder: Holder::Nobody,
+        gate: Gate::Open,
+        max_attempts: 3,
+    };
+    assert!(db.claim(&request).await.is_err());
+}
 
+#[tokio::test]
+async fn a_row_whose_id_is_no_number_is_not_taken_for_row_zero_and_hides_no_other() {
+    let (db, _folder) = upgraded_database().await;
+    add_model(&db, "5").await;
     add_model(&db, "'five'").await;
-    assert!(db.due_rows(Kind::Model, Gate::Waited, 10).await.is_err());
-    assert!(db.list(&RowFilter::default(), 10).await.is_err());
+
+    let due = db.due_rows(Kind::Model, Gate::Waited, 10).await.unwrap();
+    let due_ids: Vec<i64> = due.iter().map(|row| row.item.id).collect();
+    assert_eq!(due_ids, [5]);
+    let listed = db.list(&RowFilter::default(), 10).await.unwrap();
+    let listed_ids: Vec<i64> = listed.iter().map(|row| row.item.id).collect();
+    assert_eq!(listed_ids, [5]);
 }
 
 #[tokio::test]
