@@ -219,7 +219,7 @@ impl Wires {
             sweeper,
             want: self.scheduler.clone().recipient(),
             resume: self.scheduler.clone().recipient(),
-            remember_build: self.storage.clone().recipient(),
+            use_log: self.use_log.clone(),
             which_servers_live: self.storage.clone().recipient(),
             apply_dashboard_values: self.keeper.clone().recipient(),
         }

@@ -112,7 +112,11 @@ impl Job {
 
     /// `None` if the row is gone.
     pub(super) async fn read_source(&self, item: Item) -> Result<Option<Vec<u8>>, JobError> {
-        Ok(self.database().read_source.send(ReadSource(item)).await??)
+        Ok(self
+            .database()
+            .read_source
+            .send(ReadSource::of(item))
+            .await??)
     }
 
     pub(super) async fn run_on_worker<W: Work>(

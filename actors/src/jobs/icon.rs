@@ -11,9 +11,7 @@ use super::{Job, JobError, Services, build, presets, stored_mesh};
 use crate::game_client::GameClient;
 use crate::item::{Item, Kind};
 use crate::poller::RecordChecksums;
-use crate::storage::{
-    Change, FileSet, FolderFilter, Inspect, ListFolders, StoredMesh, layout, list_when_scanned,
-};
+use crate::storage::{Change, FileSet, FolderFilter, Inspect, StoredMesh, layout, list_all};
 use crate::worker::Work;
 
 /// Whose icons are to be drawn again.
@@ -31,7 +29,7 @@ pub async fn folders_of(services: &Services, subjects: Subjects) -> Result<Vec<I
         Subjects::BuildsOfType(build_type) => FolderFilter::OfBuildType(build_type),
     };
     let list_folders = &services.storage.list_folders;
-    Ok(list_when_scanned(list_folders, ListFolders::all(filter)).await?)
+    Ok(list_all(list_folders, filter).await?)
 }
 
 pub async fn redraw(job: &Job, folder: Item) -> Result<(), JobError> {

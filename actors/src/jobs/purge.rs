@@ -8,7 +8,7 @@ use super::JobError;
 use crate::item::{Item, Kind};
 use crate::messages::{Pause, PauseReason, Resume};
 use crate::poller::{GiveUp, ListIds, ReadStates, Reset, Rows};
-use crate::storage::{FolderFilter, ListFolders, MinimumAge, Remove, list_when_scanned};
+use crate::storage::{FolderFilter, ListFolders, MinimumAge, Remove, list_all};
 
 /// Items in one message to Storage or to the DbPoller, so that neither is held up for long.
 const ITEMS_PER_STEP: usize = 200;
@@ -121,8 +121,7 @@ impl Purger {
     }
 
     async fn all_stored_folders(&self, kind: Kind) -> Result<Vec<Target>, JobError> {
-        let request = ListFolders::all(FolderFilter::OfKind(kind));
-        let folders = list_when_scanned(&self.list_folders, request).await?;
+        let folders = list_all(&self.list_folders, FolderFilter::OfKind(kind)).await?;
         let targets = folders.into_iter().map(|folder| Target {
             item: folder,
             folders: vec![folder],

@@ -14,9 +14,9 @@ use crate::platform::stop::StopReceiver;
 use crate::status::DatabaseStatus;
 
 /// No query of ours takes long. One that does is on a connection that died without a word.
-const QUERY_TIMEOUT: Duration = Duration::from_secs(30);
+pub const QUERY_TIMEOUT: Duration = Duration::from_secs(30);
 /// For work that goes through whole tables in many small queries.
-const BULK_TIMEOUT: Duration = Duration::from_secs(600);
+pub const BULK_TIMEOUT: Duration = Duration::from_secs(600);
 const RETRY_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Debug, thiserror::Error)]
@@ -81,14 +81,6 @@ impl Connection {
         self.query_within(QUERY_TIMEOUT, query).await
     }
 
-    /// As [`Connection::query`], for work through whole tables.
-    pub async fn bulk_query<T>(
-        &self,
-        query: impl AsyncFnOnce(&Db) -> Result<T, DbErr>,
-    ) -> Result<T, QueryError> {
-        self.query_within(BULK_TIMEOUT, query).await
-    }
-
     /// A query that the queue depends on. Whether it succeeds is whether the database is up.
     pub async fn vital_query<T>(
         &self,
@@ -123,7 +115,7 @@ impl Connection {
             .send_modify(|status| status.counts = Some(counts));
     }
 
-    async fn query_within<T>(
+    pub async fn query_within<T>(
         &self,
         time_limit: Duration,
         query: impl AsyncFnOnce(&Db) -> Result<T, DbErr>,

@@ -13,7 +13,7 @@ use crate::db::RowState;
 use crate::item::{Item, Kind, State};
 use crate::messages::{Task, Want};
 use crate::platform::blocking;
-use crate::storage::{RememberBuild, StoredFiles};
+use crate::storage::StoredFiles;
 
 pub(super) const MAX_WAITING: usize = 1024;
 const MAX_BATCH: usize = 256;
@@ -82,8 +82,8 @@ async fn answer(
     let files = parts.stored_files.clone();
     let findings = blocking::run(move || find_files(&files, &rows)).await;
 
-    for message in findings.newly_known_builds {
-        parts.remember_build.do_send(message);
+    for (&build_id, &combination_id) in &findings.stored_combinations {
+        parts.use_log.note_combination(build_id, combination_id);
     }
     want(parts, kind, &findings.pending);
     for LookUp { item, answer } in lookups {
@@ -115,7 +115,8 @@ struct Findings {
     evicted: Vec<i64>,
     /// The ids of rows that have no files yet.
     pending: Vec<i64>,
-    newly_known_builds: Vec<RememberBuild>,
+    /// The ids of the combinations that were found, by their builds' ids.
+    stored_combinations: HashMap<i64, i64>,
 }
 
 fn find_files(files: &StoredFiles, rows: &[RowState]) -> Findings {
@@ -139,10 +140,7 @@ fn find_files(files: &StoredFiles, rows: &[RowState]) -> Findings {
         if let Some(combination) = row.combination
             && stored == Some(combination)
         {
-            findings.newly_known_builds.push(RememberBuild {
-                build_id: id,
-                combination_id: combination.id,
-            });
+            findings.stored_combinations.insert(id, combination.id);
         }
     }
     findings

@@ -43,7 +43,7 @@ use crate::platform::lifeline::Lifeline;
 use crate::platform::stop::{Stop, StopSender};
 use crate::settings::SettingsReceiver;
 use crate::status::DatabaseStatus;
-use crate::storage::{RememberBuild, StoredFiles, WhichServersLive};
+use crate::storage::{StoredFiles, UseLog, WhichServersLive};
 
 /// What the DbPoller is given.
 pub struct PollerParts {
@@ -51,15 +51,16 @@ pub struct PollerParts {
     pub server_id: i64,
     pub settings: SettingsReceiver,
     pub stop: StopSender,
-    /// For the look-ups of downloads.
-    pub stored_files: StoredFiles,
     pub sweeper: Sweeper,
+
+    // For the look-ups of downloads.
+    pub stored_files: StoredFiles,
+    pub use_log: UseLog,
 
     // To the Scheduler.
     pub want: Recipient<Want>,
     pub resume: Recipient<Resume>,
     // To Storage.
-    pub remember_build: Recipient<RememberBuild>,
     pub which_servers_live: Recipient<WhichServersLive>,
     // To the SettingsKeeper.
     pub apply_dashboard_values: Recipient<ApplyDashboardValues>,
@@ -107,7 +108,8 @@ impl DbPoller {
     }
 }
 
-/// All that the DbPoller does without being asked. It ends only if the server is stopping.
+/// All that the DbPoller does without being asked. It ends only if the database cannot be made
+/// ready.
 async fn do_duties(
     parts: Rc<PollerParts>,
     connection: Rc<Connection>,

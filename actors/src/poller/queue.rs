@@ -1,6 +1,7 @@
 //! The messages that move a row through the queue: polling, claiming, and recording the outcome.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use actix::{Handler, Message, ResponseFuture};
 use sea_orm::DbErr;
@@ -10,6 +11,9 @@ use super::{DbPoller, PollerParts, source};
 use crate::db::{Claim, ClaimRequest, Claimed, Db, Gate, Holder, Lease, Outcome};
 use crate::item::{FileChecksum, Item, Kind};
 use crate::storage::WhichServersLive;
+
+/// How long a poll or a claim waits to hear which other servers are alive.
+const STORAGE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Asks for the head of the queue.
 #[derive(Message)]
@@ -79,7 +83,7 @@ async fn poll(
     limit: usize,
 ) -> Result<Polled, QueryError> {
     let leases = connection.vital_query(async |db| db.leases().await).await?;
-    let live_servers = live_other_servers(parts, &leases).await?;
+    let live_servers = live_other_servers(parts, &leases).await;
     let mut interrupted = Vec::new();
     let mut taken = HashSet::new();
     for lease in leases {
@@ -141,7 +145,7 @@ async fn claim(
     let existing = connection
         .vital_query(async |db| db.lease(message.item).await)
         .await?;
-    let live_servers = live_other_servers(parts, existing.as_slice()).await?;
+    let live_servers = live_other_servers(parts, existing.as_slice()).await;
     let request = ClaimRequest {
         wanted: Lease {
             item: message.item,
@@ -174,20 +178,18 @@ fn backlog_gate(parts: &PollerParts) -> Gate {
 }
 
 /// Those of the leases' owners, apart from this server, that are still running.
-async fn live_other_servers(
-    parts: &PollerParts,
-    leases: &[Lease],
-) -> Result<HashSet<i64>, QueryError> {
+async fn live_other_servers(parts: &PollerParts, leases: &[Lease]) -> HashSet<i64> {
     let mut owners: HashSet<i64> = leases.iter().map(|lease| lease.owner).collect();
     owners.remove(&parts.server_id);
     // A server that is on its own then never waits for Storage here.
     if owners.is_empty() {
-        return Ok(owners);
+        return owners;
     }
-    Ok(parts
+    let request = parts
         .which_servers_live
-        .send(WhichServersLive(owners))
-        .await?)
+        .send(WhichServersLive(owners.clone()));
+    // When in doubt a server counts as alive, so that nothing of its own is taken from it.
+    request.timeout(STORAGE_TIMEOUT).await.unwrap_or(owners)
 }
 
 fn holder_of(lease: Lease, own_id: i64, live_servers: &HashSet<i64>) -> Holder {

@@ -1,9 +1,12 @@
-//! The messages that are one query each, for jobs and HTTP requests. Whoever sends one reports its
-//! failure, and one who cannot wait sets a timeout on the message.
+//! The messages by which jobs and HTTP requests read and change rows. None is tried again: whoever
+//! sends one reports its failure.
+
+use std::time::Duration;
 
 use actix::{Handler, Message, ResponseFuture};
 use sea_orm::DbErr;
 
+use super::connection::{BULK_TIMEOUT, QUERY_TIMEOUT};
 use super::{DbPoller, QueryError};
 use crate::db::{Db, IconPresets, ListedRow, RowFilter, RowState};
 use crate::item::{Item, Kind, State};
@@ -12,7 +15,21 @@ use crate::settings::WebValue;
 /// A model's `lxfml` or a build's `ldf_config`, as stored. `None` if there is no such row.
 #[derive(Message)]
 #[rtype(result = "Result<Option<Vec<u8>>, QueryError>")]
-pub struct ReadSource(pub Item);
+pub struct ReadSource {
+    pub item: Item,
+    /// The read ends with the wait, so that a caller which gives up leaves no blob being read.
+    pub time_limit: Duration,
+}
+
+impl ReadSource {
+    /// With the time that any query has.
+    pub fn of(item: Item) -> Self {
+        Self {
+            item,
+            time_limit: QUERY_TIMEOUT,
+        }
+    }
+}
 
 /// The dashboard's preset for this target, and its presets for all build types.
 #[derive(Message)]
@@ -93,24 +110,25 @@ type Answer<T> = ResponseFuture<Result<T, QueryError>>;
 
 impl DbPoller {
     fn answer<T>(&self, query: impl AsyncFnOnce(&Db) -> Result<T, DbErr> + 'static) -> Answer<T> {
-        let connection = self.connection.clone();
-        Box::pin(async move { connection.query(query).await })
+        self.answer_within(QUERY_TIMEOUT, query)
     }
 
-    fn answer_in_bulk<T>(
+    fn answer_within<T>(
         &self,
+        time_limit: Duration,
         query: impl AsyncFnOnce(&Db) -> Result<T, DbErr> + 'static,
     ) -> Answer<T> {
         let connection = self.connection.clone();
-        Box::pin(async move { connection.bulk_query(query).await })
+        Box::pin(async move { connection.query_within(time_limit, query).await })
     }
 }
 
 impl Handler<ReadSource> for DbPoller {
     type Result = Answer<Option<Vec<u8>>>;
 
-    fn handle(&mut self, ReadSource(item): ReadSource, _: &mut Self::Context) -> Self::Result {
-        self.answer(async move |db| db.source(item).await)
+    fn handle(&mut self, message: ReadSource, _: &mut Self::Context) -> Self::Result {
+        let ReadSource { item, time_limit } = message;
+        self.answer_within(time_limit, async move |db| db.source(item).await)
     }
 }
 
@@ -170,7 +188,7 @@ impl Handler<Reset> for DbPoller {
     type Result = Answer<u64>;
 
     fn handle(&mut self, message: Reset, _: &mut Self::Context) -> Self::Result {
-        self.answer_in_bulk(async move |db| match message.rows {
+        self.answer_within(BULK_TIMEOUT, async move |db| match message.rows {
             Rows::All => db.reset_all(message.kind, message.only_in).await,
             Rows::WithIds(ids) => db.reset(message.kind, &ids, message.only_in).await,
         })
@@ -183,7 +201,9 @@ impl Handler<GiveUp> for DbPoller {
     fn handle(&mut self, message: GiveUp, _: &mut Self::Context) -> Self::Result {
         let GiveUp { kind, ids, reason } = message;
         let max_attempts = self.parts.settings.current().server.max_attempts;
-        self.answer_in_bulk(async move |db| db.give_up(kind, &ids, max_attempts, reason).await)
+        self.answer_within(BULK_TIMEOUT, async move |db| {
+            db.give_up(kind, &ids, max_attempts, reason).await
+        })
     }
 }
 

@@ -131,16 +131,19 @@ impl Handler<RememberBuild> for Storage {
     type Result = ();
 
     fn handle(&mut self, message: RememberBuild, _: &mut Self::Context) {
-        let build_id = message.build_id;
-        if let Err(error) = self.builds.remember(build_id, message.combination_id) {
+        self.remember_build(message.build_id, message.combination_id);
+    }
+}
+
+impl Storage {
+    pub(super) fn remember_build(&mut self, build_id: i64, combination_id: i64) {
+        if let Err(error) = self.builds.remember(build_id, combination_id) {
             tracing::warn!(
                 "cannot note the combination of build {build_id} in the output folder: {error}"
             );
         }
     }
-}
 
-impl Storage {
     fn remove_if_older(&mut self, item: Item, minimum_age: MinimumAge) -> Option<Removed> {
         let entry = self.measure(item)?;
         let folder = self.layout.folder(item);

@@ -61,7 +61,11 @@ impl Handler<Close> for Storage {
 
 impl Storage {
     pub(super) fn record_uses(&mut self) {
-        for (item, time) in self.uses.take() {
+        let notes = self.uses.take();
+        for (build_id, combination_id) in notes.combinations {
+            self.remember_build(build_id, combination_id);
+        }
+        for (item, time) in notes.last_uses {
             let Some(entry) = self.entry(item) else {
                 continue;
             };

@@ -13,6 +13,8 @@ use super::Storage;
 use super::layout::{self, CombinationFile, Manifest, StatsFile};
 use crate::item::{FileChecksum, Item, Kind, ModelCounts};
 
+/// A filter may read a file in each, and a finished job must not wait long for Storage.
+const FOLDERS_PER_PAGE: usize = 500;
 const SCAN_WAIT: Duration = Duration::from_millis(50);
 
 #[derive(Message)]
@@ -61,23 +63,19 @@ pub enum StoredMesh {
     Plain(File),
 }
 
-/// The next folders that pass the filter, ascending. `None` until the first scan is done.
+/// Looks at the next folders, ascending. The answer is `None` until the first scan is done.
 #[derive(Clone, Copy, Message)]
-#[rtype(result = "Option<Vec<Item>>")]
+#[rtype(result = "Option<FolderPage>")]
 pub struct ListFolders {
     pub filter: FolderFilter,
     pub after: Option<Item>,
-    pub limit: usize,
 }
 
-impl ListFolders {
-    pub fn all(filter: FolderFilter) -> Self {
-        Self {
-            filter,
-            after: None,
-            limit: usize::MAX,
-        }
-    }
+pub struct FolderPage {
+    /// Those that passed the filter, which may be none even if there are more pages.
+    pub folders: Vec<Item>,
+    /// The request for the next page. `None` after the last.
+    pub next: Option<ListFolders>,
 }
 
 #[derive(Clone, Copy)]
@@ -90,16 +88,34 @@ pub enum FolderFilter {
 }
 
 /// Sends the request again until the first scan is done.
-pub async fn list_when_scanned(
+pub async fn list_page(
     storage: &Recipient<ListFolders>,
     request: ListFolders,
-) -> Result<Vec<Item>, MailboxError> {
+) -> Result<FolderPage, MailboxError> {
     loop {
-        if let Some(folders) = storage.send(request).await? {
-            return Ok(folders);
+        if let Some(page) = storage.send(request).await? {
+            return Ok(page);
         }
         tokio::time::sleep(SCAN_WAIT).await;
     }
+}
+
+/// Every folder that passes the filter.
+pub async fn list_all(
+    storage: &Recipient<ListFolders>,
+    filter: FolderFilter,
+) -> Result<Vec<Item>, MailboxError> {
+    let mut folders = Vec::new();
+    let mut next = Some(ListFolders {
+        filter,
+        after: None,
+    });
+    while let Some(request) = next {
+        let page = list_page(storage, request).await?;
+        folders.extend(page.folders);
+        next = page.next;
+    }
+    Ok(folders)
 }
 
 /// Which of these server ids belong to a running process.
@@ -181,15 +197,20 @@ impl Handler<OpenMesh> for Storage {
 }
 
 impl Handler<ListFolders> for Storage {
-    type Result = Option<Vec<Item>>;
+    type Result = Option<FolderPage>;
 
     fn handle(&mut self, message: ListFolders, _: &mut Self::Context) -> Self::Result {
         if !self.scan.has_finished_once() {
             return None;
         }
-        let folders = self.index.items_after(message.after);
-        let passing = folders.filter(|&folder| self.passes(folder, message.filter));
-        Some(passing.take(message.limit).collect())
+        let indexed = self.index.items_after(message.after);
+        let mut folders: Vec<Item> = indexed.take(FOLDERS_PER_PAGE).collect();
+        let next = folders.last().map(|&last| ListFolders {
+            after: Some(last),
+            ..message
+        });
+        folders.retain(|&folder| self.passes(folder, message.filter));
+        Some(FolderPage { folders, next })
     }
 }
 

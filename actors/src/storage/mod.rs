@@ -30,7 +30,7 @@ pub use file_set::FileSet;
 pub use housekeeping::Close;
 pub use inspection::{
     FolderContents, FolderFilter, Inspect, ListFolders, OpenMesh, ReadCounts, ReadStats,
-    StoredMesh, WhichServersLive, list_when_scanned,
+    StoredMesh, WhichServersLive, list_all, list_page,
 };
 pub use reader::StoredFiles;
 pub use uses::UseLog;

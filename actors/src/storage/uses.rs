@@ -1,32 +1,47 @@
-//! How Storage hears that an item was downloaded.
+//! What requests leave for Storage: which items were downloaded, and which combination a build is.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
+use super::builds::Combinations;
 use crate::item::Item;
 
-/// Storage empties the log several times a second.
-const MAX_UNWRITTEN_USES: usize = 65_536;
+/// Of each sort. Storage empties the log several times a second.
+const MAX_NOTES: usize = 65_536;
 
-/// An inbox of Storage's that keeps only the latest use of each folder. A message for each download
-/// would flood the mailbox.
+/// An inbox of Storage's that keeps only the latest note on each item. A message for each request
+/// would let a flood fill the mailbox.
 #[derive(Clone, Default)]
-pub struct UseLog(Arc<Mutex<HashMap<Item, SystemTime>>>);
+pub struct UseLog(Arc<Mutex<Notes>>);
+
+#[derive(Default)]
+pub(super) struct Notes {
+    pub last_uses: HashMap<Item, SystemTime>,
+    pub combinations: Combinations,
+}
 
 impl UseLog {
     pub fn note_use(&self, folder: Item) {
-        let mut uses = self.lock();
-        if uses.len() < MAX_UNWRITTEN_USES {
-            uses.insert(folder, SystemTime::now());
+        let last_uses = &mut self.lock().last_uses;
+        if last_uses.len() < MAX_NOTES {
+            last_uses.insert(folder, SystemTime::now());
         }
     }
 
-    pub(super) fn take(&self) -> HashMap<Item, SystemTime> {
+    /// For a build that the database had to be asked about.
+    pub fn note_combination(&self, build_id: i64, combination_id: i64) {
+        let combinations = &mut self.lock().combinations;
+        if combinations.len() < MAX_NOTES {
+            combinations.insert(build_id, combination_id);
+        }
+    }
+
+    pub(super) fn take(&self) -> Notes {
         std::mem::take(&mut self.lock())
     }
 
-    fn lock(&self) -> MutexGuard<'_, HashMap<Item, SystemTime>> {
+    fn lock(&self) -> MutexGuard<'_, Notes> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

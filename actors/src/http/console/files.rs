@@ -143,7 +143,7 @@ pub async fn glb(
 
 impl Console {
     async fn source(&self, item: Item) -> Result<Vec<u8>, Refusal> {
-        let answer = self.read_source.send(ReadSource(item)).await;
+        let answer = self.read_source.send(ReadSource::of(item)).await;
         let source = answer.map_err(QueryError::from)??;
         source.ok_or(Refusal::NoSuchThing)
     }

@@ -34,8 +34,11 @@ pub(super) async fn from_row(downloads: &Downloads, model: Item, wrapping: Wrapp
 }
 
 async fn read_and_wrap(downloads: &Downloads, model: Item, wrapping: Wrapping) -> Found {
-    let request = downloads.read_source.send(ReadSource(model));
-    let blob = match request.timeout(READ_TIMEOUT).await {
+    let request = ReadSource {
+        item: model,
+        time_limit: READ_TIMEOUT,
+    };
+    let blob = match downloads.read_source.send(request).await {
         Ok(Ok(Some(blob))) => blob,
         Ok(Ok(None)) => return Found::Absent,
         Ok(Err(_)) | Err(_) => return Found::NotYet,

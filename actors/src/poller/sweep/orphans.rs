@@ -10,9 +10,8 @@ use super::{STEP_INTERVAL, Sweeper};
 use crate::db::{Column, Db};
 use crate::item::{Item, Kind};
 use crate::poller::connection::Connection;
-use crate::storage::{FolderFilter, ListFolders, RemoveOrphans, list_when_scanned};
+use crate::storage::{FolderFilter, ListFolders, RemoveOrphans, list_page};
 
-const FOLDERS_PER_STEP: usize = 500;
 const PASS_INTERVAL: Duration = Duration::from_secs(20);
 /// But a pass is followed by at least this many times its own length without one.
 const REST_FACTOR: u32 = 50;
@@ -29,23 +28,22 @@ pub async fn sweep_for_ever(
 }
 
 async fn sweep(sweeper: &Sweeper, connection: &Connection) -> Result<(), MailboxError> {
-    let mut request = ListFolders {
+    let mut next = Some(ListFolders {
         filter: FolderFilter::WithOwnRow,
         after: None,
-        limit: FOLDERS_PER_STEP,
-    };
-    loop {
+    });
+    while let Some(request) = next {
         sleep(STEP_INTERVAL).await;
-        let folders = list_when_scanned(&sweeper.list_folders, request).await?;
-        let Some(&last) = folders.last() else {
-            return Ok(());
-        };
-        let orphans = connection
-            .persistent_query(async |db| without_rows(db, &folders).await)
-            .await;
-        sweeper.remove_orphans.send(RemoveOrphans(orphans)).await?;
-        request.after = Some(last);
+        let page = list_page(&sweeper.list_folders, request).await?;
+        if !page.folders.is_empty() {
+            let orphans = connection
+                .persistent_query(async |db| without_rows(db, &page.folders).await)
+                .await;
+            sweeper.remove_orphans.send(RemoveOrphans(orphans)).await?;
+        }
+        next = page.next;
     }
+    Ok(())
 }
 
 async fn without_rows(db: &Db, folders: &[Item]) -> Result<Vec<Item>, DbErr> {

@@ -13,7 +13,7 @@ use crate::item::{FileChecksum, Item, Kind, State};
 use crate::messages::PollSoon;
 use crate::poller::connection::Connection;
 use crate::poller::source;
-use crate::storage::{Inspect, ReadCounts};
+use crate::storage::{FolderContents, Inspect, ReadCounts};
 
 /// That makes at most 500 rows a second.
 const ROWS_PER_STEP: usize = 25;
@@ -46,6 +46,15 @@ struct Pass<'a> {
 /// The rows of `ugc_file_checksums` for one step's folders, by the folder's id. `None` where the
 /// schema has no such table.
 type RecordedChecksums = Option<HashMap<i64, Vec<FileChecksum>>>;
+
+#[derive(PartialEq, Eq)]
+enum Checksums {
+    /// The table has them, or the schema has no such table.
+    InOrder,
+    /// Neither the table nor the folder has any. No world would tell a client of the item, so no
+    /// request would ever come to have it made again.
+    Lost,
+}
 
 impl Pass<'_> {
     async fn sweep(&self, kind: Kind) -> Result<(), MailboxError> {
@@ -84,12 +93,16 @@ impl Pass<'_> {
         let mut stale = Vec::new();
         for &id in ids {
             let model = Kind::Model.item(id);
-            if self.source_has_changed(model).await? {
+            let contents = self.inspect(model).await?;
+            if self.source_has_changed(model, &contents).await {
                 tracing::info!(
                     "The LXFML of {model} has changed since it was made, so it is made again"
                 );
                 stale.push(id);
-            } else if !self.can_be_announced(model, &recorded).await? {
+                continue;
+            }
+            let checksums = self.reconcile_checksums(model, contents, &recorded).await?;
+            if checksums == Checksums::Lost {
                 stale.push(id);
             } else if lacking_counts.contains(&id) {
                 self.fill_in_counts(model).await?;
@@ -122,23 +135,30 @@ impl Pass<'_> {
             }
             if let Some(folder) = build.combination
                 && build.state == State::Done
-                && !self.can_be_announced(folder, &recorded).await?
             {
-                stale.push(id);
+                let contents = self.inspect(folder).await?;
+                let checksums = self
+                    .reconcile_checksums(folder, contents, &recorded)
+                    .await?;
+                if checksums == Checksums::Lost {
+                    stale.push(id);
+                }
             }
         }
         Ok(stale)
     }
 
-    async fn source_has_changed(&self, model: Item) -> Result<bool, MailboxError> {
-        let contents = self.sweeper.inspect.send(Inspect(model)).await?;
-        let Some(md5) = contents.source_md5 else {
-            return Ok(false);
+    async fn inspect(&self, folder: Item) -> Result<FolderContents, MailboxError> {
+        self.sweeper.inspect.send(Inspect(folder)).await
+    }
+
+    async fn source_has_changed(&self, model: Item, contents: &FolderContents) -> bool {
+        let Some(md5) = &contents.source_md5 else {
+            return false;
         };
-        let has_changed = self
-            .connection
-            .persistent_query(async |db| source::has_changed(db, model, &md5).await);
-        Ok(has_changed.await)
+        self.connection
+            .persistent_query(async |db| source::has_changed(db, model, md5).await)
+            .await
     }
 
     async fn recorded_checksums(&self, kind: Kind, folder_ids: &[i64]) -> RecordedChecksums {
@@ -147,28 +167,30 @@ impl Pass<'_> {
             .await
     }
 
-    /// Makes the table of checksums agree with the folder. Returns `false` if neither has any: no
-    /// world would then tell a client of the item, so no request would come to have it made again.
-    async fn can_be_announced(
+    /// Makes the table of checksums agree with the folder.
+    async fn reconcile_checksums(
         &self,
         folder: Item,
+        contents: FolderContents,
         recorded: &RecordedChecksums,
-    ) -> Result<bool, MailboxError> {
+    ) -> Result<Checksums, MailboxError> {
         let Some(recorded) = recorded else {
-            return Ok(true);
+            return Ok(Checksums::InOrder);
         };
         let mut in_table = recorded.get(&folder.id).cloned().unwrap_or_default();
-        // The folder is read again after each write, in case a job replaced its files meanwhile.
-        loop {
-            let on_disk = self.sweeper.inspect.send(Inspect(folder)).await?.checksums;
-            if on_disk.iter().all(|checksum| in_table.contains(checksum)) {
-                return Ok(!in_table.is_empty());
-            }
+        let mut on_disk = contents.checksums;
+        while !on_disk.iter().all(|checksum| in_table.contains(checksum)) {
             self.connection
                 .persistent_query(async |db| db.store_checksums(folder, &on_disk).await)
                 .await;
             in_table = on_disk;
+            // A job may have replaced the files meanwhile.
+            on_disk = self.inspect(folder).await?.checksums;
         }
+        if in_table.is_empty() {
+            return Ok(Checksums::Lost);
+        }
+        Ok(Checksums::InOrder)
     }
 
     async fn fill_in_counts(&self, model: Item) -> Result<(), MailboxError> {
