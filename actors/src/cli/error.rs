@@ -12,6 +12,7 @@ use crate::app::ServeError;
 use crate::db::OpenError;
 use crate::game_client::BadClientLocation;
 use crate::settings::SettingsError;
+use crate::worker::WorkError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CommandError {
@@ -30,7 +31,9 @@ pub enum CommandError {
     Model { file: PathBuf, source: ModelError },
     /// A car or rocket could not be drawn.
     #[error(transparent)]
-    Build(#[from] MakeError),
+    Build(#[from] WorkError),
+    #[error(transparent)]
+    Modules(#[from] MakeError),
     #[error(transparent)]
     Write(#[from] WriteError),
     #[error(transparent)]
@@ -57,6 +60,8 @@ pub enum ModelError {
     TooLarge { max_lxfml_mb: u32 },
     #[error(transparent)]
     Make(#[from] MakeError),
+    #[error(transparent)]
+    Work(#[from] WorkError),
     /// A file that was just made could not be read back.
     #[error(transparent)]
     ReadBack(#[from] Malformed),

@@ -64,7 +64,7 @@ pub fn model(arguments: &ModelArguments) -> Result<(), CommandError> {
     };
     let model = request
         .run(&client, &supervisor)
-        .map_err(|error| ModelError::Make(error).in_file(file))?;
+        .map_err(|error| ModelError::Work(error).in_file(file))?;
     write_files(&common.folder, model.files.into_files())?;
     let summary = summary(&model.stats);
     say(format!("Made {}: {summary}", common.folder.display()));

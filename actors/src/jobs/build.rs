@@ -13,7 +13,7 @@ use crate::game_client::GameClient;
 use crate::item::{Kind, unix_seconds};
 use crate::poller::{Claimed, Made, SetCombination};
 use crate::storage::{Change, FileSet, FolderContents, Inspect, RememberBuild};
-use crate::worker::{Done, Work};
+use crate::worker::{Done, Work, WorkError};
 
 /// `modules` is the row's `ldf_config`.
 pub(super) async fn make(job: &Job, claim: &Claimed, modules: &[u8]) -> Result<Made, JobError> {
@@ -96,7 +96,7 @@ pub struct BuildIcon {
 impl Work for DrawBuild {
     type Output = BuildIcon;
 
-    fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<BuildIcon, MakeError> {
+    fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<BuildIcon, WorkError> {
         let build = assemble(client, &self.combination)?;
         let targets = [
             presets::build_type_target(build.build_type),
@@ -120,9 +120,11 @@ impl Work for DrawBuild {
 pub(super) fn assemble(
     client: &GameClient,
     combination: &Combination,
-) -> Result<Assembled, MakeError> {
-    let catalog = client
-        .catalog()
-        .map_err(|error| MakeError::Machine(error.to_string()))?;
-    modular::assemble(client.library.client(), &catalog, combination)
+) -> Result<Assembled, WorkError> {
+    let catalog = client.catalog()?;
+    Ok(modular::assemble(
+        client.library.client(),
+        &catalog,
+        combination,
+    )?)
 }

@@ -4,7 +4,6 @@ use std::io;
 
 use actix::MailboxError;
 use ugc_core::make::MakeError;
-use ugc_core::supervisor::Cancelled;
 
 use crate::poller::QueryError;
 use crate::worker::WorkError;
@@ -19,8 +18,15 @@ pub enum JobError {
     Disk(io::Error),
     #[error("there is no stored {name} ({error})")]
     NoStoredMesh { name: String, error: io::Error },
+    /// Of a stored model, whose files can therefore get no additions.
     #[error("its row is gone")]
     RowIsGone,
+    /// Of a row that was being made, so there is none to mark as failed.
+    #[error("its row was deleted meanwhile")]
+    RowWasDeleted,
+    /// A panic in the actor, or in its work on the message, has dropped the answer.
+    #[error("a part of the server gave no answer, which is a bug in the server")]
+    NoAnswer(#[from] MailboxError),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +37,7 @@ pub enum Blame {
     Unknown,
     /// Other items would fail too, so work is held back and no attempt is counted.
     Machine,
-    /// The job was stopped.
+    /// The job was stopped, or has lost its purpose.
     Nobody,
 }
 
@@ -46,25 +52,20 @@ impl JobError {
             Self::Work(WorkError::Panicked { .. } | WorkError::OverCpuLimit { .. }) => {
                 Blame::Unknown
             }
-            Self::Database(_) | Self::Disk(_) => Blame::Machine,
-            Self::NoStoredMesh { .. } | Self::RowIsGone => Blame::Item,
+            Self::Work(WorkError::Catalog(_))
+            | Self::Database(_)
+            | Self::Disk(_)
+            | Self::NoAnswer(_) => Blame::Machine,
+            Self::Work(WorkError::UnreadableMesh(_))
+            | Self::NoStoredMesh { .. }
+            | Self::RowIsGone => Blame::Item,
+            Self::RowWasDeleted => Blame::Nobody,
         }
-    }
-
-    pub(super) fn stopped() -> Self {
-        MakeError::from(Cancelled).into()
     }
 }
 
 impl From<MakeError> for JobError {
     fn from(error: MakeError) -> Self {
         Self::Work(error.into())
-    }
-}
-
-/// An actor that does not answer has died, so the process is about to stop.
-impl From<MailboxError> for JobError {
-    fn from(_: MailboxError) -> Self {
-        Self::stopped()
     }
 }

@@ -2,7 +2,7 @@
 
 use ugc_core::formats::nif;
 use ugc_core::icon::{self, Subject};
-use ugc_core::make::{IconFiles, MakeError};
+use ugc_core::make::IconFiles;
 use ugc_core::modular::Combination;
 use ugc_core::settings::IconSettings;
 use ugc_core::supervisor::Supervisor;
@@ -12,7 +12,7 @@ use crate::game_client::GameClient;
 use crate::item::{Item, Kind};
 use crate::poller::RecordChecksums;
 use crate::storage::{Change, FileSet, FolderFilter, Inspect, StoredMesh, layout, list_all};
-use crate::worker::Work;
+use crate::worker::{Work, WorkError};
 
 /// Whose icons are to be drawn again.
 #[derive(Clone, Copy)]
@@ -80,7 +80,7 @@ struct DrawStoredModel {
 impl Work for DrawStoredModel {
     type Output = IconFiles;
 
-    fn run(self, _: &GameClient, supervisor: &dyn Supervisor) -> Result<IconFiles, MakeError> {
+    fn run(self, _: &GameClient, supervisor: &dyn Supervisor) -> Result<IconFiles, WorkError> {
         let nearest_level = 0;
         let scene = nif::read(&stored_mesh::read(self.mesh, supervisor)?, nearest_level)?;
         let subject = Subject::of_stored_model(&scene);

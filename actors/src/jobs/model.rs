@@ -1,6 +1,6 @@
 //! The files of a brick-built model.
 
-use ugc_core::make::{self, MakeError};
+use ugc_core::make;
 use ugc_core::settings::MakeSettings;
 use ugc_core::stats::Stats;
 use ugc_core::supervisor::Supervisor;
@@ -10,7 +10,7 @@ use crate::game_client::GameClient;
 use crate::item::Kind;
 use crate::poller::{HashedSource, Made};
 use crate::storage::{Change, FileSet};
-use crate::worker::Work;
+use crate::worker::{Work, WorkError};
 
 pub(super) async fn make(job: &Job, id: i64, source: HashedSource) -> Result<Made, JobError> {
     let mut settings = job.settings().make.clone();
@@ -59,7 +59,7 @@ impl Work for MakeModel {
         self,
         client: &GameClient,
         supervisor: &dyn Supervisor,
-    ) -> Result<StorableModel, MakeError> {
+    ) -> Result<StorableModel, WorkError> {
         let HashedSource { bytes, md5 } = self.source;
         let model = make::model(&client.library, &bytes, self.id, &self.settings, supervisor)?;
         Ok(StorableModel {

@@ -1,7 +1,7 @@
 //! Adding the physics file to a model that was made without one. Its row and its mesh stay as they
 //! are.
 
-use ugc_core::make::{self, MakeError, PhysicsFile};
+use ugc_core::make::{self, PhysicsFile};
 use ugc_core::settings::MakeSettings;
 use ugc_core::supervisor::Supervisor;
 
@@ -10,7 +10,7 @@ use crate::game_client::GameClient;
 use crate::item::{Item, Kind, State};
 use crate::poller::{HashedSource, Reset, Rows};
 use crate::storage::{Change, FileSet, Inspect, ReadStats, layout};
-use crate::worker::Work;
+use crate::worker::{Work, WorkError};
 
 pub async fn add(job: &Job, model_id: i64) -> Result<(), JobError> {
     let model = Kind::Model.item(model_id);
@@ -64,7 +64,12 @@ impl Work for MakePhysics {
         self,
         client: &GameClient,
         supervisor: &dyn Supervisor,
-    ) -> Result<PhysicsFile, MakeError> {
-        make::physics(&client.library, &self.source, &self.settings, supervisor)
+    ) -> Result<PhysicsFile, WorkError> {
+        Ok(make::physics(
+            &client.library,
+            &self.source,
+            &self.settings,
+            supervisor,
+        )?)
     }
 }

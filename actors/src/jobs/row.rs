@@ -105,8 +105,7 @@ async fn make_files(job: &Job, claim: &Claimed) -> Attempt {
     let item = claim.lease.item;
     let source = match job.read_source(item).await {
         Ok(Some(source)) => source,
-        // The row was deleted since the claim, so there is nothing to mark as failed.
-        Ok(None) => return Attempt::without_source(Err(JobError::stopped())),
+        Ok(None) => return Attempt::without_source(Err(JobError::RowWasDeleted)),
         Err(error) => return Attempt::without_source(Err(error)),
     };
     match item.kind {

@@ -4,12 +4,13 @@ use std::fs::File;
 use std::io::Read;
 
 use ugc_core::formats::deflate;
-use ugc_core::make::{BASE_JOB_BYTES, MakeError};
+use ugc_core::make::BASE_JOB_BYTES;
 use ugc_core::supervisor::Supervisor;
 
 use super::{Job, JobError};
 use crate::item::Item;
 use crate::storage::{OpenMesh, StoredMesh};
+use crate::worker::WorkError;
 
 /// Well above the mesh of any model within the limits.
 pub const MAX_MESH_BYTES: usize = 2000 << 20;
@@ -27,7 +28,7 @@ pub(super) async fn open(job: &Job, folder: Item, name: String) -> Result<Stored
 }
 
 /// The NIF's bytes, once there is memory to work with them.
-pub(super) fn read(mesh: StoredMesh, supervisor: &dyn Supervisor) -> Result<Vec<u8>, MakeError> {
+pub(super) fn read(mesh: StoredMesh, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
     let gzipped = match mesh {
         StoredMesh::Plain(file) => return read_whole(file),
         StoredMesh::Gzipped(file) => read_whole(file)?,
@@ -38,12 +39,9 @@ pub(super) fn read(mesh: StoredMesh, supervisor: &dyn Supervisor) -> Result<Vec<
     Ok(deflate::gunzip(&gzipped, MAX_MESH_BYTES)?)
 }
 
-fn read_whole(mut file: File) -> Result<Vec<u8>, MakeError> {
+fn read_whole(mut file: File) -> Result<Vec<u8>, WorkError> {
     let mut bytes = Vec::new();
-    match file.read_to_end(&mut bytes) {
-        Ok(_) => Ok(bytes),
-        Err(error) => Err(MakeError::Input(format!(
-            "cannot read the stored mesh: {error}"
-        ))),
-    }
+    file.read_to_end(&mut bytes)
+        .map_err(WorkError::UnreadableMesh)?;
+    Ok(bytes)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 use ugc_core::formats::{glb, nif};
-use ugc_core::make::{self, MakeError};
+use ugc_core::make;
 use ugc_core::modular::Combination;
 use ugc_core::settings::MakeSettings;
 use ugc_core::supervisor::Supervisor;
@@ -12,7 +12,7 @@ use super::{IconOverrides, Job, JobError, icon, stored_mesh};
 use crate::game_client::GameClient;
 use crate::item::Item;
 use crate::storage::StoredMesh;
-use crate::worker::Work;
+use crate::worker::{Work, WorkError};
 
 pub enum View {
     /// A PNG of a stored model, with these icon parameters in place of its preset.
@@ -102,7 +102,7 @@ struct BuildToNif {
 impl Work for BuildToNif {
     type Output = Vec<u8>;
 
-    fn run(self, client: &GameClient, _: &dyn Supervisor) -> Result<Vec<u8>, MakeError> {
+    fn run(self, client: &GameClient, _: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
         let meshes = build::assemble(client, &self.combination)?.meshes;
         let shapes = meshes.iter().map(|mesh| (&mesh.shape, mesh.transparent));
         Ok(nif::write_assembly(shapes))
@@ -116,7 +116,7 @@ struct BuildToGlb {
 impl Work for BuildToGlb {
     type Output = Vec<u8>;
 
-    fn run(self, client: &GameClient, _: &dyn Supervisor) -> Result<Vec<u8>, MakeError> {
+    fn run(self, client: &GameClient, _: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
         let scene = nif::Scene {
             meshes: build::assemble(client, &self.combination)?.meshes,
             ..nif::Scene::default()
@@ -133,7 +133,7 @@ struct StoredToGlb {
 impl Work for StoredToGlb {
     type Output = Vec<u8>;
 
-    fn run(self, _: &GameClient, supervisor: &dyn Supervisor) -> Result<Vec<u8>, MakeError> {
+    fn run(self, _: &GameClient, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
         let file = stored_mesh::read(self.mesh, supervisor)?;
         Ok(glb::write(&nif::read(&file, self.level)?))
     }
@@ -149,7 +149,7 @@ struct SourceToGlb {
 impl Work for SourceToGlb {
     type Output = Vec<u8>;
 
-    fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<Vec<u8>, MakeError> {
+    fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
         let file = make::as_built(
             &client.library,
             &self.source,

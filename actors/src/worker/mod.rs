@@ -6,20 +6,22 @@ mod pool;
 mod supervisor;
 mod throttle;
 
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 
 use actix::{Actor, Handler, Message, Recipient, SyncContext};
+use ugc_core::formats::Malformed;
 use ugc_core::make::MakeError;
-use ugc_core::supervisor::Supervisor;
+use ugc_core::supervisor::{Cancelled, Supervisor};
 
 pub use pool::WorkerPool;
 pub use throttle::Throttle;
 
 use self::helpers::HelperBudget;
 use self::supervisor::JobSupervisor;
-use crate::game_client::GameClient;
+use crate::game_client::{CatalogError, GameClient};
 use crate::messages::{ReserveMemory, Task};
 use crate::platform::lifeline::Lifeline;
 use crate::platform::stop::StopReceiver;
@@ -41,7 +43,7 @@ pub trait Work: Send + 'static {
         self,
         client: &GameClient,
         supervisor: &dyn Supervisor,
-    ) -> Result<Self::Output, MakeError>;
+    ) -> Result<Self::Output, WorkError>;
 }
 
 pub struct Done<Output> {
@@ -56,10 +58,26 @@ pub struct Done<Output> {
 pub enum WorkError {
     #[error(transparent)]
     Make(#[from] MakeError),
+    #[error(transparent)]
+    Catalog(#[from] CatalogError),
+    #[error("cannot read the stored mesh: {0}")]
+    UnreadableMesh(io::Error),
     #[error("the job crashed, which is a bug in the server: {message}")]
     Panicked { message: String },
     #[error("the job needed more than max_job_cpu_seconds ({})", limit.as_secs_f32())]
     OverCpuLimit { limit: Duration },
+}
+
+impl From<Malformed> for WorkError {
+    fn from(error: Malformed) -> Self {
+        Self::Make(error.into())
+    }
+}
+
+impl From<Cancelled> for WorkError {
+    fn from(error: Cancelled) -> Self {
+        Self::Make(error.into())
+    }
 }
 
 /// What the workers are given. They share all of it with each other.
@@ -130,7 +148,7 @@ impl<W: Work> Handler<Run<W>> for Worker {
         let result = caught.map_err(|panic| WorkError::Panicked {
             message: crash::panic_message(&*panic).to_owned(),
         })?;
-        if let Err(MakeError::Cancelled(_)) = result
+        if let Err(WorkError::Make(MakeError::Cancelled(_))) = result
             && let Some(limit) = supervisor.passed_cpu_limit()
         {
             return Err(WorkError::OverCpuLimit { limit });
@@ -171,8 +189,8 @@ fn return_free_memory() {
     mimalloc::collect(is_forced);
 }
 
-fn meet_injected_faults(task: Task, supervisor: &JobSupervisor) -> Result<(), MakeError> {
-    let Task::Make(item) = task else {
+fn meet_injected_faults(task: Task, supervisor: &JobSupervisor) -> Result<(), Cancelled> {
+    let Some(item) = task.item() else {
         return Ok(());
     };
     if faults::is_active("stall", item.id) {

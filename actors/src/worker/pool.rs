@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::thread;
 
 use actix::{Addr, SyncArbiter};
-use ugc_core::make::MakeError;
 use ugc_core::supervisor::Cancelled;
 
 use super::helpers::HelperBudget;
@@ -52,7 +51,7 @@ impl WorkerPool {
         match self.workers.send(Run { task, work }).await {
             Ok(result) => result,
             // The worker has died, so the process is about to stop.
-            Err(_) => Err(MakeError::from(Cancelled).into()),
+            Err(_) => Err(Cancelled.into()),
         }
     }
 
