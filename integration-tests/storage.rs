@@ -192,3 +192,21 @@ fn the_files_of_a_deleted_row_go() {
     assert_eq!(server.probe(kept, "nif"), 200);
     server.stop(&[]);
 }
+
+#[test]
+fn an_eviction_during_a_physics_job_is_no_fault_of_the_disk() {
+    let site = Site::sqlite();
+    site.db.add_brick(ID);
+    site.make_all(&[]);
+    site.stall(ID);
+    let server = site.start_with("make_physics=1 log_debug_statements=1");
+    assert_eq!(server.probe(ID, "hkx"), 408);
+    server.wait_for_log(&format!("stalled by an injected fault: {ID}"));
+
+    fs::rename(site.folder(ID), site.path("evicted")).unwrap();
+    site.clear_faults();
+    server.wait_for_status("/active", 0);
+    assert_eq!(server.health()["workHeld"], false);
+    assert!(!server.download(ID, "hkx").is_empty());
+    server.stop(&[]);
+}

@@ -17,7 +17,7 @@ use crate::settings::{Settings, SettingsReceiver};
 use crate::status::metrics::JobMetrics;
 use crate::storage::{
     Change, FileSet, Inspect, ListFolders, OpenMesh, ReadStats, RememberBuild, Remove, Storage,
-    Store,
+    Store, Stored,
 };
 use crate::worker::{Done, Work, WorkerPool};
 
@@ -140,7 +140,7 @@ impl Job {
         item: Item,
         change: Change,
         files: FileSet,
-    ) -> Result<(), JobError> {
+    ) -> Result<Stored, JobError> {
         let message = Store {
             item,
             change,

@@ -11,7 +11,9 @@ use super::{Job, JobError, Services, build, presets, stored_mesh};
 use crate::game_client::GameClient;
 use crate::item::{Item, Kind};
 use crate::poller::RecordChecksums;
-use crate::storage::{Change, FileSet, FolderFilter, Inspect, StoredMesh, layout, list_all};
+use crate::storage::{
+    Change, FileSet, FolderFilter, Inspect, Stored, StoredMesh, layout, list_all,
+};
 use crate::worker::{Work, WorkError};
 
 /// Whose icons are to be drawn again.
@@ -49,14 +51,11 @@ pub async fn redraw(job: &Job, folder: Item) -> Result<(), JobError> {
         }
     };
 
-    // It may have been evicted while its icon was drawn.
-    let contents = job.storage().inspect.send(Inspect(folder)).await?;
-    if !contents.is_stored() {
-        return Ok(());
-    }
     let files = FileSet::of_icon(icon);
     let checksums = files.checksums();
-    job.store(folder, Change::Amend, files).await?;
+    if job.store(folder, Change::Amend, files).await? == Stored::NothingToAmend {
+        return Ok(());
+    }
     job.free_worker();
     let record = RecordChecksums { folder, checksums };
     Ok(job.database().record_checksums.send(record).await?)

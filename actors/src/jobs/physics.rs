@@ -38,7 +38,9 @@ pub async fn add(job: &Job, model_id: i64) -> Result<(), JobError> {
         stats.notes.extend(physics.note);
         files.add_json(layout::STATS, &stats);
     }
-    job.store(model, Change::Amend, files).await
+    // If the model was evicted meanwhile, the next request has all of it made again.
+    job.store(model, Change::Amend, files).await?;
+    Ok(())
 }
 
 /// Returns whether the row was done, and is now pending.

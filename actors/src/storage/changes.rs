@@ -17,13 +17,20 @@ const FOREIGN_ORPHAN_AGE: Duration = Duration::from_secs(7 * 24 * 3600);
 
 /// Puts files in an item's folder, in one step. They are on the disk when the answer comes.
 #[derive(Message)]
-#[rtype(result = "io::Result<()>")]
+#[rtype(result = "io::Result<Stored>")]
 pub struct Store {
     pub item: Item,
     pub change: Change,
     pub files: FileSet,
     /// Whether a client is waiting for them, which spares the item from eviction by a backlog.
     pub is_requested: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stored {
+    Written,
+    /// The files were to be added to an item that has been evicted or deleted meanwhile.
+    NothingToAmend,
 }
 
 /// Removes those of the items that are old enough.
@@ -60,10 +67,13 @@ pub struct RememberBuild {
 }
 
 impl Handler<Store> for Storage {
-    type Result = io::Result<()>;
+    type Result = io::Result<Stored>;
 
     fn handle(&mut self, message: Store, _: &mut Self::Context) -> Self::Result {
         let item = message.item;
+        if message.change == Change::Amend && !self.layout.is_stored(item) {
+            return Ok(Stored::NothingToAmend);
+        }
         self.record_uses();
         let before = self.entry(item);
         let mut files = message.files;
@@ -91,7 +101,7 @@ impl Handler<Store> for Storage {
         }
         self.evict(Instant::now() + EVICTION_TIME);
         self.publish_size();
-        written
+        written.map(|()| Stored::Written)
     }
 }
 

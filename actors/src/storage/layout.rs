@@ -78,6 +78,10 @@ impl Layout {
         self.folder(item).join(name)
     }
 
+    pub fn is_stored(&self, item: Item) -> bool {
+        self.has_file(item, ICON)
+    }
+
     pub fn has_file(&self, item: Item, name: &str) -> bool {
         self.file(item, name).exists()
     }

@@ -24,7 +24,7 @@ use std::thread;
 use actix::{Actor, Addr, SyncArbiter, SyncContext};
 use tokio::sync::watch;
 
-pub use changes::{MinimumAge, RememberBuild, Remove, RemoveOrphans, Store};
+pub use changes::{MinimumAge, RememberBuild, Remove, RemoveOrphans, Store, Stored};
 pub use disk::Change;
 pub use file_set::FileSet;
 pub use housekeeping::Close;

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
 use super::builds::Combinations;
-use super::layout::{self, Layout};
+use super::layout::Layout;
 use crate::item::{Item, Kind};
 
 /// Its methods look at the disk, so an async actor must not call them on its own loop.
@@ -29,7 +29,7 @@ impl StoredFiles {
     }
 
     pub fn is_stored(&self, folder: Item) -> bool {
-        self.has_file(folder, layout::ICON)
+        self.layout.is_stored(folder)
     }
 
     pub fn has_file(&self, folder: Item, name: &str) -> bool {
