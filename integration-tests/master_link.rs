@@ -260,3 +260,15 @@ fn next_datagram_with_a_shutdown() -> Vec<u8> {
     };
     datagram.encode()
 }
+
+#[test]
+fn a_stop_signal_ends_the_wait_for_a_port_that_the_last_server_still_holds() {
+    let site = Site::sqlite();
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    site.write("masterconfig.ini", "enable_ugc_server=1");
+    site.configure(&format!("port={}", taken.local_addr().unwrap().port()));
+    let server = Server::spawn(site.command());
+    server.wait_for_log("Setting port = ");
+    // A server that sat the wait out would end with an error.
+    server.stop(&[]);
+}

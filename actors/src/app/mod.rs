@@ -15,7 +15,7 @@ use actix::Recipient;
 
 pub use error::ServeError;
 
-use self::signals::Signals;
+use self::signals::{ReloadSignal, StopSignals};
 use self::watchdog::Watchdog;
 use crate::item::unix_now;
 use crate::platform::stop::StopSender;
@@ -31,7 +31,7 @@ pub struct Running {
     pub stop: StopSender,
 }
 
-/// Serves until told to stop. `on_ready` is called on the main thread once the ports answer.
+/// Serves until told to stop. `on_ready` is called on the main thread once the ports are open.
 pub fn run(settings: Settings, on_ready: impl FnOnce(Running)) -> Result<(), ServeError> {
     let start = unix_now();
     logging::start(&settings.sources.home, start, settings.live.log_options());
@@ -58,18 +58,25 @@ pub fn run(settings: Settings, on_ready: impl FnOnce(Running)) -> Result<(), Ser
 }
 
 async fn serve(settings: Settings, on_ready: impl FnOnce(Running)) -> Result<(), ServeError> {
-    // First of all, so that a signal during the start is obeyed in good order afterwards.
-    let signals = Signals::listen().map_err(ServeError::Signals)?;
-    let resources = startup::acquire(settings).await?;
+    let stop = StopSender::default();
+    let stop_signals = StopSignals::listen().map_err(ServeError::Signals)?;
+    let reload_signal = ReloadSignal::listen().map_err(ServeError::Signals)?;
+    actix::spawn(stop_signals.forward(stop.clone()));
+
+    // The start may wait many seconds for its port.
+    let mut early_stop = stop.receiver();
+    let resources = tokio::select! {
+        acquired = startup::acquire(settings) => acquired?,
+        () = early_stop.until_stopping() => return Ok(()),
+    };
     let public = resources.public.address;
     let console = resources.console.as_ref().map(|console| console.address);
     let workers = resources.capacity.workers;
 
-    let stop = StopSender::default();
     let watchdog = Watchdog::new();
     let actors = wiring::start_actors(resources, &stop, &watchdog)?;
     actix::spawn(watchdog.run(stop.clone()));
-    actix::spawn(signals.forward(stop.clone(), actors.reload_settings.clone()));
+    actix::spawn(reload_signal.forward(actors.reload_settings.clone()));
 
     tracing::info!("Serving on http://{public} with {workers} workers");
     if let Some(console) = console {

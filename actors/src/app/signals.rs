@@ -1,72 +1,100 @@
-//! What the system's signals mean to us.
-
-use std::io;
-
-use actix::Recipient;
-
-use crate::messages::ReloadSettings;
-use crate::platform::stop::{Stop, StopSender};
+//! What the system's signals mean to us. Each is kept from the moment that we listen for it until
+//! it is forwarded.
 
 #[cfg(unix)]
-use tokio::signal::unix::{Signal, SignalKind, signal};
+pub use unix::{ReloadSignal, StopSignals};
 #[cfg(windows)]
-use tokio::signal::windows::{CtrlC, CtrlClose, ctrl_c, ctrl_close};
+pub use windows::{ReloadSignal, StopSignals};
 
 #[cfg(unix)]
-pub struct Signals {
-    terminate: Signal,
-    interrupt: Signal,
-    hangup: Signal,
-}
+mod unix {
+    use std::io;
 
-#[cfg(unix)]
-impl Signals {
-    /// From now on these signals are kept until [`Signals::forward`] takes them.
-    pub fn listen() -> io::Result<Self> {
-        Ok(Self {
-            terminate: signal(SignalKind::terminate())?,
-            interrupt: signal(SignalKind::interrupt())?,
-            hangup: signal(SignalKind::hangup())?,
-        })
+    use actix::Recipient;
+    use tokio::signal::unix::{Signal, SignalKind, signal};
+
+    use crate::messages::ReloadSettings;
+    use crate::platform::stop::{Stop, StopSender};
+
+    pub struct StopSignals {
+        terminate: Signal,
+        interrupt: Signal,
     }
 
-    pub async fn forward(mut self, stop: StopSender, reload: Recipient<ReloadSettings>) {
-        loop {
+    impl StopSignals {
+        pub fn listen() -> io::Result<Self> {
+            Ok(Self {
+                terminate: signal(SignalKind::terminate())?,
+                interrupt: signal(SignalKind::interrupt())?,
+            })
+        }
+
+        pub async fn forward(mut self, stop: StopSender) {
             tokio::select! {
                 _ = self.terminate.recv() => stop.request(Stop::Now("SIGTERM")),
                 _ = self.interrupt.recv() => stop.request(Stop::Now("SIGINT")),
-                _ = self.hangup.recv() => {
-                    // If the mailbox is full, a reload is on its way already.
-                    let _ = reload.try_send(ReloadSettings);
-                }
+            }
+        }
+    }
+
+    pub struct ReloadSignal(Signal);
+
+    impl ReloadSignal {
+        pub fn listen() -> io::Result<Self> {
+            signal(SignalKind::hangup()).map(Self)
+        }
+
+        /// Signals that come during a reload add up to one more.
+        pub async fn forward(mut self, keeper: Recipient<ReloadSettings>) {
+            while self.0.recv().await.is_some() {
+                // If the keeper has died, the process is stopping anyway.
+                let _ = keeper.send(ReloadSettings).await;
             }
         }
     }
 }
 
 #[cfg(windows)]
-pub struct Signals {
-    interrupt: CtrlC,
-    close: CtrlClose,
-}
+mod windows {
+    use std::io;
 
-#[cfg(windows)]
-impl Signals {
-    /// From now on these signals are kept until [`Signals::forward`] takes them.
-    pub fn listen() -> io::Result<Self> {
-        Ok(Self {
-            interrupt: ctrl_c()?,
-            close: ctrl_close()?,
-        })
+    use actix::Recipient;
+    use tokio::signal::windows::{CtrlC, CtrlClose, ctrl_c, ctrl_close};
+
+    use crate::messages::ReloadSettings;
+    use crate::platform::stop::{Stop, StopSender};
+
+    pub struct StopSignals {
+        interrupt: CtrlC,
+        close: CtrlClose,
     }
 
-    /// Windows has no signal for a reload, so there only the master asks for one.
-    pub async fn forward(mut self, stop: StopSender, _reload: Recipient<ReloadSettings>) {
-        loop {
+    impl StopSignals {
+        pub fn listen() -> io::Result<Self> {
+            Ok(Self {
+                interrupt: ctrl_c()?,
+                close: ctrl_close()?,
+            })
+        }
+
+        pub async fn forward(mut self, stop: StopSender) {
             tokio::select! {
                 _ = self.interrupt.recv() => stop.request(Stop::Now("Ctrl-C")),
                 _ = self.close.recv() => stop.request(Stop::Now("the window was closed")),
             }
+            // Once nobody listens, another Ctrl-C would end the process in the middle of its stop.
+            std::future::pending().await
         }
+    }
+
+    /// Windows has no such signal, so there only the master asks for a reload.
+    pub struct ReloadSignal;
+
+    impl ReloadSignal {
+        pub fn listen() -> io::Result<Self> {
+            Ok(Self)
+        }
+
+        pub async fn forward(self, _keeper: Recipient<ReloadSettings>) {}
     }
 }
