@@ -1,4 +1,4 @@
-//! A dead actor ends the process, and a stuck one holds up no other.
+//! A dead actor ends the process, and a stuck Storage holds up only the jobs.
 
 use std::fs;
 

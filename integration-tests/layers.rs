@@ -63,9 +63,24 @@ fn in_a_running_server_only_the_db_poller_reaches_the_database() {
 
 #[test]
 fn the_core_itself_uses_no_fixture() {
-    let importers = importers_of("fixtures", &repository().join("src"), CORE_LAYERS);
-    // It only keeps the released name `bricks::builtin` working.
-    assert_eq!(importers, ["bricks"]);
+    let source_folder = repository().join("src");
+    let mut uses = Vec::new();
+    for file in rust_files_in(&source_folder) {
+        if file.starts_with(source_folder.join("fixtures")) {
+            continue;
+        }
+        for line in code_lines(&file) {
+            if line.contains("fixtures") || line.contains("builtin") {
+                uses.push(line);
+            }
+        }
+    }
+    uses.sort();
+    // The second only keeps the released name `bricks::builtin` working.
+    assert_eq!(
+        uses,
+        ["pub mod fixtures;", "pub use crate::fixtures as builtin;"]
+    );
 }
 
 fn repository() -> PathBuf {
@@ -126,8 +141,7 @@ fn imports_of(source_folder: &Path, module: &str) -> BTreeSet<String> {
     }
     let mut imports = BTreeSet::new();
     for file in files {
-        for line in fs::read_to_string(&file).unwrap().lines() {
-            let code = line.split("//").next().unwrap();
+        for code in code_lines(&file) {
             for path in code.split("crate::").skip(1) {
                 let is_name = |character: &char| character.is_alphanumeric() || *character == '_';
                 let name: String = path.chars().take_while(is_name).collect();
@@ -140,6 +154,13 @@ fn imports_of(source_folder: &Path, module: &str) -> BTreeSet<String> {
         }
     }
     imports
+}
+
+/// The file's lines without their comments.
+fn code_lines(file: &Path) -> Vec<String> {
+    let text = fs::read_to_string(file).unwrap();
+    let without_comment = |line: &str| line.split("//").next().unwrap().to_owned();
+    text.lines().map(without_comment).collect()
 }
 
 fn rust_files_in(folder: &Path) -> Vec<PathBuf> {

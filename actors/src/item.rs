@@ -15,6 +15,14 @@ pub struct Item {
     pub id: i64,
 }
 
+impl Item {
+    /// Where this row's files may lie, the likelier first. Only a build has a combination.
+    pub fn folders(self, combination_id: Option<i64>) -> impl Iterator<Item = Item> {
+        let combination = combination_id.map(|id| Kind::Modular.item(id));
+        combination.into_iter().chain([self])
+    }
+}
+
 impl fmt::Display for Item {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{} {}", self.kind.name(), self.id)

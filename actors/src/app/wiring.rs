@@ -23,7 +23,9 @@ use crate::messages::ReloadSettings;
 use crate::platform::machine::MIB;
 use crate::platform::stop::StopSender;
 use crate::poller::{DbPoller, Disconnect, ListRows, PollerParts, Sweeper};
-use crate::scheduler::{Drain, Ledger, ModelsWithoutPhysics, Scheduler, SchedulerParts};
+use crate::scheduler::{
+    Drain, Ledger, ModelsWithoutPhysics, PhysicsFailures, Scheduler, SchedulerParts,
+};
 use crate::settings::{Settings, SettingsReceiver};
 use crate::status::metrics::{JobMetrics, RequestMetrics};
 use crate::status::usage::UsageSampler;
@@ -54,7 +56,9 @@ pub fn start_actors(
     let publishers = Publishers::default();
     let status = StatusReader::new(&publishers, settings.clone(), capacity);
     let (made_models_sender, made_models) = made_models_channel();
+    let queue_status = publishers.queue.subscribe();
     let ledger = Ledger::new(publishers.queue, made_models_sender);
+    let physics_failures = PhysicsFailures::default();
 
     // These three send to each other, so each needs its address before any of them starts.
     let keeper_context = Context::new();
@@ -70,7 +74,7 @@ pub fn start_actors(
         use_log: folder.use_log(),
         traffic: TrafficLog::default(),
         job_metrics: JobMetrics::default(),
-        models_without_physics: ledger.models_without_physics(),
+        models_without_physics: physics_failures.subscribe(),
         keeper: keeper_context.address(),
         poller: poller_context.address(),
         scheduler: scheduler_context.address(),
@@ -91,6 +95,7 @@ pub fn start_actors(
     scheduler_context.run(Scheduler::new(
         wires.for_scheduler(workers),
         ledger,
+        physics_failures,
         watchdog.lifeline("Scheduler"),
     ));
     keeper_context.run(SettingsKeeper::new(
@@ -119,7 +124,7 @@ pub fn start_actors(
     let link = MasterLink::start(link_parts, watchdog.lifeline("master link"))
         .map_err(ServeError::MasterLink)?;
     let sampler = UsageSampler {
-        status: wires.status.clone(),
+        queue: queue_status,
         publisher: publishers.usage,
         lifeline: watchdog.lifeline("usage sampler"),
     };
@@ -169,7 +174,7 @@ impl Wires {
         let services = Services {
             database: DatabaseRequests::to(&self.poller),
             storage: StorageRequests::to(&self.storage),
-            workers,
+            workers: workers.clone(),
             free_worker: self.scheduler.clone().recipient(),
             settings: self.settings.clone(),
             metrics: self.job_metrics.clone(),
@@ -184,11 +189,14 @@ impl Wires {
             list_ids: self.poller.clone().recipient(),
             read_states: self.poller.clone().recipient(),
             reset: self.poller.clone().recipient(),
-            give_up: self.poller.clone().recipient(),
+            mark_failed: self.poller.clone().recipient(),
         };
         SchedulerParts {
             services: Rc::new(services),
             purger,
+            settings: self.settings.clone(),
+            workers,
+            metrics: self.job_metrics.clone(),
             poll: self.poller.clone().recipient(),
             use_log: self.use_log.clone(),
             stop: self.stop.receiver(),

@@ -45,7 +45,7 @@ pub struct Claimed {
 }
 
 #[derive(FromQueryResult)]
-struct DueRow {
+struct ClaimableRow {
     attempts: i64,
     processed_at: i64,
     options: Text,
@@ -97,7 +97,7 @@ impl Db {
         Ok(claim)
     }
 
-    async fn row_if_due(&self, item: Item, gate: Gate) -> Result<Option<DueRow>, DbErr> {
+    async fn row_if_due(&self, item: Item, gate: Gate) -> Result<Option<ClaimableRow>, DbErr> {
         let table = self.table(item.kind);
         let options = if table.has(Column::ProcessOptions) {
             table.column(Column::ProcessOptions)
@@ -118,7 +118,7 @@ impl Db {
         &self,
         transaction: &DatabaseTransaction,
         lease: Lease,
-        row: DueRow,
+        row: ClaimableRow,
         attempt: i64,
     ) -> Result<Option<Claimed>, DbErr> {
         if !lease.take(transaction).await? {

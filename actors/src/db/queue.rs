@@ -39,9 +39,8 @@ pub struct RowState {
 }
 
 impl RowState {
-    /// Where the row's files may lie, the likelier first.
     pub fn folders(&self) -> impl Iterator<Item = Item> + use<> {
-        self.combination.into_iter().chain([self.item])
+        self.item.folders(self.combination.map(|folder| folder.id))
     }
 }
 

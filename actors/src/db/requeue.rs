@@ -69,7 +69,7 @@ impl Db {
     }
 
     /// Marks rows as failed for good, so that their files are not made again.
-    pub async fn give_up(
+    pub async fn mark_failed(
         &self,
         kind: Kind,
         ids: &[i64],

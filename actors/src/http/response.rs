@@ -26,8 +26,8 @@ pub enum Refusal {
     Forbidden(&'static str),
     #[error("there is no such page, item or file")]
     NoSuchThing,
-    #[error("the body is larger than {0}")]
-    TooLarge(&'static str),
+    #[error("the body is larger than {limit} {unit}")]
+    TooLarge { limit: usize, unit: &'static str },
     /// DLU's own server answers a field of the wrong type so, and the dashboard expects no other.
     #[error("Internal server error")]
     WrongType,
@@ -60,7 +60,7 @@ impl ResponseError for Refusal {
             Self::NeedsKey(_) => StatusCode::UNAUTHORIZED,
             Self::Forbidden(_) => StatusCode::FORBIDDEN,
             Self::NoSuchThing => StatusCode::NOT_FOUND,
-            Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::TooLarge { .. } => StatusCode::PAYLOAD_TOO_LARGE,
             Self::WrongType => StatusCode::INTERNAL_SERVER_ERROR,
             Self::CannotDraw(_) => StatusCode::UNPROCESSABLE_ENTITY,
             Self::Database(_) | Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,

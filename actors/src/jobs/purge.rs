@@ -7,7 +7,7 @@ use actix::{Message, Recipient};
 use super::JobError;
 use crate::item::{Item, Kind};
 use crate::messages::{Pause, PauseReason, Resume};
-use crate::poller::{GiveUp, ListIds, ReadStates, Reset, Rows};
+use crate::poller::{ListIds, MarkFailed, ReadStates, Reset, Rows};
 use crate::storage::{FolderFilter, ListFolders, MinimumAge, Remove, list_all};
 
 /// Items in one message to Storage or to the DbPoller, so that neither is held up for long.
@@ -56,7 +56,7 @@ pub struct Purger {
     pub list_ids: Recipient<ListIds>,
     pub read_states: Recipient<ReadStates>,
     pub reset: Recipient<Reset>,
-    pub give_up: Recipient<GiveUp>,
+    pub mark_failed: Recipient<MarkFailed>,
 }
 
 /// To the Scheduler: which rows and folders have a job that is running or not yet recorded.
@@ -112,10 +112,10 @@ impl Purger {
                 let ids = deletion.affected_ids(purge, &targets);
                 self.make_again(purge.kind, Rows::WithIds(ids)).await
             }
-            (Afterwards::NeverMake, Rows::All) => self.give_up_all(purge, &deletion).await,
+            (Afterwards::NeverMake, Rows::All) => self.mark_failed_all(purge, &deletion).await,
             (Afterwards::NeverMake, Rows::WithIds(_)) => {
                 let ids = deletion.affected_ids(purge, &targets);
-                self.give_up(purge.kind, ids).await
+                self.mark_failed(purge.kind, ids).await
             }
         }
     }
@@ -138,15 +138,14 @@ impl Purger {
         let mut targets = Vec::new();
         for &id in ids {
             let item = kind.item(id);
-            let mut folders = vec![item];
-            folders.extend(combinations.get(&id));
+            let folders = item.folders(combinations.get(&id).copied()).collect();
             targets.push(Target { item, folders });
         }
         Ok(targets)
     }
 
-    /// The folder of each build's combination, by the build's id.
-    async fn combinations_of_builds(&self, ids: &[i64]) -> Result<HashMap<i64, Item>, JobError> {
+    /// The id of each build's combination, by the build's id.
+    async fn combinations_of_builds(&self, ids: &[i64]) -> Result<HashMap<i64, i64>, JobError> {
         let mut combinations = HashMap::new();
         for step in ids.chunks(ITEMS_PER_STEP) {
             let request = ReadStates {
@@ -155,7 +154,7 @@ impl Purger {
             };
             for build in self.read_states.send(request).await?? {
                 if let Some(folder) = build.combination {
-                    combinations.insert(build.item.id, folder);
+                    combinations.insert(build.item.id, folder.id);
                 }
             }
         }
@@ -201,13 +200,16 @@ impl Purger {
         Ok(())
     }
 
-    async fn give_up(&self, kind: Kind, ids: Vec<i64>) -> Result<(), JobError> {
+    async fn mark_failed(&self, kind: Kind, ids: Vec<i64>) -> Result<(), JobError> {
         let reason = REASON_IN_ROW;
-        Ok(self.give_up.send(GiveUp { kind, ids, reason }).await??)
+        Ok(self
+            .mark_failed
+            .send(MarkFailed { kind, ids, reason })
+            .await??)
     }
 
     /// Goes through all rows, since a combination's folder does not say which builds share it.
-    async fn give_up_all(&self, purge: &Purge, deletion: &Deletion) -> Result<(), JobError> {
+    async fn mark_failed_all(&self, purge: &Purge, deletion: &Deletion) -> Result<(), JobError> {
         let kind = purge.kind;
         let limit = ITEMS_PER_STEP;
         let mut after = i64::MIN;
@@ -217,7 +219,7 @@ impl Purger {
                 return Ok(());
             };
             let targets = self.targets_of_rows(kind, &ids).await?;
-            self.give_up(kind, deletion.affected_ids(purge, &targets))
+            self.mark_failed(kind, deletion.affected_ids(purge, &targets))
                 .await?;
             after = last;
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use actix::{Handler, Message};
 use tokio::sync::{mpsc, oneshot};
 
-use super::connection::{Connection, QueryError};
+use super::queries::{Queries, QueryError};
 use super::{DbPoller, PollerParts};
 use crate::db::RowState;
 use crate::item::{Item, Kind, State};
@@ -49,7 +49,7 @@ impl Handler<LookUp> for DbPoller {
 
 pub(super) async fn answer_in_batches(
     parts: &PollerParts,
-    connection: &Connection,
+    queries: &Queries,
     mut waiting: mpsc::Receiver<LookUp>,
 ) {
     let mut batch = Vec::new();
@@ -60,7 +60,7 @@ pub(super) async fn answer_in_batches(
             let lookups: Vec<LookUp> = of_kind.collect();
             if !lookups.is_empty() {
                 // A failure drops the answers, and the clients ask again.
-                let _ = answer(parts, connection, kind, lookups).await;
+                let _ = answer(parts, queries, kind, lookups).await;
             }
         }
         tokio::time::sleep(PAUSE_BETWEEN_BATCHES).await;
@@ -69,12 +69,12 @@ pub(super) async fn answer_in_batches(
 
 async fn answer(
     parts: &PollerParts,
-    connection: &Connection,
+    queries: &Queries,
     kind: Kind,
     lookups: Vec<LookUp>,
 ) -> Result<(), QueryError> {
     let ids: Vec<i64> = lookups.iter().map(|lookup| lookup.item.id).collect();
-    let rows = connection
+    let rows = queries
         .vital_query(async |db| db.states(kind, &ids).await)
         .await?;
     // The disk is looked at after the rows, so that a job which ended in between is not taken for
@@ -94,13 +94,13 @@ async fn answer(
 
     // The writes come after the answers, since they may have to wait for a lock.
     if !findings.evicted.is_empty() {
-        connection
+        queries
             .vital_query(async |db| db.reset(kind, &findings.evicted, Some(State::Done)).await)
             .await?;
         want(parts, kind, &findings.evicted);
     }
     if kind == Kind::Model && !findings.pending.is_empty() {
-        connection
+        queries
             .vital_query(async |db| db.end_wait(&findings.pending).await)
             .await?;
     }

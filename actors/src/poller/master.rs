@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use actix::{Handler, Message, ResponseFuture};
 use tokio::time::timeout;
 
-use super::connection::Connection;
+use super::queries::Queries;
 use super::{DbPoller, QueryError};
 use crate::db::Master;
 
@@ -29,11 +29,11 @@ pub(super) struct MasterRow {
 }
 
 impl MasterRow {
-    async fn read(&self, connection: &Connection, max_age: Duration) -> Option<Master> {
+    async fn read(&self, queries: &Queries, max_age: Duration) -> Option<Master> {
         let asked_at = self.asked_at.get();
         if asked_at.is_none_or(|time| time.elapsed() >= max_age) {
             self.asked_at.set(Some(Instant::now()));
-            let query = connection.query(async |db| db.master().await);
+            let query = queries.query(async |db| db.master().await);
             if let Ok(Ok(row)) = timeout(READ_TIMEOUT, query).await {
                 self.last_read.replace(row);
             }
@@ -46,13 +46,13 @@ impl Handler<ReadMaster> for DbPoller {
     type Result = ResponseFuture<Result<Option<Master>, QueryError>>;
 
     fn handle(&mut self, message: ReadMaster, _: &mut Self::Context) -> Self::Result {
-        let connection = self.connection.clone();
+        let queries = self.queries.clone();
         let master = self.master.clone();
         Box::pin(async move {
-            if !connection.is_ready() {
+            if !queries.is_ready() {
                 return Err(QueryError::NotReady);
             }
-            Ok(master.read(&connection, message.max_age).await)
+            Ok(master.read(&queries, message.max_age).await)
         })
     }
 }

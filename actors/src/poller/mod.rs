@@ -3,9 +3,9 @@
 //! Each message becomes a future, so that a slow query holds up neither the actor nor other
 //! queries. Its standing duties are futures too.
 
-mod connection;
 mod lookups;
 mod master;
+mod queries;
 mod queue;
 mod requests;
 mod source;
@@ -18,12 +18,12 @@ use std::rc::Rc;
 use actix::{Actor, AsyncContext, Context, Recipient, WrapFuture};
 use tokio::sync::{mpsc, watch};
 
-pub use connection::QueryError;
 pub use lookups::{Availability, LookUp};
 pub use master::ReadMaster;
+pub use queries::QueryError;
 pub use queue::{AbandonClaim, ClaimRow, Poll, Polled, RecordChecksums, RecordOutcome};
 pub use requests::{
-    Disconnect, GiveUp, ListIds, ListRows, ReadDashboardValues, ReadIconPresets, ReadSource,
+    Disconnect, ListIds, ListRows, MarkFailed, ReadDashboardValues, ReadIconPresets, ReadSource,
     ReadStates, Reset, Rows, SetCombination,
 };
 pub use source::HashedSource;
@@ -35,8 +35,8 @@ pub use crate::db::{
     Claim, Claimed, Cost, IconPresets, ListedRow, Made, Master, OpenError, Outcome, RowFilter,
 };
 
-use self::connection::Connection;
 use self::master::MasterRow;
+use self::queries::Queries;
 use crate::messages::{ApplyDashboardValues, Resume, Want};
 use crate::platform::faults;
 use crate::platform::lifeline::Lifeline;
@@ -69,7 +69,7 @@ pub struct PollerParts {
 pub struct DbPoller {
     // The futures share these with the actor. All run on its thread.
     parts: Rc<PollerParts>,
-    connection: Rc<Connection>,
+    queries: Rc<Queries>,
     master: Rc<MasterRow>,
     waiting_lookups: mpsc::Sender<LookUp>,
     _lifeline: Lifeline,
@@ -89,7 +89,7 @@ impl DbPoller {
     ) {
         let (waiting_lookups, lookups) = mpsc::channel(lookups::MAX_WAITING);
         let poller = Self {
-            connection: Rc::new(Connection::new(status, parts.stop.receiver())),
+            queries: Rc::new(Queries::new(status, parts.stop.receiver())),
             parts: Rc::new(parts),
             master: Rc::default(),
             waiting_lookups,
@@ -97,7 +97,7 @@ impl DbPoller {
         };
         let duties = do_duties(
             poller.parts.clone(),
-            poller.connection.clone(),
+            poller.queries.clone(),
             early_connection,
             lookups,
         );
@@ -112,20 +112,20 @@ impl DbPoller {
 /// ready.
 async fn do_duties(
     parts: Rc<PollerParts>,
-    connection: Rc<Connection>,
+    queries: Rc<Queries>,
     early_connection: EarlyConnection,
     lookups: mpsc::Receiver<LookUp>,
 ) {
-    if let Err(error) = startup::get_ready(&parts, &connection, early_connection).await {
+    if let Err(error) = startup::get_ready(&parts, &queries, early_connection).await {
         parts.stop.request(Stop::failed(error));
         return;
     }
     let schema_changed = watch::Sender::new(());
     tokio::join!(
-        lookups::answer_in_batches(&parts, &connection, lookups),
-        upkeep::follow_schema(&connection, &schema_changed),
-        upkeep::report_settings(&connection, &parts.settings, schema_changed.subscribe()),
-        upkeep::count_rows(&connection),
-        parts.sweeper.run(&connection, schema_changed.subscribe()),
+        lookups::answer_in_batches(&parts, &queries, lookups),
+        upkeep::follow_schema(&queries, &schema_changed),
+        upkeep::report_settings(&queries, &parts.settings, schema_changed.subscribe()),
+        upkeep::count_rows(&queries),
+        parts.sweeper.run(&queries, schema_changed.subscribe()),
     );
 }

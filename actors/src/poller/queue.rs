@@ -6,7 +6,7 @@ use std::time::Duration;
 use actix::{Handler, Message, ResponseFuture};
 use sea_orm::DbErr;
 
-use super::connection::{Connection, QueryError};
+use super::queries::{Queries, QueryError};
 use super::{DbPoller, PollerParts, source};
 use crate::db::{Claim, ClaimRequest, Claimed, Db, Gate, Holder, Lease, Outcome};
 use crate::item::{FileChecksum, Item, Kind};
@@ -72,17 +72,13 @@ impl Handler<Poll> for DbPoller {
 
     fn handle(&mut self, message: Poll, _: &mut Self::Context) -> Self::Result {
         let parts = self.parts.clone();
-        let connection = self.connection.clone();
-        Box::pin(async move { poll(&parts, &connection, message.limit).await })
+        let queries = self.queries.clone();
+        Box::pin(async move { poll(&parts, &queries, message.limit).await })
     }
 }
 
-async fn poll(
-    parts: &PollerParts,
-    connection: &Connection,
-    limit: usize,
-) -> Result<Polled, QueryError> {
-    let leases = connection.vital_query(async |db| db.leases().await).await?;
+async fn poll(parts: &PollerParts, queries: &Queries, limit: usize) -> Result<Polled, QueryError> {
+    let leases = queries.vital_query(async |db| db.leases().await).await?;
     let live_servers = live_other_servers(parts, &leases).await;
     let mut interrupted = Vec::new();
     let mut taken = HashSet::new();
@@ -98,12 +94,21 @@ async fn poll(
 
     let limit = limit + taken.len();
     let gate = backlog_gate(parts);
-    let mut polled = connection
+    let mut polled = queries
         .vital_query(async |db| head_of_queue(db, gate, limit).await)
         .await?;
     polled.due.retain(|item| !taken.contains(item));
     polled.interrupted = interrupted;
     Ok(polled)
+}
+
+/// In the order of the queue.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    AskedForByStaff,
+    /// A car or rocket takes a hundredth of a model's time.
+    Quick,
+    Ordinary,
 }
 
 async fn head_of_queue(db: &Db, gate: Gate, limit: usize) -> Result<Polled, DbErr> {
@@ -116,12 +121,11 @@ async fn head_of_queue(db: &Db, gate: Gate, limit: usize) -> Result<Polled, DbEr
         }
         rows.extend(of_kind);
     }
-    // What staff asked for goes first, then cars and rockets, which take a hundredth of a model's
-    // time. The sort is stable, so each group keeps the database's order.
+    // The sort is stable, so each group keeps the database's order.
     rows.sort_by_key(|row| match row.item.kind {
-        Kind::Model if row.has_priority => 0,
-        Kind::Modular => 1,
-        Kind::Model => 2,
+        Kind::Model if row.has_priority => Urgency::AskedForByStaff,
+        Kind::Modular => Urgency::Quick,
+        Kind::Model => Urgency::Ordinary,
     });
     polled.due = rows.into_iter().map(|row| row.item).collect();
     Ok(polled)
@@ -132,17 +136,17 @@ impl Handler<ClaimRow> for DbPoller {
 
     fn handle(&mut self, message: ClaimRow, _: &mut Self::Context) -> Self::Result {
         let parts = self.parts.clone();
-        let connection = self.connection.clone();
-        Box::pin(async move { claim(&parts, &connection, message).await })
+        let queries = self.queries.clone();
+        Box::pin(async move { claim(&parts, &queries, message).await })
     }
 }
 
 async fn claim(
     parts: &PollerParts,
-    connection: &Connection,
+    queries: &Queries,
     message: ClaimRow,
 ) -> Result<Claim, QueryError> {
-    let existing = connection
+    let existing = queries
         .vital_query(async |db| db.lease(message.item).await)
         .await?;
     let live_servers = live_other_servers(parts, existing.as_slice()).await;
@@ -164,7 +168,7 @@ async fn claim(
         },
         max_attempts: parts.settings.current().server.max_attempts,
     };
-    connection
+    queries
         .vital_query(async |db| db.claim(&request).await)
         .await
 }
@@ -208,10 +212,10 @@ impl Handler<RecordOutcome> for DbPoller {
     type Result = ResponseFuture<bool>;
 
     fn handle(&mut self, message: RecordOutcome, _: &mut Self::Context) -> Self::Result {
-        let connection = self.connection.clone();
+        let queries = self.queries.clone();
         let max_attempts = self.parts.settings.current().server.max_attempts;
         Box::pin(async move {
-            connection
+            queries
                 .persistent_query(async |db| record(db, &message, max_attempts).await)
                 .await
         })
@@ -233,9 +237,9 @@ impl Handler<AbandonClaim> for DbPoller {
     type Result = ResponseFuture<()>;
 
     fn handle(&mut self, AbandonClaim(claim): AbandonClaim, _: &mut Self::Context) -> Self::Result {
-        let connection = self.connection.clone();
+        let queries = self.queries.clone();
         Box::pin(async move {
-            connection
+            queries
                 .persistent_query(async |db| db.abandon(&claim).await)
                 .await
         })
@@ -247,9 +251,9 @@ impl Handler<RecordChecksums> for DbPoller {
 
     fn handle(&mut self, message: RecordChecksums, _: &mut Self::Context) -> Self::Result {
         let RecordChecksums { folder, checksums } = message;
-        let connection = self.connection.clone();
+        let queries = self.queries.clone();
         Box::pin(async move {
-            connection
+            queries
                 .persistent_query(async |db| db.store_checksums(folder, &checksums).await)
                 .await
         })

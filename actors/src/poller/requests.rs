@@ -6,7 +6,7 @@ use std::time::Duration;
 use actix::{Handler, Message, ResponseFuture};
 use sea_orm::DbErr;
 
-use super::connection::{BULK_TIMEOUT, QUERY_TIMEOUT};
+use super::queries::{BULK_TIMEOUT, QUERY_TIMEOUT};
 use super::{DbPoller, QueryError};
 use crate::db::{Db, IconPresets, ListedRow, RowFilter, RowState};
 use crate::item::{Item, Kind, State};
@@ -95,7 +95,7 @@ pub enum Rows {
 /// Marks rows as failed with no attempt left, so that their files are not made again.
 #[derive(Message)]
 #[rtype(result = "Result<(), QueryError>")]
-pub struct GiveUp {
+pub struct MarkFailed {
     pub kind: Kind,
     pub ids: Vec<i64>,
     pub reason: &'static str,
@@ -118,8 +118,8 @@ impl DbPoller {
         time_limit: Duration,
         query: impl AsyncFnOnce(&Db) -> Result<T, DbErr> + 'static,
     ) -> Answer<T> {
-        let connection = self.connection.clone();
-        Box::pin(async move { connection.query_within(time_limit, query).await })
+        let queries = self.queries.clone();
+        Box::pin(async move { queries.query_within(time_limit, query).await })
     }
 }
 
@@ -195,14 +195,14 @@ impl Handler<Reset> for DbPoller {
     }
 }
 
-impl Handler<GiveUp> for DbPoller {
+impl Handler<MarkFailed> for DbPoller {
     type Result = Answer<()>;
 
-    fn handle(&mut self, message: GiveUp, _: &mut Self::Context) -> Self::Result {
-        let GiveUp { kind, ids, reason } = message;
+    fn handle(&mut self, message: MarkFailed, _: &mut Self::Context) -> Self::Result {
+        let MarkFailed { kind, ids, reason } = message;
         let max_attempts = self.parts.settings.current().server.max_attempts;
         self.answer_within(BULK_TIMEOUT, async move |db| {
-            db.give_up(kind, &ids, max_attempts, reason).await
+            db.mark_failed(kind, &ids, max_attempts, reason).await
         })
     }
 }
@@ -211,7 +211,7 @@ impl Handler<Disconnect> for DbPoller {
     type Result = ResponseFuture<()>;
 
     fn handle(&mut self, _: Disconnect, _: &mut Self::Context) -> Self::Result {
-        let connection = self.connection.clone();
-        Box::pin(async move { connection.close().await })
+        let queries = self.queries.clone();
+        Box::pin(async move { queries.close().await })
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
 use super::PollerParts;
-use super::connection::Connection;
+use super::queries::Queries;
 use crate::db::{Db, OpenError};
 use crate::messages::{ApplyDashboardValues, PauseReason, Resume};
 use crate::settings::{Settings, WebValue};
@@ -42,7 +42,7 @@ pub async fn first_contact(settings: Settings) -> Result<(Settings, EarlyConnect
 /// help.
 pub(super) async fn get_ready(
     parts: &PollerParts,
-    connection: &Connection,
+    queries: &Queries,
     EarlyConnection(mut early): EarlyConnection,
 ) -> Result<(), OpenError> {
     let mut has_warned = false;
@@ -65,7 +65,7 @@ pub(super) async fn get_ready(
     // the process is stopping anyway.
     let values = ApplyDashboardValues(dashboard_values);
     let _ = parts.apply_dashboard_values.send(values).await;
-    connection.set_ready(db);
+    queries.set_ready(db);
     parts.resume.do_send(Resume(PauseReason::DatabaseNotReady));
     tracing::info!("The database is ready");
     Ok(())

@@ -93,13 +93,13 @@ impl Handler<SettingsChanged> for Scheduler {
     type Result = ();
 
     fn handle(&mut self, _: SettingsChanged, context: &mut Context<Self>) {
-        let worker_nice = self.parts.services.settings.current().live.worker_nice;
+        let worker_nice = self.parts.settings.current().live.worker_nice;
         if self.worker_nice != worker_nice {
             self.worker_nice = worker_nice;
-            self.parts.services.workers.wake();
+            self.parts.workers.follow_nice_setting();
         }
         // A limit that was the reason for their failure may have been raised.
-        self.ledger.forget_models_without_physics();
+        self.physics_failures.forget_all();
         self.poll_timer.hurry();
         self.advance(context);
     }

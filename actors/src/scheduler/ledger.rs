@@ -1,6 +1,6 @@
 //! What the Scheduler tells others about its jobs: the log, the status, and the master link.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use tokio::sync::watch;
 use ugc_core::make::MakeError;
@@ -14,17 +14,11 @@ use crate::poller::Outcome;
 use crate::status::{PurgeProgress, PurgeState, QueueStatus, RecentResult, Totals};
 
 const MAX_MESSAGE_BYTES: usize = 1000;
-/// Beyond this the list starts afresh, which costs each model on it one more try.
-const MAX_WITHOUT_PHYSICS: usize = 4096;
-
-/// The ids of models whose physics file could not be made, so that asking again gets a 404.
-pub type ModelsWithoutPhysics = watch::Receiver<HashSet<i64>>;
 
 pub struct Ledger {
     status: watch::Sender<QueueStatus>,
     /// The ids of models that were made, for the master link to pass on.
     made_models: crossbeam_channel::Sender<i64>,
-    without_physics: watch::Sender<HashSet<i64>>,
     /// Why work of each kind is being held back.
     machine_faults: BTreeMap<Kind, String>,
 }
@@ -37,13 +31,8 @@ impl Ledger {
         Self {
             status,
             made_models,
-            without_physics: watch::Sender::default(),
             machine_faults: BTreeMap::new(),
         }
-    }
-
-    pub fn models_without_physics(&self) -> ModelsWithoutPhysics {
-        self.without_physics.subscribe()
     }
 
     pub(super) fn publish_load(&self, rules: &Rules, is_in_pause_hours: bool) {
@@ -109,19 +98,6 @@ impl Ledger {
         let faults = self.machine_faults.values().cloned().collect();
         self.status
             .send_modify(|status| status.machine_faults = faults);
-    }
-
-    pub(super) fn add_model_without_physics(&self, id: i64) {
-        self.without_physics.send_modify(|ids| {
-            if ids.len() == MAX_WITHOUT_PHYSICS {
-                ids.clear();
-            }
-            ids.insert(id);
-        });
-    }
-
-    pub(super) fn forget_models_without_physics(&self) {
-        self.without_physics.send_modify(HashSet::clear);
     }
 
     pub(super) fn start_purge(&self, purge: &Purge) {

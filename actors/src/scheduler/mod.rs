@@ -8,6 +8,7 @@ mod rules;
 mod rules_tests;
 mod running;
 mod timers;
+mod without_physics;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -17,7 +18,8 @@ use actix::{Actor, ActorFutureExt, AsyncContext, Context, Recipient, WrapFuture}
 use tokio::sync::oneshot;
 
 pub use handlers::{Drain, RedrawIcons, SettingsChanged, ShowView, StartPurge};
-pub use ledger::{Ledger, ModelsWithoutPhysics};
+pub use ledger::Ledger;
+pub use without_physics::{ModelsWithoutPhysics, PhysicsFailures};
 
 use self::rules::{Limits, Rules};
 use self::timers::{IdleTimer, PollTimer};
@@ -30,16 +32,23 @@ use crate::platform::lifeline::Lifeline;
 use crate::platform::machine::MIB;
 use crate::platform::stop::StopReceiver;
 use crate::poller::{Poll, Polled};
+use crate::settings::SettingsReceiver;
+use crate::status::metrics::JobMetrics;
 use crate::storage::UseLog;
+use crate::worker::WorkerPool;
 
 /// The rules are consulted after every message, and this often for what time alone changes.
 const TICK: Duration = Duration::from_millis(100);
 
 /// What the Scheduler is given.
 pub struct SchedulerParts {
-    /// For its jobs. It uses their workers, settings and metrics itself too.
+    // For its jobs.
     pub services: Rc<Services>,
     pub purger: Purger,
+
+    pub settings: SettingsReceiver,
+    pub workers: WorkerPool,
+    pub metrics: JobMetrics,
     pub poll: Recipient<Poll>,
     pub use_log: UseLog,
     pub stop: StopReceiver,
@@ -50,6 +59,7 @@ pub struct Scheduler {
     rules: Rules,
     pauses: HashSet<PauseReason>,
     ledger: Ledger,
+    physics_failures: PhysicsFailures,
 
     /// Views that wait for a worker, by ticket.
     waiting_views: HashMap<u64, ShowView>,
@@ -80,13 +90,19 @@ impl Actor for Scheduler {
 }
 
 impl Scheduler {
-    pub fn new(parts: SchedulerParts, ledger: Ledger, lifeline: Lifeline) -> Self {
+    pub fn new(
+        parts: SchedulerParts,
+        ledger: Ledger,
+        physics_failures: PhysicsFailures,
+        lifeline: Lifeline,
+    ) -> Self {
         Self {
-            worker_nice: parts.services.settings.current().live.worker_nice,
+            worker_nice: parts.settings.current().live.worker_nice,
             parts,
             rules: Rules::default(),
             pauses: HashSet::from([PauseReason::DatabaseNotReady]),
             ledger,
+            physics_failures,
             waiting_views: HashMap::new(),
             last_ticket: 0,
             memory_waiters: HashMap::new(),
@@ -101,7 +117,7 @@ impl Scheduler {
 
     /// Does whatever the rules now allow.
     fn advance(&mut self, context: &mut Context<Self>) {
-        let settings = self.parts.services.settings.current();
+        let settings = self.parts.settings.current();
         let is_in_pause_hours = settings.live.is_in_pause_hours();
         let limits = Limits {
             workers: self.worker_count(),
@@ -125,12 +141,12 @@ impl Scheduler {
             self.while_idle();
         }
 
-        self.parts.services.workers.set_busy(self.rules.active());
+        self.parts.workers.set_busy(self.rules.active());
         self.ledger.publish_load(&self.rules, is_in_pause_hours);
     }
 
     fn worker_count(&self) -> usize {
-        self.parts.services.workers.size()
+        self.parts.workers.size()
     }
 
     fn grant_memory(&mut self, limits: Limits) {
@@ -147,7 +163,7 @@ impl Scheduler {
     }
 
     fn poll_if_due(&mut self, context: &mut Context<Self>) {
-        let settings = self.parts.services.settings.current();
+        let settings = self.parts.settings.current();
         let mut kinds_with_more = self.kinds_with_more.iter();
         if kinds_with_more.any(|&kind| self.is_running_low(kind)) {
             self.poll_timer.hurry();
@@ -179,8 +195,8 @@ impl Scheduler {
     }
 
     fn while_idle(&mut self) {
-        if self.idle_timer.is_trim_due(Instant::now()) {
-            self.parts.services.workers.trim_memory();
+        if self.idle_timer.start_trim_if_due(Instant::now()) {
+            self.parts.workers.trim_memory();
         }
         for waiter in self.drain_waiters.drain(..) {
             // It may have given up waiting.

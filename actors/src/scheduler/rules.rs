@@ -302,7 +302,8 @@ impl Rules {
             .any(|request| request.task == task)
     }
 
-    /// A job that is larger than the limit fits once all others have stopped.
+    /// A job that waits for memory counts neither as active nor towards the memory in use. So one
+    /// that is larger than the limit fits once all others have ended or are waiting too.
     fn fits(&self, bytes: u64, limits: Limits) -> bool {
         if limits.memory_bytes == 0 || self.active() == 0 {
             return true;
@@ -315,13 +316,16 @@ impl Rules {
 impl Rules {
     /// The job's worker and memory are free, but its row is not written yet.
     pub fn free_worker(&mut self, task: Task) {
-        self.running.retain(|job| job.task != task);
-        self.memory_requests.retain(|request| request.task != task);
-        self.unrecorded.insert(task);
+        // The message may come after the job has ended.
+        if self.running.iter().any(|job| job.task == task) {
+            self.end(task);
+            self.unrecorded.insert(task);
+        }
     }
 
     pub fn end(&mut self, task: Task) {
-        self.free_worker(task);
+        self.running.retain(|job| job.task != task);
+        self.memory_requests.retain(|request| request.task != task);
         self.unrecorded.remove(&task);
     }
 

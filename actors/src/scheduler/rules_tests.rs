@@ -215,3 +215,17 @@ fn after_a_fault_work_waits_and_then_another_item_goes_first() {
         Some(make(1))
     );
 }
+
+#[test]
+fn a_job_is_in_flight_until_it_ends_even_if_its_worker_is_freed_late() {
+    let now = Instant::now();
+    let mut rules = with_three_in_the_backlog(now);
+    let task = next_task(&mut rules, ONE_WORKER, now).unwrap();
+    rules.free_worker(task);
+    assert_eq!(rules.active(), 0);
+    assert_eq!(rules.in_flight(), 1);
+
+    rules.end(task);
+    rules.free_worker(task);
+    assert_eq!(rules.in_flight(), 0);
+}

@@ -21,7 +21,7 @@ impl Scheduler {
         } else {
             "backlog"
         };
-        let metrics = &self.parts.services.metrics;
+        let metrics = &self.parts.metrics;
         metrics.observe_queue_wait(lane, start.waited);
 
         let task = start.task;
@@ -74,7 +74,7 @@ impl Scheduler {
         match task {
             Task::Physics(id) if matches!(error.blame(), Blame::Item | Blame::Unknown) => {
                 tracing::warn!("model {id} gets no physics file: {error}");
-                self.ledger.add_model_without_physics(id);
+                self.physics_failures.add(id);
             }
             Task::Icon(folder) => tracing::warn!("the icon of {folder} stays as it is: {error}"),
             _ => {}

@@ -56,7 +56,7 @@ impl IdleTimer {
     }
 
     /// Returns whether a trim is due. If so, it counts as done.
-    pub fn is_trim_due(&mut self, now: Instant) -> bool {
+    pub fn start_trim_if_due(&mut self, now: Instant) -> bool {
         let (Some(end), Some(&wait)) = (self.last_job_end, TRIM_AFTER.get(self.trims_since)) else {
             return false;
         };
@@ -99,12 +99,12 @@ mod tests {
     fn memory_is_trimmed_twice_after_the_last_job() {
         let start = Instant::now();
         let mut timer = IdleTimer::default();
-        assert!(!timer.is_trim_due(after(start, 9000)));
+        assert!(!timer.start_trim_if_due(after(start, 9000)));
 
         timer.restart(start);
         let mut trims = Vec::new();
         for milliseconds in (0..9000).step_by(100) {
-            if timer.is_trim_due(after(start, milliseconds)) {
+            if timer.start_trim_if_due(after(start, milliseconds)) {
                 trims.push(milliseconds);
             }
         }

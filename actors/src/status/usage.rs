@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::sync::watch;
 
-use super::StatusReader;
+use super::QueueStatus;
 use crate::item::unix_now;
 use crate::platform::lifeline::Lifeline;
 use crate::platform::{faults, machine};
@@ -85,7 +85,8 @@ impl History {
 
 /// Has a thread of its own, because it reads the system's files.
 pub struct UsageSampler {
-    pub status: StatusReader,
+    /// For the number of results.
+    pub queue: watch::Receiver<QueueStatus>,
     pub publisher: watch::Sender<ProcessUsage>,
     pub lifeline: Lifeline,
 }
@@ -109,7 +110,7 @@ impl UsageSampler {
             };
             let point = HistoryPoint {
                 time: unix_now(),
-                settled: self.status.queue.borrow().totals.settled(),
+                settled: self.queue.borrow().totals.settled(),
             };
             self.publisher.send_modify(|usage| {
                 usage.load = load;

@@ -25,6 +25,8 @@ const KEPT_AS_PREVIOUS: [&str; 6] = [
 /// Folders beside an item's own are named `<prefix><item id>-<server id>-<serial number>`.
 const STAGING_PREFIX: &str = ".tmp-";
 const RETIRED_PREFIX: &str = ".old-";
+/// DLU's own server names such folders without a server id. No living server has this one.
+const NO_SERVER: i64 = 0;
 /// Beyond this many, folders that could not be removed wait for the next scan.
 const MAX_LEFTOVERS: usize = 1024;
 /// DLU's own server leaves no marker of a request, but it too sets the folder's time at each. A
@@ -248,16 +250,15 @@ fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
     File::options().write(true).open(to)?.sync_all()
 }
 
-/// For a staging or retired folder, the id of the server that made it. DLU's own server names its
-/// folders without one, and gets 0, which no living server has.
+/// For a staging or retired folder, the id of the server that made it.
 pub fn maker_of_leftover(name: &str) -> Option<i64> {
     let rest = name
         .strip_prefix(STAGING_PREFIX)
         .or_else(|| name.strip_prefix(RETIRED_PREFIX))?;
     let fields: Vec<&str> = rest.split('-').collect();
     match fields[..] {
-        [_item_id, server_id, _serial] => Some(server_id.parse().unwrap_or(0)),
-        _ => Some(0),
+        [_item_id, server_id, _serial] => Some(server_id.parse().unwrap_or(NO_SERVER)),
+        _ => Some(NO_SERVER),
     }
 }
 

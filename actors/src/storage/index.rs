@@ -10,6 +10,8 @@ use std::time::{Duration, SystemTime};
 
 use crate::item::Item;
 
+/// The share of the cap within which requested items are safe.
+const PROTECTED_PERCENT: u64 = 80;
 /// How long an item larger than the whole cap is kept after a request. That is enough for the
 /// client which asked to fetch it; without that it would be made again for ever.
 const OVERSIZE_GRACE: Duration = Duration::from_secs(60);
@@ -108,7 +110,7 @@ impl Index {
             return None;
         }
         let mut candidates = vec![self.unrequested.oldest_first.first()];
-        let protected_bytes = self.cap / 5 * 4;
+        let protected_bytes = self.cap / 100 * PROTECTED_PERCENT;
         // The item requested last is spared even beyond that: its client is about to ask again.
         if self.requested.bytes > protected_bytes && self.requested.oldest_first.len() > 1 {
             candidates.push(self.requested.oldest_first.first());

@@ -46,7 +46,6 @@ impl StoredFiles {
             Kind::Model => None,
             Kind::Modular => self.combinations.borrow().get(&row.id).copied(),
         };
-        let combination = combination_id.map(|id| Kind::Modular.item(id));
-        combination.into_iter().chain([row])
+        row.folders(combination_id)
     }
 }

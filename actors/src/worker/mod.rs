@@ -1,5 +1,5 @@
 //! The workers: threads in a `SyncArbiter` that do the heavy part of each job. The Scheduler starts
-//! one job for each idle worker, so their mailbox never holds a queue.
+//! one job for each idle worker, so their mailbox never holds a queue of jobs.
 
 mod helpers;
 mod pool;
@@ -30,9 +30,9 @@ use crate::settings::SettingsReceiver;
 
 /// What the brick library keeps while there is no work.
 const IDLE_LIBRARY_BYTES: usize = 4 << 20;
-/// Workers share one mailbox. One that lingers over its [`TrimMemory`] leaves the other copies of
-/// the message to the other workers.
-const TRIM_LINGER: Duration = Duration::from_millis(20);
+/// Workers share one mailbox. One that lingers over a message that was sent once for each leaves the
+/// other copies to the other workers.
+const LINGER: Duration = Duration::from_millis(20);
 const STALL_STEP: Duration = Duration::from_millis(10);
 
 /// A request for a worker. It holds all of its input, and may use nothing else but the game client.
@@ -161,25 +161,32 @@ impl<W: Work> Handler<Run<W>> for Worker {
     }
 }
 
-/// Gives memory back to the system, and takes up a changed `worker_nice`. Sent once for each
-/// worker.
+/// Gives memory back to the system while no job is running. Sent once for each worker.
 #[derive(Message)]
 #[rtype(result = "()")]
-struct TrimMemory {
-    /// Whether no job is running, so that the brick library may shrink too.
-    is_idle: bool,
-}
+struct TrimMemory;
 
 impl Handler<TrimMemory> for Worker {
     type Result = ();
 
-    fn handle(&mut self, message: TrimMemory, _: &mut Self::Context) {
-        self.follow_nice_setting();
-        if message.is_idle {
-            self.parts.client.library.trim(IDLE_LIBRARY_BYTES);
-        }
-        std::thread::sleep(TRIM_LINGER);
+    fn handle(&mut self, _: TrimMemory, _: &mut Self::Context) {
+        self.parts.client.library.trim(IDLE_LIBRARY_BYTES);
+        std::thread::sleep(LINGER);
         return_free_memory();
+    }
+}
+
+/// Sent once for each worker. One that misses it takes the setting up at its next job.
+#[derive(Message)]
+#[rtype(result = "()")]
+struct FollowNiceSetting;
+
+impl Handler<FollowNiceSetting> for Worker {
+    type Result = ();
+
+    fn handle(&mut self, _: FollowNiceSetting, _: &mut Self::Context) {
+        self.follow_nice_setting();
+        std::thread::sleep(LINGER);
     }
 }
 

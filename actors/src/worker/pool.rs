@@ -7,7 +7,10 @@ use actix::{Addr, SyncArbiter};
 use ugc_core::supervisor::Cancelled;
 
 use super::helpers::HelperBudget;
-use super::{Done, Run, TrimMemory, Work, WorkError, Worker, WorkerParts, return_free_memory};
+use super::{
+    Done, FollowNiceSetting, Run, TrimMemory, Work, WorkError, Worker, WorkerParts,
+    return_free_memory,
+};
 use crate::messages::Task;
 use crate::platform::lifeline::Lifeline;
 
@@ -66,14 +69,14 @@ impl WorkerPool {
     pub fn trim_memory(&self) {
         return_free_memory();
         for _ in 0..self.size {
-            self.workers.do_send(TrimMemory { is_idle: true });
+            self.workers.do_send(TrimMemory);
         }
     }
 
     /// Has idle workers take up a changed `worker_nice` without waiting for their next job.
-    pub fn wake(&self) {
+    pub fn follow_nice_setting(&self) {
         for _ in 0..self.size {
-            self.workers.do_send(TrimMemory { is_idle: false });
+            self.workers.do_send(FollowNiceSetting);
         }
     }
 }

@@ -23,7 +23,7 @@ pub(super) const KEY_HEADER: &str = "X-Ugc-Admin-Key";
 /// flood of guesses has it read no more often than this.
 const KEY_MAX_AGE: Duration = Duration::from_millis(50);
 /// The dashboard sends up to 100,000 ids, which is about 2.2 MB.
-const MAX_BODY_BYTES: usize = 4 << 20;
+const MAX_BODY_MIB: usize = 4;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What the admin routes are given.
@@ -108,13 +108,17 @@ async fn is_master_password(admin: &Admin, offered: &[u8]) -> bool {
 
 /// An empty body counts as an empty object.
 async fn read_json_object(payload: web::Payload) -> Result<Map<String, Value>, Refusal> {
-    let body = match timeout(BODY_TIMEOUT, payload.to_bytes_limited(MAX_BODY_BYTES)).await {
-        Ok(Ok(Ok(body))) => body,
-        Ok(Err(_over_the_limit)) => return Err(Refusal::TooLarge("4 MiB")),
-        Ok(Ok(Err(_))) | Err(_) => {
-            return Err(Refusal::bad_request("the body did not arrive whole"));
-        }
+    let cut_short = || Refusal::bad_request("the body did not arrive whole");
+    let too_large = Refusal::TooLarge {
+        limit: MAX_BODY_MIB,
+        unit: "MiB",
     };
+    let reading = payload.to_bytes_limited(MAX_BODY_MIB << 20);
+    let in_time = timeout(BODY_TIMEOUT, reading)
+        .await
+        .map_err(|_| cut_short())?;
+    let within_limit = in_time.map_err(|_| too_large)?;
+    let body = within_limit.map_err(|_| cut_short())?;
     if body.trim_ascii().is_empty() {
         return Ok(Map::new());
     }

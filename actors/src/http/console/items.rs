@@ -170,8 +170,7 @@ impl Console {
 
     /// The folder that holds the row's files now.
     pub(super) fn stored_folder(&self, row: &ListedRow) -> Option<Item> {
-        let combination = Combination::id_of(&row.modules).map(|id| Kind::Modular.item(id));
-        let mut folders = combination.into_iter().chain([row.item]);
+        let mut folders = row.item.folders(Combination::id_of(&row.modules));
         folders.find(|&folder| self.stored_files.is_stored(folder))
     }
 

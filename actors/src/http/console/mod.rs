@@ -31,7 +31,7 @@ use crate::status::StatusReader;
 use crate::storage::StoredFiles;
 
 const MAX_CONNECTIONS: usize = 64;
-const MAX_BODY_BYTES: usize = 4096;
+const MAX_BODY_KIB: usize = 4;
 const CONTENT_SECURITY_POLICY: &str =
     "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
@@ -136,7 +136,7 @@ fn refuse_what_does_not_parse(config: &mut web::ServiceConfig) {
     let query =
         web::QueryConfig::default().error_handler(|error, _| Refusal::bad_request(error).into());
     let json = web::JsonConfig::default()
-        .limit(MAX_BODY_BYTES)
+        .limit(MAX_BODY_KIB << 10)
         // The guard has looked at it.
         .content_type_required(false)
         .error_handler(|error, _| refusal_of_body(error).into());
@@ -146,7 +146,10 @@ fn refuse_what_does_not_parse(config: &mut web::ServiceConfig) {
 fn refusal_of_body(error: JsonPayloadError) -> Refusal {
     match error {
         JsonPayloadError::Overflow { .. } | JsonPayloadError::OverflowKnownLength { .. } => {
-            Refusal::TooLarge("4 KiB")
+            Refusal::TooLarge {
+                limit: MAX_BODY_KIB,
+                unit: "KiB",
+            }
         }
         JsonPayloadError::Deserialize(error) => Refusal::bad_request(error),
         other => Refusal::bad_request(other),

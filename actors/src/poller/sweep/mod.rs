@@ -8,7 +8,7 @@ use std::time::Duration;
 use actix::Recipient;
 use tokio::sync::watch;
 
-use super::connection::Connection;
+use super::queries::Queries;
 use crate::messages::PollSoon;
 use crate::storage::{Inspect, ListFolders, ReadCounts, RemoveOrphans};
 
@@ -28,10 +28,10 @@ pub struct Sweeper {
 
 impl Sweeper {
     /// Ends only if Storage has died, which the watchdog reports.
-    pub(super) async fn run(&self, connection: &Connection, schema_changed: watch::Receiver<()>) {
+    pub(super) async fn run(&self, queries: &Queries, schema_changed: watch::Receiver<()>) {
         let _ = tokio::try_join!(
-            rows::sweep_for_ever(self, connection, schema_changed),
-            orphans::sweep_for_ever(self, connection),
+            rows::sweep_for_ever(self, queries, schema_changed),
+            orphans::sweep_for_ever(self, queries),
         );
     }
 }

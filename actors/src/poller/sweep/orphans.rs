@@ -9,25 +9,22 @@ use tokio::time::sleep;
 use super::{STEP_INTERVAL, Sweeper};
 use crate::db::{Column, Db};
 use crate::item::{Item, Kind};
-use crate::poller::connection::Connection;
+use crate::poller::queries::Queries;
 use crate::storage::{FolderFilter, ListFolders, RemoveOrphans, list_page};
 
 const PASS_INTERVAL: Duration = Duration::from_secs(20);
 /// But a pass is followed by at least this many times its own length without one.
 const REST_FACTOR: u32 = 50;
 
-pub async fn sweep_for_ever(
-    sweeper: &Sweeper,
-    connection: &Connection,
-) -> Result<(), MailboxError> {
+pub async fn sweep_for_ever(sweeper: &Sweeper, queries: &Queries) -> Result<(), MailboxError> {
     loop {
         let start = Instant::now();
-        sweep(sweeper, connection).await?;
+        sweep(sweeper, queries).await?;
         sleep(PASS_INTERVAL.max(start.elapsed() * REST_FACTOR)).await;
     }
 }
 
-async fn sweep(sweeper: &Sweeper, connection: &Connection) -> Result<(), MailboxError> {
+async fn sweep(sweeper: &Sweeper, queries: &Queries) -> Result<(), MailboxError> {
     let mut next = Some(ListFolders {
         filter: FolderFilter::WithOwnRow,
         after: None,
@@ -36,7 +33,7 @@ async fn sweep(sweeper: &Sweeper, connection: &Connection) -> Result<(), Mailbox
         sleep(STEP_INTERVAL).await;
         let page = list_page(&sweeper.list_folders, request).await?;
         if !page.folders.is_empty() {
-            let orphans = connection
+            let orphans = queries
                 .persistent_query(async |db| without_rows(db, &page.folders).await)
                 .await;
             sweeper.remove_orphans.send(RemoveOrphans(orphans)).await?;

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::{STEP_INTERVAL, Sweeper};
 use crate::item::{FileChecksum, Item, Kind, State};
 use crate::messages::PollSoon;
-use crate::poller::connection::Connection;
+use crate::poller::queries::Queries;
 use crate::poller::source;
 use crate::storage::{FolderContents, Inspect, ReadCounts};
 
@@ -22,13 +22,10 @@ const PASS_INTERVAL: Duration = Duration::from_secs(6 * 3600);
 
 pub async fn sweep_for_ever(
     sweeper: &Sweeper,
-    connection: &Connection,
+    queries: &Queries,
     mut schema_changed: watch::Receiver<()>,
 ) -> Result<(), MailboxError> {
-    let pass = Pass {
-        sweeper,
-        connection,
-    };
+    let pass = Pass { sweeper, queries };
     loop {
         for kind in Kind::ALL {
             pass.sweep(kind).await?;
@@ -40,7 +37,7 @@ pub async fn sweep_for_ever(
 
 struct Pass<'a> {
     sweeper: &'a Sweeper,
-    connection: &'a Connection,
+    queries: &'a Queries,
 }
 
 /// The rows of `ugc_file_checksums` for one step's folders, by the folder's id. `None` where the
@@ -67,7 +64,7 @@ impl Pass<'_> {
         loop {
             let next_step = Instant::now() + STEP_INTERVAL;
             let ids = self
-                .connection
+                .queries
                 .persistent_query(async |db| db.ids_after(kind, state, after, ROWS_PER_STEP).await)
                 .await;
             let Some(&last) = ids.last() else {
@@ -87,7 +84,7 @@ impl Pass<'_> {
     async fn check_models(&self, ids: &[i64]) -> Result<Vec<i64>, MailboxError> {
         let recorded = self.recorded_checksums(Kind::Model, ids).await;
         let lacking_counts = self
-            .connection
+            .queries
             .persistent_query(async |db| db.models_lacking_counts(ids).await)
             .await;
         let mut stale = Vec::new();
@@ -113,11 +110,11 @@ impl Pass<'_> {
 
     /// Returns the ids of those that must be made again.
     async fn check_builds(&self, ids: &[i64]) -> Result<Vec<i64>, MailboxError> {
-        let connection = self.connection;
-        let builds = connection
+        let queries = self.queries;
+        let builds = queries
             .persistent_query(async |db| db.states(Kind::Modular, ids).await)
             .await;
-        let lacking_combination = connection
+        let lacking_combination = queries
             .persistent_query(async |db| db.builds_lacking_combination(ids).await)
             .await;
         let combinations = builds.iter().filter_map(|build| build.combination);
@@ -129,7 +126,7 @@ impl Pass<'_> {
             let id = build.item.id;
             if lacking_combination.contains(&id) {
                 let combination_id = build.combination.map(|folder| folder.id);
-                connection
+                queries
                     .persistent_query(async |db| db.set_combination(id, combination_id).await)
                     .await;
             }
@@ -156,13 +153,13 @@ impl Pass<'_> {
         let Some(md5) = &contents.source_md5 else {
             return false;
         };
-        self.connection
+        self.queries
             .persistent_query(async |db| source::has_changed(db, model, md5).await)
             .await
     }
 
     async fn recorded_checksums(&self, kind: Kind, folder_ids: &[i64]) -> RecordedChecksums {
-        self.connection
+        self.queries
             .persistent_query(async |db| db.checksums(kind, folder_ids).await)
             .await
     }
@@ -180,7 +177,7 @@ impl Pass<'_> {
         let mut in_table = recorded.get(&folder.id).cloned().unwrap_or_default();
         let mut on_disk = contents.checksums;
         while !on_disk.iter().all(|checksum| in_table.contains(checksum)) {
-            self.connection
+            self.queries
                 .persistent_query(async |db| db.store_checksums(folder, &on_disk).await)
                 .await;
             in_table = on_disk;
@@ -195,7 +192,7 @@ impl Pass<'_> {
 
     async fn fill_in_counts(&self, model: Item) -> Result<(), MailboxError> {
         if let Some(counts) = self.sweeper.read_counts.send(ReadCounts(model)).await? {
-            self.connection
+            self.queries
                 .persistent_query(async |db| db.set_counts(model.id, counts).await)
                 .await;
         }
@@ -206,7 +203,7 @@ impl Pass<'_> {
         if ids.is_empty() {
             return;
         }
-        self.connection
+        self.queries
             .persistent_query(async |db| db.reset(kind, ids, Some(State::Done)).await)
             .await;
         self.sweeper.poll_soon.do_send(PollSoon);

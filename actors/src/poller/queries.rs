@@ -39,7 +39,7 @@ impl From<actix::MailboxError> for QueryError {
     }
 }
 
-pub struct Connection {
+pub struct Queries {
     /// Set once the database has our additions and the dashboard's settings are in force.
     db: OnceCell<Db>,
     is_up: Cell<bool>,
@@ -47,7 +47,7 @@ pub struct Connection {
     stop: StopReceiver,
 }
 
-impl Connection {
+impl Queries {
     pub fn new(status: watch::Sender<DatabaseStatus>, stop: StopReceiver) -> Self {
         Self {
             db: OnceCell::new(),
