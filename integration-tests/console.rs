@@ -241,3 +241,19 @@ fn described_fields(document: &Value, schema: &Value) -> BTreeSet<String> {
 fn field_names(object: &Value) -> BTreeSet<String> {
     object.as_object().unwrap().keys().cloned().collect()
 }
+
+#[test]
+fn a_session_is_found_among_other_cookies_and_a_huge_login_is_refused_for_its_size() {
+    let site = Site::sqlite();
+    let server = site.start_with("console_key=hunter2");
+    let port = server.console();
+    let login = http::post_json(port, "/api/login", &json!({ "key": "hunter2" }));
+    let (session, _attributes) = login.header("set-cookie").split_once(';').unwrap();
+    let cookies = format!("ugc_console=stale; junk; {session}");
+    let answer = http::request(port, "GET", "/api/settings", &[("Cookie", &cookies)], b"");
+    assert_eq!(answer.status, 200);
+
+    let huge = json!({ "key": "x".repeat(5000) });
+    assert_eq!(http::post_json(port, "/api/login", &huge).status, 413);
+    server.stop(&[]);
+}

@@ -96,12 +96,18 @@ pub struct Login {
 )]
 pub async fn log_in(
     guard: web::Data<Guard>,
-    login: Option<web::Json<Login>>,
-) -> Result<HttpResponse, Refusal> {
-    // The parser's own message might quote the key.
-    let Some(login) = login else {
-        let expected = "expected an object with the text field key";
-        return Err(Refusal::bad_request(expected));
+    login: Result<web::Json<Login>, Error>,
+) -> Result<HttpResponse, Error> {
+    let login = match login {
+        Ok(login) => login,
+        Err(error) if matches!(error.as_error(), Some(Refusal::TooLarge { .. })) => {
+            return Err(error);
+        }
+        // The parser's own message might quote the key.
+        Err(_) => {
+            let expected = "expected an object with the text field key";
+            return Err(Refusal::bad_request(expected).into());
+        }
     };
     guard.try_key(login.key.as_bytes()).await?;
     let cookie = Cookie::build(SESSION_COOKIE, guard.session.expose())
@@ -158,8 +164,14 @@ impl Guard {
     }
 
     fn has_session(&self, request: &HttpRequest) -> bool {
-        let cookie = request.cookie(SESSION_COOKIE);
-        cookie.is_some_and(|cookie| self.session.matches(cookie.value().as_bytes()))
+        let Ok(cookies) = request.cookies() else {
+            return false;
+        };
+        // A browser sends several of one name if another program on this host has set one too.
+        let mut named = cookies
+            .iter()
+            .filter(|cookie| cookie.name() == SESSION_COOKIE);
+        named.any(|cookie| self.session.matches(cookie.value().as_bytes()))
     }
 
     async fn try_key(&self, offered: &[u8]) -> Result<(), Refusal> {
