@@ -122,8 +122,8 @@ impl Db {
             .collect()
     }
 
-    /// For a query over a whole table, which one odd row must not stop for good. A row that does not
-    /// decode is reported and left out.
+    /// For a query over a whole table, which one odd row must not stop for good. A row that does
+    /// not decode is reported and left out.
     async fn select_readable<Row: FromQueryResult>(
         &self,
         query: &SelectStatement,

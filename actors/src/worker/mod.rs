@@ -30,8 +30,8 @@ use crate::settings::SettingsReceiver;
 
 /// What the brick library keeps while there is no work.
 const IDLE_LIBRARY_BYTES: usize = 4 << 20;
-/// Workers share one mailbox. One that lingers over a message that was sent once for each leaves the
-/// other copies to the other workers.
+/// Workers share one mailbox. One that lingers over a message that was sent once for each leaves
+/// the other copies to the other workers.
 const LINGER: Duration = Duration::from_millis(20);
 const STALL_STEP: Duration = Duration::from_millis(10);
 

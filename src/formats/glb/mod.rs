@@ -1,9 +1,14 @@
 //! Binary glTF 2.0, for modders' tools: vertex colours, and one material each for opaque and
 //! transparent bricks.
 
-use bytemuck::Pod;
-use serde_json::{Value, json};
+mod document;
 
+use bytemuck::Pod;
+
+use self::document::{
+    Accessor, Asset, Attributes, Bounds, Buffer, BufferView, Content, Document, Material, Mesh,
+    Node, Primitive, Scene, Surface,
+};
 use super::bytes::Put;
 use super::nif;
 use crate::color::to_linear;
@@ -25,19 +30,34 @@ const VERTEX_BUFFER: u32 = 34962;
 const INDEX_BUFFER: u32 = 34963;
 
 // Positions in the document's list of materials.
-const OPAQUE_MATERIAL: u32 = 0;
-const TRANSPARENT_MATERIAL: u32 = 1;
+const OPAQUE_MATERIAL: usize = 0;
+const TRANSPARENT_MATERIAL: usize = 1;
+
+const PLASTIC: Surface = Surface {
+    metallic_factor: 0,
+    roughness_factor: 0.25,
+};
 
 /// Sparkles are left out, since they are nothing without the client's shader.
 pub fn write(scene: &nif::Scene) -> Vec<u8> {
-    let mut buffer = Buffer::default();
+    let mut buffer = BinaryChunk::default();
     let mut primitives = Vec::new();
     for mesh in &scene.meshes {
         if Finish::of_group(&mesh.name) != Finish::Sparkle {
             primitives.push(primitive(mesh, &mut buffer));
         }
     }
-    let mut text = document(&primitives, &buffer).to_string().into_bytes();
+    let document = Document {
+        asset: Asset {
+            version: "2.0",
+            generator: "UgcServer",
+        },
+        content: content(primitives, &buffer),
+    };
+    // A `Value` has its keys sorted, so the bytes do not depend on the order of any struct's
+    // fields.
+    let json = serde_json::to_value(document).expect("the document has only text for keys");
+    let mut text = json.to_string().into_bytes();
     text.resize(text.len().next_multiple_of(ALIGNMENT), b' ');
 
     let mut chunks = vec![(b"JSON", text)];
@@ -59,7 +79,7 @@ pub fn write(scene: &nif::Scene) -> Vec<u8> {
     file
 }
 
-fn primitive(mesh: &nif::Mesh, buffer: &mut Buffer) -> Value {
+fn primitive(mesh: &nif::Mesh, buffer: &mut BinaryChunk) -> Primitive {
     let shape = &mesh.shape;
     let linear_colors: Vec<[f32; 4]> = shape.colors.iter().map(linear_color).collect();
     let positions = buffer.add(&shape.positions, "VEC3", FLOAT, VERTEX_BUFFER);
@@ -68,21 +88,26 @@ fn primitive(mesh: &nif::Mesh, buffer: &mut Buffer) -> Value {
     let corners = shape.triangles.as_flattened();
     let indices = buffer.add(corners, "SCALAR", UNSIGNED_SHORT, INDEX_BUFFER);
 
-    // The bounds must equal the stored numbers exactly, which they do when written as doubles.
     let bounds = shape.bounds();
-    buffer.accessors[positions]["min"] = json!(bounds.min.to_array().map(f64::from));
-    buffer.accessors[positions]["max"] = json!(bounds.max.to_array().map(f64::from));
+    buffer.accessors[positions].bounds = Some(Bounds {
+        min: bounds.min.to_array().map(f64::from),
+        max: bounds.max.to_array().map(f64::from),
+    });
 
     let material = if mesh.transparent {
         TRANSPARENT_MATERIAL
     } else {
         OPAQUE_MATERIAL
     };
-    json!({
-        "attributes": { "POSITION": positions, "NORMAL": normals, "COLOR_0": colors },
-        "indices": indices,
-        "material": material,
-    })
+    Primitive {
+        attributes: Attributes {
+            positions,
+            normals,
+            colors,
+        },
+        indices,
+        material,
+    }
 }
 
 fn linear_color(&[red, green, blue, alpha]: &[f32; 4]) -> [f32; 4] {
@@ -90,53 +115,69 @@ fn linear_color(&[red, green, blue, alpha]: &[f32; 4]) -> [f32; 4] {
     linear.map(|channel| channel.min(1.0))
 }
 
-fn document(primitives: &[Value], buffer: &Buffer) -> Value {
-    let asset = json!({ "version": "2.0", "generator": "UgcServer" });
-    // The format forbids empty lists, so a scene without triangles is the header alone.
+/// One scene of one node with one mesh. `None` without any primitive.
+fn content(primitives: Vec<Primitive>, buffer: &BinaryChunk) -> Option<Content> {
     if primitives.is_empty() {
-        return json!({ "asset": asset });
+        return None;
     }
-    let plastic = json!({ "metallicFactor": 0, "roughnessFactor": 0.25 });
-    json!({
-        "asset": asset,
-        "scene": 0,
-        "scenes": [{ "nodes": [0] }],
-        "nodes": [{ "name": "Model", "mesh": 0 }],
-        "meshes": [{ "primitives": primitives }],
-        "materials": [
-            { "name": "Opaque", "pbrMetallicRoughness": plastic },
-            { "name": "Transparent", "pbrMetallicRoughness": plastic, "alphaMode": "BLEND" },
-        ],
-        "accessors": buffer.accessors,
-        "bufferViews": buffer.views,
-        "buffers": [{ "byteLength": buffer.bytes.len() }],
+    let opaque = Material {
+        name: "Opaque",
+        pbr_metallic_roughness: PLASTIC,
+        alpha_mode: None,
+    };
+    let transparent = Material {
+        name: "Transparent",
+        pbr_metallic_roughness: PLASTIC,
+        alpha_mode: Some("BLEND"),
+    };
+    Some(Content {
+        scene: 0,
+        scenes: vec![Scene { nodes: vec![0] }],
+        nodes: vec![Node {
+            name: "Model",
+            mesh: 0,
+        }],
+        meshes: vec![Mesh { primitives }],
+        materials: vec![opaque, transparent],
+        accessors: buffer.accessors.clone(),
+        buffer_views: buffer.views.clone(),
+        buffers: vec![Buffer {
+            byte_length: buffer.bytes.len(),
+        }],
     })
 }
 
-/// The binary chunk, with one view and one accessor for each array in it.
+/// The arrays, with one view and one accessor for each.
 #[derive(Default)]
-struct Buffer {
+struct BinaryChunk {
     bytes: Vec<u8>,
-    views: Vec<Value>,
-    accessors: Vec<Value>,
+    views: Vec<BufferView>,
+    accessors: Vec<Accessor>,
 }
 
-impl Buffer {
+impl BinaryChunk {
     /// Returns the index of the array's accessor.
-    fn add<T: Pod>(&mut self, items: &[T], kind: &str, component: u32, target: u32) -> usize {
+    fn add<T: Pod>(
+        &mut self,
+        items: &[T],
+        element_type: &'static str,
+        component_type: u32,
+        target: u32,
+    ) -> usize {
         let index = self.views.len();
-        self.views.push(json!({
-            "buffer": 0,
-            "byteOffset": self.bytes.len(),
-            "byteLength": size_of_val(items),
-            "target": target,
-        }));
-        self.accessors.push(json!({
-            "bufferView": index,
-            "componentType": component,
-            "count": items.len(),
-            "type": kind,
-        }));
+        self.views.push(BufferView {
+            buffer: 0,
+            byte_offset: self.bytes.len(),
+            byte_length: size_of_val(items),
+            target,
+        });
+        self.accessors.push(Accessor {
+            buffer_view: index,
+            component_type,
+            count: items.len(),
+            element_type,
+            bounds: None,
+        });
         self.bytes.put_all(items);
         let padded = self.bytes.len().next_multiple_of(ALIGNMENT);
         self.bytes.resize(padded, 0);

@@ -1,0 +1,121 @@
+//! The JSON chunk of a GLB file: as much of glTF's schema as we use. Objects refer to each other by
+//! their positions in the document's lists.
+
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Document {
+    pub asset: Asset,
+    /// The format forbids empty lists, so a model without triangles has none of this.
+    #[serde(flatten)]
+    pub content: Option<Content>,
+}
+
+#[derive(Serialize)]
+pub struct Asset {
+    pub version: &'static str,
+    pub generator: &'static str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Content {
+    /// The one to show.
+    pub scene: usize,
+    pub scenes: Vec<Scene>,
+    pub nodes: Vec<Node>,
+    pub meshes: Vec<Mesh>,
+    pub materials: Vec<Material>,
+    pub accessors: Vec<Accessor>,
+    pub buffer_views: Vec<BufferView>,
+    pub buffers: Vec<Buffer>,
+}
+
+#[derive(Serialize)]
+pub struct Scene {
+    pub nodes: Vec<usize>,
+}
+
+#[derive(Serialize)]
+pub struct Node {
+    pub name: &'static str,
+    pub mesh: usize,
+}
+
+#[derive(Serialize)]
+pub struct Mesh {
+    pub primitives: Vec<Primitive>,
+}
+
+/// One draw call.
+#[derive(Serialize)]
+pub struct Primitive {
+    pub attributes: Attributes,
+    /// An accessor.
+    pub indices: usize,
+    pub material: usize,
+}
+
+/// An accessor each.
+#[derive(Serialize)]
+pub struct Attributes {
+    #[serde(rename = "POSITION")]
+    pub positions: usize,
+    #[serde(rename = "NORMAL")]
+    pub normals: usize,
+    #[serde(rename = "COLOR_0")]
+    pub colors: usize,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Material {
+    pub name: &'static str,
+    pub pbr_metallic_roughness: Surface,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alpha_mode: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Surface {
+    /// 1 for metal, else 0.
+    pub metallic_factor: u8,
+    pub roughness_factor: f64,
+}
+
+/// How to read the array in a buffer view.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Accessor {
+    pub buffer_view: usize,
+    pub component_type: u32,
+    pub count: usize,
+    #[serde(rename = "type")]
+    pub element_type: &'static str,
+    /// Positions must have them.
+    #[serde(flatten)]
+    pub bounds: Option<Bounds>,
+}
+
+/// They must equal the stored numbers exactly, which they do when written as doubles.
+#[derive(Clone, Serialize)]
+pub struct Bounds {
+    pub min: [f64; 3],
+    pub max: [f64; 3],
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BufferView {
+    pub buffer: usize,
+    pub byte_offset: usize,
+    pub byte_length: usize,
+    pub target: u32,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Buffer {
+    pub byte_length: usize,
+}
