@@ -217,6 +217,8 @@ fn status_stats_and_metrics_have_the_names_that_the_dashboard_reads() {
     ] {
         wait_until(line, || server.get("/metrics").text().contains(line));
     }
+    let stage_that_is_off = r#"darkflame_ugc_job_stage_duration_seconds_count{stage="physics"}"#;
+    assert_eq!(server.metric(stage_that_is_off), None);
     assert_eq!(server.health()["status"], "ok");
     server.stop(&[]);
 

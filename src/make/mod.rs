@@ -64,9 +64,10 @@ pub fn model(
     let mesh = ms
         .ambient_occlusion
         .time(|| job.build_mesh(surveys, model_id, UnlitTwin::Wanted))?;
-    let physics = ms
-        .physics
-        .time(|| job.physics_if_wanted(&levels[0].bricks))?;
+    let mut physics = None;
+    if settings.model.make_physics {
+        physics = Some(ms.physics.time(|| job.physics(&levels[0].bricks))?);
+    }
     let lods = level_stats(&mesh, &levels);
     let encoded = files::encode(mesh, &settings.icon, supervisor)?;
 
@@ -237,13 +238,6 @@ impl<'a> Job<'a> {
             mesh.add_level(shapes, &settings.finishes);
         }
         Ok(mesh)
-    }
-
-    fn physics_if_wanted(&self, bricks: &[Brick]) -> Result<Option<PhysicsFile>, Cancelled> {
-        if !self.settings.model.make_physics {
-            return Ok(None);
-        }
-        Ok(Some(self.physics(bricks)?))
     }
 
     fn physics(&self, bricks: &[Brick]) -> Result<PhysicsFile, Cancelled> {
