@@ -15,7 +15,14 @@ pub trait Supervisor: Sync {
         Ok(())
     }
 
-    /// Called once the job knows its peak memory and before it spends it. It may wait.
+    /// Called before a short step, such as parsing, that the job must take to learn its peak memory.
+    /// `bytes` is all that the job will hold during the step. It may wait.
+    fn reserve_memory_for_step(&self, _bytes: u64) -> Result<(), Cancelled> {
+        Ok(())
+    }
+
+    /// Called once the job knows its peak memory and before it spends it. It may wait. A job that
+    /// finds it will need less says so by calling this again.
     fn reserve_memory(&self, _bytes: u64) -> Result<(), Cancelled> {
         Ok(())
     }
