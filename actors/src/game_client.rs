@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use sea_orm::sqlx::sqlite::SqliteConnectOptions;
 use sea_orm::sqlx::{self, AssertSqlSafe, Connection, Row as _, SqliteConnection};
 use ugc_core::bricks::Library;
-use ugc_core::client::{Client, ClientError};
+use ugc_core::client::{Client, ClientError, Stamp};
 use ugc_core::formats::fdb::{Row, Value};
 use ugc_core::formats::{Malformed, text};
 use ugc_core::modular::{CATALOG_TABLES, Catalog};
@@ -29,8 +29,17 @@ pub struct GameClient {
 
 struct CachedCatalog {
     /// `None` if it was read from the client's own FDB file.
-    sqlite_file: Option<PathBuf>,
+    sqlite_file: Option<(PathBuf, Stamp)>,
     catalog: Arc<Catalog>,
+}
+
+impl CachedCatalog {
+    fn is_current(&self, sqlite_file: Option<&Path>) -> bool {
+        match &self.sqlite_file {
+            Some((path, stamp)) => sqlite_file == Some(path.as_path()) && stamp.is_current(path),
+            None => sqlite_file.is_none(),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -90,6 +99,15 @@ impl GameClient {
         })
     }
 
+    /// Takes up files that were added to the client, replaced or removed. To be called before each
+    /// job. This blocks, and must not be called from async code.
+    pub fn follow_changes(&self) {
+        if self.library.follow_changes() {
+            tracing::info!("the game client's files have changed, and are read again");
+            *self.catalog.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        }
+    }
+
     /// What the operator should hear about a client that is usable but incomplete.
     pub fn warning(&self) -> Option<String> {
         let problem = self.library.database_problem()?;
@@ -99,16 +117,17 @@ impl GameClient {
         ))
     }
 
-    /// The modules of cars and rockets. They are read when first wanted, and again when DLU points
-    /// at another copy. This blocks, and must not be called from async code.
+    /// The modules of cars and rockets. They are read when first wanted, and again when their file
+    /// changes or DLU points at another. This blocks, and must not be called from async code.
     pub fn catalog(&self) -> Result<Arc<Catalog>, CatalogError> {
         let sqlite_file = self.sqlite_copy();
         let mut cached = self.catalog.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(cached) = cached.as_ref()
-            && cached.sqlite_file == sqlite_file
+            && cached.is_current(sqlite_file.as_deref())
         {
             return Ok(cached.catalog.clone());
         }
+        let stamp = sqlite_file.as_deref().map(Stamp::of);
         let catalog = match sqlite_file.clone() {
             Some(path) => {
                 read_sqlite(&path).map_err(|error| CatalogError::UnreadableCopy { path, error })?
@@ -117,7 +136,7 @@ impl GameClient {
         };
         let catalog = Arc::new(catalog);
         *cached = Some(CachedCatalog {
-            sqlite_file,
+            sqlite_file: sqlite_file.zip(stamp),
             catalog: catalog.clone(),
         });
         Ok(catalog)

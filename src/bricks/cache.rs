@@ -70,6 +70,11 @@ impl Cache {
     pub fn trim(&self, bytes: usize) {
         lock(&self.contents).trim(bytes);
     }
+
+    /// Forgets the designs that are still loading too.
+    pub fn clear(&self) {
+        *lock(&self.contents) = Contents::default();
+    }
 }
 
 impl Contents {

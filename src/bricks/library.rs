@@ -1,13 +1,12 @@
 //! The client's designs and colours, loaded when first wanted and shared between jobs.
 
-use std::sync::{Arc, OnceLock};
-
-use rustc_hash::FxHashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Design;
 use super::cache::{Cache, Key};
+use super::database::Database;
 use crate::client::{Client, ClientError, ClientFiles};
-use crate::formats::brickdb::{BrickDatabase, Material, Primitive};
+use crate::formats::brickdb::{Material, Primitive};
 use crate::formats::lxfml::MAX_SURFACES;
 use crate::formats::{Malformed, geometry};
 
@@ -19,11 +18,10 @@ const LEVEL_2_ERROR: f32 = 0.05;
 
 pub struct Library<Files = Client> {
     client: Files,
-    database: Option<BrickDatabase>,
-    materials: FxHashMap<u32, Material>,
-    database_problem: Option<String>,
-    aliases: OnceLock<FxHashMap<u32, u32>>,
+    database: Database,
     cache: Cache,
+    /// Held while changes are followed, so that no job starts on half of them.
+    following: Mutex<()>,
 }
 
 #[derive(Clone)]
@@ -38,40 +36,31 @@ pub enum Lookup {
     Damaged(String),
 }
 
-#[derive(Debug, thiserror::Error)]
-enum DatabaseError {
-    #[error("it is missing")]
-    Missing,
-    #[error(transparent)]
-    Unreadable(#[from] ClientError),
-    #[error(transparent)]
-    Malformed(#[from] Malformed),
+impl Library {
+    /// Forgets what was read from the client if any of it has been added to, replaced or removed
+    /// since, and returns whether it did. It asks the system about each file and folder read so far.
+    pub fn follow_changes(&self) -> bool {
+        let _following = self
+            .following
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if !self.client.follow_changes() {
+            return false;
+        }
+        self.database.read_again(&self.client);
+        self.cache.clear();
+        true
+    }
 }
 
 impl<Files: ClientFiles> Library<Files> {
     pub fn new(client: Files) -> Self {
-        let mut library = Self {
+        Self {
+            database: Database::open(&client),
             client,
-            database: None,
-            materials: FxHashMap::default(),
-            database_problem: None,
-            aliases: OnceLock::new(),
             cache: Cache::default(),
-        };
-        if let Err(error) = library.open_database() {
-            library.database_problem = Some(error.to_string());
+            following: Mutex::default(),
         }
-        library
-    }
-
-    /// A database whose colours cannot be read is still used for everything else.
-    fn open_database(&mut self) -> Result<(), DatabaseError> {
-        let Some(bytes) = self.client.read("brickdb.zip")? else {
-            return Err(DatabaseError::Missing);
-        };
-        let database = self.database.insert(BrickDatabase::open(bytes)?);
-        self.materials = database.materials()?;
-        Ok(())
     }
 
     pub fn client(&self) -> &Files {
@@ -81,18 +70,15 @@ impl<Files: ClientFiles> Library<Files> {
     /// Why `brickdb.zip` is of no use. Models are made without it, but lack its colours, aliases,
     /// bends and boxes.
     pub fn database_problem(&self) -> Option<&str> {
-        self.database_problem.as_deref()
+        self.database.problem()
     }
 
     pub fn material(&self, id: u32) -> Option<&Material> {
-        self.materials.get(&id)
+        self.database.material(id)
     }
 
     pub fn primitive(&self, file_id: u32) -> Result<Option<Primitive>, Malformed> {
-        match &self.database {
-            Some(database) => database.primitive(file_id),
-            None => Ok(None),
-        }
+        self.database.primitive(file_id)
     }
 
     /// A level that the client lacks is simplified from a finer one.
@@ -116,12 +102,8 @@ impl<Files: ClientFiles> Library<Files> {
     }
 
     fn load_by_alias(&self, alias: u32) -> Result<Lookup, ClientError> {
-        let Some(database) = &self.database else {
-            return Ok(Lookup::Unknown);
-        };
-        let aliases = self.aliases.get_or_init(|| database.aliases());
-        match aliases.get(&alias) {
-            Some(&file_id) => self.read_design(file_id, 0),
+        match self.database.design_of_alias(alias) {
+            Some(file_id) => self.read_design(file_id, 0),
             None => Ok(Lookup::Unknown),
         }
     }

@@ -1,6 +1,7 @@
 //! The brick designs in the game client's files, and the colours of bricks.
 
 mod cache;
+mod database;
 mod design;
 mod library;
 pub mod palette;

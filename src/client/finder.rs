@@ -2,17 +2,24 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fs, io};
 
 use rustc_hash::FxHashMap;
 
-use super::{ClientError, unreadable};
+use super::{ClientError, Stamp, unreadable};
 
-/// Lists each folder once.
+/// Lists each folder once, until it finds that something has changed.
 #[derive(Default)]
 pub struct Finder {
-    listings: Mutex<FxHashMap<PathBuf, Arc<Listing>>>,
+    known: Mutex<Known>,
+}
+
+#[derive(Default)]
+struct Known {
+    listings: FxHashMap<PathBuf, Arc<Listing>>,
+    /// Of each folder listed and each file read.
+    stamps: FxHashMap<PathBuf, Stamp>,
 }
 
 /// A folder's entries by lower-case name.
@@ -35,18 +42,49 @@ impl Finder {
         Ok(Some(path))
     }
 
-    fn listing(&self, folder: &Path) -> Result<Arc<Listing>, ClientError> {
-        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = listings.get(folder) {
-            return Ok(known.clone());
+    /// To be called before the file is read.
+    pub fn watch(&self, file: &Path) {
+        self.known().watch(file);
+    }
+
+    /// Forgets everything if a listed folder or a watched file has changed, and returns whether it
+    /// did.
+    pub fn forget_if_changed(&self) -> bool {
+        let mut known = self.known();
+        let mut stamps = known.stamps.iter();
+        if stamps.all(|(path, stamp)| stamp.is_current(path)) {
+            return false;
         }
+        *known = Known::default();
+        true
+    }
+
+    fn listing(&self, folder: &Path) -> Result<Arc<Listing>, ClientError> {
+        let mut known = self.known();
+        if let Some(listing) = known.listings.get(folder) {
+            return Ok(listing.clone());
+        }
+        known.watch(folder);
         let listing = match list(folder) {
             Ok(listing) => Arc::new(listing),
             Err(error) if error.kind() == io::ErrorKind::NotADirectory => Arc::default(),
             Err(error) => return Err(unreadable(folder, error)),
         };
-        listings.insert(folder.to_owned(), listing.clone());
+        known.listings.insert(folder.to_owned(), listing.clone());
         Ok(listing)
+    }
+
+    fn known(&self) -> MutexGuard<'_, Known> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Known {
+    /// The first stamp stays, since what was read then may still be in use.
+    fn watch(&mut self, path: &Path) {
+        if !self.stamps.contains_key(path) {
+            self.stamps.insert(path.to_owned(), Stamp::of(path));
+        }
     }
 }
 

@@ -16,7 +16,9 @@ pub struct Layout {
 }
 
 /// `location` may be a client's root, its `client` folder or its `res` folder.
-pub fn recognise(finder: &Finder, location: &Path) -> Option<Layout> {
+pub fn recognise(location: &Path) -> Option<Layout> {
+    // Not the client's own finder, which would take any new file around `res` for a change.
+    let finder = Finder::default();
     let find = |name: &str| finder.find(location, name).ok().flatten();
     let exists = |name: &str| find(name).is_some();
     let packed = |res: &str, root: PathBuf| {

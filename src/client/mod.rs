@@ -3,13 +3,16 @@
 pub(crate) mod database;
 mod finder;
 mod layout;
+mod stamp;
 
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::{PoisonError, RwLock};
 
 use finder::Finder;
+pub use stamp::Stamp;
 
 pub use crate::errors::ClientError;
 use crate::formats::pack;
@@ -25,8 +28,9 @@ pub trait ClientFiles {
 
 /// A game client on disk.
 pub struct Client {
+    location: PathBuf,
     res: PathBuf,
-    packs: Option<Packs>,
+    packs: RwLock<Option<Packs>>,
     finder: Finder,
 }
 
@@ -37,9 +41,9 @@ struct Packs {
 }
 
 /// Where the index says that a file is.
-struct PackedFile<'a> {
-    root: &'a Path,
-    pack: &'a str,
+struct PackedFile {
+    root: PathBuf,
+    pack: String,
     key: u32,
 }
 
@@ -54,8 +58,7 @@ impl Client {
     /// `brickprimitives`.
     pub fn open(location: &Path) -> Result<Self, ClientError> {
         fs::read_dir(location).map_err(|error| unreadable(location, error))?;
-        let finder = Finder::default();
-        let Some(layout) = layout::recognise(&finder, location) else {
+        let Some(layout) = layout::recognise(location) else {
             return Err(ClientError::Unreadable(format!(
                 "{} is not a LEGO Universe client: tried client/ with versions/, res/pack, pack, \
                  and cdclient.fdb, CDServer.sqlite or brickprimitives in res/ and in the folder \
@@ -63,18 +66,38 @@ impl Client {
                 location.display()
             )));
         };
-        let mut client = Self {
+        let client = Self {
+            location: location.to_owned(),
             res: layout.res,
-            packs: None,
-            finder,
+            packs: RwLock::default(),
+            finder: Finder::default(),
         };
-        if let Some(root) = layout.packed_root {
-            client.packs = client.open_packs(root)?;
-        }
+        client.open_packs(layout.packed_root)?;
         Ok(client)
     }
 
-    fn open_packs(&self, root: PathBuf) -> Result<Option<Packs>, ClientError> {
+    /// Whether anything listed or read so far has changed. If so, it will all be read afresh.
+    pub(crate) fn follow_changes(&self) -> bool {
+        if !self.finder.forget_if_changed() {
+            return false;
+        }
+        if let Some(layout) = layout::recognise(&self.location) {
+            // The old index serves until the new one is whole, which is one more change.
+            let _ = self.open_packs(layout.packed_root);
+        }
+        true
+    }
+
+    fn open_packs(&self, root: Option<PathBuf>) -> Result<(), ClientError> {
+        if let Some(root) = root
+            && let Some(packs) = self.read_index(root)?
+        {
+            *self.packs.write().unwrap_or_else(PoisonError::into_inner) = Some(packs);
+        }
+        Ok(())
+    }
+
+    fn read_index(&self, root: PathBuf) -> Result<Option<Packs>, ClientError> {
         let Some(path) = self.finder.find(&root, PACK_INDEX)? else {
             // An unpacked client often keeps its pack folder.
             if self.has_bricks() {
@@ -83,6 +106,7 @@ impl Client {
             let reason = "a packed client needs this index beside its client folder";
             return Err(unreadable(&root.join(PACK_INDEX), reason));
         };
+        self.finder.watch(&path);
         let bytes = read_whole(&path).map_err(|error| unreadable(&path, error))?;
         let index = pack::Index::read(&bytes).map_err(|error| unreadable(&path, error))?;
         Ok(Some(Packs { root, index }))
@@ -93,7 +117,8 @@ impl Client {
     }
 
     pub fn is_packed(&self) -> bool {
-        self.packs.is_some()
+        let packs = self.packs.read().unwrap_or_else(PoisonError::into_inner);
+        packs.is_some()
     }
 
     /// Whether there is brick geometry at all. This looks at the disk afresh, so that a folder that
@@ -114,7 +139,7 @@ impl Client {
         let Some(file) = self.packed_file(name) else {
             return false;
         };
-        matches!(self.finder.find(file.root, file.pack), Ok(Some(path)) if path.exists())
+        matches!(self.finder.find(&file.root, &file.pack), Ok(Some(path)) if path.exists())
     }
 
     /// The loose file of that name under `res`.
@@ -128,6 +153,7 @@ impl Client {
         if let Some(path) = self.finder.find(&self.res, name)?
             && !path.is_dir()
         {
+            self.finder.watch(&path);
             let content = read_whole(&path).map_err(|error| unreadable(&path, error))?;
             return Ok(Some(content));
         }
@@ -137,14 +163,15 @@ impl Client {
         }
     }
 
-    fn packed_file(&self, name: &str) -> Option<PackedFile<'_>> {
-        let packs = self.packs.as_ref()?;
+    fn packed_file(&self, name: &str) -> Option<PackedFile> {
+        let packs = self.packs.read().unwrap_or_else(PoisonError::into_inner);
+        let packs = packs.as_ref()?;
         let path = finder::components(name)?.join("/");
         let key = pack::name_key(&format!("client/res/{path}"));
         let pack = packs.index.pack_of(key)?;
         Some(PackedFile {
-            root: &packs.root,
-            pack,
+            root: packs.root.clone(),
+            pack: pack.into(),
             key,
         })
     }
@@ -152,12 +179,13 @@ impl Client {
     fn read_packed(&self, name: &str, file: &PackedFile) -> Result<Vec<u8>, ClientError> {
         let bad_pack = |problem: &str| ClientError::Pack {
             name: name.into(),
-            pack: file.pack.into(),
+            pack: file.pack.clone(),
             problem: problem.into(),
         };
-        let Some(path) = self.finder.find(file.root, file.pack)? else {
+        let Some(path) = self.finder.find(&file.root, &file.pack)? else {
             return Err(bad_pack("is missing"));
         };
+        self.finder.watch(&path);
         let mut pack = File::open(&path).map_err(|error| unreadable(&path, error))?;
         match pack::read_file(&mut pack, file.key) {
             Ok(Some(content)) => Ok(content),

@@ -1,6 +1,7 @@
 //! Tests of the core library through its public interface.
 
 mod client;
+mod client_changes;
 mod formats;
 mod hkx_reader;
 mod icon;
