@@ -4,8 +4,6 @@
 mod handlers;
 mod ledger;
 mod rules;
-#[cfg(test)]
-mod rules_tests;
 mod running;
 mod timers;
 mod without_physics;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use proptest::prelude::*;
 
-use super::rules::{Limits, Rules};
+use super::{Limits, Rules};
 use crate::item::{Item, Kind};
 use crate::messages::Task;
 use crate::platform::machine::MIB;

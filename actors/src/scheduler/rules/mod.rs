@@ -1,5 +1,8 @@
 //! Which job starts when. Time is an argument, so all of this is tested without sleeping.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
