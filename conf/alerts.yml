@@ -19,6 +19,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: A full disk or an unreadable client holds jobs back. The console and the log say which.
+      - alert: UgcWorkStalled
+        expr: darkflame_ugc_work_stalled == 1
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: Work is due and does not move. Look at the log, the database and the disk.
       - alert: UgcQueueStuck
         expr: >-
           sum by (instance) (darkflame_ugc_items{job="darkflame-ugc",state="pending"}) > 0

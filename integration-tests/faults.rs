@@ -135,7 +135,7 @@ fn check_reports_of_aborts(site: &Site, expected_reports: usize) {
 }
 
 #[test]
-fn a_panic_or_an_overrun_costs_one_attempt_and_no_worker() {
+fn a_panic_costs_one_attempt_and_an_overrun_is_final() {
     let site = Site::sqlite();
     let panicking = ID + 1;
     site.db.add_brick(panicking);
@@ -151,7 +151,7 @@ fn a_panic_or_an_overrun_costs_one_attempt_and_no_worker() {
     site.configure("max_job_cpu_seconds=0.02 max_attempts=2");
     site.make_all(&["max_job_cpu_seconds"]);
     let reason = "the job needed more than max_job_cpu_seconds (0.02)";
-    assert_eq!(site.db.row(too_slow), Row::failed(2, reason));
+    assert_eq!(site.db.row(too_slow), Row::failed(1, reason));
 }
 
 #[test]

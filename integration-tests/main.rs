@@ -30,9 +30,11 @@ mod actor_deaths;
 mod admin;
 mod browser;
 mod commands;
+mod connections;
 mod console;
 mod database_faults;
 mod downloads;
+mod fairness;
 mod faults;
 mod harness;
 mod late_schema;
@@ -48,5 +50,6 @@ mod released;
 #[path = "../tests/core/requirements.rs"]
 mod requirements;
 mod settings;
+mod stalls;
 mod storage;
 mod surface;

@@ -83,6 +83,10 @@ impl Kind {
     }
 }
 
+/// The character who saved a row, by its id. Owners share the workers and the storage fairly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Owner(pub i64);
+
 /// How far a row has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]

@@ -3,9 +3,12 @@
 //! Every other message is declared beside the actor that receives it. These are here so that their
 //! senders need not import an actor above them.
 
+use std::fmt;
+use std::net::{IpAddr, Ipv6Addr};
+
 use actix::Message;
 
-use crate::item::{Item, Kind};
+use crate::item::{Item, Kind, Owner};
 use crate::settings::WebValue;
 
 /// Something that takes a worker.
@@ -33,9 +36,39 @@ impl Task {
 }
 
 /// To the Scheduler: a client is waiting for this task's files, so it goes ahead of the backlog.
-#[derive(Message)]
+#[derive(Clone, Copy, Message)]
 #[rtype(result = "()")]
-pub struct Want(pub Task);
+pub struct Want {
+    pub task: Task,
+    /// `None` where the sender has not read the row.
+    pub owner: Option<Owner>,
+    /// `None` for the console.
+    pub address: Option<ClientAddress>,
+}
+
+/// Where requests come from. An IPv6 address stands for its whole /64 network, since one customer
+/// is given at least that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ClientAddress(IpAddr);
+
+impl From<IpAddr> for ClientAddress {
+    fn from(address: IpAddr) -> Self {
+        const NETWORK_MASK: u128 = u128::MAX << 64;
+        match address.to_canonical() {
+            IpAddr::V6(host) => Self(Ipv6Addr::from_bits(host.to_bits() & NETWORK_MASK).into()),
+            host => Self(host),
+        }
+    }
+}
+
+impl fmt::Display for ClientAddress {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self.0 {
+            IpAddr::V4(host) => write!(formatter, "{host}"),
+            IpAddr::V6(network) => write!(formatter, "{network}/64"),
+        }
+    }
+}
 
 /// To the Scheduler: rows have become pending, so the next poll should not wait for its interval.
 #[derive(Message)]
@@ -59,13 +92,21 @@ pub enum PauseReason {
     Purge,
 }
 
-/// To the Scheduler, from a job that now knows its peak memory. Its worker waits on `granted`.
+/// To the Scheduler, from a job that is about to spend memory. It waits on `granted`.
 #[derive(Message)]
 #[rtype(result = "()")]
 pub struct ReserveMemory {
     pub task: Task,
-    pub bytes: u64,
+    pub need: MemoryNeed,
     pub granted: crossbeam_channel::Sender<()>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MemoryNeed {
+    /// All that the job will hold, not only what it adds.
+    pub bytes: u64,
+    /// If not, this is for one short step, after which the job asks again.
+    pub is_peak: bool,
 }
 
 /// To the SettingsKeeper: read the ini files and the dashboard's values again.

@@ -1,9 +1,10 @@
 //! An HTTP client that sends exactly what it is given, odd paths included.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
+use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 
 use serde_json::Value;
+use socket2::{Domain, Socket, Type};
 use ugc_core::formats::text;
 
 use super::{WAIT_TIMEOUT, wait_for};
@@ -53,6 +54,31 @@ pub fn send(
     headers: &[Header],
     body: &[u8],
 ) -> BufReader<TcpStream> {
+    let stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
+    send_on(stream, method, path, headers, body)
+}
+
+/// A connection from that loopback address, which takes little of a download until it is read.
+/// Only Linux has all of 127.0.0.0/8 without being set up.
+pub fn connect_from(address: Ipv4Addr, port: u16) -> TcpStream {
+    let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
+    socket.set_recv_buffer_size(4096).unwrap();
+    socket.set_tcp_mss(536).unwrap();
+    socket.bind(&SocketAddr::from((address, 0)).into()).unwrap();
+    let server = SocketAddr::from((Ipv4Addr::LOCALHOST, port));
+    socket.connect(&server.into()).unwrap();
+    socket.into()
+}
+
+/// As [`send`], on a connection that is open.
+pub fn send_on(
+    mut stream: TcpStream,
+    method: &str,
+    path: &str,
+    headers: &[Header],
+    body: &[u8],
+) -> BufReader<TcpStream> {
+    let port = stream.peer_addr().unwrap().port();
     let is_given = |wanted: &str| headers.iter().any(|(name, _)| *name == wanted);
     let mut head = format!("{method} {path} HTTP/1.1\r\n");
     if !is_given("Host") {
@@ -66,7 +92,6 @@ pub fn send(
     }
     head += "\r\n";
 
-    let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
     stream.set_read_timeout(Some(WAIT_TIMEOUT)).unwrap();
     // In one write, since a server that refuses the head may close the connection at once.
     stream.write_all(&[head.as_bytes(), body].concat()).unwrap();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::database::Database;
 use super::{RED, model, wait_until};
 
-/// The owner of every model and build.
+/// The owner of every model and build for which no other is named.
 const CHARACTER: i64 = 7;
 
 /// Where a model or a build stands in the queue.
@@ -77,9 +77,13 @@ impl Row {
 /// Writing.
 impl Database {
     pub fn add_model(&self, id: i64, lxfml: &[u8]) {
+        self.add_model_of(CHARACTER, id, lxfml);
+    }
+
+    pub fn add_model_of(&self, owner: i64, id: i64, lxfml: &[u8]) {
         self.execute_with(
             "INSERT INTO ugc (id, account_id, character_id, lxfml) VALUES (?, 1, ?, ?)",
-            [id.into(), CHARACTER.into(), lxfml.to_vec().into()],
+            [id.into(), owner.into(), lxfml.to_vec().into()],
         );
     }
 

@@ -55,9 +55,9 @@ struct NewIndex {
     columns: &'static [&'static str],
 }
 
-/// The first two are DLU's. Ours let a poll read the head of the queue without sorting the backlog.
-/// Each is made once its columns exist.
-const INDEXES: [NewIndex; 7] = [
+/// The first two are DLU's. Ours let a poll read the head of the queue without sorting the backlog,
+/// and look past one owner's rows without reading them. Each is made once its columns exist.
+const INDEXES: [NewIndex; 8] = [
     NewIndex {
         table: MODELS,
         name: "ugc_is_optimized",
@@ -72,6 +72,11 @@ const INDEXES: [NewIndex; 7] = [
         table: MODELS,
         name: "ugc_server_queue",
         columns: &["is_optimized", "process_attempts", "id"],
+    },
+    NewIndex {
+        table: MODELS,
+        name: "ugc_server_owners",
+        columns: &["is_optimized", "process_attempts", "id", "character_id"],
     },
     NewIndex {
         table: MODELS,

@@ -175,6 +175,7 @@ impl Wires {
             database: DatabaseRequests::to(&self.poller),
             storage: StorageRequests::to(&self.storage),
             workers: workers.clone(),
+            reserve_memory: self.scheduler.clone().recipient(),
             free_worker: self.scheduler.clone().recipient(),
             settings: self.settings.clone(),
             metrics: self.job_metrics.clone(),
@@ -259,9 +260,8 @@ impl Wires {
             job_metrics: self.job_metrics.clone(),
             request_metrics: RequestMetrics::default(),
         };
-        let client_path = &self.settings.current().server.client_path;
         Public::new(
-            client_path,
+            &self.settings.current().server,
             downloads,
             admin,
             monitoring,

@@ -5,7 +5,7 @@ use sea_orm::sea_query::{Condition, Expr, ExprTrait};
 use sea_orm::{DatabaseTransaction, DbErr, FromQueryResult};
 
 use super::claim_rules::{Decision, Holder, Situation, decide};
-use super::queue::is_due;
+use super::due::is_due;
 use super::results::leaving_queue;
 use super::table::{Changes, Column, QueueTable};
 use super::values::Text;

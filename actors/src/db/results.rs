@@ -27,7 +27,7 @@ pub enum Outcome {
     Failed {
         reason: String,
     },
-    /// The job crashed or took too long. The row is tried again while it has attempts left.
+    /// The job crashed. The row is tried again while it has attempts left.
     Crashed {
         reason: String,
     },

@@ -3,7 +3,7 @@
 use sea_orm::{ColIdx, QueryResult, TryGetError, TryGetable};
 use ugc_core::formats::text;
 
-use crate::item::State;
+use crate::item::{Owner, State};
 
 /// Text that need not be valid UTF-8, since DLU sets no character set. Null reads as empty.
 pub struct Text(pub String);
@@ -18,5 +18,13 @@ impl TryGetable for Text {
 impl TryGetable for State {
     fn try_get_by<I: ColIdx>(row: &QueryResult, index: I) -> Result<Self, TryGetError> {
         i64::try_get_by(row, index).map(Self::numbered)
+    }
+}
+
+/// Rows without a character count as one owner's.
+impl TryGetable for Owner {
+    fn try_get_by<I: ColIdx>(row: &QueryResult, index: I) -> Result<Self, TryGetError> {
+        let character_id = Option::<i64>::try_get_by(row, index)?;
+        Ok(Self(character_id.unwrap_or(0)))
     }
 }

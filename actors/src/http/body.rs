@@ -16,7 +16,7 @@ use flate2::read::GzDecoder;
 use ugc_core::formats::deflate::Splice;
 
 /// This is also what a slow connection holds in memory.
-const BLOCK_BYTES: u64 = 64 << 10;
+pub const BLOCK_BYTES: u64 = 64 << 10;
 
 pub struct Body {
     source: Source,

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use actix::{Addr, Message, Recipient};
+use ugc_core::make::BASE_JOB_BYTES;
 
 use super::JobError;
 use crate::item::Item;
-use crate::messages::Task;
+use crate::messages::{MemoryNeed, ReserveMemory, Task};
+use crate::platform::blocking;
+use crate::platform::machine::MIB;
 use crate::poller::{
-    AbandonClaim, ClaimRow, Cost, DbPoller, ReadIconPresets, ReadSource, RecordChecksums,
-    RecordOutcome, Reset, SetCombination,
+    AbandonClaim, ClaimRow, Cost, DbPoller, MeasureSource, ReadIconPresets, ReadSource,
+    RecordChecksums, RecordOutcome, Reset, SetCombination,
 };
 use crate::settings::{Settings, SettingsReceiver};
 use crate::status::metrics::JobMetrics;
@@ -19,13 +22,19 @@ use crate::storage::{
     Change, FileSet, Inspect, ListFolders, OpenMesh, ReadStats, RememberBuild, Remove, Storage,
     Store, Stored,
 };
-use crate::worker::{Done, Work, WorkerPool};
+use crate::worker::{Done, JobControl, Work, WorkerPool};
+
+/// A job's base memory has room for a source of this size.
+const SMALL_SOURCE_BYTES: u64 = MIB;
+/// On its way from the database a source is in the driver's buffer, in a row, and in our hands.
+const COPIES_OF_A_SOURCE: u64 = 3;
 
 /// One run of a task that the Scheduler has started. It holds a worker and its share of memory
 /// until it ends or calls [`Job::free_worker`].
 pub struct Job {
     pub services: Rc<Services>,
     pub task: Task,
+    pub control: Arc<JobControl>,
     pub started: Instant,
     /// It was interrupted before, and no other job runs beside it.
     pub runs_alone: bool,
@@ -37,6 +46,7 @@ pub struct Services {
     pub database: DatabaseRequests,
     pub storage: StorageRequests,
     pub workers: WorkerPool,
+    pub reserve_memory: Recipient<ReserveMemory>,
     pub free_worker: Recipient<FreeWorker>,
     pub settings: SettingsReceiver,
     pub metrics: JobMetrics,
@@ -49,6 +59,7 @@ pub struct FreeWorker(pub Task);
 
 pub struct DatabaseRequests {
     pub(super) claim_row: Recipient<ClaimRow>,
+    pub(super) measure_source: Recipient<MeasureSource>,
     pub(super) read_source: Recipient<ReadSource>,
     pub(super) read_icon_presets: Recipient<ReadIconPresets>,
     pub(super) set_combination: Recipient<SetCombination>,
@@ -62,6 +73,7 @@ impl DatabaseRequests {
     pub fn to(poller: &Addr<DbPoller>) -> Self {
         Self {
             claim_row: poller.clone().recipient(),
+            measure_source: poller.clone().recipient(),
             read_source: poller.clone().recipient(),
             read_icon_presets: poller.clone().recipient(),
             set_combination: poller.clone().recipient(),
@@ -112,18 +124,35 @@ impl Job {
 
     /// `None` if the row is gone.
     pub(super) async fn read_source(&self, item: Item) -> Result<Option<Vec<u8>>, JobError> {
-        Ok(self
-            .database()
-            .read_source
-            .send(ReadSource::of(item))
-            .await??)
+        let database = self.database();
+        let size = database.measure_source.send(MeasureSource(item)).await??;
+        if size > SMALL_SOURCE_BYTES {
+            self.reserve_memory_for_step(BASE_JOB_BYTES + COPIES_OF_A_SOURCE * size)
+                .await;
+        }
+        Ok(database.read_source.send(ReadSource::of(item)).await??)
+    }
+
+    async fn reserve_memory_for_step(&self, bytes: u64) {
+        let (granted, grant) = crossbeam_channel::bounded(1);
+        self.services.reserve_memory.do_send(ReserveMemory {
+            task: self.task,
+            need: MemoryNeed {
+                bytes,
+                is_peak: false,
+            },
+            granted,
+        });
+        // Only a Scheduler that has died gives no grant, and this job dies with it.
+        let _ = blocking::run(move || grant.recv()).await;
     }
 
     pub(super) async fn run_on_worker<W: Work>(
         &self,
         work: W,
     ) -> Result<Done<W::Output>, JobError> {
-        Ok(self.services.workers.run(self.task, work).await?)
+        let control = self.control.clone();
+        Ok(self.services.workers.run(self.task, control, work).await?)
     }
 
     /// What the job has cost from its start until now.

@@ -33,7 +33,7 @@ pub enum JobError {
 pub enum Blame {
     /// Trying again would not help.
     Item,
-    /// A crash or an overrun may be the item's fault, or ours.
+    /// A crash may be the item's fault, or ours.
     Unknown,
     /// Other items would fail too, so work is held back and no attempt is counted.
     Machine,
@@ -49,14 +49,12 @@ impl JobError {
                 MakeError::Machine(_) => Blame::Machine,
                 MakeError::Cancelled(_) => Blame::Nobody,
             },
-            Self::Work(WorkError::Panicked { .. } | WorkError::OverCpuLimit { .. }) => {
-                Blame::Unknown
-            }
-            Self::Work(WorkError::Catalog(_))
+            Self::Work(WorkError::Panicked { .. }) => Blame::Unknown,
+            Self::Work(WorkError::Catalog(_) | WorkError::NoThread(_))
             | Self::Database(_)
             | Self::Disk(_)
             | Self::NoAnswer(_) => Blame::Machine,
-            Self::Work(WorkError::UnreadableMesh(_))
+            Self::Work(WorkError::UnreadableMesh(_) | WorkError::OverCpuLimit { .. })
             | Self::NoStoredMesh { .. }
             | Self::RowIsGone => Blame::Item,
             Self::RowWasDeleted => Blame::Nobody,

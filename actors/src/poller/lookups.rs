@@ -11,7 +11,7 @@ use super::queries::{Queries, QueryError};
 use super::{DbPoller, PollerParts};
 use crate::db::RowState;
 use crate::item::{Item, Kind, State};
-use crate::messages::{Task, Want};
+use crate::messages::{ClientAddress, Task, Want};
 use crate::platform::blocking;
 use crate::storage::StoredFiles;
 
@@ -25,6 +25,8 @@ const PAUSE_BETWEEN_BATCHES: Duration = Duration::from_millis(20);
 #[rtype(result = "()")]
 pub struct LookUp {
     pub item: Item,
+    /// Of the client that asks.
+    pub address: ClientAddress,
     pub answer: oneshot::Sender<Availability>,
 }
 
@@ -80,13 +82,14 @@ async fn answer(
     // The disk is looked at after the rows, so that a job which ended in between is not taken for
     // an eviction.
     let files = parts.stored_files.clone();
+    let wants = wants_of(&lookups, &rows);
     let findings = blocking::run(move || find_files(&files, &rows)).await;
 
     for (&build_id, &combination_id) in &findings.stored_combinations {
         parts.use_log.note_combination(build_id, combination_id);
     }
-    want(parts, kind, &findings.pending);
-    for LookUp { item, answer } in lookups {
+    send_wants(parts, &wants, &findings.pending);
+    for LookUp { item, answer, .. } in lookups {
         let availability = findings.availability.get(&item.id).copied();
         // Its request may have ended meanwhile.
         let _ = answer.send(availability.unwrap_or(Availability::Absent));
@@ -97,7 +100,7 @@ async fn answer(
         queries
             .vital_query(async |db| db.reset(kind, &findings.evicted, Some(State::Done)).await)
             .await?;
-        want(parts, kind, &findings.evicted);
+        send_wants(parts, &wants, &findings.evicted);
     }
     if kind == Kind::Model && !findings.pending.is_empty() {
         queries
@@ -146,8 +149,24 @@ fn find_files(files: &StoredFiles, rows: &[RowState]) -> Findings {
     findings
 }
 
-fn want(parts: &PollerParts, kind: Kind, ids: &[i64]) {
-    for &id in ids {
-        parts.want.do_send(Want(Task::Make(kind.item(id))));
+/// What to tell the Scheduler of each look-up, should its row need making.
+fn wants_of(lookups: &[LookUp], rows: &[RowState]) -> Vec<Want> {
+    let mut wants = Vec::new();
+    for lookup in lookups {
+        let row = rows.iter().find(|row| row.item == lookup.item);
+        wants.push(Want {
+            task: Task::Make(lookup.item),
+            owner: row.map(|row| row.owner),
+            address: Some(lookup.address),
+        });
+    }
+    wants
+}
+
+fn send_wants(parts: &PollerParts, wants: &[Want], ids: &[i64]) {
+    for want in wants {
+        if want.task.item().is_some_and(|item| ids.contains(&item.id)) {
+            parts.want.do_send(*want);
+        }
     }
 }

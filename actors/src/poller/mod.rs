@@ -23,8 +23,8 @@ pub use master::ReadMaster;
 pub use queries::QueryError;
 pub use queue::{AbandonClaim, ClaimRow, Poll, Polled, RecordChecksums, RecordOutcome};
 pub use requests::{
-    Disconnect, ListIds, ListRows, MarkFailed, ReadDashboardValues, ReadIconPresets, ReadSource,
-    ReadStates, Reset, Rows, SetCombination,
+    Disconnect, ListIds, ListRows, MarkFailed, MeasureSource, ReadDashboardValues, ReadIconPresets,
+    ReadSource, ReadStates, Reset, Rows, SetCombination,
 };
 pub use source::HashedSource;
 pub use startup::{EarlyConnection, first_contact};
@@ -32,7 +32,8 @@ pub use sweep::Sweeper;
 
 // What the messages carry.
 pub use crate::db::{
-    Claim, Claimed, Cost, IconPresets, ListedRow, Made, Master, OpenError, Outcome, RowFilter,
+    Claim, Claimed, Cost, DueRow, IconPresets, ListedRow, Made, Master, OpenError, Outcome, Rank,
+    RowFilter,
 };
 
 use self::master::MasterRow;

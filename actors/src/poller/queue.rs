@@ -8,7 +8,7 @@ use sea_orm::DbErr;
 
 use super::queries::{Queries, QueryError};
 use super::{DbPoller, PollerParts, source};
-use crate::db::{Claim, ClaimRequest, Claimed, Db, Gate, Holder, Lease, Outcome};
+use crate::db::{Claim, ClaimRequest, Claimed, Db, DueRow, Gate, Holder, Lease, Outcome};
 use crate::item::{FileChecksum, Item, Kind};
 use crate::storage::WhichServersLive;
 
@@ -27,8 +27,8 @@ pub struct Poll {
 pub struct Polled {
     /// Rows whose server died while making them.
     pub interrupted: Vec<Item>,
-    /// In the order in which they should be made.
-    pub due: Vec<Item>,
+    /// Those of one rank and owner are in the order in which they should be made.
+    pub due: Vec<DueRow>,
     /// The kinds of which the limit may have left rows behind.
     pub kinds_with_more: HashSet<Kind>,
 }
@@ -97,37 +97,20 @@ async fn poll(parts: &PollerParts, queries: &Queries, limit: usize) -> Result<Po
     let mut polled = queries
         .vital_query(async |db| head_of_queue(db, gate, limit).await)
         .await?;
-    polled.due.retain(|item| !taken.contains(item));
+    polled.due.retain(|row| !taken.contains(&row.item));
     polled.interrupted = interrupted;
     Ok(polled)
 }
 
-/// In the order of the queue.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Urgency {
-    AskedForByStaff,
-    /// A car or rocket takes a hundredth of a model's time.
-    Quick,
-    Ordinary,
-}
-
 async fn head_of_queue(db: &Db, gate: Gate, limit: usize) -> Result<Polled, DbErr> {
     let mut polled = Polled::default();
-    let mut rows = Vec::new();
     for kind in Kind::ALL {
         let of_kind = db.due_rows(kind, gate, limit).await?;
-        if of_kind.len() == limit {
+        if of_kind.len() >= limit {
             polled.kinds_with_more.insert(kind);
         }
-        rows.extend(of_kind);
+        polled.due.extend(of_kind);
     }
-    // The sort is stable, so each group keeps the database's order.
-    rows.sort_by_key(|row| match row.item.kind {
-        Kind::Model if row.has_priority => Urgency::AskedForByStaff,
-        Kind::Modular => Urgency::Quick,
-        Kind::Model => Urgency::Ordinary,
-    });
-    polled.due = rows.into_iter().map(|row| row.item).collect();
     Ok(polled)
 }
 

@@ -31,6 +31,11 @@ impl ReadSource {
     }
 }
 
+/// The size of what [`ReadSource`] would give, in bytes; 0 if there is no such row.
+#[derive(Message)]
+#[rtype(result = "Result<u64, QueryError>")]
+pub struct MeasureSource(pub Item);
+
 /// The dashboard's preset for this target, and its presets for all build types.
 #[derive(Message)]
 #[rtype(result = "Result<IconPresets, QueryError>")]
@@ -129,6 +134,14 @@ impl Handler<ReadSource> for DbPoller {
     fn handle(&mut self, message: ReadSource, _: &mut Self::Context) -> Self::Result {
         let ReadSource { item, time_limit } = message;
         self.answer_within(time_limit, async move |db| db.source(item).await)
+    }
+}
+
+impl Handler<MeasureSource> for DbPoller {
+    type Result = Answer<u64>;
+
+    fn handle(&mut self, message: MeasureSource, _: &mut Self::Context) -> Self::Result {
+        self.answer(async move |db| db.source_size(message.0).await)
     }
 }
 

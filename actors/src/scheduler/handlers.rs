@@ -56,8 +56,8 @@ pub struct Drain;
 impl Handler<Want> for Scheduler {
     type Result = ();
 
-    fn handle(&mut self, Want(task): Want, context: &mut Context<Self>) {
-        self.rules.want(task, Instant::now());
+    fn handle(&mut self, want: Want, context: &mut Context<Self>) {
+        self.rules.want(&want, Instant::now());
         self.advance(context);
     }
 }
@@ -111,7 +111,7 @@ impl Handler<ReserveMemory> for Scheduler {
     fn handle(&mut self, message: ReserveMemory, context: &mut Context<Self>) {
         let task = message.task;
         self.memory_waiters.insert(task, message.granted);
-        self.rules.reserve_memory(task, message.bytes);
+        self.rules.reserve_memory(task, message.need);
         self.advance(context);
         if self.rules.waits_for_memory(task) {
             self.ledger.count_memory_wait();
@@ -130,7 +130,7 @@ impl Handler<FreeWorker> for Scheduler {
         {
             self.parts.use_log.note_use(item);
         }
-        self.rules.free_worker(task);
+        self.rules.free_worker(task, Instant::now());
         self.advance(context);
     }
 }
@@ -159,7 +159,7 @@ impl Handler<RedrawIcons> for Scheduler {
         let folders = async move { icon::folders_of(&services, subjects).await };
         let queued = folders.into_actor(self).map(|folders, scheduler, context| {
             let folders = folders?;
-            scheduler.rules.add_redraws(&folders);
+            scheduler.rules.add_redraws(&folders, Instant::now());
             scheduler.advance(context);
             Ok(folders.len())
         });
@@ -198,6 +198,7 @@ impl Handler<PurgeEvent> for Scheduler {
     type Result = ();
 
     fn handle(&mut self, event: PurgeEvent, _: &mut Context<Self>) {
+        self.moved_at = Instant::now();
         self.ledger.add_to_purge(&event);
     }
 }

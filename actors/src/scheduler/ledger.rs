@@ -1,6 +1,7 @@
 //! What the Scheduler tells others about its jobs: the log, the status, and the master link.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::time::Instant;
 
 use tokio::sync::watch;
 use ugc_core::make::MakeError;
@@ -11,16 +12,27 @@ use crate::jobs::JobError;
 use crate::jobs::purge::{Purge, PurgeEvent};
 use crate::jobs::row::RowResult;
 use crate::poller::Outcome;
+use crate::settings::LiveSettings;
 use crate::status::{PurgeProgress, PurgeState, QueueStatus, RecentResult, Totals};
 
 const MAX_MESSAGE_BYTES: usize = 1000;
+/// Beyond this the list starts afresh, which costs each item on it one more warning.
+const MAX_WARNED_ITEMS: usize = 256;
 
 pub struct Ledger {
     status: watch::Sender<QueueStatus>,
     /// The ids of models that were made, for the master link to pass on.
     made_models: crossbeam_channel::Sender<i64>,
     /// Why work of each kind is being held back.
-    machine_faults: BTreeMap<Kind, String>,
+    machine_faults: BTreeMap<Kind, MachineFault>,
+    /// Items that have met a fault of the machine with a warning, and have not got past it since.
+    warned_items: HashSet<Item>,
+    is_stalled: bool,
+}
+
+struct MachineFault {
+    reason: String,
+    is_logged: bool,
 }
 
 impl Ledger {
@@ -32,6 +44,8 @@ impl Ledger {
             status,
             made_models,
             machine_faults: BTreeMap::new(),
+            warned_items: HashSet::new(),
+            is_stalled: false,
         }
     }
 
@@ -42,6 +56,23 @@ impl Ledger {
             status.job_memory_bytes = rules.memory_bytes();
             status.is_in_pause_hours = is_in_pause_hours;
         });
+    }
+
+    /// Readers compare this with the time, so that they notice a Scheduler that has stopped too.
+    pub(super) fn publish_last_movement(&mut self, moved_at: Instant, settings: &LiveSettings) {
+        self.status
+            .send_modify(|status| status.moved_at = Some(moved_at));
+        let is_stalled = self.status.borrow().is_stalled(settings);
+        let seconds = settings.max_stall_seconds;
+        if is_stalled && !self.is_stalled {
+            tracing::warn!(
+                "work has not moved for {seconds} s (max_stall_seconds); look at the database and \
+                 the disk"
+            );
+        } else if !is_stalled && self.is_stalled {
+            tracing::info!("Work moves again");
+        }
+        self.is_stalled = is_stalled;
     }
 
     pub(super) fn count_memory_wait(&self) {
@@ -78,26 +109,44 @@ impl Ledger {
         }
     }
 
-    /// Only the first fault in a row is logged.
+    /// Only the first fault in a row is logged, and only the first of an item that keeps meeting
+    /// one while others are made.
     pub(super) fn set_machine_fault(&mut self, item: Item, error: &JobError) {
-        let earlier = self.machine_faults.insert(item.kind, error.to_string());
-        self.publish_machine_faults();
-        if earlier.is_none() {
-            tracing::warn!("{item} must wait, and is not marked failed: {error}");
+        let earlier = self.machine_faults.get(&item.kind);
+        let mut is_logged = earlier.is_some_and(|fault| fault.is_logged);
+        if self.warned_items.len() == MAX_WARNED_ITEMS {
+            self.warned_items.clear();
         }
+        let is_new_for_item = self.warned_items.insert(item);
+        if is_new_for_item && !is_logged {
+            tracing::warn!("{item} must wait, and is not marked failed: {error}");
+            is_logged = true;
+        }
+        let reason = error.to_string();
+        self.machine_faults
+            .insert(item.kind, MachineFault { reason, is_logged });
+        self.publish_machine_faults();
     }
 
     pub(super) fn clear_machine_fault(&mut self, kind: Kind) {
-        if self.machine_faults.remove(&kind).is_some() {
-            self.publish_machine_faults();
+        let Some(fault) = self.machine_faults.remove(&kind) else {
+            return;
+        };
+        self.publish_machine_faults();
+        if fault.is_logged {
             tracing::info!("Work goes on");
         }
     }
 
+    pub(super) fn forget_faults_of(&mut self, item: Item) {
+        self.warned_items.remove(&item);
+    }
+
     fn publish_machine_faults(&self) {
-        let faults = self.machine_faults.values().cloned().collect();
+        let faults = self.machine_faults.values();
+        let reasons = faults.map(|fault| fault.reason.clone()).collect();
         self.status
-            .send_modify(|status| status.machine_faults = faults);
+            .send_modify(|status| status.machine_faults = reasons);
     }
 
     pub(super) fn start_purge(&self, purge: &Purge) {

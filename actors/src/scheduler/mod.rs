@@ -10,6 +10,7 @@ mod without_physics;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use actix::{Actor, ActorFutureExt, AsyncContext, Context, Recipient, WrapFuture};
@@ -33,7 +34,7 @@ use crate::poller::{Poll, Polled};
 use crate::settings::SettingsReceiver;
 use crate::status::metrics::JobMetrics;
 use crate::storage::UseLog;
-use crate::worker::WorkerPool;
+use crate::worker::{JobControl, WorkerPool};
 
 /// The rules are consulted after every message, and this often for what time alone changes.
 const TICK: Duration = Duration::from_millis(100);
@@ -62,6 +63,8 @@ pub struct Scheduler {
     /// Views that wait for a worker, by ticket.
     waiting_views: HashMap<u64, ShowView>,
     last_ticket: u64,
+    /// Of each job that has started.
+    controls: HashMap<Task, Arc<JobControl>>,
     /// How to tell each job that waits for memory that it may go on.
     memory_waiters: HashMap<Task, crossbeam_channel::Sender<()>>,
     /// Whom to tell when no job is left.
@@ -72,6 +75,10 @@ pub struct Scheduler {
     /// The kinds of which the last poll left rows behind.
     kinds_with_more: HashSet<Kind>,
     idle_timer: IdleTimer,
+    /// Whether the last poll was answered, and found nothing due.
+    is_nothing_due: bool,
+    /// When work last moved, or was last known not to be due.
+    moved_at: Instant,
     /// As the workers were last told.
     worker_nice: i32,
     _lifeline: Lifeline,
@@ -103,12 +110,15 @@ impl Scheduler {
             physics_failures,
             waiting_views: HashMap::new(),
             last_ticket: 0,
+            controls: HashMap::new(),
             memory_waiters: HashMap::new(),
             drain_waiters: Vec::new(),
             is_purging: false,
             poll_timer: PollTimer::default(),
             kinds_with_more: HashSet::new(),
             idle_timer: IdleTimer::default(),
+            is_nothing_due: false,
+            moved_at: Instant::now(),
             _lifeline: lifeline,
         }
     }
@@ -128,9 +138,13 @@ impl Scheduler {
             self.waiting_views.clear();
         }
 
+        let now = Instant::now();
+        self.note_progress(is_in_pause_hours, now);
         self.grant_memory(limits);
-        while let Some(start) = self.rules.start_next(limits, Instant::now()) {
+        self.share_workers(limits, now);
+        while let Some(start) = self.rules.start_next(limits, now) {
             self.start_job(start, context);
+            self.share_workers(limits, now);
         }
         if !limits.is_paused && !is_stopping {
             self.poll_if_due(context);
@@ -141,6 +155,31 @@ impl Scheduler {
 
         self.parts.workers.set_busy(self.rules.active());
         self.ledger.publish_load(&self.rules, is_in_pause_hours);
+        let oldest_standstill = self.rules.oldest_standstill().unwrap_or(now);
+        self.ledger
+            .publish_last_movement(self.moved_at.min(oldest_standstill), &settings.live);
+    }
+
+    fn note_progress(&mut self, is_in_pause_hours: bool, now: Instant) {
+        for (&task, control) in &self.controls {
+            let has_worked = self.rules.note_cpu_time(task, control.cpu_time(), now);
+            // A view goes on through anything, and so says nothing about the queue.
+            if has_worked && task.item().is_some() {
+                self.moved_at = now;
+            }
+        }
+        let knows_of_work = self.is_purging || self.rules.queued() > 0;
+        let is_idle = self.is_nothing_due && !self.poll_timer.is_polling() && !knows_of_work;
+        if is_idle || is_in_pause_hours {
+            self.moved_at = now;
+        }
+    }
+
+    fn share_workers(&mut self, limits: Limits, now: Instant) {
+        self.rules.share_workers(limits, now);
+        for (&task, control) in &self.controls {
+            control.set_parked(self.rules.is_parked(task));
+        }
     }
 
     fn worker_count(&self) -> usize {
@@ -186,9 +225,21 @@ impl Scheduler {
     fn finish_poll(&mut self, polled: Option<Polled>) {
         let now = Instant::now();
         self.poll_timer.finish(now);
-        if let Some(polled) = polled {
-            self.rules.set_polled(&polled.interrupted, &polled.due, now);
-            self.kinds_with_more = polled.kinds_with_more;
+        self.is_nothing_due = false;
+        let Some(polled) = polled else {
+            return;
+        };
+        self.is_nothing_due = polled.interrupted.is_empty() && polled.due.is_empty();
+        if self.is_nothing_due && self.rules.queued() == 0 {
+            self.moved_at = now;
+        }
+        self.rules.set_polled(&polled.interrupted, &polled.due, now);
+        self.kinds_with_more = polled.kinds_with_more;
+        for kind in Kind::ALL {
+            // The row that met a fault may be gone, and then no job would show that it is over.
+            if !self.rules.has_work(kind) {
+                self.ledger.clear_machine_fault(kind);
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! Starting the job for a task, and drawing the consequences when it ends.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use actix::{ActorFutureExt, AsyncContext, Context, WrapFuture};
@@ -10,6 +11,7 @@ use crate::item::Item;
 use crate::jobs::row::RowResult;
 use crate::jobs::{Blame, Job, JobError, icon, physics, row, view};
 use crate::messages::Task;
+use crate::worker::JobControl;
 
 /// Only a row's job has something to say of a row.
 type JobResult = Result<Option<RowResult>, JobError>;
@@ -25,9 +27,12 @@ impl Scheduler {
         metrics.observe_queue_wait(lane, start.waited);
 
         let task = start.task;
+        let control = Arc::new(JobControl::default());
+        self.controls.insert(task, control.clone());
         let job = Job {
             services: self.parts.services.clone(),
             task,
+            control,
             started: Instant::now(),
             runs_alone: start.runs_alone,
             is_requested: start.is_requested,
@@ -46,6 +51,7 @@ impl Scheduler {
     fn end_job(&mut self, task: Task, result: JobResult) {
         let now = Instant::now();
         self.rules.end(task);
+        self.controls.remove(&task);
         self.memory_waiters.remove(&task);
         self.idle_timer.restart(now);
         let Some(item) = task.item() else {
@@ -62,7 +68,12 @@ impl Scheduler {
                 self.rules.back_off(task, now);
                 self.ledger.set_machine_fault(item, &error);
             }
-            _ => self.recover(item),
+            // A row that was not ours to make shows nothing about the machine.
+            Ok(None) if matches!(task, Task::Make(_)) => {}
+            _ => {
+                self.moved_at = now;
+                self.recover(item);
+            }
         }
         if self.is_running_low(item.kind) {
             self.poll_timer.hurry();
@@ -84,6 +95,7 @@ impl Scheduler {
     fn recover(&mut self, item: Item) {
         self.rules.recover(item.kind);
         self.ledger.clear_machine_fault(item.kind);
+        self.ledger.forget_faults_of(item);
     }
 }
 

@@ -36,6 +36,10 @@ impl PollTimer {
         true
     }
 
+    pub fn is_polling(&self) -> bool {
+        self.is_polling
+    }
+
     pub fn finish(&mut self, now: Instant) {
         self.is_polling = false;
         self.last_end = Some(now);

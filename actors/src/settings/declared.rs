@@ -4,8 +4,8 @@ use std::net::{IpAddr, SocketAddr};
 
 use ugc_core::settings::rules::{Flag, Number, Text, Whole};
 
-use super::values::{Address, ENGINES, Endpoint, Hours, LINK_MODES, SecretText};
-use super::{Engine, LinkMode, PauseHours, Secret};
+use super::values::{Address, ENGINES, Endpoint, Hours, LINK_MODES, NetworkList, SecretText};
+use super::{Engine, LinkMode, Networks, PauseHours, Secret};
 use crate::platform::logging::LogOptions;
 
 ugc_core::settings! {
@@ -15,6 +15,10 @@ ugc_core::settings! {
             "The TCP port that game clients and the dashboard connect to.";
         listen_ip: IpAddr = "0.0.0.0", Address,
             "The address to listen on. Players must be able to reach it.";
+        max_connections_per_address: usize = "128", Whole(1, 1024),
+            "How many connections and downloads one client may hold at once.";
+        trusted_proxies: Networks = "", NetworkList,
+            "Reverse proxies whose X-Forwarded-For says which client a request is from.";
         client_path: String = "/ugc", Text("a URL path"),
             "Where downloads are served; UGCSERVERDIR in the client's boot.cfg.";
         ugc_output_dir: String = "ugc", Text("a folder"),
@@ -52,7 +56,9 @@ ugc_core::settings! {
         pause_hours: Option<PauseHours> = "", Hours,
             "Local hours in which no job starts; both ends count.";
         max_job_cpu_seconds: f32 = "600", Number(0.01, 86400.0),
-            "CPU time after which a job is stopped and counts as failed.";
+            "CPU time after which a job is stopped, and its item fails without another attempt.";
+        max_stall_seconds: u64 = "30", Whole(1, 86400),
+            "How long work that is due may stand still before /health says degraded.";
         queue_on_property_save: bool = "0", Flag,
             "Make only models that a world has queued or a client asks for. Needs the column \
              ugc.queued.";

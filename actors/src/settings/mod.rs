@@ -30,7 +30,7 @@ pub use retired::{BACK_END_WORDS, back_end_notice};
 pub use sources::{
     Found, OWN_FILE, Origin, Override, SHARED_FILE, Sources, WebValue, is_local_only, is_secret,
 };
-pub use values::{Engine, LinkMode, PauseHours, Secret};
+pub use values::{Engine, LinkMode, Networks, PauseHours, Secret};
 
 #[derive(Clone, Default)]
 pub struct Settings {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
+use ipnet::IpNet;
 use subtle::ConstantTimeEq;
 use ugc_core::settings::Verdict;
 use ugc_core::settings::rules::{Choice, Rule};
@@ -162,6 +163,42 @@ impl Rule for Endpoint {
 
     fn allowed(&self) -> String {
         "an IP address and a port, or nothing".into()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Networks(Vec<IpNet>);
+
+impl Networks {
+    /// `None` unless all of the list is good, since a proxy that is left out would go unnoticed.
+    pub fn parse(list: &str) -> Option<Self> {
+        let mut networks = Vec::new();
+        for word in list.split([',', ' ', '\t']).filter(|word| !word.is_empty()) {
+            networks.push(match parse_address(word) {
+                Some(address) => address.to_canonical().into(),
+                None => word.parse().ok()?,
+            });
+        }
+        Some(Self(networks))
+    }
+
+    pub fn contains(&self, address: IpAddr) -> bool {
+        let address = address.to_canonical();
+        self.0.iter().any(|network| network.contains(&address))
+    }
+}
+
+pub struct NetworkList;
+
+impl Rule for NetworkList {
+    type Value = Networks;
+
+    fn parse(&self, text: &str) -> Option<(Networks, Verdict)> {
+        Some((Networks::parse(text)?, Verdict::Accepted))
+    }
+
+    fn allowed(&self) -> String {
+        "IP addresses or networks with commas between, such as 127.0.0.1, 10.0.0.0/8".into()
     }
 }
 

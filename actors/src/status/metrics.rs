@@ -140,6 +140,11 @@ fn register_flags(registry: &mut Registry, status: &StatusReader) {
         flag(queue.is_held()),
     );
     registry.register(
+        "ugc_work_stalled",
+        "1 while work that is due has not moved for max_stall_seconds",
+        flag(status.is_stalled()),
+    );
+    registry.register(
         "ugc_paused",
         "1 within pause_hours",
         flag(queue.is_in_pause_hours),

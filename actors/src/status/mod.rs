@@ -70,6 +70,12 @@ impl StatusReader {
         self.queue.borrow().clone()
     }
 
+    /// Whether work that is due has stopped moving.
+    pub fn is_stalled(&self) -> bool {
+        let settings = self.settings.current();
+        self.queue.borrow().is_stalled(&settings.live)
+    }
+
     pub fn database(&self) -> DatabaseStatus {
         *self.database.borrow()
     }

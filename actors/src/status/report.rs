@@ -92,6 +92,8 @@ pub struct HealthReport {
     database_up: bool,
     /// Whether a fault of the machine, such as a full disk, holds jobs back.
     work_held: bool,
+    /// Whether work that is due has not moved for `max_stall_seconds`, whatever the cause.
+    work_stalled: bool,
     master_linked: bool,
 }
 
@@ -164,7 +166,8 @@ impl StatusReader {
     pub fn health(&self) -> HealthReport {
         let database_up = self.database().is_up;
         let work_held = self.queue.borrow().is_held();
-        let status = if database_up && !work_held {
+        let work_stalled = self.is_stalled();
+        let status = if database_up && !work_held && !work_stalled {
             Health::Ok
         } else {
             Health::Degraded
@@ -173,6 +176,7 @@ impl StatusReader {
             status,
             database_up,
             work_held,
+            work_stalled,
             master_linked: self.link().is_linked,
         }
     }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::item::{Kind, RowCounts};
+use crate::settings::LiveSettings;
 
 const RECENT_RESULTS: usize = 50;
 /// The workers count as throttled for this long after one of them slept.
@@ -15,7 +16,7 @@ const THROTTLED_FOR: Duration = Duration::from_secs(5);
 /// The Scheduler's.
 #[derive(Clone, Default)]
 pub struct QueueStatus {
-    /// Jobs that are running and not waiting for memory.
+    /// Jobs that are running, and neither parked nor waiting for memory.
     pub active: usize,
     /// Jobs that the Scheduler knows of and that wait for a worker or for memory.
     pub queued: usize,
@@ -23,6 +24,8 @@ pub struct QueueStatus {
     pub is_in_pause_hours: bool,
     /// The faults of the machine that hold work back, at most one for each kind of item.
     pub machine_faults: Vec<String>,
+    /// When all work that is due last moved. `None` until the Scheduler has started.
+    pub moved_at: Option<Instant>,
     pub totals: Totals,
     /// Newest first.
     pub recent: VecDeque<RecentResult>,
@@ -38,6 +41,11 @@ impl QueueStatus {
 
     pub fn is_held(&self) -> bool {
         !self.machine_faults.is_empty()
+    }
+
+    pub fn is_stalled(&self, settings: &LiveSettings) -> bool {
+        let limit = Duration::from_secs(settings.max_stall_seconds);
+        self.moved_at.is_some_and(|time| time.elapsed() > limit)
     }
 }
 

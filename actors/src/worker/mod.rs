@@ -1,6 +1,7 @@
 //! The workers: threads in a `SyncArbiter` that do the heavy part of each job. The Scheduler starts
 //! one job for each idle worker, so their mailbox never holds a queue of jobs.
 
+mod control;
 mod helpers;
 mod pool;
 mod supervisor;
@@ -16,6 +17,7 @@ use ugc_core::formats::Malformed;
 use ugc_core::make::MakeError;
 use ugc_core::supervisor::{Cancelled, Supervisor};
 
+pub use control::JobControl;
 pub use pool::WorkerPool;
 pub use throttle::Throttle;
 
@@ -66,6 +68,8 @@ pub enum WorkError {
     Panicked { message: String },
     #[error("the job needed more than max_job_cpu_seconds ({})", limit.as_secs_f32())]
     OverCpuLimit { limit: Duration },
+    #[error("the system has no thread for the job: {0}")]
+    NoThread(io::Error),
 }
 
 impl From<Malformed> for WorkError {
@@ -123,6 +127,7 @@ impl Worker {
 
 struct Run<W> {
     task: Task,
+    control: Arc<JobControl>,
     work: W,
 }
 
@@ -133,14 +138,29 @@ impl<W: Work> Message for Run<W> {
 impl<W: Work> Handler<Run<W>> for Worker {
     type Result = Result<Done<W::Output>, WorkError>;
 
-    fn handle(&mut self, Run { task, work }: Run<W>, _: &mut Self::Context) -> Self::Result {
+    fn handle(&mut self, run: Run<W>, _: &mut Self::Context) -> Self::Result {
         faults::panic_if_asked("worker");
         self.follow_nice_setting();
-        let supervisor = JobSupervisor::start(&self.parts, &self.helpers, task);
-        // A panic that left this handler would take the thread out of the pool for good.
+        run.on_this_thread(&self.parts, &self.helpers)
+    }
+}
+
+impl<W: Work> Run<W> {
+    fn on_this_thread(
+        self,
+        parts: &WorkerParts,
+        helpers: &HelperBudget,
+    ) -> Result<Done<W::Output>, WorkError> {
+        let Self {
+            task,
+            control,
+            work,
+        } = self;
+        let supervisor = JobSupervisor::start(parts, helpers, task, &control);
+        // A panic that left this function would take the thread out of the pool for good.
         let caught = catch_unwind(AssertUnwindSafe(|| {
             meet_injected_faults(task, &supervisor)?;
-            work.run(&self.parts.client, &supervisor)
+            work.run(&parts.client, &supervisor)
         }));
         supervisor.charge_this_thread();
         return_free_memory();
@@ -155,7 +175,7 @@ impl<W: Work> Handler<Run<W>> for Worker {
         }
         Ok(Done {
             output: result?,
-            cpu_time: supervisor.cpu_time(),
+            cpu_time: control.cpu_time(),
             memory_bytes: supervisor.memory_bytes(),
         })
     }
@@ -205,6 +225,12 @@ fn meet_injected_faults(task: Task, supervisor: &JobSupervisor) -> Result<(), Ca
     }
     while faults::is_active("stall", item.id) {
         supervisor.checkpoint()?;
+        std::thread::sleep(STALL_STEP);
+    }
+    while faults::is_active("spin", item.id) {
+        supervisor.checkpoint()?;
+    }
+    while faults::is_active("freeze", item.id) {
         std::thread::sleep(STALL_STEP);
     }
     if faults::is_active("abort", item.id) {

@@ -9,9 +9,9 @@ use crossbeam_channel::RecvTimeoutError;
 use ugc_core::make::BASE_JOB_BYTES;
 use ugc_core::supervisor::{Cancelled, Supervisor};
 
-use super::WorkerParts;
 use super::helpers::HelperBudget;
-use crate::messages::{ReserveMemory, Task};
+use super::{JobControl, WorkerParts};
+use crate::messages::{MemoryNeed, ReserveMemory, Task};
 use crate::platform::allocator::AllocatorTuning;
 use crate::platform::machine;
 
@@ -22,6 +22,8 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(2);
 const MAX_SLEEPS_IN_A_ROW: usize = 100;
 /// How often a job that waits for memory looks whether it should stop instead.
 const MEMORY_WAIT_STEP: Duration = Duration::from_millis(50);
+/// How often a parked job looks whether it may go on.
+const PARKED_STEP: Duration = Duration::from_millis(10);
 
 thread_local! {
     /// When this thread was last charged. `None` makes its next checkpoint a full one.
@@ -35,7 +37,7 @@ pub struct JobSupervisor<'a> {
     helpers: &'a HelperBudget,
     task: Task,
     cpu_limit: Duration,
-    cpu_nanoseconds: AtomicU64,
+    control: &'a JobControl,
     is_over_cpu_limit: AtomicBool,
     memory_bytes: AtomicU64,
     allocator: AllocatorTuning,
@@ -43,7 +45,12 @@ pub struct JobSupervisor<'a> {
 
 impl<'a> JobSupervisor<'a> {
     /// From now on this thread's CPU time counts as the job's.
-    pub fn start(parts: &'a WorkerParts, helpers: &'a HelperBudget, task: Task) -> Self {
+    pub fn start(
+        parts: &'a WorkerParts,
+        helpers: &'a HelperBudget,
+        task: Task,
+        control: &'a JobControl,
+    ) -> Self {
         CHARGED_AT.set(None);
         CHARGED_CPU_TIME.set(machine::thread_cpu_time());
         let cpu_seconds = parts.settings.current().live.max_job_cpu_seconds;
@@ -52,7 +59,7 @@ impl<'a> JobSupervisor<'a> {
             helpers,
             task,
             cpu_limit: Duration::from_secs_f32(cpu_seconds),
-            cpu_nanoseconds: AtomicU64::new(0),
+            control,
             is_over_cpu_limit: AtomicBool::new(false),
             memory_bytes: AtomicU64::new(BASE_JOB_BYTES),
             allocator: AllocatorTuning::default(),
@@ -63,17 +70,12 @@ impl<'a> JobSupervisor<'a> {
     pub fn charge_this_thread(&self) {
         let total = machine::thread_cpu_time();
         let uncharged = total.saturating_sub(CHARGED_CPU_TIME.get());
-        self.cpu_nanoseconds
-            .fetch_add(uncharged.as_nanos() as u64, Relaxed);
+        self.control.add_cpu_time(uncharged);
         CHARGED_CPU_TIME.set(total);
         CHARGED_AT.set(Some(Instant::now()));
     }
 
-    /// Of all the job's threads.
-    pub fn cpu_time(&self) -> Duration {
-        Duration::from_nanos(self.cpu_nanoseconds.load(Relaxed))
-    }
-
+    /// The most that the job has reserved.
     pub fn memory_bytes(&self) -> u64 {
         self.memory_bytes.load(Relaxed)
     }
@@ -87,6 +89,30 @@ impl<'a> JobSupervisor<'a> {
     /// Once this is true it stays true, which lets the core cut a step short.
     fn must_stop(&self) -> bool {
         self.parts.stop.abandons_jobs() || self.is_over_cpu_limit.load(Relaxed)
+    }
+
+    fn sleep_while_parked(&self) {
+        while self.control.is_parked() && !self.must_stop() {
+            std::thread::sleep(PARKED_STEP);
+        }
+    }
+
+    fn wait_for_memory(&self, need: MemoryNeed) -> Result<(), Cancelled> {
+        self.memory_bytes.fetch_max(need.bytes, Relaxed);
+        self.allocator.expect_peak(need.bytes);
+        let (granted, grant) = crossbeam_channel::bounded(1);
+        self.parts.reserve_memory.do_send(ReserveMemory {
+            task: self.task,
+            need,
+            granted,
+        });
+        loop {
+            match grant.recv_timeout(MEMORY_WAIT_STEP) {
+                Ok(()) => return Ok(()),
+                Err(RecvTimeoutError::Timeout) if !self.must_stop() => {}
+                Err(_) => return Err(Cancelled),
+            }
+        }
     }
 
     fn sleep_while_over_cpu_share(&self) {
@@ -107,9 +133,10 @@ impl Supervisor for JobSupervisor<'_> {
     fn checkpoint(&self) -> Result<(), Cancelled> {
         let charged_at = CHARGED_AT.get();
         if charged_at.is_none_or(|time| time.elapsed() >= CHECK_INTERVAL) {
+            self.sleep_while_parked();
             self.sleep_while_over_cpu_share();
             self.charge_this_thread();
-            if self.cpu_time() > self.cpu_limit {
+            if self.control.cpu_time() > self.cpu_limit {
                 self.is_over_cpu_limit.store(true, Relaxed);
             }
         }
@@ -119,22 +146,14 @@ impl Supervisor for JobSupervisor<'_> {
         Ok(())
     }
 
+    fn reserve_memory_for_step(&self, bytes: u64) -> Result<(), Cancelled> {
+        let is_peak = false;
+        self.wait_for_memory(MemoryNeed { bytes, is_peak })
+    }
+
     fn reserve_memory(&self, bytes: u64) -> Result<(), Cancelled> {
-        self.memory_bytes.store(bytes, Relaxed);
-        self.allocator.expect_peak(bytes);
-        let (granted, grant) = crossbeam_channel::bounded(1);
-        self.parts.reserve_memory.do_send(ReserveMemory {
-            task: self.task,
-            bytes,
-            granted,
-        });
-        loop {
-            match grant.recv_timeout(MEMORY_WAIT_STEP) {
-                Ok(()) => return Ok(()),
-                Err(RecvTimeoutError::Timeout) if !self.must_stop() => {}
-                Err(_) => return Err(Cancelled),
-            }
-        }
+        let is_peak = true;
+        self.wait_for_memory(MemoryNeed { bytes, is_peak })
     }
 
     fn borrow_helper(&self) -> bool {

@@ -66,6 +66,9 @@ fn problems(console: &Console) -> Vec<String> {
     if !console.status.database().is_up {
         problems.push("The game database does not answer.".into());
     }
+    if console.status.is_stalled() {
+        problems.push("Work that is due has stopped moving. The log may say why.".into());
+    }
     for remark in &console.settings.current().remarks {
         if remark.concern != Concern::Notice {
             problems.push(remark.to_string());

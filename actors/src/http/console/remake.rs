@@ -63,7 +63,11 @@ impl Console {
         if rows_reset == 0 {
             return Err(Refusal::NoSuchThing);
         }
-        self.want.do_send(Want(Task::Make(item)));
+        self.want.do_send(Want {
+            task: Task::Make(item),
+            owner: None,
+            address: None,
+        });
         Ok(rows_reset)
     }
 

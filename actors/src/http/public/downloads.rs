@@ -20,7 +20,7 @@ use crate::http::content::{Content, ContentHeaders};
 use crate::http::response::{BINARY, TEXT};
 use crate::http::stored;
 use crate::item::{Item, Kind};
-use crate::messages::{Task, Want};
+use crate::messages::{ClientAddress, Task, Want};
 use crate::poller::{Availability, LookUp, ReadSource};
 use crate::scheduler::ModelsWithoutPhysics;
 use crate::settings::SettingsReceiver;
@@ -41,6 +41,13 @@ pub struct Downloads {
     pub want: Recipient<Want>,
 }
 
+/// The downloads, on behalf of one client.
+#[derive(Clone, Copy)]
+pub struct Downloader<'a> {
+    pub parts: &'a Downloads,
+    pub address: ClientAddress,
+}
+
 pub(super) enum Found {
     Content(Content),
     /// The item is stored, but has no such file.
@@ -58,29 +65,29 @@ enum StoredFile {
 }
 
 pub async fn download(
-    downloads: &Downloads,
+    downloader: Downloader<'_>,
     request: &HttpRequest,
     download: Download,
 ) -> HttpResponse {
     let wrapping = download.wrapping;
     let model = Kind::Model.item(download.id);
     let found = match download.resource {
-        Resource::Lxfml => downloads.find_lxfml(model, wrapping).await,
-        Resource::Physics => downloads.find_physics(model, wrapping).await,
+        Resource::Lxfml => downloader.find_lxfml(model, wrapping).await,
+        Resource::Physics => downloader.find_physics(model, wrapping).await,
         Resource::Mesh => {
             let file = StoredFile::Wrapped(layout::MESH, wrapping);
-            downloads.find(&[model], file).await
+            downloader.find(&[model], file).await
         }
         Resource::Icon => {
             // The path does not say which kind of item the icon is of.
             let rows = [model, Kind::Modular.item(download.id)];
             let file = StoredFile::Wrapped(layout::GAME_ICON, wrapping);
-            downloads.find(&rows, file).await
+            downloader.find(&rows, file).await
         }
     };
     match found {
         Found::Content(content) => content.respond(request, headers_of(download)),
-        Found::NotYet => being_made(),
+        Found::NotYet => ask_again(),
         Found::Lacking | Found::Absent => not_found(),
     }
 }
@@ -118,25 +125,25 @@ fn headers_of(download: Download) -> ContentHeaders {
     )
 )]
 pub async fn file(
-    downloads: &Downloads,
+    downloader: Downloader<'_>,
     request: &HttpRequest,
     row: Item,
     name: &'static str,
 ) -> HttpResponse {
-    match downloads.find(&[row], StoredFile::Plain(name)).await {
+    match downloader.find(&[row], StoredFile::Plain(name)).await {
         Found::Content(content) => {
             let mut response = content.respond(request, ContentHeaders::revalidated(name));
             allow_any_origin(&mut response);
             response
         }
-        Found::NotYet => being_made(),
+        Found::NotYet => ask_again(),
         Found::Lacking | Found::Absent => not_found(),
     }
 }
 
-impl Downloads {
+impl Downloader<'_> {
     async fn find_lxfml(&self, model: Item, wrapping: Wrapping) -> Found {
-        let found = lxfml::from_row(self, model, wrapping).await;
+        let found = lxfml::from_row(self.parts, model, wrapping).await;
         // Without the database, a copy that DLU's own server left is better than none.
         let left_over = StoredFile::Wrapped(layout::LXFML, wrapping);
         if matches!(found, Found::NotYet)
@@ -149,7 +156,7 @@ impl Downloads {
 
     /// A model that was made without a physics file gets one when it is first asked for.
     async fn find_physics(&self, model: Item, wrapping: Wrapping) -> Found {
-        if !self.settings.current().make.model.make_physics {
+        if !self.parts.settings.current().make.model.make_physics {
             return Found::Absent;
         }
         let file = StoredFile::Wrapped(layout::PHYSICS, wrapping);
@@ -157,18 +164,27 @@ impl Downloads {
         if !matches!(found, Found::Lacking) {
             return found;
         }
-        if self.models_without_physics.borrow().contains(&model.id) {
+        if self
+            .parts
+            .models_without_physics
+            .borrow()
+            .contains(&model.id)
+        {
             return Found::Absent;
         }
         // A full mailbox loses nothing, since the client asks again.
-        let _ = self.want.try_send(Want(Task::Physics(model.id)));
+        let _ = self.parts.want.try_send(Want {
+            task: Task::Physics(model.id),
+            owner: None,
+            address: Some(self.address),
+        });
         Found::NotYet
     }
 
     /// Tries the disk for each of the rows before it asks the database about any.
     async fn find(&self, rows: &[Item], file: StoredFile) -> Found {
         for &row in rows {
-            for folder in self.stored_files.folders_of(row) {
+            for folder in self.parts.stored_files.folders_of(row) {
                 if let Some(found) = self.find_in_folder(folder, file).await {
                     return found;
                 }
@@ -191,7 +207,7 @@ impl Downloads {
     async fn find_in_folder(&self, folder: Item, file: StoredFile) -> Option<Found> {
         let mut opened = self.open(folder, file).await;
         if let Ok(None) = opened {
-            if !self.stored_files.is_stored(folder) {
+            if !self.parts.stored_files.is_stored(folder) {
                 return None;
             }
             // The folder may have arrived just after the first try.
@@ -199,10 +215,10 @@ impl Downloads {
         }
         let found = match opened {
             Ok(Some(content)) => {
-                self.use_log.note_use(folder);
+                self.parts.use_log.note_use(folder);
                 Found::Content(content)
             }
-            Ok(None) if self.stored_files.is_stored(folder) => Found::Lacking,
+            Ok(None) if self.parts.stored_files.is_stored(folder) => Found::Lacking,
             // It has just been evicted.
             Ok(None) => Found::NotYet,
             Err(error) => {
@@ -214,18 +230,23 @@ impl Downloads {
     }
 
     async fn open(&self, folder: Item, file: StoredFile) -> io::Result<Option<Content>> {
-        let path = self.stored_files.path_of(folder);
+        let path = self.parts.stored_files.path_of(folder);
         match file {
             StoredFile::Plain(name) => stored::open_plain(&path, name),
             StoredFile::Wrapped(name, wrapping) => {
-                wrappings::open(&path, name, wrapping, &self.conversions).await
+                wrappings::open(&path, name, wrapping, &self.parts.conversions).await
             }
         }
     }
 
     async fn look_up(&self, item: Item) -> Availability {
         let (answer, answered) = oneshot::channel();
-        if self.look_up.try_send(LookUp { item, answer }).is_ok()
+        let request = LookUp {
+            item,
+            address: self.address,
+            answer,
+        };
+        if self.parts.look_up.try_send(request).is_ok()
             && let Ok(Ok(availability)) = timeout(LOOKUP_TIMEOUT, answered).await
         {
             return availability;
@@ -240,7 +261,7 @@ pub fn not_found() -> HttpResponse {
         .body("Not Found")
 }
 
-fn being_made() -> HttpResponse {
+pub fn ask_again() -> HttpResponse {
     HttpResponse::RequestTimeout()
         .content_type(TEXT)
         .insert_header((RETRY_AFTER, RETRY_AFTER_SECONDS))

@@ -1,36 +1,47 @@
 //! The public port: the game client's downloads, the dashboard's routes, and monitoring.
 
+mod addresses;
 mod conversions;
 mod downloads;
 mod lxfml;
 mod monitoring;
+mod quota;
 pub mod routes;
 mod wrappings;
 
+use std::any::Any;
 use std::io;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use actix_web::body::{BodySize, MessageBody};
-use actix_web::dev::Server;
-use actix_web::http::StatusCode;
+use actix_web::dev::{Extensions, Server};
+use actix_web::http::{ConnectionType, StatusCode};
 use actix_web::{App, HttpRequest, HttpResponse, HttpServer, ResponseError, web};
 use prometheus_client::metrics::histogram::Histogram;
 use serde::Serialize;
+use tokio::net::TcpStream;
 use utoipa::{OpenApi, ToSchema};
 
 pub use downloads::Downloads;
 pub use monitoring::Monitoring;
 
+use self::downloads::Downloader;
+use self::quota::{CountedBody, Quota};
 use self::routes::{Route, Router};
 use super::admin::{self, Admin};
+use super::body::BLOCK_BYTES;
 use super::{Port, response};
 use crate::link::TrafficLog;
+use crate::messages::ClientAddress;
 use crate::platform::machine;
+use crate::settings::{Networks, ServerSettings};
 use crate::storage::layout::CombinationFile;
 
 const MAX_THREADS: usize = 4;
 const MAX_CONNECTIONS: u64 = 8192;
+/// However few files the system allows, it takes at least this many addresses to use them up.
+const ADDRESSES_TO_FILL_THE_PORT: usize = 8;
 const FEWEST_CONNECTIONS_PER_THREAD: usize = 16;
 /// A connection takes its socket, and the file that it is downloading.
 const FILES_PER_CONNECTION: u64 = 2;
@@ -66,6 +77,9 @@ pub(super) struct PublicApi;
 /// What the public port is given.
 pub struct Public {
     router: Router,
+    max_connections: usize,
+    quota: Quota,
+    trusted_proxies: Networks,
     downloads: Downloads,
     admin: Admin,
     monitoring: Monitoring,
@@ -82,16 +96,21 @@ struct NoRoute {
 
 impl Public {
     pub fn new(
-        client_path: &str,
+        settings: &ServerSettings,
         downloads: Downloads,
         admin: Admin,
         monitoring: Monitoring,
         traffic: TrafficLog,
     ) -> Self {
-        let router = Router::new(client_path);
+        let router = Router::new(&settings.client_path);
+        let max_connections = max_connections();
+        let share = max_connections.div_ceil(ADDRESSES_TO_FILL_THE_PORT);
         Self {
             histograms: vec![OnceLock::new(); router.patterns().len()],
             router,
+            max_connections,
+            quota: Quota::new(settings.max_connections_per_address.min(share)),
+            trusted_proxies: settings.trusted_proxies.clone(),
             downloads,
             admin,
             monitoring,
@@ -107,9 +126,15 @@ impl Public {
     ) -> HttpResponse {
         match route {
             Route::Download(download) => {
-                downloads::download(&self.downloads, request, download).await
+                let downloader = self.downloader(request);
+                let response = downloads::download(downloader, request, download).await;
+                self.within_quota(response, downloader.address)
             }
-            Route::File { row, name } => downloads::file(&self.downloads, request, row, name).await,
+            Route::File { row, name } => {
+                let downloader = self.downloader(request);
+                let response = downloads::file(downloader, request, row, name).await;
+                self.within_quota(response, downloader.address)
+            }
             Route::Status => monitoring::status(&self.monitoring),
             Route::Metrics => monitoring::metrics(&self.monitoring, request),
             Route::Health => monitoring::health(&self.monitoring),
@@ -126,25 +151,66 @@ impl Public {
         }
     }
 
-    fn count(&self, pattern_index: usize, response: &HttpResponse, took: Duration) {
+    fn downloader(&self, request: &HttpRequest) -> Downloader<'_> {
+        Downloader {
+            parts: &self.downloads,
+            address: addresses::client_of(request, &self.trusted_proxies),
+        }
+    }
+
+    fn within_quota(&self, response: HttpResponse, address: ClientAddress) -> HttpResponse {
+        // The system takes one block at once, however slow the client is.
+        if body_bytes(&response) <= BLOCK_BYTES {
+            return response;
+        }
+        let Some(counted) = self.quota.count_download(address) else {
+            let mut later = downloads::ask_again();
+            later.head_mut().set_connection_type(ConnectionType::Close);
+            return later;
+        };
+        let counted_response = response.map_body(|_, body| CountedBody {
+            body,
+            _counted: counted,
+        });
+        counted_response.map_into_boxed_body()
+    }
+
+    /// A proxy's connections are many clients', so only its downloads are counted, for each client.
+    fn count_connection(&self, connection: &dyn Any, kept_with_it: &mut Extensions) {
+        if let Some(stream) = connection.downcast_ref::<TcpStream>()
+            && let Ok(peer) = stream.peer_addr()
+            && !self.trusted_proxies.contains(peer.ip())
+            && let Ok(counted) = self.quota.count_connection(peer.ip().into(), stream.into())
+        {
+            kept_with_it.insert(counted);
+        }
+    }
+
+    fn count_request(&self, pattern_index: usize, response: &HttpResponse, took: Duration) {
         let pattern = &self.router.patterns()[pattern_index];
         let histogram = self.histograms[pattern_index]
             .get_or_init(|| self.monitoring.request_metrics.histogram_of(pattern));
         histogram.observe(took.as_secs_f64());
 
-        let bytes = match response.body().size() {
-            BodySize::Sized(bytes) => bytes,
-            BodySize::None | BodySize::Stream => 0,
-        };
+        let bytes = body_bytes(response);
         let status = response.status().as_u16();
         self.traffic.count_request(pattern, status, bytes, took);
     }
 }
 
+fn body_bytes(response: &HttpResponse) -> u64 {
+    match response.body().size() {
+        BodySize::Sized(bytes) => bytes,
+        BodySize::None | BodySize::Stream => 0,
+    }
+}
+
 pub(super) fn server(port: Port, public: Public, cores: f64) -> io::Result<Server> {
     let threads = (cores as usize).clamp(1, MAX_THREADS);
-    let connections_per_thread = (max_connections() / threads).max(FEWEST_CONNECTIONS_PER_THREAD);
+    let connections_per_thread =
+        (public.max_connections / threads).max(FEWEST_CONNECTIONS_PER_THREAD);
     let public = web::Data::new(public);
+    let counter = public.clone();
     // The game client's paths ignore case and have numbers glued together, which actix-web's own
     // router cannot express. So every request goes to ours.
     let new_app = move || {
@@ -153,6 +219,7 @@ pub(super) fn server(port: Port, public: Public, cores: f64) -> io::Result<Serve
             .default_service(web::to(handle_request))
     };
     let server = HttpServer::new(new_app)
+        .on_connect(move |connection, data| counter.count_connection(connection, data))
         .workers(threads)
         .max_connections(connections_per_thread)
         .client_request_timeout(HEAD_TIMEOUT)
@@ -180,7 +247,7 @@ async fn handle_request(
     let path = request.uri().path();
     let routed = public.router.route(method.as_str(), path);
     let response = public.answer(routed.route, &request, payload).await;
-    public.count(routed.pattern_index, &response, start.elapsed());
+    public.count_request(routed.pattern_index, &response, start.elapsed());
     tracing::debug!("{method} {path} {}", response.status().as_u16());
     response
 }

@@ -1,21 +1,27 @@
-//! Which job starts when. Time is an argument, so all of this is tested without sleeping.
+//! Which job runs when. Time is an argument, so all of this is tested without sleeping.
 
+mod lanes;
+mod memory;
+mod parking;
+#[cfg(test)]
+mod simulation;
+mod stalls;
 #[cfg(test)]
 mod tests;
+mod turns;
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use ugc_core::make::BASE_JOB_BYTES;
 
-use crate::item::{Item, Kind};
-use crate::messages::Task;
+use self::lanes::{Lane, Lanes, Waiting};
+use self::memory::MemoryRequest;
+use self::turns::Turns;
+use crate::item::{Item, Kind, Owner};
+use crate::messages::{Task, Want};
+use crate::poller::DueRow;
 
-const MAX_WAITING_VIEWS: usize = 16;
-/// A request beyond this is not remembered, and its client asks again.
-const MAX_WANTED: usize = 4096;
-/// There may be a redraw for every stored item, so only the first of them are looked at.
-const REDRAWS_CONSIDERED: usize = 64;
 /// After a fault of the machine nothing of that kind starts for a time, which doubles with each
 /// fault in a row.
 const FIRST_HOLD: Duration = Duration::from_millis(500);
@@ -27,18 +33,14 @@ const MAX_DEFERRED: usize = 256;
 
 #[derive(Default)]
 pub struct Rules {
-    // The lanes, in the order in which they are served.
-    views: Lane,
-    wanted: Lane,
-    interrupted: Lane,
-    backlog: Lane,
-    redraws: VecDeque<Item>,
+    lanes: Lanes,
+    turns: Turns,
 
     running: Vec<Running>,
     /// Running jobs that stand still until they get the memory they asked for, in order of asking.
     memory_requests: VecDeque<MemoryRequest>,
-    /// Jobs that need their worker no more, but whose rows do not say so yet.
-    unrecorded: HashSet<Task>,
+    /// Jobs that need their worker no more but whose rows do not say so yet, and since when.
+    unrecorded: HashMap<Task, Instant>,
 
     holds: HashMap<Kind, Hold>,
     /// Until when each task waits.
@@ -64,36 +66,22 @@ pub struct Start {
     pub waited: Duration,
 }
 
-type Lane = VecDeque<Waiting>;
-
-#[derive(Clone, Copy)]
-struct Waiting {
-    task: Task,
-    since: Instant,
-}
-
-impl Waiting {
-    fn start(self, now: Instant) -> Start {
-        Start {
-            task: self.task,
-            runs_alone: false,
-            is_requested: false,
-            waited: now - self.since,
-        }
-    }
-}
-
 struct Running {
     task: Task,
+    owner: Option<Owner>,
     runs_alone: bool,
     is_requested: bool,
-    memory_bytes: u64,
-}
 
-#[derive(Clone, Copy)]
-struct MemoryRequest {
-    task: Task,
-    bytes: u64,
+    memory_bytes: u64,
+    /// Whether that memory is for one step only, after which the job will ask for more.
+    is_growing: bool,
+
+    cpu_time: Duration,
+    /// Its CPU time when it last got a worker.
+    cpu_time_at_resume: Duration,
+    parked_at: Option<Instant>,
+    /// When it was last seen to work, or to wait for nothing but these rules.
+    moved_at: Instant,
 }
 
 struct Hold {
@@ -105,72 +93,29 @@ struct Hold {
 impl Rules {
     /// Returns `false` if too many are waiting.
     pub fn add_view(&mut self, ticket: u64, now: Instant) -> bool {
-        if self.views.len() >= MAX_WAITING_VIEWS {
-            return false;
-        }
-        let task = Task::View(ticket);
-        self.views.push_back(Waiting { task, since: now });
-        true
+        self.lanes.add_view(ticket, now)
     }
 
-    /// A client is waiting for this task's files.
-    pub fn want(&mut self, task: Task, now: Instant) {
-        if let Some(job) = self.running.iter_mut().find(|job| job.task == task) {
-            job.is_requested = true;
-            return;
+    pub fn want(&mut self, want: &Want, now: Instant) {
+        match self.job_mut(want.task) {
+            Some(job) => job.is_requested = true,
+            None => self.lanes.add_wanted(want, now),
         }
-        if self.wanted.len() >= MAX_WANTED || self.is_wanted(task) {
-            return;
-        }
-        self.backlog.retain(|waiting| waiting.task != task);
-        self.wanted.push_back(Waiting { task, since: now });
     }
 
     /// Replaces the backlog and the interrupted rows with a poll's result.
-    pub fn set_polled(&mut self, interrupted: &[Item], due: &[Item], now: Instant) {
-        let before = self.interrupted.drain(..).chain(self.backlog.drain(..));
-        let known_since: HashMap<Task, Instant> = before
-            .map(|waiting| (waiting.task, waiting.since))
-            .collect();
-        let waiting = |task| Waiting {
-            task,
-            since: known_since.get(&task).copied().unwrap_or(now),
-        };
-
-        for &item in interrupted {
-            let task = Task::Make(item);
-            // Even if a client wants it, it must run alone.
-            self.wanted.retain(|wanted| wanted.task != task);
-            if !self.is_in_flight(task) {
-                self.interrupted.push_back(waiting(task));
-            }
-        }
-        for &item in due {
-            let task = Task::Make(item);
-            let is_in_another_lane = interrupted.contains(&item) || self.is_wanted(task);
-            if !is_in_another_lane && !self.is_in_flight(task) {
-                self.backlog.push_back(waiting(task));
-            }
-        }
+    pub fn set_polled(&mut self, interrupted: &[Item], due: &[DueRow], now: Instant) {
+        let in_flight = self.tasks_in_flight().collect();
+        self.lanes.set_polled(interrupted, due, &in_flight, now);
     }
 
-    pub fn add_redraws(&mut self, folders: &[Item]) {
-        let known: HashSet<Item> = self.redraws.iter().copied().collect();
-        let new = folders.iter().filter(|folder| !known.contains(folder));
-        self.redraws.extend(new);
+    pub fn add_redraws(&mut self, folders: &[Item], now: Instant) {
+        self.lanes.add_redraws(folders, now);
     }
 
     /// Drops all that has not started.
     pub fn clear_queue(&mut self) {
-        self.views.clear();
-        self.wanted.clear();
-        self.interrupted.clear();
-        self.backlog.clear();
-        self.redraws.clear();
-    }
-
-    fn is_wanted(&self, task: Task) -> bool {
-        self.wanted.iter().any(|waiting| waiting.task == task)
+        self.lanes = Lanes::default();
     }
 }
 
@@ -178,89 +123,72 @@ impl Rules {
 impl Rules {
     /// The next job to start now, if any. It counts as running from here on.
     pub fn start_next(&mut self, limits: Limits, now: Instant) -> Option<Start> {
-        if !self.has_room_for_a_job(limits) {
+        if self.active() >= limits.workers || !self.has_room_for_a_job(limits) {
             return None;
         }
         self.deferred.retain(|_, until| *until > now);
-        let start = self.take_next(limits, now)?;
+        let (lane, waiting) = self.next_in_line(limits, now)?;
+        self.lanes.remove(lane, waiting.task);
+        self.turns.count(&waiting);
+
+        let start = Start {
+            task: waiting.task,
+            runs_alone: lane == Lane::Interrupted,
+            is_requested: lane.is_requested(),
+            waited: now - waiting.since,
+        };
         self.running.push(Running {
             task: start.task,
+            owner: waiting.owner,
             runs_alone: start.runs_alone,
             is_requested: start.is_requested,
             memory_bytes: BASE_JOB_BYTES,
+            is_growing: false,
+            cpu_time: Duration::ZERO,
+            cpu_time_at_resume: Duration::ZERO,
+            parked_at: None,
+            moved_at: now,
         });
         Some(start)
     }
 
+    /// Apart from a worker.
     fn has_room_for_a_job(&self, limits: Limits) -> bool {
-        let has_idle_worker = self.running.len() < limits.workers;
         let is_one_running_alone = self.running.iter().any(|job| job.runs_alone);
-        // While a job waits for memory nothing new starts, or small jobs would starve it.
-        let has_memory = self.memory_requests.is_empty() && self.fits(BASE_JOB_BYTES, limits);
-        has_idle_worker && has_memory && !is_one_running_alone
+        !is_one_running_alone && self.has_memory_for_a_new_job(limits)
     }
 
-    fn take_next(&mut self, limits: Limits, now: Instant) -> Option<Start> {
-        if let Some(waiting) = self.views.pop_front() {
-            return Some(Start {
-                is_requested: true,
-                ..waiting.start(now)
-            });
+    fn next_in_line(&self, limits: Limits, now: Instant) -> Option<(Lane, Waiting)> {
+        if self.parked() > 0 {
+            return self.next_to_overtake(limits, now);
         }
-        if limits.is_paused {
-            return None;
-        }
-        if let Some(index) = self.first_ready(&self.wanted, now) {
-            let waiting = self.wanted.remove(index)?;
-            return Some(Start {
-                is_requested: true,
-                ..waiting.start(now)
-            });
-        }
-        if let Some(index) = self.first_ready(&self.interrupted, now) {
+        let is_ready = |waiting: &Waiting| self.is_ready(waiting.task, limits, now);
+        for lane in Lane::IN_ORDER {
+            let Some(waiting) = self.lanes.next(lane, &self.turns, is_ready) else {
+                continue;
+            };
             // The others end first, and their results are written, so that another crash takes none
             // of them with it.
-            if self.in_flight() > 0 {
+            if lane == Lane::Interrupted && self.in_flight() > 0 {
                 return None;
             }
-            let waiting = self.interrupted.remove(index)?;
-            return Some(Start {
-                runs_alone: true,
-                ..waiting.start(now)
-            });
+            return Some((lane, waiting));
         }
-        if let Some(index) = self.first_ready(&self.backlog, now) {
-            let waiting = self.backlog.remove(index)?;
-            return Some(waiting.start(now));
-        }
-        self.take_redraw(now)
+        None
     }
 
-    fn take_redraw(&mut self, now: Instant) -> Option<Start> {
-        let mut considered = self.redraws.iter().take(REDRAWS_CONSIDERED);
-        let index = considered.position(|&folder| self.is_ready(Task::Icon(folder), now))?;
-        let task = Task::Icon(self.redraws.remove(index)?);
-        Some(Waiting { task, since: now }.start(now))
-    }
-
-    fn first_ready(&self, lane: &Lane, now: Instant) -> Option<usize> {
-        lane.iter()
-            .position(|waiting| self.is_ready(waiting.task, now))
-    }
-
-    fn is_ready(&self, task: Task, now: Instant) -> bool {
+    fn is_ready(&self, task: Task, limits: Limits, now: Instant) -> bool {
         let Some(item) = task.item() else {
             return true;
         };
         let hold = self.holds.get(&item.kind);
-        if hold.is_some_and(|hold| hold.until > now) || self.deferred.contains_key(&task) {
+        let is_held = hold.is_some_and(|hold| hold.until > now);
+        let is_deferred = self.deferred.get(&task).is_some_and(|until| *until > now);
+        if limits.is_paused || is_held || is_deferred {
             return false;
         }
-        if self
-            .unrecorded
-            .iter()
-            .any(|other| other.item() == Some(item))
-        {
+        let mut unrecorded_items = self.unrecorded.keys().filter_map(|other| other.item());
+        if unrecorded_items.any(|other| other == item) {
             return false;
         }
         let mut running_items = self.running.iter().filter_map(|job| job.task.item());
@@ -274,55 +202,14 @@ fn may_share_a_folder(one: Item, other: Item) -> bool {
     one == other || (one.kind == Kind::Modular && other.kind == Kind::Modular)
 }
 
-/// Memory.
-impl Rules {
-    /// The running job stands still until [`Rules::grant_memory`] names it.
-    pub fn reserve_memory(&mut self, task: Task, bytes: u64) {
-        if self.running.iter().any(|job| job.task == task) {
-            self.memory_requests
-                .push_back(MemoryRequest { task, bytes });
-        }
-    }
-
-    /// The job that may now have the memory it asked for, if any.
-    pub fn grant_memory(&mut self, limits: Limits) -> Option<Task> {
-        let request = *self.memory_requests.front()?;
-        if !self.fits(request.bytes, limits) {
-            return None;
-        }
-        self.memory_requests.pop_front();
-        let job = self
-            .running
-            .iter_mut()
-            .find(|job| job.task == request.task)?;
-        job.memory_bytes = request.bytes;
-        Some(request.task)
-    }
-
-    pub fn waits_for_memory(&self, task: Task) -> bool {
-        self.memory_requests
-            .iter()
-            .any(|request| request.task == task)
-    }
-
-    /// A job that waits for memory counts neither as active nor towards the memory in use. So one
-    /// that is larger than the limit fits once all others have ended or are waiting too.
-    fn fits(&self, bytes: u64, limits: Limits) -> bool {
-        if limits.memory_bytes == 0 || self.active() == 0 {
-            return true;
-        }
-        self.memory_bytes() + bytes <= limits.memory_bytes
-    }
-}
-
 /// Ending jobs.
 impl Rules {
     /// The job's worker and memory are free, but its row is not written yet.
-    pub fn free_worker(&mut self, task: Task) {
+    pub fn free_worker(&mut self, task: Task, now: Instant) {
         // The message may come after the job has ended.
-        if self.running.iter().any(|job| job.task == task) {
+        if self.job(task).is_some() {
             self.end(task);
-            self.unrecorded.insert(task);
+            self.unrecorded.insert(task, now);
         }
     }
 
@@ -356,21 +243,23 @@ impl Rules {
 
 /// Questions.
 impl Rules {
+    fn job(&self, task: Task) -> Option<&Running> {
+        self.running.iter().find(|job| job.task == task)
+    }
+
+    fn job_mut(&mut self, task: Task) -> Option<&mut Running> {
+        self.running.iter_mut().find(|job| job.task == task)
+    }
+
     /// Whether the task is running and a client has asked for it.
     pub fn is_requested(&self, task: Task) -> bool {
-        self.running
-            .iter()
-            .any(|job| job.task == task && job.is_requested)
+        self.job(task).is_some_and(|job| job.is_requested)
     }
 
     /// The jobs that are running or not yet recorded.
     fn tasks_in_flight(&self) -> impl Iterator<Item = Task> {
         let running = self.running.iter().map(|job| job.task);
-        running.chain(self.unrecorded.iter().copied())
-    }
-
-    fn is_in_flight(&self, task: Task) -> bool {
-        self.tasks_in_flight().any(|other| other == task)
+        running.chain(self.unrecorded.keys().copied())
     }
 
     pub fn in_flight(&self) -> usize {
@@ -386,36 +275,30 @@ impl Rules {
         self.in_flight() + self.deferred.len()
     }
 
-    /// Running jobs that do not wait for memory.
-    pub fn active(&self) -> usize {
-        self.running.len() - self.memory_requests.len()
+    /// The running jobs that are neither parked nor waiting for memory.
+    fn active_jobs(&self) -> impl Iterator<Item = &Running> {
+        let is_active =
+            |job: &&Running| job.parked_at.is_none() && !self.waits_for_memory(job.task);
+        self.running.iter().filter(is_active)
     }
 
-    /// Jobs that wait for a worker or for memory.
+    pub fn active(&self) -> usize {
+        self.active_jobs().count()
+    }
+
+    /// Jobs that wait for a worker or for memory, parked ones among them.
     pub fn queued(&self) -> usize {
-        self.views.len()
-            + self.wanted.len()
-            + self.interrupted.len()
-            + self.backlog.len()
-            + self.redraws.len()
-            + self.memory_requests.len()
+        self.lanes.len() + self.running.len() - self.active()
     }
 
     /// Polled rows of the kind that have yet to start.
     pub fn backlog(&self, kind: Kind) -> usize {
-        let items = self
-            .backlog
-            .iter()
-            .filter_map(|waiting| waiting.task.item());
-        items.filter(|item| item.kind == kind).count()
+        self.lanes.backlog(kind)
     }
 
-    /// Of the active jobs.
-    pub fn memory_bytes(&self) -> u64 {
-        let active = self
-            .running
-            .iter()
-            .filter(|job| !self.waits_for_memory(job.task));
-        active.map(|job| job.memory_bytes).sum()
+    /// Whether any job of the kind waits or runs.
+    pub fn has_work(&self, kind: Kind) -> bool {
+        let tasks = self.lanes.tasks().chain(self.tasks_in_flight());
+        tasks.filter_map(Task::item).any(|item| item.kind == kind)
     }
 }

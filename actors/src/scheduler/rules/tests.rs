@@ -1,14 +1,13 @@
-//! The Scheduler's rules on a simulated clock.
+//! The Scheduler's rules, case by case.
 
-use std::collections::BTreeMap;
+use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
-use proptest::prelude::*;
-
 use super::{Limits, Rules};
-use crate::item::{Item, Kind};
-use crate::messages::Task;
+use crate::item::{Kind, Owner};
+use crate::messages::{MemoryNeed, Task, Want};
 use crate::platform::machine::MIB;
+use crate::poller::{DueRow, Rank};
 
 const ONE_WORKER: Limits = Limits {
     workers: 1,
@@ -24,144 +23,42 @@ fn make(id: i64) -> Task {
     Task::Make(Kind::Model.item(id))
 }
 
-#[derive(Clone, Debug)]
-struct SimulatedJob {
-    mebibytes: u64,
-    /// How long it runs once it has its memory.
-    ticks: u32,
-    was_interrupted: bool,
-    /// The tick at which a client asks for it.
-    wanted_at: Option<u32>,
-}
+const ANNA: Owner = Owner(1);
+const BERT: Owner = Owner(2);
+const SECOND: Duration = Duration::from_secs(1);
 
-prop_compose! {
-    fn simulated_job()(
-        mebibytes in 10..300u64,
-        ticks in 1..8u32,
-        was_interrupted in prop::bool::weighted(0.1),
-        wanted_at in prop::option::weighted(0.2, 0..30u32),
-    ) -> SimulatedJob {
-        SimulatedJob { mebibytes, ticks, was_interrupted, wanted_at }
+pub fn row(id: i64, owner: Owner) -> DueRow {
+    DueRow {
+        item: Kind::Model.item(id),
+        owner,
+        rank: Rank::Model,
     }
 }
 
-/// Plays the database and the workers. A job's place in `jobs` is its model's id.
-struct Simulation {
-    rules: Rules,
-    limits: Limits,
-    jobs: Vec<SimulatedJob>,
-    pending: Vec<Item>,
-    /// The ticks that each running job has had.
-    running: BTreeMap<Item, u32>,
-}
-
-impl Simulation {
-    fn new(jobs: Vec<SimulatedJob>, limits: Limits) -> Self {
-        let ids = 0..jobs.len() as i64;
-        Self {
-            rules: Rules::default(),
-            limits,
-            jobs,
-            pending: ids.map(|id| Kind::Model.item(id)).collect(),
-            running: BTreeMap::new(),
-        }
-    }
-
-    /// For long enough that the jobs could run one after another.
-    fn run(&mut self) {
-        let epoch = Instant::now();
-        let ticks = self.jobs.iter().map(|job| job.ticks + 2).sum();
-        for tick in 0..ticks {
-            let now = epoch + Duration::from_secs(tick.into());
-            self.request_and_poll(tick, now);
-            self.start_jobs(now);
-            self.check_limits();
-            self.work();
-        }
-    }
-
-    fn job(&self, item: Item) -> &SimulatedJob {
-        &self.jobs[item.id as usize]
-    }
-
-    fn request_and_poll(&mut self, tick: u32, now: Instant) {
-        let mut interrupted = Vec::new();
-        for &item in &self.pending {
-            if self.job(item).wanted_at == Some(tick) {
-                self.rules.want(Task::Make(item), now);
-            }
-            if self.job(item).was_interrupted {
-                interrupted.push(item);
-            }
-        }
-        self.rules.set_polled(&interrupted, &self.pending, now);
-    }
-
-    fn start_jobs(&mut self, now: Instant) {
-        while self.rules.grant_memory(self.limits).is_some() {}
-        while let Some(start) = self.rules.start_next(self.limits, now) {
-            let item = start.task.item().unwrap();
-            assert!(self.pending.contains(&item), "{item} ran twice");
-            assert_eq!(self.running.insert(item, 0), None, "{item} runs twice");
-            assert_eq!(start.runs_alone, self.job(item).was_interrupted);
-        }
-    }
-
-    fn check_limits(&self) {
-        assert!(self.running.len() <= self.limits.workers);
-        if self.running.len() > 1 {
-            for &item in self.running.keys() {
-                assert!(!self.job(item).was_interrupted, "{item} has company");
-            }
-        }
-        if self.limits.memory_bytes > 0 && self.rules.active() > 1 {
-            assert!(self.rules.memory_bytes() <= self.limits.memory_bytes);
-        }
-    }
-
-    fn work(&mut self) {
-        for (item, age) in self.running.clone() {
-            let task = Task::Make(item);
-            if self.rules.waits_for_memory(task) {
-                continue;
-            }
-            self.running.insert(item, age + 1);
-            if age == 0 {
-                let bytes = self.job(item).mebibytes * MIB;
-                self.rules.reserve_memory(task, bytes);
-            } else if age == self.job(item).ticks {
-                self.running.remove(&item);
-                self.pending.retain(|&other| other != item);
-                self.rules.end(task);
-            }
-        }
+pub fn want(id: i64, owner: Owner, host: u8) -> Want {
+    Want {
+        task: make(id),
+        owner: Some(owner),
+        address: Some(IpAddr::from([192, 0, 2, host]).into()),
     }
 }
 
-proptest! {
-    #![proptest_config(crate::seeded())]
-
-    #[test]
-    fn every_job_runs_once_and_no_limit_is_ever_passed(
-        jobs in prop::collection::vec(simulated_job(), 1..40),
-        workers in 1..5usize,
-        memory_mebibytes in 0..400u64,
-    ) {
-        let limits = Limits { workers, memory_bytes: memory_mebibytes * MIB, is_paused: false };
-        let mut simulation = Simulation::new(jobs, limits);
-        simulation.run();
-        prop_assert!(simulation.pending.is_empty(), "never ran: {:?}", simulation.pending);
+pub fn peak(mebibytes: u64) -> MemoryNeed {
+    MemoryNeed {
+        bytes: mebibytes * MIB,
+        is_peak: true,
     }
 }
 
 fn with_three_in_the_backlog(now: Instant) -> Rules {
     let mut rules = Rules::default();
-    let due = [1, 2, 3].map(|id| Kind::Model.item(id));
+    let due = [1, 2, 3].map(|id| row(id, ANNA));
     rules.set_polled(&[], &due, now);
     rules
 }
 
 fn next_task(rules: &mut Rules, limits: Limits, now: Instant) -> Option<Task> {
+    rules.share_workers(limits, now);
     rules.start_next(limits, now).map(|start| start.task)
 }
 
@@ -177,7 +74,7 @@ fn a_large_job_is_not_starved_by_small_ones() {
     let small = next_task(&mut rules, limits, now).unwrap();
     let large = next_task(&mut rules, limits, now).unwrap();
 
-    rules.reserve_memory(large, 500 * MIB);
+    rules.reserve_memory(large, peak(500));
     assert_eq!(rules.grant_memory(limits), None);
     assert_eq!(next_task(&mut rules, limits, now), None);
 
@@ -190,7 +87,7 @@ fn a_large_job_is_not_starved_by_small_ones() {
 fn a_pause_lets_only_open_requests_through_and_a_wanted_model_leads_afterwards() {
     let now = Instant::now();
     let mut rules = with_three_in_the_backlog(now);
-    rules.want(make(99), now);
+    rules.want(&want(99, ANNA, 1), now);
     assert_eq!(next_task(&mut rules, PAUSED, now), None);
 
     rules.add_view(7, now);
@@ -221,11 +118,153 @@ fn a_job_is_in_flight_until_it_ends_even_if_its_worker_is_freed_late() {
     let now = Instant::now();
     let mut rules = with_three_in_the_backlog(now);
     let task = next_task(&mut rules, ONE_WORKER, now).unwrap();
-    rules.free_worker(task);
+    rules.free_worker(task, now);
     assert_eq!(rules.active(), 0);
     assert_eq!(rules.in_flight(), 1);
 
     rules.end(task);
-    rules.free_worker(task);
+    rules.free_worker(task, now);
     assert_eq!(rules.in_flight(), 0);
+}
+
+/// The ids of all waiting models, as one worker makes them.
+fn order_of_making(mut rules: Rules, now: Instant) -> Vec<i64> {
+    let mut ids = Vec::new();
+    while let Some(task) = next_task(&mut rules, ONE_WORKER, now) {
+        ids.push(task.item().unwrap().id);
+        rules.end(task);
+    }
+    ids
+}
+
+#[test]
+fn owners_take_turns_within_a_rank_but_not_across_ranks() {
+    let now = Instant::now();
+    let mut due = [
+        (1, ANNA),
+        (2, ANNA),
+        (3, ANNA),
+        (4, BERT),
+        (5, BERT),
+        (6, BERT),
+    ]
+    .map(|(id, owner)| row(id, owner));
+    due[5].rank = Rank::ModelTriedBefore;
+    due[4].rank = Rank::ModelTriedBefore;
+    let mut rules = Rules::default();
+    rules.set_polled(&[], &due, now);
+    assert_eq!(order_of_making(rules, now), [1, 4, 2, 3, 5, 6]);
+}
+
+#[test]
+fn neither_many_owners_nor_many_addresses_win_more_turns() {
+    let now = Instant::now();
+    let mut rules = Rules::default();
+    for id in 1..=3 {
+        rules.want(&want(id, Owner(100 + id), 1), now);
+    }
+    for host in 11..=13 {
+        rules.want(&want(host.into(), ANNA, host), now);
+    }
+    rules.want(&want(99, BERT, 99), now);
+    assert_eq!(order_of_making(rules, now), [1, 11, 99, 2, 12, 3, 13]);
+}
+
+#[test]
+fn a_flood_neither_fills_the_lane_nor_buries_a_model_by_asking_for_it_first() {
+    let now = Instant::now();
+    let mut rules = Rules::default();
+    for id in 1..=5000 {
+        rules.want(&want(id, Owner(id), 1), now);
+    }
+    rules.want(&want(300, Owner(300), 2), now);
+    rules.want(&want(9000, Owner(9000), 3), now);
+    assert_eq!(rules.queued(), 513);
+    let order = order_of_making(rules, now);
+    assert_eq!(order[..4], [1, 300, 9000, 2]);
+    assert_eq!(order.len(), 513);
+}
+
+/// Anna's first model has had the only worker for a second.
+fn with_a_long_job_running(limits: Limits, now: Instant) -> Rules {
+    let mut rules = with_three_in_the_backlog(now);
+    assert_eq!(next_task(&mut rules, limits, now), Some(make(1)));
+    rules.note_cpu_time(make(1), SECOND, now);
+    rules
+}
+
+#[test]
+fn a_long_job_is_parked_for_a_request_but_not_for_the_backlog() {
+    let now = Instant::now();
+    let mut rules = with_a_long_job_running(ONE_WORKER, now);
+    assert_eq!(next_task(&mut rules, ONE_WORKER, now), None);
+    assert!(!rules.is_parked(make(1)));
+
+    rules.want(&want(9, BERT, 1), now);
+    assert_eq!(next_task(&mut rules, ONE_WORKER, now), Some(make(9)));
+    assert!(rules.is_parked(make(1)));
+
+    rules.end(make(9));
+    assert_eq!(next_task(&mut rules, ONE_WORKER, now), None);
+    assert!(!rules.is_parked(make(1)));
+}
+
+#[test]
+fn two_long_jobs_take_turns_and_their_owner_parks_no_third() {
+    let now = Instant::now();
+    let mut rules = with_a_long_job_running(ONE_WORKER, now);
+    rules.want(&want(2, ANNA, 1), now);
+    rules.want(&want(3, ANNA, 1), now);
+    assert_eq!(next_task(&mut rules, ONE_WORKER, now), Some(make(2)));
+
+    let later = now + SECOND;
+    rules.note_cpu_time(make(2), SECOND, later);
+    assert_eq!(next_task(&mut rules, ONE_WORKER, later), None);
+    assert!(rules.is_parked(make(2)) && !rules.is_parked(make(1)));
+
+    rules.note_cpu_time(make(1), 2 * SECOND, later);
+    rules.want(&want(9, BERT, 2), later);
+    assert_eq!(next_task(&mut rules, ONE_WORKER, later), Some(make(9)));
+}
+
+#[test]
+fn a_parked_job_goes_on_when_the_one_that_overtook_needs_its_memory() {
+    let now = Instant::now();
+    let limits = Limits {
+        memory_bytes: 100 * MIB,
+        ..ONE_WORKER
+    };
+    let mut rules = with_a_long_job_running(limits, now);
+    rules.reserve_memory(make(1), peak(80));
+    assert_eq!(rules.grant_memory(limits), Some(make(1)));
+    rules.want(&want(9, BERT, 1), now);
+    assert_eq!(next_task(&mut rules, limits, now), Some(make(9)));
+
+    rules.reserve_memory(make(9), peak(30));
+    assert_eq!(rules.grant_memory(limits), None);
+    assert_eq!(next_task(&mut rules, limits, now), None);
+    assert!(!rules.is_parked(make(1)));
+
+    rules.reserve_memory(make(1), peak(60));
+    assert_eq!(rules.grant_memory(limits), Some(make(1)));
+    assert_eq!(rules.grant_memory(limits), Some(make(9)));
+    rules.share_workers(limits, now);
+    assert_eq!(rules.active(), 1);
+}
+
+#[test]
+fn a_job_stands_still_only_while_it_neither_works_nor_is_held_back() {
+    let now = Instant::now();
+    let mut rules = with_a_long_job_running(ONE_WORKER, now);
+    rules.note_cpu_time(make(1), SECOND, now + 5 * SECOND);
+    assert_eq!(rules.oldest_standstill(), Some(now));
+
+    rules.reserve_memory(make(1), peak(80));
+    rules.note_cpu_time(make(1), SECOND, now + 6 * SECOND);
+    assert_eq!(rules.oldest_standstill(), Some(now + 6 * SECOND));
+
+    rules.free_worker(make(1), now + 7 * SECOND);
+    assert_eq!(rules.oldest_standstill(), Some(now + 7 * SECOND));
+    rules.end(make(1));
+    assert_eq!(rules.oldest_standstill(), None);
 }
