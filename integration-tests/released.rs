@@ -88,7 +88,7 @@ fn nothing_of_format_1_is_made_again_and_the_dead_servers_lease_is_taken_up() {
     site.write(&format!("{orphan}/icon.png"), "its row is gone");
     site.write(&format!("{orphan}/manifest.json"), "{}");
 
-    let server = site.start();
+    let server = site.start_with("deleted_row_grace_minutes=0");
     for item in STORED_ITEMS {
         server.download(item.id, "dds");
     }

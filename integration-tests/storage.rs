@@ -185,7 +185,7 @@ fn the_files_of_a_deleted_row_go() {
     let foreign_folder = fs::File::open(site.folder(foreign)).unwrap();
     foreign_folder.set_modified(last_use).unwrap();
 
-    let server = site.start();
+    let server = site.start_with("deleted_row_grace_minutes=0");
     wait_until("our orphan to go", || !site.folder(deleted).exists());
     wait_until("their orphan to go", || !site.folder(foreign).exists());
     assert_eq!(server.probe(deleted, "nif"), 404);

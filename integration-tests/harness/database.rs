@@ -86,6 +86,18 @@ impl Database {
         self.runtime.block_on(upgrading).unwrap();
     }
 
+    pub fn engine_port(&self) -> u16 {
+        self.mariadb.as_ref().unwrap().port
+    }
+
+    /// Closes the connection to a SQLite file, lets `change` at the file, and opens it again.
+    pub fn while_closed(&mut self, home: &Path, change: impl FnOnce()) {
+        let connection = self.connection.take().unwrap();
+        self.runtime.block_on(connection.close()).unwrap();
+        change();
+        *self = Self::sqlite(home);
+    }
+
     pub fn stop_engine(&mut self) {
         self.mariadb.as_mut().unwrap().stop();
     }

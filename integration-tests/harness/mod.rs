@@ -7,6 +7,7 @@ mod latest_schema;
 mod mariadb;
 mod master;
 mod process;
+mod relay;
 mod rows;
 mod server;
 mod site;
@@ -23,6 +24,7 @@ use ugc_core::formats::{lxfml, sd0};
 
 pub use browser::Browser;
 pub use master::Master;
+pub use relay::Relay;
 pub use rows::{Row, State};
 pub use server::Server;
 pub use site::{Finished, Site, copy_folder};

@@ -214,10 +214,13 @@ impl Wires {
 
     fn for_poller(&self) -> PollerParts {
         let sweeper = Sweeper {
+            settings: self.settings.clone(),
             inspect: self.storage.clone().recipient(),
             read_counts: self.storage.clone().recipient(),
             list_folders: self.storage.clone().recipient(),
             remove_orphans: self.storage.clone().recipient(),
+            list_builds: self.storage.clone().recipient(),
+            forget_builds: self.storage.clone().recipient(),
             poll_soon: self.scheduler.clone().recipient(),
         };
         PollerParts {
@@ -229,7 +232,7 @@ impl Wires {
             want: self.scheduler.clone().recipient(),
             resume: self.scheduler.clone().recipient(),
             use_log: self.use_log.clone(),
-            which_servers_live: self.storage.clone().recipient(),
+            look_for_servers: self.storage.clone().recipient(),
             apply_dashboard_values: self.keeper.clone().recipient(),
         }
     }

@@ -10,6 +10,7 @@ use ugc_core::formats::checksum::Checksum;
 use ugc_migrations::entities::file_checksum::{ActiveModel, Column, Entity};
 
 use super::Db;
+use super::optional::OptionalUse;
 use super::table::cast_to_integer;
 use super::values::Text;
 use crate::item::{FileChecksum, Item, Kind};
@@ -19,7 +20,7 @@ impl Db {
         self.schema().has_table("ugc_file_checksums")
     }
 
-    /// What the table has for these folders, by the folder's id. `None` without the table.
+    /// What the table has for these folders, by the folder's id. `None` without a usable table.
     pub async fn checksums(
         &self,
         kind: Kind,
@@ -46,8 +47,12 @@ impl Db {
             .expr_as(cast_to_integer(Column::Size.into_expr(), backend), "size")
             .and_where(Column::Kind.eq(kind.number()))
             .and_where(Column::StorageId.is_in(folder_ids.iter().copied()));
+        let rows = self.select::<Row>(&query).await;
+        let Some(rows) = self.unless_broken(OptionalUse::ReadChecksums, rows)? else {
+            return Ok(None);
+        };
         let mut by_folder: HashMap<i64, Vec<FileChecksum>> = HashMap::new();
-        for row in self.select::<Row>(&query).await? {
+        for row in rows {
             let checksum = FileChecksum {
                 file: row.file.0,
                 checksum: Checksum {
@@ -87,10 +92,9 @@ impl Db {
                 md5: Set(checksum.md5.clone()),
                 size: Set(checksum.size as i64),
             };
-            Entity::insert(row)
-                .on_conflict(replace.clone())
-                .exec_without_returning(connection)
-                .await?;
+            let upsert = Entity::insert(row).on_conflict(replace.clone());
+            let written = upsert.exec_without_returning(connection).await;
+            self.unless_broken(OptionalUse::WriteChecksums, written)?;
         }
         Ok(())
     }

@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use sea_orm::sqlx::mysql::{MySqlConnectOptions, MySqlPoolOptions};
 use sea_orm::sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
+use sea_orm::sqlx::{Connection, MySqlConnection};
 use sea_orm::{
     DatabaseConnection, DbErr, RuntimeErr, SqlxMySqlConnector, SqlxSqliteConnector, sqlx,
 };
+use tokio::time::timeout;
 
 use super::OpenError;
 use crate::settings::{Engine, SHARED_FILE, Settings};
@@ -18,6 +20,13 @@ pub const READERS: u32 = 3;
 const WAIT_TIMEOUT: Duration = Duration::from_secs(2);
 /// SQLite's way of saying 512 KiB for each connection, a quarter of its default.
 const SQLITE_CACHE_SIZE: &str = "-512";
+/// A connection that we have thrown away may live on at the server, with a transaction that holds
+/// rows of the game's. So the server is asked to end any of ours that is silent for 15 seconds. And
+/// we wait for no lock so long that the query would time out first.
+const MYSQL_SESSION: &str =
+    "SET SESSION wait_timeout = 15, innodb_lock_wait_timeout = 10, lock_wait_timeout = 10";
+/// The pool closes an idle connection within twice this time, which is before the server would.
+const MYSQL_IDLE_TIMEOUT: Duration = Duration::from_secs(5);
 const DEFAULT_MYSQL_PORT: &str = "3306";
 
 pub async fn open_pool(
@@ -66,10 +75,26 @@ async fn open_mysql(
     let pool = MySqlPoolOptions::new()
         .max_connections(connections)
         .acquire_timeout(WAIT_TIMEOUT)
+        .idle_timeout(MYSQL_IDLE_TIMEOUT)
+        .after_connect(|connection, _| Box::pin(set_up_session(connection)))
+        .after_release(|connection, _| Box::pin(check_for_silence(connection)))
         .connect_with(options)
         .await
         .map_err(connection_error)?;
     Ok(SqlxMySqlConnector::from_sqlx_mysql_pool(pool))
+}
+
+async fn set_up_session(connection: &mut MySqlConnection) -> Result<(), sqlx::Error> {
+    sqlx::query(MYSQL_SESSION).execute(connection).await?;
+    Ok(())
+}
+
+/// When a query is given up, the pool would wait for the rest of its answer, for ever if the
+/// connection has gone silent. An error here has it close the connection instead.
+async fn check_for_silence(connection: &mut MySqlConnection) -> Result<bool, sqlx::Error> {
+    let answer = timeout(WAIT_TIMEOUT, connection.ping()).await;
+    answer.map_err(std::io::Error::from)??;
+    Ok(true)
 }
 
 fn connection_error(error: sqlx::Error) -> DbErr {

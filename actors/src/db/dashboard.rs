@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use ugc_migrations::entities::{icon_preset, server_config};
 
 use super::Db;
+use super::optional::OptionalUse;
 use crate::item::unix_now;
 use crate::settings::ini::Entry;
 use crate::settings::{OWN_FILE, SHARED_FILE, Sources, WebValue, is_local_only, is_secret};
@@ -32,7 +33,9 @@ impl Db {
             .add(icon_preset::Column::Target.eq(target))
             .add(icon_preset::Column::Target.between("kind:build", "kind:buile"));
         let query = icon_preset::Entity::find().filter(is_wanted);
-        for row in query.all(&self.reader).await? {
+        let rows =
+            self.unless_broken(OptionalUse::ReadIconPresets, query.all(&self.reader).await)?;
+        for row in rows.unwrap_or_default() {
             if let Ok(parameters) = serde_json::from_str(&row.params) {
                 presets.insert(row.target, parameters);
             }
@@ -48,7 +51,9 @@ impl Db {
         }
         let is_set = server_config::Column::WebValue.is_not_null();
         let query = server_config::Entity::find().filter(is_set);
-        for row in query.all(&self.reader).await? {
+        let rows = query.all(&self.reader).await;
+        let rows = self.unless_broken(OptionalUse::ReadDashboardValues, rows)?;
+        for row in rows.unwrap_or_default() {
             values.push(WebValue {
                 file: row.file,
                 key: row.name,
@@ -98,10 +103,11 @@ impl Db {
         let mut update = OnConflict::columns(primary_key);
         update.update_columns(columns.iter().copied());
         for rows in rows.chunks(SETTINGS_PER_WRITE) {
-            server_config::Entity::insert_many(rows.to_vec())
+            let written = server_config::Entity::insert_many(rows.to_vec())
                 .on_conflict(update.clone())
                 .exec_without_returning(&self.writer)
-                .await?;
+                .await;
+            self.unless_broken(OptionalUse::ReportSettings, written)?;
         }
         Ok(())
     }

@@ -13,16 +13,20 @@ mod due;
 mod leases;
 mod master;
 mod open_error;
+mod optional;
 mod queue;
 mod requeue;
 mod results;
 mod rights;
+pub mod source;
+mod sqlite_file;
 mod table;
 #[cfg(test)]
 mod tests;
 mod values;
 
 use std::sync::{Arc, Once, PoisonError, RwLock};
+use std::time::Duration;
 
 use sea_orm::sea_query::SelectStatement;
 use sea_orm::{
@@ -41,12 +45,17 @@ pub use leases::Lease;
 pub use master::Master;
 pub use open_error::OpenError;
 pub use queue::RowState;
-pub use results::{Cost, Made, Outcome};
+pub use results::{Cost, Made, Outcome, Recorded};
 pub use table::Column;
 
+use self::optional::OptionalFaults;
+use self::sqlite_file::SqliteFile;
 use self::table::QueueTable;
 use crate::item::Kind;
-use crate::settings::Settings;
+use crate::settings::{Engine, Settings};
+
+/// No query of ours takes long. One that does is on a connection that died without a word.
+pub const QUERY_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub struct Db {
@@ -55,28 +64,70 @@ pub struct Db {
     writer: DatabaseConnection,
     /// As last seen. DLU may migrate its database while we run.
     schema: Arc<RwLock<Arc<Schema>>>,
+    /// `None` for MySQL.
+    file: Option<SqliteFile>,
+    optional_faults: OptionalFaults,
 }
 
 impl Db {
     /// Connects and looks at the schema. Changes nothing.
     pub async fn open(settings: &Settings) -> Result<Self, OpenError> {
-        let reader = connect::open_pool(settings, connect::READERS).await?;
-        let writer = connect::open_pool(settings, 1).await?;
-        let schema = Schema::inspect(&reader)
+        let mut db = Self::connect(settings).await?;
+        let schema = in_time(Schema::inspect(&db.reader))
             .await
             .map_err(|error| OpenError::explain(settings, error))?;
         if !schema.has_table("ugc") {
             return Err(OpenError::not_a_game_database(settings));
         }
+        db.schema = Arc::new(RwLock::new(Arc::new(schema)));
+        Ok(db)
+    }
+
+    /// New connections in the place of these, which have been closed. What we know of the tables is
+    /// kept.
+    pub async fn reconnect(&self, settings: &Settings) -> Result<Self, OpenError> {
         Ok(Self {
-            reader,
-            writer,
-            schema: Arc::new(RwLock::new(Arc::new(schema))),
+            schema: self.schema.clone(),
+            optional_faults: self.optional_faults.clone(),
+            ..Self::connect(settings).await?
         })
+    }
+
+    async fn connect(settings: &Settings) -> Result<Self, OpenError> {
+        let mut file = None;
+        if settings.shared.database_type == Engine::Sqlite {
+            let path = settings.path(&settings.shared.sqlite_database_path);
+            file = Some(SqliteFile::as_it_is_now(path).await);
+        }
+        Ok(Self {
+            reader: connect::open_pool(settings, connect::READERS).await?,
+            writer: connect::open_pool(settings, 1).await?,
+            schema: Arc::default(),
+            file,
+            optional_faults: OptionalFaults::default(),
+        })
+    }
+
+    /// Whether these connections are to a SQLite file that is no longer at its path.
+    pub async fn is_file_replaced(&self) -> bool {
+        match &self.file {
+            Some(file) => file.is_replaced().await,
+            None => false,
+        }
     }
 
     /// Ends the connections in good order, which lets SQLite tidy its files.
     pub async fn close(self) {
+        // SQLite would leave the log of a file that was replaced behind, and then apply it to the
+        // new file, which ruins that.
+        if let Some(file) = &self.file
+            && file.is_replaced().await
+            && file.is_log_of_the_old_file().await
+        {
+            let empty_the_log = "PRAGMA wal_checkpoint(TRUNCATE)";
+            // It fails if the connections are closed already.
+            let _ = self.reader.execute_unprepared(empty_the_log).await;
+        }
         // A connection that cannot be closed is gone already.
         let _ = tokio::join!(self.reader.close(), self.writer.close());
     }
@@ -165,5 +216,13 @@ impl Db {
             ..Default::default()
         };
         self.writer.begin_with_options(options).await
+    }
+}
+
+/// For a query that has no other time limit, or one that would notice a dead connection too late.
+pub async fn in_time<T>(query: impl Future<Output = Result<T, DbErr>>) -> Result<T, DbErr> {
+    match tokio::time::timeout(QUERY_TIMEOUT, query).await {
+        Ok(result) => result,
+        Err(_) => Err(DbErr::Custom("no answer in time".into())),
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use sea_orm::sqlx::error::DatabaseError;
 use sea_orm::sqlx::mysql::MySqlDatabaseError;
-use sea_orm::{DbErr, RuntimeErr};
+use sea_orm::{DbErr, RuntimeErr, sqlx};
 
 use crate::settings::{Engine, Settings};
 
@@ -19,6 +19,9 @@ const MYSQL_LOGIN_REFUSED: [u16; 6] = [1045, 1130, 1251, 1698, 1862, 4151];
 const MYSQL_NO_DATABASE: [u16; 2] = [1044, 1049];
 /// A missing right on a table, on a column, and on the server.
 const MYSQL_MISSING_RIGHT: [u16; 3] = [1142, 1143, 1227];
+/// Too many connections, a shutdown, a lock that was not had in time, a deadlock, a server that is
+/// read-only, a query or a connection that was killed, and an idle connection that was closed.
+const MYSQL_PASSING_FAULTS: [u16; 8] = [1040, 1053, 1205, 1213, 1290, 1317, 1927, 4031];
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum OpenError {
@@ -150,10 +153,10 @@ impl OpenError {
     fn explain_sqlite(settings: &Settings, reported: &dyn DatabaseError) -> Self {
         let path = settings.path(&settings.shared.sqlite_database_path);
         let message = reported.message().to_owned();
-        let code = reported.code().and_then(|code| code.parse::<u32>().ok());
-        match code.map(|code| code & SQLITE_PRIMARY_CODE_MASK) {
-            Some(code) if SQLITE_PASSING_FAULTS.contains(&code) => Self::FileBusy { path, message },
-            _ => Self::UnusableFile { path, message },
+        if may_pass_in_sqlite(reported) {
+            Self::FileBusy { path, message }
+        } else {
+            Self::UnusableFile { path, message }
         }
     }
 
@@ -197,6 +200,32 @@ impl OpenError {
             },
         }
     }
+}
+
+/// Whether the same query would fail again, because its table is not as we expect.
+pub(super) fn is_lasting(error: &DbErr) -> bool {
+    let Some(reported) = reported_by_engine(error) else {
+        return is_undecodable(error);
+    };
+    match reported.try_downcast_ref::<MySqlDatabaseError>() {
+        Some(reported) => !MYSQL_PASSING_FAULTS.contains(&reported.number()),
+        None => !may_pass_in_sqlite(reported),
+    }
+}
+
+fn is_undecodable(error: &DbErr) -> bool {
+    match error {
+        DbErr::Type(_) | DbErr::TryIntoErr { .. } => true,
+        DbErr::Query(RuntimeErr::SqlxError(error)) => {
+            matches!(**error, sqlx::Error::ColumnDecode { .. })
+        }
+        _ => false,
+    }
+}
+
+fn may_pass_in_sqlite(reported: &dyn DatabaseError) -> bool {
+    let code = reported.code().and_then(|code| code.parse::<u32>().ok());
+    code.is_some_and(|code| SQLITE_PASSING_FAULTS.contains(&(code & SQLITE_PRIMARY_CODE_MASK)))
 }
 
 /// `None` if the engine itself was never reached.

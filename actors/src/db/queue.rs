@@ -1,7 +1,7 @@
 //! Reading the rows of the queue: their states, their sources, and how many there are.
 
-use sea_orm::sea_query::{Asterisk, Expr, ExprTrait, Func, Order};
-use sea_orm::{DbErr, FromQueryResult};
+use sea_orm::sea_query::{Asterisk, Expr, ExprTrait, Func, Order, SelectStatement};
+use sea_orm::{ConnectionTrait, DatabaseTransaction, DbErr, FromQueryResult};
 use ugc_core::modular::Combination;
 
 use super::Db;
@@ -87,18 +87,26 @@ impl Db {
 
     /// A model's `lxfml` or a build's `ldf_config`, as stored. `None` if there is no such row.
     pub async fn source(&self, item: Item) -> Result<Option<Vec<u8>>, DbErr> {
-        #[derive(FromQueryResult)]
-        struct Row {
-            source: Option<Vec<u8>>,
-        }
+        read_source(&self.reader, &self.select_source(item)).await
+    }
 
+    /// As [`Db::source`], and nobody can change the row until the transaction ends.
+    pub(super) async fn source_for_update(
+        &self,
+        transaction: &DatabaseTransaction,
+        item: Item,
+    ) -> Result<Option<Vec<u8>>, DbErr> {
+        // SQLite has no such clause, and needs none: our transactions lock the whole file.
+        read_source(transaction, self.select_source(item).lock_exclusive()).await
+    }
+
+    fn select_source(&self, item: Item) -> SelectStatement {
         let table = self.table(item.kind);
         let mut query = table.select();
         query
             .expr_as(table.source_bytes(), "source")
             .cond_where(table.has_id(item.id));
-        let row = self.select::<Row>(&query).await?.pop();
-        Ok(row.map(|row| row.source.unwrap_or_default()))
+        query
     }
 
     /// In bytes; 0 if there is no such row.
@@ -153,4 +161,15 @@ impl Db {
         }
         Ok(counts)
     }
+}
+
+async fn read_source(
+    connection: &impl ConnectionTrait,
+    query: &SelectStatement,
+) -> Result<Option<Vec<u8>>, DbErr> {
+    let Some(row) = connection.query_one(query).await? else {
+        return Ok(None);
+    };
+    let source: Option<Vec<u8>> = row.try_get("", "source")?;
+    Ok(Some(source.unwrap_or_default()))
 }

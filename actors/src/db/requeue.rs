@@ -5,8 +5,8 @@ use std::time::Duration;
 use sea_orm::DbErr;
 use sea_orm::sea_query::{Condition, ExprTrait};
 
-use super::Db;
 use super::table::{Changes, Column};
+use super::{Db, in_time};
 use crate::item::{Kind, State};
 
 /// Writes are short, with a pause between them, so that a world never waits long for its turn.
@@ -38,7 +38,7 @@ impl Db {
         let mut after = i64::MIN;
         let mut total = 0;
         loop {
-            let ids = self.ids_after(kind, only_in, after, ROWS_PER_READ).await?;
+            let ids = in_time(self.ids_after(kind, only_in, after, ROWS_PER_READ)).await?;
             let Some(&last) = ids.last() else {
                 return Ok(total);
             };
@@ -100,7 +100,7 @@ impl Db {
                 tokio::time::sleep(PAUSE_BETWEEN_WRITES).await;
             }
             let condition = condition.clone().add(table.has_id_among(ids));
-            total += table.update(&self.writer, changes, condition).await?;
+            total += in_time(table.update(&self.writer, changes, condition)).await?;
         }
         Ok(total)
     }

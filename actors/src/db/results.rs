@@ -3,14 +3,16 @@
 use std::time::Duration;
 
 use sea_orm::ActiveValue::{NotSet, Set};
+use sea_orm::sea_query::ExprTrait;
 use sea_orm::{DatabaseTransaction, DbErr, EntityTrait};
 use ugc_core::make::MakeError;
 use ugc_core::stats::Stats;
 use ugc_migrations::entities::process_run;
 
 use super::claim::is_pending_at_attempt;
+use super::optional::OptionalUse;
 use super::table::{Changes, Column};
-use super::{Claimed, Db};
+use super::{Claimed, Db, source};
 use crate::item::{FileChecksum, Item, Kind, ModelCounts, State, unix_now};
 use crate::platform::logging::one_line;
 
@@ -54,34 +56,71 @@ pub struct Cost {
     pub memory_bytes: u64,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Recorded {
+    Written,
+    /// The row was reset, rewritten or deleted meanwhile.
+    RowMovedOn,
+    /// Another server took this one for dead. Its id is known while it holds the lease.
+    TakenOver {
+        by: Option<i64>,
+    },
+}
+
 impl Db {
-    /// Ends the claim with its outcome. Returns whether the row took it, which it does not if it
-    /// was reset or deleted meanwhile.
+    /// Ends the claim with its outcome. `source_md5` is of the LXFML that the outcome is of.
     pub async fn record(
         &self,
         claim: &Claimed,
         outcome: &Outcome,
+        source_md5: Option<&str>,
         max_attempts: i64,
-    ) -> Result<bool, DbErr> {
+    ) -> Result<Recorded, DbErr> {
+        let item = claim.lease.item;
         let transaction = self.begin().await?;
         self.upsert_checksums_of(&transaction, outcome).await?;
-        let changes = self.changes_for(claim, outcome, max_attempts);
-        let is_taken = self.end_claim(&transaction, claim, &changes).await?;
-        if is_taken && let Outcome::Made(made) = outcome {
-            self.insert_run(&transaction, claim.lease.item.id, made)
-                .await?;
+        if !claim.lease.release(&transaction).await? {
+            transaction.commit().await?;
+            return self.explain_lost_lease(claim).await;
+        }
+
+        let mut is_outdated = false;
+        if let Some(md5) = source_md5 {
+            let source = self.source_for_update(&transaction, item).await?;
+            is_outdated = source::has_changed(source, md5).await;
+        }
+        let changes = if is_outdated {
+            Changes::default().set(Column::ProcessAttempts, 0)
+        } else {
+            self.changes_for(claim, outcome, max_attempts)
+        };
+        let is_changed = self.change_claimed(&transaction, claim, &changes).await?;
+        let is_written = is_changed && !is_outdated;
+        if is_written && let Outcome::Made(made) = outcome {
+            self.insert_run(&transaction, item.id, made).await?;
         }
         transaction.commit().await?;
-        Ok(is_taken)
+        Ok(if is_written {
+            Recorded::Written
+        } else {
+            Recorded::RowMovedOn
+        })
     }
 
-    /// Ends a claim whose outcome is of LXFML that the row no longer holds. The row starts afresh.
-    pub async fn discard_outdated(&self, claim: &Claimed, outcome: &Outcome) -> Result<(), DbErr> {
-        let transaction = self.begin().await?;
-        self.upsert_checksums_of(&transaction, outcome).await?;
-        let changes = Changes::default().set(Column::ProcessAttempts, 0);
-        self.end_claim(&transaction, claim, &changes).await?;
-        transaction.commit().await
+    /// A lease is also lost when a backup of the database is put back, or when the answer to an
+    /// earlier try at recording was lost.
+    async fn explain_lost_lease(&self, claim: &Claimed) -> Result<Recorded, DbErr> {
+        let item = claim.lease.item;
+        let by = self.lease(item).await?.map(|lease| lease.owner);
+        let table = self.table(item.kind);
+        let mut tried_since = table.select_ids();
+        tried_since
+            .and_where(table.has_id(item.id))
+            .and_where(table.integer(Column::ProcessAttempts).gt(claim.attempt));
+        if by.is_some() || !self.select_ids(&tried_since).await?.is_empty() {
+            return Ok(Recorded::TakenOver { by });
+        }
+        Ok(Recorded::RowMovedOn)
     }
 
     /// Ends the claim, and leaves the row as it was before.
@@ -90,21 +129,19 @@ impl Db {
             .set(Column::ProcessAttempts, claim.attempt - 1)
             .set(Column::ProcessedAt, claim.processed_before);
         let transaction = self.begin().await?;
-        self.end_claim(&transaction, claim, &changes).await?;
+        if claim.lease.release(&transaction).await? {
+            self.change_claimed(&transaction, claim, &changes).await?;
+        }
         transaction.commit().await
     }
 
-    /// Releases the lease, and changes the row if both are still as the claim left them. Returns
-    /// whether they were.
-    async fn end_claim(
+    /// Changes the row if it is still as the claim left it. Returns whether it was.
+    async fn change_claimed(
         &self,
         transaction: &DatabaseTransaction,
         claim: &Claimed,
         changes: &Changes,
     ) -> Result<bool, DbErr> {
-        if !claim.lease.release(transaction).await? {
-            return Ok(false);
-        }
         let item = claim.lease.item;
         let table = self.table(item.kind);
         let unchanged = is_pending_at_attempt(&table, item.id, claim.attempt);
@@ -168,7 +205,8 @@ impl Db {
             triangles: Set(counts.triangles),
         };
         let insert = process_run::Entity::insert(run);
-        insert.exec_without_returning(transaction).await?;
+        let written = insert.exec_without_returning(transaction).await;
+        self.unless_broken(OptionalUse::WriteRuns, written)?;
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Deleting stored files at the dashboard's request. It takes no worker, and pauses other jobs.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use actix::{Message, Recipient};
 
@@ -12,6 +13,8 @@ use crate::storage::{FolderFilter, ListFolders, MinimumAge, Remove, list_all};
 
 /// Items in one message to Storage or to the DbPoller, so that neither is held up for long.
 const ITEMS_PER_STEP: usize = 200;
+/// By then a connection that failed has been thrown away.
+const PAUSE_BEFORE_SECOND_TRY: Duration = Duration::from_secs(3);
 const REASON_IN_ROW: &str = "Deleted from the dashboard";
 
 pub struct Purge {
@@ -105,16 +108,30 @@ impl Purger {
         let deletion = self.delete(&targets, purge.minimum_age).await?;
 
         self.report.send(PurgeEvent::WritingRows).await?;
+        // The files are gone, so their rows are worth a second try.
+        if self.write_rows(purge, &targets, &deletion).await.is_ok() {
+            return Ok(());
+        }
+        tokio::time::sleep(PAUSE_BEFORE_SECOND_TRY).await;
+        self.write_rows(purge, &targets, &deletion).await
+    }
+
+    async fn write_rows(
+        &self,
+        purge: &Purge,
+        targets: &[Target],
+        deletion: &Deletion,
+    ) -> Result<(), JobError> {
         match (purge.afterwards, &purge.rows) {
             (Afterwards::MakeOnDemand, _) => Ok(()),
             (Afterwards::MakeNow, Rows::All) => self.make_again(purge.kind, Rows::All).await,
             (Afterwards::MakeNow, Rows::WithIds(_)) => {
-                let ids = deletion.affected_ids(purge, &targets);
+                let ids = deletion.affected_ids(purge, targets);
                 self.make_again(purge.kind, Rows::WithIds(ids)).await
             }
-            (Afterwards::NeverMake, Rows::All) => self.mark_failed_all(purge, &deletion).await,
+            (Afterwards::NeverMake, Rows::All) => self.mark_failed_all(purge, deletion).await,
             (Afterwards::NeverMake, Rows::WithIds(_)) => {
-                let ids = deletion.affected_ids(purge, &targets);
+                let ids = deletion.affected_ids(purge, targets);
                 self.mark_failed(purge.kind, ids).await
             }
         }

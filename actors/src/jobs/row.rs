@@ -9,7 +9,7 @@ use ugc_core::make::MakeError;
 use super::{Blame, Job, JobError, build, model};
 use crate::item::{Item, Kind};
 use crate::poller::{
-    AbandonClaim, Claim, ClaimRow, Claimed, HashedSource, Made, Outcome, RecordOutcome,
+    AbandonClaim, Claim, ClaimRow, Claimed, HashedSource, Made, Outcome, RecordOutcome, Recorded,
 };
 use crate::settings::back_end_notice;
 use crate::storage::{MinimumAge, Remove};
@@ -71,19 +71,21 @@ async fn make_claimed(job: &Job, claim: Claimed) -> Result<Option<RowResult>, Jo
         outcome: outcome.clone(),
         source_md5: attempt.source_md5,
     };
-    let is_recorded = job.database().record_outcome.send(record).await?;
-    if !is_recorded {
-        tracing::info!(
+    match job.database().record_outcome.send(record).await? {
+        Recorded::Written => {
+            return Ok(Some(RowResult {
+                item,
+                outcome,
+                took,
+            }));
+        }
+        Recorded::RowMovedOn => tracing::info!(
             "{item} was reset, rewritten or deleted while it was being made, so its row is left as \
              it is"
-        );
-        return Ok(None);
+        ),
+        Recorded::TakenOver { .. } => tracing::info!("Another server has taken {item} over"),
     }
-    Ok(Some(RowResult {
-        item,
-        outcome,
-        took,
-    }))
+    Ok(None)
 }
 
 struct Attempt {

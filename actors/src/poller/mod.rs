@@ -5,10 +5,11 @@
 
 mod lookups;
 mod master;
+mod outage;
+mod peers;
 mod queries;
 mod queue;
 mod requests;
-mod source;
 mod startup;
 mod sweep;
 mod upkeep;
@@ -26,17 +27,18 @@ pub use requests::{
     Disconnect, ListIds, ListRows, MarkFailed, MeasureSource, ReadDashboardValues, ReadIconPresets,
     ReadSource, ReadStates, Reset, Rows, SetCombination,
 };
-pub use source::HashedSource;
 pub use startup::{EarlyConnection, first_contact};
 pub use sweep::Sweeper;
 
 // What the messages carry.
+pub use crate::db::source::HashedSource;
 pub use crate::db::{
     Claim, Claimed, Cost, DueRow, IconPresets, ListedRow, Made, Master, OpenError, Outcome, Rank,
-    RowFilter,
+    Recorded, RowFilter,
 };
 
 use self::master::MasterRow;
+use self::peers::Peers;
 use self::queries::Queries;
 use crate::messages::{ApplyDashboardValues, Resume, Want};
 use crate::platform::faults;
@@ -44,7 +46,7 @@ use crate::platform::lifeline::Lifeline;
 use crate::platform::stop::{Stop, StopSender};
 use crate::settings::SettingsReceiver;
 use crate::status::DatabaseStatus;
-use crate::storage::{StoredFiles, UseLog, WhichServersLive};
+use crate::storage::{LookForServers, StoredFiles, UseLog};
 
 /// What the DbPoller is given.
 pub struct PollerParts {
@@ -62,7 +64,7 @@ pub struct PollerParts {
     pub want: Recipient<Want>,
     pub resume: Recipient<Resume>,
     // To Storage.
-    pub which_servers_live: Recipient<WhichServersLive>,
+    pub look_for_servers: Recipient<LookForServers>,
     // To the SettingsKeeper.
     pub apply_dashboard_values: Recipient<ApplyDashboardValues>,
 }
@@ -71,6 +73,7 @@ pub struct DbPoller {
     // The futures share these with the actor. All run on its thread.
     parts: Rc<PollerParts>,
     queries: Rc<Queries>,
+    peers: Rc<Peers>,
     master: Rc<MasterRow>,
     waiting_lookups: mpsc::Sender<LookUp>,
     _lifeline: Lifeline,
@@ -91,6 +94,7 @@ impl DbPoller {
         let (waiting_lookups, lookups) = mpsc::channel(lookups::MAX_WAITING);
         let poller = Self {
             queries: Rc::new(Queries::new(status, parts.stop.receiver())),
+            peers: Rc::new(Peers::new(parts.server_id, parts.look_for_servers.clone())),
             parts: Rc::new(parts),
             master: Rc::default(),
             waiting_lookups,
@@ -99,6 +103,7 @@ impl DbPoller {
         let duties = do_duties(
             poller.parts.clone(),
             poller.queries.clone(),
+            poller.peers.clone(),
             early_connection,
             lookups,
         );
@@ -114,6 +119,7 @@ impl DbPoller {
 async fn do_duties(
     parts: Rc<PollerParts>,
     queries: Rc<Queries>,
+    peers: Rc<Peers>,
     early_connection: EarlyConnection,
     lookups: mpsc::Receiver<LookUp>,
 ) {
@@ -126,6 +132,8 @@ async fn do_duties(
         lookups::answer_in_batches(&parts, &queries, lookups),
         upkeep::follow_schema(&queries, &schema_changed),
         upkeep::report_settings(&queries, &parts.settings, schema_changed.subscribe()),
+        upkeep::follow_file(&queries, &parts.settings, &schema_changed),
+        upkeep::publish_problems(&queries, &peers),
         upkeep::count_rows(&queries),
         parts.sweeper.run(&queries, schema_changed.subscribe()),
     );

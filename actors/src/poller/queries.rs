@@ -1,20 +1,20 @@
 //! The one policy for queries: how long each may take, what is tried again, and when the database
 //! counts as down.
 
-use std::cell::{Cell, OnceCell};
-use std::time::Duration;
+use std::cell::{Cell, RefCell};
+use std::time::{Duration, Instant};
 
 use sea_orm::DbErr;
-use tokio::sync::watch;
+use tokio::sync::{RwLock, watch};
 use tokio::time::{sleep, timeout};
 
-use crate::db::Db;
+use super::outage::{News, Outage};
+use crate::db::{Db, OpenError, QUERY_TIMEOUT};
 use crate::item::RowCounts;
 use crate::platform::stop::StopReceiver;
+use crate::settings::Settings;
 use crate::status::DatabaseStatus;
 
-/// No query of ours takes long. One that does is on a connection that died without a word.
-pub const QUERY_TIMEOUT: Duration = Duration::from_secs(30);
 /// For work that goes through whole tables in many small queries.
 pub const BULK_TIMEOUT: Duration = Duration::from_secs(600);
 const RETRY_INTERVAL: Duration = Duration::from_millis(500);
@@ -26,6 +26,8 @@ pub enum QueryError {
     NotReady,
     #[error("no answer in time")]
     TimedOut,
+    #[error("its file was replaced or removed")]
+    FileReplaced,
     #[error(transparent)]
     Failed(#[from] DbErr),
 }
@@ -40,9 +42,11 @@ impl From<actix::MailboxError> for QueryError {
 }
 
 pub struct Queries {
-    /// Set once the database has our additions and the dashboard's settings are in force.
-    db: OnceCell<Db>,
-    is_up: Cell<bool>,
+    /// Set once the database has our additions and the dashboard's settings are in force. Each
+    /// query holds the lock for reading.
+    db: RwLock<Option<Db>>,
+    is_ready: Cell<bool>,
+    outage: RefCell<Outage>,
     status: watch::Sender<DatabaseStatus>,
     stop: StopReceiver,
 }
@@ -50,26 +54,41 @@ pub struct Queries {
 impl Queries {
     pub fn new(status: watch::Sender<DatabaseStatus>, stop: StopReceiver) -> Self {
         Self {
-            db: OnceCell::new(),
-            is_up: Cell::new(false),
+            db: RwLock::default(),
+            is_ready: Cell::new(false),
+            outage: RefCell::default(),
             status,
             stop,
         }
     }
 
-    pub fn set_ready(&self, db: Db) {
-        self.db.get_or_init(|| db);
-        self.set_up(true);
+    pub async fn set_ready(&self, db: Db) {
+        *self.db.write().await = Some(db);
+        self.is_ready.set(true);
+        self.status.send_modify(|status| status.is_up = true);
     }
 
     pub fn is_ready(&self) -> bool {
-        self.db.get().is_some()
+        self.is_ready.get()
     }
 
     pub async fn close(&self) {
-        if let Some(db) = self.db.get() {
+        if let Some(db) = &*self.db.read().await {
             db.clone().close().await;
         }
+    }
+
+    /// Closes the connections and opens new ones. Returns `false`, having done nothing, while a
+    /// query is running.
+    pub async fn reconnect(&self, settings: &Settings) -> Result<bool, OpenError> {
+        let Ok(mut held) = self.db.try_write() else {
+            return Ok(false);
+        };
+        if let Some(db) = &mut *held {
+            db.clone().close().await;
+            *db = db.reconnect(settings).await?;
+        }
+        Ok(true)
     }
 
     /// A query for somebody who reports its failure. The failure may be that request's own, so it
@@ -87,16 +106,19 @@ impl Queries {
         query: impl AsyncFnOnce(&Db) -> Result<T, DbErr>,
     ) -> Result<T, QueryError> {
         let result = self.query(query).await;
-        match &result {
-            Ok(_) if !self.is_up.get() => tracing::info!("The database answers again"),
+        let mut outage = self.outage.borrow_mut();
+        let news = outage.note(result.is_ok(), Instant::now());
+        match (news, &result) {
             // Stopping closes the connections under whatever query is running.
-            Err(error) if self.is_up.get() && !self.stop.is_stopping() => tracing::warn!(
+            (Some(News::Began), Err(error)) if !self.stop.is_stopping() => tracing::warn!(
                 "the database failed ({error}); stored files are still served, and work goes on \
                  when it is back"
             ),
+            (Some(News::Ended), _) => tracing::info!("The database answers again"),
             _ => {}
         }
-        self.set_up(result.is_ok());
+        self.status
+            .send_modify(|status| status.is_up = outage.is_up());
         result
     }
 
@@ -115,20 +137,25 @@ impl Queries {
             .send_modify(|status| status.counts = Some(counts));
     }
 
+    pub fn publish_problems(&self, problems: Vec<String>) {
+        self.status.send_modify(|status| status.problems = problems);
+    }
+
     pub async fn query_within<T>(
         &self,
         time_limit: Duration,
         query: impl AsyncFnOnce(&Db) -> Result<T, DbErr>,
     ) -> Result<T, QueryError> {
-        let db = self.db.get().ok_or(QueryError::NotReady)?;
-        match timeout(time_limit, query(db)).await {
-            Ok(result) => Ok(result?),
-            Err(_) => Err(QueryError::TimedOut),
-        }
-    }
-
-    fn set_up(&self, is_up: bool) {
-        self.is_up.set(is_up);
-        self.status.send_modify(|status| status.is_up = is_up);
+        let attempt = async {
+            let held = self.db.read().await;
+            let db = held.as_ref().ok_or(QueryError::NotReady)?;
+            // A write would go to the log that the old file shares with the new.
+            if db.is_file_replaced().await {
+                return Err(QueryError::FileReplaced);
+            }
+            Ok(query(db).await?)
+        };
+        let answer = timeout(time_limit, attempt).await;
+        answer.unwrap_or(Err(QueryError::TimedOut))
     }
 }

@@ -1,19 +1,15 @@
 //! The messages that move a row through the queue: polling, claiming, and recording the outcome.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use actix::{Handler, Message, ResponseFuture};
 use sea_orm::DbErr;
 
+use super::peers::Peers;
 use super::queries::{Queries, QueryError};
-use super::{DbPoller, PollerParts, source};
-use crate::db::{Claim, ClaimRequest, Claimed, Db, DueRow, Gate, Holder, Lease, Outcome};
+use super::{DbPoller, PollerParts};
+use crate::db::{Claim, ClaimRequest, Claimed, Db, DueRow, Gate, Holder, Lease, Outcome, Recorded};
 use crate::item::{FileChecksum, Item, Kind};
-use crate::storage::WhichServersLive;
-
-/// How long a poll or a claim waits to hear which other servers are alive.
-const STORAGE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Asks for the head of the queue.
 #[derive(Message)]
@@ -43,9 +39,9 @@ pub struct ClaimRow {
     pub is_requested: bool,
 }
 
-/// Ends a claim, and is tried until it succeeds. The answer is whether the row took the outcome.
+/// Ends a claim, and is tried until it succeeds.
 #[derive(Message)]
-#[rtype(result = "bool")]
+#[rtype(result = "Recorded")]
 pub struct RecordOutcome {
     pub claim: Claimed,
     pub outcome: Outcome,
@@ -73,17 +69,24 @@ impl Handler<Poll> for DbPoller {
     fn handle(&mut self, message: Poll, _: &mut Self::Context) -> Self::Result {
         let parts = self.parts.clone();
         let queries = self.queries.clone();
-        Box::pin(async move { poll(&parts, &queries, message.limit).await })
+        let peers = self.peers.clone();
+        Box::pin(async move { poll(&parts, &queries, &peers, message.limit).await })
     }
 }
 
-async fn poll(parts: &PollerParts, queries: &Queries, limit: usize) -> Result<Polled, QueryError> {
+async fn poll(
+    parts: &PollerParts,
+    queries: &Queries,
+    peers: &Peers,
+    limit: usize,
+) -> Result<Polled, QueryError> {
     let leases = queries.vital_query(async |db| db.leases().await).await?;
-    let live_servers = live_other_servers(parts, &leases).await;
+    let sightings = peers.look_for_owners(&leases).await;
+    peers.note_poll(&leases, &sightings);
     let mut interrupted = Vec::new();
     let mut taken = HashSet::new();
     for lease in leases {
-        match holder_of(lease, parts.server_id, &live_servers) {
+        match peers.holder_of(lease, &sightings) {
             Holder::DeadServer { .. } => interrupted.push(lease.item),
             Holder::LiveServer => {
                 taken.insert(lease.item);
@@ -120,19 +123,21 @@ impl Handler<ClaimRow> for DbPoller {
     fn handle(&mut self, message: ClaimRow, _: &mut Self::Context) -> Self::Result {
         let parts = self.parts.clone();
         let queries = self.queries.clone();
-        Box::pin(async move { claim(&parts, &queries, message).await })
+        let peers = self.peers.clone();
+        Box::pin(async move { claim(&parts, &queries, &peers, message).await })
     }
 }
 
 async fn claim(
     parts: &PollerParts,
     queries: &Queries,
+    peers: &Peers,
     message: ClaimRow,
 ) -> Result<Claim, QueryError> {
     let existing = queries
         .vital_query(async |db| db.lease(message.item).await)
         .await?;
-    let live_servers = live_other_servers(parts, existing.as_slice()).await;
+    let sightings = peers.look_for_owners(existing.as_slice()).await;
     let request = ClaimRequest {
         wanted: Lease {
             item: message.item,
@@ -141,7 +146,7 @@ async fn claim(
         },
         existing,
         holder: match existing {
-            Some(lease) => holder_of(lease, parts.server_id, &live_servers),
+            Some(lease) => peers.holder_of(lease, &sightings),
             None => Holder::Nobody,
         },
         gate: if message.is_requested {
@@ -164,56 +169,25 @@ fn backlog_gate(parts: &PollerParts) -> Gate {
     }
 }
 
-/// Those of the leases' owners, apart from this server, that are still running.
-async fn live_other_servers(parts: &PollerParts, leases: &[Lease]) -> HashSet<i64> {
-    let mut owners: HashSet<i64> = leases.iter().map(|lease| lease.owner).collect();
-    owners.remove(&parts.server_id);
-    // A server that is on its own then never waits for Storage here.
-    if owners.is_empty() {
-        return owners;
-    }
-    let request = parts
-        .which_servers_live
-        .send(WhichServersLive(owners.clone()));
-    // When in doubt a server counts as alive, so that nothing of its own is taken from it.
-    request.timeout(STORAGE_TIMEOUT).await.unwrap_or(owners)
-}
-
-fn holder_of(lease: Lease, own_id: i64, live_servers: &HashSet<i64>) -> Holder {
-    if lease.owner == own_id {
-        Holder::Ourselves
-    } else if live_servers.contains(&lease.owner) {
-        Holder::LiveServer
-    } else {
-        Holder::DeadServer {
-            ran_alone: lease.ran_alone,
-        }
-    }
-}
-
 impl Handler<RecordOutcome> for DbPoller {
-    type Result = ResponseFuture<bool>;
+    type Result = ResponseFuture<Recorded>;
 
     fn handle(&mut self, message: RecordOutcome, _: &mut Self::Context) -> Self::Result {
         let queries = self.queries.clone();
+        let peers = self.peers.clone();
         let max_attempts = self.parts.settings.current().server.max_attempts;
         Box::pin(async move {
-            queries
-                .persistent_query(async |db| record(db, &message, max_attempts).await)
-                .await
+            let RecordOutcome { claim, outcome, .. } = &message;
+            let md5 = message.source_md5.as_deref();
+            let recorded = queries
+                .persistent_query(async |db| db.record(claim, outcome, md5, max_attempts).await)
+                .await;
+            if let Recorded::TakenOver { by } = recorded {
+                peers.note_takeover(by);
+            }
+            recorded
         })
     }
-}
-
-async fn record(db: &Db, message: &RecordOutcome, max_attempts: i64) -> Result<bool, DbErr> {
-    let RecordOutcome { claim, outcome, .. } = message;
-    if let Some(md5) = &message.source_md5
-        && source::has_changed(db, claim.lease.item, md5).await?
-    {
-        db.discard_outdated(claim, outcome).await?;
-        return Ok(false);
-    }
-    db.record(claim, outcome, max_attempts).await
 }
 
 impl Handler<AbandonClaim> for DbPoller {

@@ -6,9 +6,9 @@ use std::time::Duration;
 use actix::{Handler, Message, ResponseFuture};
 use sea_orm::DbErr;
 
-use super::queries::{BULK_TIMEOUT, QUERY_TIMEOUT};
+use super::queries::BULK_TIMEOUT;
 use super::{DbPoller, QueryError};
-use crate::db::{Db, IconPresets, ListedRow, RowFilter, RowState};
+use crate::db::{Db, IconPresets, ListedRow, QUERY_TIMEOUT, RowFilter, RowState};
 use crate::item::{Item, Kind, State};
 use crate::settings::WebValue;
 

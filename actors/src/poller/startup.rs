@@ -6,7 +6,7 @@ use tokio::time::{sleep, timeout};
 
 use super::PollerParts;
 use super::queries::Queries;
-use crate::db::{Db, OpenError};
+use crate::db::{Db, OpenError, in_time};
 use crate::messages::{ApplyDashboardValues, PauseReason, Resume};
 use crate::settings::{Settings, WebValue};
 
@@ -65,7 +65,7 @@ pub(super) async fn get_ready(
     // the process is stopping anyway.
     let values = ApplyDashboardValues(dashboard_values);
     let _ = parts.apply_dashboard_values.send(values).await;
-    queries.set_ready(db);
+    queries.set_ready(db).await;
     parts.resume.do_send(Resume(PauseReason::DatabaseNotReady));
     tracing::info!("The database is ready");
     Ok(())
@@ -80,7 +80,7 @@ async fn open_and_upgrade(
         None => Db::open(settings).await?,
     };
     let explain = |error| OpenError::explain(settings, error);
-    db.upgrade().await.map_err(explain)?;
-    let dashboard_values = db.web_values().await.map_err(explain)?;
+    in_time(db.upgrade()).await.map_err(explain)?;
+    let dashboard_values = in_time(db.web_values()).await.map_err(explain)?;
     Ok((db, dashboard_values))
 }

@@ -1,14 +1,19 @@
-//! Keeping up with the database: its schema, its row counts and the dashboard's settings page.
+//! Keeping up with the database: its schema, its file, its row counts and the dashboard's settings
+//! page.
 
 use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
 use tokio::time::sleep;
 
-use super::queries::Queries;
-use crate::settings::SettingsReceiver;
+use super::peers::Peers;
+use super::queries::{Queries, QueryError};
+use crate::settings::{Engine, SettingsReceiver};
 
 const SCHEMA_INTERVAL: Duration = Duration::from_secs(3);
+const FILE_INTERVAL: Duration = Duration::from_millis(500);
+const SQLITE_CONNECTION_LIFETIME: Duration = Duration::from_secs(10);
+const PROBLEMS_INTERVAL: Duration = Duration::from_secs(1);
 /// Counting rows is followed by this many times its own length without, within the bounds below.
 const COUNT_REST_FACTOR: u32 = 100;
 const SHORTEST_COUNT_INTERVAL: Duration = Duration::from_secs(1);
@@ -25,6 +30,51 @@ pub async fn follow_schema(queries: &Queries, schema_changed: &watch::Sender<()>
             );
             schema_changed.send_replace(());
         }
+    }
+}
+
+/// Follows a backup that is put in the place of the SQLite file.
+///
+/// A backup may also be copied over the file, which leaves open connections with stale pages. So
+/// they are renewed regularly. That also lets SQLite fold its log into the file once DLU has
+/// stopped, as it would without us; a log that stayed would be applied to the backup.
+pub async fn follow_file(
+    queries: &Queries,
+    settings: &SettingsReceiver,
+    schema_changed: &watch::Sender<()>,
+) {
+    let settings = settings.current();
+    if settings.shared.database_type != Engine::Sqlite {
+        return;
+    }
+    let mut connected_at = Instant::now();
+    loop {
+        sleep(FILE_INTERVAL).await;
+        let probe = queries.query(async |_| Ok(())).await;
+        let is_replaced = matches!(probe, Err(QueryError::FileReplaced));
+        if !is_replaced && connected_at.elapsed() < SQLITE_CONNECTION_LIFETIME {
+            continue;
+        }
+        // Until this succeeds the queries fail, and report that.
+        let Ok(true) = queries.reconnect(&settings).await else {
+            continue;
+        };
+        connected_at = Instant::now();
+        if is_replaced {
+            tracing::info!("The database's file was replaced; the new one is used from now on");
+            schema_changed.send_replace(());
+        }
+    }
+}
+
+/// For the console: what is wrong although work goes on.
+pub async fn publish_problems(queries: &Queries, peers: &Peers) {
+    loop {
+        if let Ok(mut problems) = queries.query(async |db| Ok(db.optional_faults())).await {
+            problems.extend(peers.problem());
+            queries.publish_problems(problems);
+        }
+        sleep(PROBLEMS_INTERVAL).await;
     }
 }
 

@@ -77,7 +77,7 @@ impl StatusReader {
     }
 
     pub fn database(&self) -> DatabaseStatus {
-        *self.database.borrow()
+        self.database.borrow().clone()
     }
 
     pub fn history(&self) -> usage::History {

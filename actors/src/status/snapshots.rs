@@ -119,12 +119,14 @@ pub struct StorageStatus {
 }
 
 /// The DbPoller's.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct DatabaseStatus {
-    /// Whether the last query of the queue was answered.
+    /// Whether the last queries of the queue were answered.
     pub is_up: bool,
     /// `None` until the rows have been counted.
     pub counts: Option<RowCounts>,
+    /// What is wrong although work goes on.
+    pub problems: Vec<String>,
 }
 
 /// The master link's.

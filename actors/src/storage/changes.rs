@@ -66,6 +66,11 @@ pub struct RememberBuild {
     pub combination_id: i64,
 }
 
+/// Drops the notes on builds whose rows are gone.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct ForgetBuilds(pub Vec<i64>);
+
 impl Handler<Store> for Storage {
     type Result = io::Result<Stored>;
 
@@ -130,7 +135,7 @@ impl Handler<RemoveOrphans> for Storage {
                 minimum_age.since_used = FOREIGN_ORPHAN_AGE;
             }
             if self.remove_if_older(item, minimum_age).is_some() {
-                tracing::debug!("Removed the files of {item}, whose row is gone");
+                tracing::info!("Removed the files of {item}, whose row is gone");
             }
         }
         self.publish_size();
@@ -142,6 +147,17 @@ impl Handler<RememberBuild> for Storage {
 
     fn handle(&mut self, message: RememberBuild, _: &mut Self::Context) {
         self.remember_build(message.build_id, message.combination_id);
+    }
+}
+
+impl Handler<ForgetBuilds> for Storage {
+    type Result = ();
+
+    fn handle(&mut self, ForgetBuilds(ids): ForgetBuilds, _: &mut Self::Context) {
+        if let Err(error) = self.builds.forget(&ids) {
+            // The next pass tries again, and the jobs report a disk that cannot be written.
+            tracing::debug!("cannot rewrite the list of builds in the output folder: {error}");
+        }
     }
 }
 

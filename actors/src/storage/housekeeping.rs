@@ -6,13 +6,15 @@ use actix::{Handler, Message, Recipient};
 
 use super::index::Entry;
 use super::scan::Bucket;
-use super::{Storage, disk, layout};
+use super::{Sighting, Storage, disk, layout};
 use crate::item::{Item, Kind, parse_id};
 use crate::platform::faults;
 
 /// How long one turn may keep a finished job waiting.
 const TURN: Duration = Duration::from_millis(40);
 const PAUSE_WHEN_DONE: Duration = Duration::from_millis(250);
+/// Whoever is deleting the output folder gets this long to finish before it is made anew.
+const LOCK_RENEWAL_DELAY: Duration = Duration::from_secs(1);
 
 /// One turn. The answer is whether more is waiting.
 #[derive(Message)]
@@ -38,9 +40,14 @@ impl Handler<KeepHouse> for Storage {
 
     fn handle(&mut self, _: KeepHouse, _: &mut Self::Context) -> bool {
         faults::panic_if_asked("storage");
+        if self.is_closed {
+            return false;
+        }
         let deadline = Instant::now() + TURN;
         self.record_uses();
         self.disk.retry_leftovers();
+        self.renew_lock_if_lost();
+        self.check_one_item();
         self.start_scan_if_due();
         self.continue_scan(deadline);
         self.evict(deadline);
@@ -56,6 +63,7 @@ impl Handler<Close> for Storage {
         self.record_uses();
         self.disk.retry_leftovers();
         self.presence.withdraw();
+        self.is_closed = true;
     }
 }
 
@@ -118,6 +126,39 @@ impl Storage {
         }
     }
 
+    fn renew_lock_if_lost(&mut self) {
+        if !self.presence.is_lost() {
+            self.lock_lost_at = None;
+            return;
+        }
+        let lost_at = *self.lock_lost_at.get_or_insert_with(Instant::now);
+        // While the folder cannot be written, the jobs report that.
+        if lost_at.elapsed() < LOCK_RENEWAL_DELAY || self.presence.announce_again().is_err() {
+            return;
+        }
+        self.lock_lost_at = None;
+        if self.scan.note_lost_lock(Instant::now()) {
+            tracing::warn!(
+                "this server's lock in ugc_output_dir was gone, and is taken again. Either the \
+                 folder was deleted or replaced, and what is missing is made again when asked \
+                 for; or another server shares it on a file system without locks"
+            );
+        }
+        if let Err(error) = self.builds.rewrite() {
+            tracing::warn!("cannot note the builds' combinations in the output folder: {error}");
+        }
+    }
+
+    /// Looks for another item at each turn, so that much which was deleted by hand is soon missed.
+    fn check_one_item(&mut self) {
+        self.spot_checked = self.index.items_after(self.spot_checked).next();
+        if let Some(item) = self.spot_checked
+            && !self.layout.folder(item).exists()
+        {
+            self.scan.note_missing_item();
+        }
+    }
+
     fn start_scan_if_due(&mut self) {
         let now = Instant::now();
         let peers = self.presence.survey();
@@ -161,7 +202,7 @@ impl Storage {
                 self.measure(bucket.kind.item(id));
             } else if let Some(maker) = disk::maker_of_leftover(&name) {
                 // None of our own is in use, since this thread is the one that would use it.
-                if maker == self.presence.id() || !self.presence.is_alive(maker) {
+                if maker == self.presence.id() || self.presence.look_for(maker) != Sighting::Alive {
                     self.disk.discard(entry.path());
                 }
             }

@@ -1,6 +1,6 @@
 //! The messages that ask Storage what is stored.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io;
 use std::time::{Duration, SystemTime};
@@ -9,8 +9,8 @@ use actix::{Handler, MailboxError, Message, MessageResult, Recipient};
 use serde::Deserialize;
 use ugc_core::formats::checksum::Checksum;
 
-use super::Storage;
 use super::layout::{self, CombinationFile, Manifest, StatsFile};
+use super::{Sighting, Storage};
 use crate::item::{FileChecksum, Item, Kind, ModelCounts};
 
 /// A filter may read a file in each, and a finished job must not wait long for Storage.
@@ -118,10 +118,17 @@ pub async fn list_all(
     Ok(folders)
 }
 
-/// Which of these server ids belong to a running process.
+/// What the output folder shows of the servers with these ids.
 #[derive(Message)]
-#[rtype(result = "HashSet<i64>")]
-pub struct WhichServersLive(pub HashSet<i64>);
+#[rtype(result = "HashMap<i64, Sighting>")]
+pub struct LookForServers(pub HashSet<i64>);
+
+/// The next ids of the builds whose combinations are noted, ascending.
+#[derive(Message)]
+#[rtype(result = "Vec<i64>")]
+pub struct ListBuilds {
+    pub after: i64,
+}
 
 impl Handler<Inspect> for Storage {
     type Result = MessageResult<Inspect>;
@@ -214,13 +221,21 @@ impl Handler<ListFolders> for Storage {
     }
 }
 
-impl Handler<WhichServersLive> for Storage {
-    type Result = MessageResult<WhichServersLive>;
+impl Handler<LookForServers> for Storage {
+    type Result = MessageResult<LookForServers>;
 
-    fn handle(&mut self, message: WhichServersLive, _: &mut Self::Context) -> Self::Result {
-        let WhichServersLive(mut server_ids) = message;
-        server_ids.retain(|&id| self.presence.is_alive(id));
-        MessageResult(server_ids)
+    fn handle(&mut self, message: LookForServers, _: &mut Self::Context) -> Self::Result {
+        let LookForServers(ids) = message;
+        let sightings = ids.into_iter().map(|id| (id, self.presence.look_for(id)));
+        MessageResult(sightings.collect())
+    }
+}
+
+impl Handler<ListBuilds> for Storage {
+    type Result = Vec<i64>;
+
+    fn handle(&mut self, message: ListBuilds, _: &mut Self::Context) -> Self::Result {
+        self.builds.ids_after(message.after, FOLDERS_PER_PAGE)
     }
 }
 

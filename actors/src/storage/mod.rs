@@ -20,18 +20,20 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::thread;
+use std::time::Instant;
 
 use actix::{Actor, Addr, SyncArbiter, SyncContext};
 use tokio::sync::watch;
 
-pub use changes::{MinimumAge, RememberBuild, Remove, RemoveOrphans, Store, Stored};
+pub use changes::{ForgetBuilds, MinimumAge, RememberBuild, Remove, RemoveOrphans, Store, Stored};
 pub use disk::Change;
 pub use file_set::FileSet;
 pub use housekeeping::Close;
 pub use inspection::{
-    FolderContents, FolderFilter, Inspect, ListFolders, OpenMesh, ReadCounts, ReadStats,
-    StoredMesh, WhichServersLive, list_all, list_page,
+    FolderContents, FolderFilter, Inspect, ListBuilds, ListFolders, LookForServers, OpenMesh,
+    ReadCounts, ReadStats, StoredMesh, list_all, list_page,
 };
+pub use presence::Sighting;
 pub use reader::StoredFiles;
 pub use uses::UseLog;
 
@@ -96,10 +98,15 @@ pub struct Storage {
     disk: Disk,
     index: Index,
     scan: Scan,
+    /// The item that the last spot check looked for.
+    spot_checked: Option<Item>,
     presence: Presence,
+    /// When the lock was first found missing. `None` while it is in place.
+    lock_lost_at: Option<Instant>,
     builds: Builds,
     uses: UseLog,
     status: watch::Sender<StorageStatus>,
+    is_closed: bool,
     _lifeline: Lifeline,
 }
 
@@ -120,10 +127,13 @@ impl Storage {
             layout: folder.layout,
             index: Index::new(max_bytes),
             scan: Scan::default(),
+            spot_checked: None,
             presence: folder.presence,
+            lock_lost_at: None,
             builds: folder.builds,
             uses: folder.uses,
             status,
+            is_closed: false,
             _lifeline: lifeline,
         };
         // actix wants a function that could make many, but there is one thread and no restart.

@@ -29,6 +29,9 @@ pub struct Scan {
     /// `None` until the first scan is done.
     last_length: Option<Duration>,
     peer_seen_at: Option<Instant>,
+    /// Whether the index has been found wrong since the last scan began.
+    is_outdated: bool,
+    lock_lost_at: Option<Instant>,
 }
 
 impl Scan {
@@ -44,6 +47,21 @@ impl Scan {
         self.peer_seen_at = Some(now);
     }
 
+    pub fn note_missing_item(&mut self) {
+        self.is_outdated = true;
+    }
+
+    /// Has the next scan begin at once, unless the lock keeps getting lost. Returns whether it does.
+    pub fn note_lost_lock(&mut self, now: Instant) -> bool {
+        self.is_outdated = true;
+        let before = self.lock_lost_at.replace(now);
+        let is_news = before.is_none_or(|time| now - time > INTERVAL_WITH_PEER);
+        if is_news {
+            self.last_start = None;
+        }
+        is_news
+    }
+
     pub fn is_due(&self, now: Instant) -> bool {
         if self.is_running {
             return false;
@@ -52,7 +70,9 @@ impl Scan {
             return true;
         };
         let is_shared = self.peer_seen_at.is_some_and(|seen_at| seen_at > start);
-        let interval = if is_shared {
+        let interval = if self.is_outdated {
+            REST_FACTOR * length
+        } else if is_shared {
             INTERVAL_WITH_PEER.max(REST_FACTOR * length)
         } else {
             INTERVAL
@@ -62,6 +82,7 @@ impl Scan {
 
     pub fn start(&mut self, now: Instant, buckets: Vec<Bucket>, indexed: HashSet<Item>) {
         self.is_running = true;
+        self.is_outdated = false;
         self.uncounted = buckets;
         self.unseen = indexed;
         self.last_start = Some(now);
@@ -82,7 +103,7 @@ impl Scan {
             return HashSet::new();
         }
         self.is_running = false;
-        self.last_length = self.last_start.map(|start| now - start);
+        self.last_length = Some(now - self.last_start.unwrap_or(now));
         std::mem::take(&mut self.unseen)
     }
 }

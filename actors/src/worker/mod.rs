@@ -160,6 +160,7 @@ impl<W: Work> Run<W> {
         // A panic that left this function would take the thread out of the pool for good.
         let caught = catch_unwind(AssertUnwindSafe(|| {
             meet_injected_faults(task, &supervisor)?;
+            parts.client.follow_changes();
             work.run(&parts.client, &supervisor)
         }));
         supervisor.charge_this_thread();

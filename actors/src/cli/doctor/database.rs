@@ -34,6 +34,7 @@ pub async fn check(settings: Settings, findings: &mut Findings) -> Installation 
     let dashboard_values = db.web_values().await.unwrap_or_default();
     let settings = settings.with_dashboard_values(dashboard_values);
     check_rows(&settings, &db, findings).await;
+    check_optional_tables(&db, findings);
     match settings.shared.database_type {
         Engine::Sqlite => check_file_rights(&settings, findings),
         Engine::MySql => check_user_rights(&db, findings).await,
@@ -78,6 +79,20 @@ async fn check_rows(settings: &Settings, db: &Db, findings: &mut Findings) {
              the cause is mended, run `UgcServer remake --failed`"
         );
         findings.warning(key, message);
+    }
+}
+
+fn check_optional_tables(db: &Db, findings: &mut Findings) {
+    for table in db.misshapen_tables() {
+        let message = format!(
+            "this table lacks the columns {}, so the server works without it; let DLU's master \
+             run its migrations, or give the columns DLU's names",
+            table.missing_columns.join(", ")
+        );
+        findings.error(table.name, message);
+    }
+    for fault in db.optional_faults() {
+        findings.warning("database_type", fault);
     }
 }
 

@@ -66,6 +66,7 @@ fn problems(console: &Console) -> Vec<String> {
     if !console.status.database().is_up {
         problems.push("The game database does not answer.".into());
     }
+    problems.extend(console.status.database().problems);
     if console.status.is_stalled() {
         problems.push("Work that is due has stopped moving. The log may say why.".into());
     }

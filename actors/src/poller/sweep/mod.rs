@@ -10,18 +10,22 @@ use tokio::sync::watch;
 
 use super::queries::Queries;
 use crate::messages::PollSoon;
-use crate::storage::{Inspect, ListFolders, ReadCounts, RemoveOrphans};
+use crate::settings::SettingsReceiver;
+use crate::storage::{ForgetBuilds, Inspect, ListBuilds, ListFolders, ReadCounts, RemoveOrphans};
 
 /// A pass takes at most one step in this time, so that it never crowds out the game.
 const STEP_INTERVAL: Duration = Duration::from_millis(50);
 
 /// What the sweeps are given.
 pub struct Sweeper {
+    pub settings: SettingsReceiver,
     // To Storage.
     pub inspect: Recipient<Inspect>,
     pub read_counts: Recipient<ReadCounts>,
     pub list_folders: Recipient<ListFolders>,
     pub remove_orphans: Recipient<RemoveOrphans>,
+    pub list_builds: Recipient<ListBuilds>,
+    pub forget_builds: Recipient<ForgetBuilds>,
     // To the Scheduler.
     pub poll_soon: Recipient<PollSoon>,
 }

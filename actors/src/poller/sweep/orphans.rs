@@ -1,5 +1,9 @@
-//! The pass through the stored folders, which removes those whose rows are gone.
+//! The pass through what is stored, which removes what belongs to rows that are gone.
+//!
+//! A table is empty for a while when a dump is restored. So a row counts as gone only when it has
+//! been missing at every pass for the grace period.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use actix::MailboxError;
@@ -10,37 +14,111 @@ use super::{STEP_INTERVAL, Sweeper};
 use crate::db::{Column, Db};
 use crate::item::{Item, Kind};
 use crate::poller::queries::Queries;
-use crate::storage::{FolderFilter, ListFolders, RemoveOrphans, list_page};
+use crate::storage::{
+    FolderFilter, ForgetBuilds, ListBuilds, ListFolders, RemoveOrphans, list_page,
+};
 
 const PASS_INTERVAL: Duration = Duration::from_secs(20);
 /// But a pass is followed by at least this many times its own length without one.
 const REST_FACTOR: u32 = 50;
 
+/// Since when each row has been missing.
+type MissingRows = HashMap<Item, Instant>;
+
 pub async fn sweep_for_ever(sweeper: &Sweeper, queries: &Queries) -> Result<(), MailboxError> {
+    let mut missing_before = MissingRows::new();
     loop {
         let start = Instant::now();
-        sweep(sweeper, queries).await?;
+        let minutes = sweeper.settings.current().live.deleted_row_grace_minutes;
+        let mut pass = Pass {
+            sweeper,
+            queries,
+            grace: Duration::from_secs_f32(60.0 * minutes),
+            missing_before,
+            missing: MissingRows::new(),
+            newly_missing: 0,
+        };
+        pass.sweep_folders().await?;
+        pass.sweep_builds().await?;
+        if pass.newly_missing > 0 && !pass.grace.is_zero() {
+            tracing::info!(
+                "Stored items whose rows are gone: {}. They are removed unless the rows are back \
+                 within {minutes} minutes (deleted_row_grace_minutes)",
+                pass.newly_missing
+            );
+        }
+        missing_before = pass.missing;
         sleep(PASS_INTERVAL.max(start.elapsed() * REST_FACTOR)).await;
     }
 }
 
-async fn sweep(sweeper: &Sweeper, queries: &Queries) -> Result<(), MailboxError> {
-    let mut next = Some(ListFolders {
-        filter: FolderFilter::WithOwnRow,
-        after: None,
-    });
-    while let Some(request) = next {
-        sleep(STEP_INTERVAL).await;
-        let page = list_page(&sweeper.list_folders, request).await?;
-        if !page.folders.is_empty() {
-            let orphans = queries
-                .persistent_query(async |db| without_rows(db, &page.folders).await)
-                .await;
-            sweeper.remove_orphans.send(RemoveOrphans(orphans)).await?;
+struct Pass<'a> {
+    sweeper: &'a Sweeper,
+    queries: &'a Queries,
+    grace: Duration,
+    missing_before: MissingRows,
+    missing: MissingRows,
+    newly_missing: usize,
+}
+
+impl Pass<'_> {
+    async fn sweep_folders(&mut self) -> Result<(), MailboxError> {
+        let mut next = Some(ListFolders {
+            filter: FolderFilter::WithOwnRow,
+            after: None,
+        });
+        while let Some(request) = next {
+            sleep(STEP_INTERVAL).await;
+            let page = list_page(&self.sweeper.list_folders, request).await?;
+            let orphans = self.gone_for_good(&page.folders).await;
+            self.sweeper
+                .remove_orphans
+                .send(RemoveOrphans(orphans))
+                .await?;
+            next = page.next;
         }
-        next = page.next;
+        Ok(())
     }
-    Ok(())
+
+    async fn sweep_builds(&mut self) -> Result<(), MailboxError> {
+        let mut gone_ids = Vec::new();
+        let mut after = i64::MIN;
+        loop {
+            let ids = self.sweeper.list_builds.send(ListBuilds { after }).await?;
+            let Some(&last) = ids.last() else {
+                return self
+                    .sweeper
+                    .forget_builds
+                    .send(ForgetBuilds(gone_ids))
+                    .await;
+            };
+            let builds: Vec<Item> = ids.into_iter().map(|id| Kind::Modular.item(id)).collect();
+            let gone = self.gone_for_good(&builds).await;
+            gone_ids.extend(gone.iter().map(|build| build.id));
+            after = last;
+            sleep(STEP_INTERVAL).await;
+        }
+    }
+
+    /// Those of the rows that have been missing for the whole grace period.
+    async fn gone_for_good(&mut self, rows: &[Item]) -> Vec<Item> {
+        if rows.is_empty() {
+            return Vec::new();
+        }
+        let mut missing = self
+            .queries
+            .persistent_query(async |db| without_rows(db, rows).await)
+            .await;
+        for &row in &missing {
+            let since = self.missing_before.get(&row).copied();
+            if since.is_none() {
+                self.newly_missing += 1;
+            }
+            self.missing.insert(row, since.unwrap_or_else(Instant::now));
+        }
+        missing.retain(|row| self.missing[row].elapsed() >= self.grace);
+        missing
+    }
 }
 
 async fn without_rows(db: &Db, folders: &[Item]) -> Result<Vec<Item>, DbErr> {

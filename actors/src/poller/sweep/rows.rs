@@ -9,10 +9,10 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{STEP_INTERVAL, Sweeper};
+use crate::db::{Db, source};
 use crate::item::{FileChecksum, Item, Kind, State};
 use crate::messages::PollSoon;
 use crate::poller::queries::Queries;
-use crate::poller::source;
 use crate::storage::{FolderContents, Inspect, ReadCounts};
 
 /// That makes at most 500 rows a second.
@@ -153,9 +153,8 @@ impl Pass<'_> {
         let Some(md5) = &contents.source_md5 else {
             return false;
         };
-        self.queries
-            .persistent_query(async |db| source::has_changed(db, model, md5).await)
-            .await
+        let read = async |db: &Db| db.source(model).await;
+        source::has_changed(self.queries.persistent_query(read).await, md5).await
     }
 
     async fn recorded_checksums(&self, kind: Kind, folder_ids: &[i64]) -> RecordedChecksums {

@@ -1,11 +1,8 @@
 //! A row's LXFML with its hash, by which we know whether stored files are of the row's present
 //! model. A stock DLU's migrations rewrite LXFML without resetting the row.
 
-use sea_orm::DbErr;
 use ugc_core::formats::checksum::Checksum;
 
-use crate::db::Db;
-use crate::item::Item;
 use crate::platform::blocking;
 
 pub struct HashedSource {
@@ -25,10 +22,10 @@ impl HashedSource {
     }
 }
 
-/// Whether the row now holds something other than what had that hash. A row that is gone does not.
-pub(super) async fn has_changed(db: &Db, item: Item, earlier_md5: &str) -> Result<bool, DbErr> {
-    let Some(bytes) = db.source(item).await? else {
-        return Ok(false);
-    };
-    Ok(HashedSource::in_background(bytes).await.md5 != earlier_md5)
+/// Whether a row's source is something other than what had that hash. A row that is gone has none.
+pub async fn has_changed(source: Option<Vec<u8>>, earlier_md5: &str) -> bool {
+    match source {
+        Some(bytes) => HashedSource::in_background(bytes).await.md5 != earlier_md5,
+        None => false,
+    }
 }
