@@ -48,6 +48,13 @@ impl From<Malformed> for MakeError {
     }
 }
 
+/// For a reader that is stopped. Its caller tells this from damage by a checkpoint of its own.
+impl From<Cancelled> for Malformed {
+    fn from(cancelled: Cancelled) -> Self {
+        Self(cancelled.to_string())
+    }
+}
+
 impl From<ClientError> for MakeError {
     fn from(error: ClientError) -> Self {
         match error {

@@ -67,6 +67,12 @@ impl Cache {
         Ok(lookup)
     }
 
+    /// `None` unless the key is loaded.
+    pub fn bytes_of(&self, key: Key) -> Option<usize> {
+        let bytes = lock(&self.contents).entries.get(&key)?.bytes;
+        (bytes > 0).then_some(bytes)
+    }
+
     pub fn trim(&self, bytes: usize) {
         lock(&self.contents).trim(bytes);
     }

@@ -15,11 +15,13 @@ const DEGENERATE: f32 = 1e-9;
 /// A flex part whose bones carry a vertex further than this from its origin is not bent.
 const MAX_BENT_COORDINATE: f32 = 1e4;
 
-// Rough figures for the memory that a design takes, with its `Traceable`.
-const FIXED_BYTES: usize = 256;
-const BYTES_PER_VERTEX: usize = 36;
-const BYTES_PER_WEIGHTED_VERTEX: usize = 64;
+// The most memory that a design takes, with its `Traceable`.
+const FIXED_BYTES: usize = 2048;
+const BYTES_PER_VERTEX: usize = 48;
+const BYTES_PER_WEIGHTED_VERTEX: usize = 80;
 const BYTES_PER_TRIANGLE: usize = 130;
+/// For the points that outline it.
+const BYTES_PER_SQUARE_UNIT: f32 = 600.0;
 
 pub struct Design {
     pub positions: Vec<Vec3>,
@@ -34,6 +36,10 @@ pub struct Design {
     pub bounds: Bounds,
     /// For each vertex of a flex design.
     pub weights: Vec<BoneWeights>,
+    /// Of all triangles together.
+    pub(crate) area: f32,
+    /// The sides of all triangles together.
+    pub(crate) outline: f32,
     surface_of_vertex: Vec<u8>,
     traceable: OnceLock<Traceable>,
 }
@@ -86,6 +92,8 @@ impl Design {
             triangles_as_built: 0,
             bounds: Bounds::EMPTY,
             weights: Vec::new(),
+            area: 0.0,
+            outline: 0.0,
             surface_of_vertex: Vec::new(),
             traceable: OnceLock::new(),
         }
@@ -113,8 +121,21 @@ impl Design {
             start += patch.len();
         }
         self.bounds = Bounds::of(triangles.iter().flat_map(|&corners| self.corners(corners)));
+        for &vertices in &triangles {
+            let [a, b, c] = self.corners(vertices);
+            self.area += self.area_of(vertices);
+            self.outline += a.distance(b) + b.distance(c) + c.distance(a);
+        }
         self.triangles = triangles;
+        self.free_spare_room();
         self
+    }
+
+    fn free_spare_room(&mut self) {
+        self.positions.shrink_to_fit();
+        self.normals.shrink_to_fit();
+        self.triangles.shrink_to_fit();
+        self.patches.shrink_to_fit();
     }
 
     fn with_vertices(&self, positions: Vec<Vec3>, normals: Vec<Vec3>) -> Self {
@@ -189,16 +210,26 @@ impl Design {
         triangle.map(|vertex| self.positions[vertex as usize])
     }
 
+    #[inline]
+    pub(crate) fn area_of(&self, triangle: [u32; 3]) -> f32 {
+        area_normal(self.corners(triangle)).length() / 2.0
+    }
+
     pub fn traceable(&self) -> &Traceable {
         self.traceable.get_or_init(|| Traceable::new(self))
     }
 
-    /// Roughly, with its [`Traceable`].
+    /// At most, with its [`Traceable`].
     pub fn memory_bytes(&self) -> usize {
+        self.memory_bytes_when_bent(1.0) + BYTES_PER_WEIGHTED_VERTEX * self.weights.len()
+    }
+
+    /// The same for a bent copy whose area is up to `growth` times this one's.
+    pub(crate) fn memory_bytes_when_bent(&self, growth: f32) -> usize {
         FIXED_BYTES
             + BYTES_PER_VERTEX * self.positions.len()
-            + BYTES_PER_WEIGHTED_VERTEX * self.weights.len()
             + BYTES_PER_TRIANGLE * self.triangles.len()
+            + (BYTES_PER_SQUARE_UNIT * self.area * growth) as usize
     }
 }
 

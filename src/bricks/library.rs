@@ -16,6 +16,17 @@ const COARSEST_LEVEL: u8 = 2;
 const LEVEL_1_ERROR: f32 = 0.02;
 const LEVEL_2_ERROR: f32 = 0.05;
 
+const KEPT_BYTES_PER_FILE_BYTE: usize = 2;
+/// For the file, the surfaces read from it, and the tables of the steps that order them.
+const PASSING_BYTES_PER_FILE_BYTE: usize = 5;
+
+/// Bytes of memory.
+pub(crate) struct LoadCost {
+    pub kept: usize,
+    /// Freed again once the design is loaded.
+    pub passing: usize,
+}
+
 pub struct Library<Files = Client> {
     client: Files,
     database: Database,
@@ -50,6 +61,40 @@ impl Library {
         self.database.read_again(&self.client);
         self.cache.clear();
         true
+    }
+
+    /// What [`Library::design`] will take, judged by the sizes of the files.
+    pub(crate) fn cost_of_loading(&self, id: u32, level: u8) -> LoadCost {
+        let level = level.min(COARSEST_LEVEL);
+        if let Some(kept) = self.cache.bytes_of(Key { design: id, level }) {
+            return LoadCost { kept, passing: 0 };
+        }
+        let mut file_bytes = self.source_bytes(id, level);
+        if file_bytes == 0
+            && let Some(file_id) = self.database.design_of_alias(id)
+        {
+            file_bytes = self.source_bytes(file_id, level);
+        }
+        LoadCost {
+            kept: KEPT_BYTES_PER_FILE_BYTE * file_bytes,
+            passing: PASSING_BYTES_PER_FILE_BYTE * file_bytes,
+        }
+    }
+
+    /// The size of the files that a level is made from. Those of a finer level count twice, since
+    /// that is kept beside what is simplified from it.
+    fn source_bytes(&self, file_id: u32, level: u8) -> usize {
+        for source in (0..=level).rev() {
+            let size_of = |surface| {
+                self.client
+                    .file_size(&surface_file(file_id, source, surface))
+            };
+            let bytes: usize = (0..MAX_SURFACES).map_while(size_of).sum();
+            if bytes > 0 {
+                return if source == level { bytes } else { 2 * bytes };
+            }
+        }
+        0
     }
 }
 

@@ -117,6 +117,7 @@ fn outline_points(triangles: &[[Vec3; 3]]) -> Vec<Vec3> {
             }
         }
     }
+    points.shrink_to_fit();
     points
 }
 

@@ -163,6 +163,21 @@ impl Client {
         }
     }
 
+    /// How much [`Client::read`] would give, or `None` if it would give nothing.
+    pub fn file_size(&self, name: &str) -> Option<usize> {
+        let size = match self.loose_path(name) {
+            Some(path) if !path.is_dir() => fs::metadata(path).ok()?.len() as usize,
+            _ => self.packed_size(name)?,
+        };
+        Some(size.min(pack::MAX_FILE_BYTES))
+    }
+
+    fn packed_size(&self, name: &str) -> Option<usize> {
+        let file = self.packed_file(name)?;
+        let path = self.finder.find(&file.root, &file.pack).ok()??;
+        pack::file_size(&mut File::open(path).ok()?, file.key).ok()?
+    }
+
     fn packed_file(&self, name: &str) -> Option<PackedFile> {
         let packs = self.packs.read().unwrap_or_else(PoisonError::into_inner);
         let packs = packs.as_ref()?;

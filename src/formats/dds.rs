@@ -6,6 +6,7 @@ use texpresso::{Algorithm, Format, Params};
 
 use super::bytes::{Put, Reader};
 use super::{Malformed, malformed};
+use crate::supervisor::{Pacer, Supervisor, Threads};
 
 pub const MAX_SIDE: u32 = 4096;
 
@@ -21,6 +22,7 @@ const BLOCK_SIDE: u32 = 4;
 const BLOCK_PIXELS: usize = 16;
 /// The slow search only shows on blocks in which a colour channel spreads further than this.
 const HIGH_CONTRAST: u8 = 96;
+const BLOCKS_BETWEEN_CHECKPOINTS: u32 = 64;
 
 /// Direct3D's `DDS_HEADER`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -53,6 +55,11 @@ struct FormatHeader {
 
 /// DXT5 without mipmaps, under the header of the client's own icons.
 pub fn write(picture: &RgbaImage) -> Vec<u8> {
+    write_pausing(picture, &Threads::new(1))
+}
+
+pub(crate) fn write_pausing(picture: &RgbaImage, supervisor: &dyn Supervisor) -> Vec<u8> {
+    let pacer = Pacer::new(supervisor, BLOCKS_BETWEEN_CHECKPOINTS);
     let (width, height) = picture.dimensions();
     let header = Header {
         size: size_of::<Header>() as u32,
@@ -73,6 +80,7 @@ pub fn write(picture: &RgbaImage) -> Vec<u8> {
     bytes.put(header);
     for top in (0..height).step_by(BLOCK_SIDE as usize) {
         for left in (0..width).step_by(BLOCK_SIDE as usize) {
+            pacer.step();
             bytes.put(encode_block(block_at(picture, left, top)));
         }
     }

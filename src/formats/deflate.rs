@@ -90,12 +90,13 @@ pub fn gzip(
         let Chunk(deflated_length, _) = &mut chunks[start / sd0::CHUNK];
         *deflated_length += piece.len() as u32;
         bytes.extend_from_slice(&piece);
+        supervisor.checkpoint()?;
     }
     cuts.push(Cut {
         in_content: size,
         in_gzip: bytes.len(),
     });
-    finish_gzip(&mut bytes, content);
+    finish_gzip(&mut bytes, content, supervisor)?;
     Ok(Gzipped {
         bytes,
         chunks,
@@ -134,8 +135,9 @@ pub fn gzip_sharing(
     let mut bytes = start_gzip(pieces.iter().map(|piece| piece.len()).sum());
     for piece in pieces {
         bytes.extend_from_slice(&piece);
+        supervisor.checkpoint()?;
     }
-    finish_gzip(&mut bytes, content);
+    finish_gzip(&mut bytes, content, supervisor)?;
     Ok(bytes)
 }
 
@@ -171,14 +173,20 @@ fn start_gzip(deflated_bytes: usize) -> Vec<u8> {
     bytes
 }
 
-fn finish_gzip(bytes: &mut Vec<u8>, content: &Rope) {
+fn finish_gzip(
+    bytes: &mut Vec<u8>,
+    content: &Rope,
+    supervisor: &dyn Supervisor,
+) -> Result<(), Cancelled> {
     let mut crc = Crc::new();
-    for block in content.blocks(usize::MAX) {
+    for block in content.blocks(sd0::CHUNK) {
+        supervisor.checkpoint()?;
         crc.update(block);
     }
     bytes.put(LAST_BLOCK);
     bytes.put(crc.sum());
     bytes.put(content.size() as u32);
+    Ok(())
 }
 
 /// A run of an sd0 stream: bytes of its own, then a range of the gzip file.

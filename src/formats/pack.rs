@@ -134,6 +134,12 @@ pub fn read_file(pack: &mut (impl Read + Seek), key: u32) -> io::Result<Option<V
     Ok(Some(sd0::read(&stream, size.min(MAX_FILE_BYTES))?))
 }
 
+/// The size that [`read_file`] would give.
+pub(crate) fn file_size(pack: &mut (impl Read + Seek), key: u32) -> io::Result<Option<usize>> {
+    let record = PackReader::open(pack)?.find(key)?;
+    Ok(record.map(|record| record.original.size as usize))
+}
+
 struct PackReader<F> {
     file: F,
     length: u64,

@@ -6,8 +6,9 @@ use flate2::Compression;
 use flate2::bufread::{ZlibDecoder, ZlibEncoder};
 
 use super::bytes::{Put, Reader};
-use super::inflate::{self, InflateError};
+use super::inflate::{InflateError, Output};
 use super::{Malformed, malformed};
+use crate::supervisor::Threads;
 
 pub const HEADER: &[u8; 5] = b"sd0\x01\xff";
 /// The most that one chunk inflates to.
@@ -28,24 +29,26 @@ pub fn write(content: &[u8]) -> Vec<u8> {
 
 /// The content, which may be at most `limit` bytes.
 pub fn read(stream: &[u8], limit: usize) -> Result<Vec<u8>, Malformed> {
-    Ok(inflate_chunks(stream, limit)?)
+    let unsupervised = Threads::new(1);
+    let mut output = Output::keeping(0, limit, &unsupervised);
+    inflate_chunks(stream, &mut output)?;
+    Ok(output.into_content())
 }
 
 /// [`read`], for callers that tell a stream that is too large from a damaged one.
-pub(super) fn inflate_chunks(stream: &[u8], limit: usize) -> Result<Vec<u8>, InflateError> {
+pub(super) fn inflate_chunks(stream: &[u8], output: &mut Output) -> Result<(), InflateError> {
     let Some(chunks) = stream.strip_prefix(HEADER) else {
         malformed!("the sd0 header is damaged")
     };
     let mut reader = Reader::new(chunks);
-    let mut content = Vec::new();
     let mut number = 0;
     // Some writers pad their buffer. No chunk is empty, so zeros to the end can only be that.
     while reader.rest().iter().any(|&byte| byte != 0) {
         number += 1;
         let decoder = ZlibDecoder::new(next_chunk(&mut reader, number)?);
-        inflate::append(decoder, &format!("sd0 chunk {number}"), &mut content, limit)?;
+        output.append(decoder, &format!("sd0 chunk {number}"))?;
     }
-    Ok(content)
+    Ok(())
 }
 
 fn next_chunk<'a>(reader: &mut Reader<'a>, number: usize) -> Result<&'a [u8], Malformed> {

@@ -6,27 +6,73 @@ use std::io::Cursor;
 use flate2::bufread::ZlibDecoder;
 use zip::ZipArchive;
 
-use super::inflate::{self, InflateError};
+use super::inflate::{InflateError, Output};
 use super::{Malformed, malformed, sd0};
+use crate::supervisor::{Reservation, Threads};
+
+const SD0_START: &[u8] = b"sd0";
+const ZIP_START: &[u8] = b"PK";
+/// A zip that is all directory takes up to this many times its size once that is read.
+const ZIP_DIRECTORY_GROWTH: usize = 12;
 
 /// The LXFML inside `blob`, byte for byte, if it is at most `limit` bytes.
 pub fn unwrap(blob: &[u8], limit: usize) -> Result<Cow<'_, [u8]>, Malformed> {
-    let limit_in_mib = limit >> 20;
-    let inflated = if blob.starts_with(b"sd0") {
-        sd0::inflate_chunks(blob, limit)
-    } else if blob.starts_with(b"PK") {
-        unzip(blob, limit)
-    } else if has_zlib_header(blob) {
-        inflate::read(ZlibDecoder::new(blob), "the zlib stream", limit)
-    } else if blob.len() > limit {
-        malformed!("the LXFML is larger than max_lxfml_mb ({limit_in_mib})")
+    if !is_wrapped(blob) {
+        return plain(blob, limit);
+    }
+    let unsupervised = Threads::new(1);
+    let mut output = Output::keeping(0, limit, &unsupervised);
+    inflate(blob, &mut output)?;
+    Ok(Cow::Owned(output.into_content()))
+}
+
+/// [`unwrap`] for a job. It inflates twice, the first time only to learn how much to reserve.
+pub(super) fn unwrap_reserving<'a>(
+    blob: &'a [u8],
+    limit: usize,
+    reservation: &Reservation,
+) -> Result<Cow<'a, [u8]>, Malformed> {
+    let mut directory_bytes = 0;
+    if blob.starts_with(ZIP_START) {
+        directory_bytes = ZIP_DIRECTORY_GROWTH * blob.len();
+    }
+    reservation.for_step(directory_bytes)?;
+    if !is_wrapped(blob) {
+        return plain(blob, limit);
+    }
+    let mut counted = Output::counting(limit, reservation);
+    inflate(blob, &mut counted)?;
+
+    reservation.for_step(directory_bytes + counted.size())?;
+    let mut output = Output::keeping(counted.size(), limit, reservation);
+    inflate(blob, &mut output)?;
+    Ok(Cow::Owned(output.into_content()))
+}
+
+fn is_wrapped(blob: &[u8]) -> bool {
+    blob.starts_with(SD0_START) || blob.starts_with(ZIP_START) || has_zlib_header(blob)
+}
+
+fn plain(blob: &[u8], limit: usize) -> Result<Cow<'_, [u8]>, Malformed> {
+    if blob.len() > limit {
+        malformed!("the LXFML is larger than max_lxfml_mb ({})", limit >> 20);
+    }
+    Ok(Cow::Borrowed(blob))
+}
+
+fn inflate(blob: &[u8], output: &mut Output) -> Result<(), Malformed> {
+    let inflated = if blob.starts_with(SD0_START) {
+        sd0::inflate_chunks(blob, output)
+    } else if blob.starts_with(ZIP_START) {
+        unzip(blob, output)
     } else {
-        return Ok(Cow::Borrowed(blob));
+        output.append(ZlibDecoder::new(blob), "the zlib stream")
     };
     match inflated {
-        Ok(content) => Ok(Cow::Owned(content)),
+        Ok(()) => Ok(()),
         Err(InflateError::Damaged(error)) => Err(error),
-        Err(InflateError::TooLarge { .. }) => {
+        Err(InflateError::TooLarge { limit }) => {
+            let limit_in_mib = limit >> 20;
             malformed!("the LXFML inflates to more than max_lxfml_mb ({limit_in_mib})")
         }
     }
@@ -40,7 +86,7 @@ fn has_zlib_header(blob: &[u8]) -> bool {
     method & 0x8F == 8 && u16::from_be_bytes([method, flags]).is_multiple_of(31)
 }
 
-fn unzip(blob: &[u8], limit: usize) -> Result<Vec<u8>, InflateError> {
+fn unzip(blob: &[u8], output: &mut Output) -> Result<(), InflateError> {
     let damaged = |error| Malformed(format!("the .lxf zip is damaged: {error}"));
     let mut archive = ZipArchive::new(Cursor::new(blob)).map_err(damaged)?;
     let index = archive
@@ -50,7 +96,7 @@ fn unzip(blob: &[u8], limit: usize) -> Result<Vec<u8>, InflateError> {
         malformed!("the zip holds no .lxfml file, so it is not an .lxf model")
     };
     let entry = archive.by_index(index).map_err(damaged)?;
-    inflate::read(entry, "the .lxf zip", limit)
+    output.append(entry, "the .lxf zip")
 }
 
 /// macOS adds a file of the same name, which holds only attributes, under `__MACOSX`.

@@ -1,7 +1,7 @@
 //! A walk over an XML document's elements, for the formats that keep their data in attributes.
 
 use std::borrow::Cow;
-use std::fmt::Display;
+use std::fmt::{self, Display, Write};
 
 use glam::Vec3;
 use quick_xml::Reader;
@@ -57,7 +57,9 @@ pub fn walk(
 /// UTF-16 without a byte order mark has one beside each character of its markup.
 pub fn without_nuls(text: &str) -> Cow<'_, str> {
     if text.contains('\0') {
-        Cow::Owned(text.replace('\0', ""))
+        let mut without = String::with_capacity(text.len());
+        without.extend(text.split('\0'));
+        Cow::Owned(without)
     } else {
         Cow::Borrowed(text)
     }
@@ -72,8 +74,21 @@ fn enter<'a>(path: &mut Vec<BytesStart<'a>>, tag: BytesStart<'a>) -> Result<(), 
 }
 
 fn broken(error: quick_xml::Error) -> Malformed {
-    let reason: String = error.to_string().chars().take(MAX_QUOTED_ERROR).collect();
-    Malformed(format!("the XML is broken: {}", reason.escape_debug()))
+    let mut reason = Start::default();
+    let _ = write!(reason, "{error}");
+    Malformed(format!("the XML is broken: {}", reason.0.escape_debug()))
+}
+
+/// Keeps the first [`MAX_QUOTED_ERROR`] characters written to it.
+#[derive(Default)]
+struct Start(String);
+
+impl Write for Start {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let room = MAX_QUOTED_ERROR - self.0.chars().count();
+        self.0.extend(text.chars().take(room));
+        Ok(())
+    }
 }
 
 fn unclosed(tag: &BytesStart) -> Malformed {

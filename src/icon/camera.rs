@@ -10,7 +10,7 @@ use crate::settings::IconSettings;
 use crate::supervisor::{self, Cancelled, Supervisor};
 
 const MAX_SAMPLES_PER_PIXEL_SIDE: usize = 4;
-/// Larger icons get fewer samples a pixel, which keeps the buffers at this side.
+/// Larger icons get fewer samples a pixel, which keeps the picture at this side.
 const MAX_SIDE: usize = 2048;
 /// These keep the numbers finite for a subject that is a mere point.
 const MIN_RADIUS: f32 = 0.01;
@@ -75,7 +75,7 @@ impl Camera {
         let half_field_of_view = settings.icon_fov.to_radians() / 2.0;
         let towards_eye = direction(settings.icon_yaw, settings.icon_pitch);
         let pixels = settings.icon_size as usize;
-        let samples_per_pixel_side = (MAX_SIDE / pixels).min(MAX_SAMPLES_PER_PIXEL_SIDE);
+        let samples_per_pixel_side = samples_per_pixel_side(settings);
         let from_stage = to_stage.transpose();
         Self {
             from_stage,
@@ -99,6 +99,10 @@ impl Camera {
         self.scale = Vec2::new(side, -side) / shown_size;
         self.shift = middle - outline.centre().truncate() * self.scale;
     }
+}
+
+pub fn samples_per_pixel_side(settings: &IconSettings) -> usize {
+    (MAX_SIDE / settings.icon_size as usize).min(MAX_SAMPLES_PER_PIXEL_SIDE)
 }
 
 /// The direction from the model towards a camera or light, for angles in degrees.

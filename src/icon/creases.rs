@@ -30,6 +30,15 @@ const OCCLUSION_STEPS: [Vec2; 6] = [
     Vec2::new(0.3, -0.15),
 ];
 
+/// The picture's side over [`reach`]. Only the seams of something smaller than a stud would be
+/// wider.
+const REACHES_IN_SIDE: usize = 20;
+
+/// In a picture of that side, no sample is darkened for one that is further away than this.
+pub fn reach(side: usize) -> usize {
+    side / REACHES_IN_SIDE + 2
+}
+
 /// Dark lines where two patches that face the same way meet, which light alone cannot tell apart.
 pub struct Seams {
     darkness: f32,
@@ -47,7 +56,7 @@ impl Seams {
         };
         Self {
             darkness,
-            width: (stud_samples / SEAM_WIDTHS_IN_STUD) as usize + 1,
+            width: ((stud_samples / SEAM_WIDTHS_IN_STUD) as usize + 1).min(reach(camera.side)),
         }
     }
 
@@ -72,13 +81,13 @@ impl Seams {
 
 #[inline]
 fn is_across_a_seam(view: &View, triangle: u32, neighbour: Sample) -> bool {
-    let neighbours_triangle = view.opaque_at(neighbour).triangle;
-    if neighbours_triangle == triangle {
+    let neighbour = view.opaque_at(neighbour);
+    if neighbour.is_empty() || neighbour.triangle == triangle {
         return false;
     }
     let own = view.triangle(triangle);
-    let other = view.triangle(neighbours_triangle);
-    !own.is_same_patch(other) && own.normal.dot(other.normal) > SAME_FACING_COSINE
+    let other = view.triangle(neighbour.triangle);
+    !own.is_same_patch(&other) && view.normal(&own).dot(view.normal(&other)) > SAME_FACING_COSINE
 }
 
 /// How much of the sky reaches a sample, 0 to 1. A crease is where the points on both sides of this

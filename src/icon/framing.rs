@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::{Subject, Surface};
 use crate::geometry::{Bounds, patch_labels};
-use crate::supervisor::{self, Cancelled, Supervisor};
+use crate::supervisor::{self, Cancelled, Pacer, Supervisor};
 
 /// Gaps are looked for between this many slices of the model along each axis.
 const SLICES: usize = 128;
@@ -19,6 +19,7 @@ const LOOSE_SHARE: f32 = 0.15;
 const LOOSE_GAP: f32 = 0.5;
 /// Anything is loose from this many diagonals on, since both groups together would be two dots.
 const HOPELESS_GAP: f32 = 6.0;
+const PATCHES_BETWEEN_CHECKPOINTS: u32 = 65_536;
 
 /// A surface, and how much of it is in the picture.
 pub struct Part<'a> {
@@ -38,9 +39,10 @@ pub fn parts_in_picture<'a>(
         Part::whole(subject.surfaces[index])
     })?;
     if subject.is_made_of_bricks
-        && let Some(main_group) = bounds_without_loose_groups(&parts)
+        && let Some(main_group) = bounds_without_loose_groups(&parts, supervisor)?
     {
         for part in &mut parts {
+            supervisor.checkpoint()?;
             part.keep_only_within(main_group);
         }
     }
@@ -83,6 +85,7 @@ impl<'a> Part<'a> {
             patch_of_vertex.push(Some(patch as u16));
             patch_bounds[patch] = patch_bounds[patch].with(position);
         }
+        patch_bounds.shrink_to_fit();
         Self {
             surface,
             patch_of_vertex,
@@ -131,26 +134,38 @@ impl Cluster {
 }
 
 /// `None` if the model has no loose groups.
-fn bounds_without_loose_groups(parts: &[Part]) -> Option<Bounds> {
+fn bounds_without_loose_groups(
+    parts: &[Part],
+    supervisor: &dyn Supervisor,
+) -> Result<Option<Bounds>, Cancelled> {
     let by_part: Vec<&[Bounds]> = parts.iter().map(|part| &part.patch_bounds[..]).collect();
     let mut patches = by_part.concat();
     let whole = Bounds::around(patches.iter().copied());
+    let pacer = Pacer::new(supervisor, PATCHES_BETWEEN_CHECKPOINTS);
     let mut kept = None;
     for _ in 0..MAX_ROUNDS {
         let all = kept.unwrap_or(whole);
-        let Some(smaller) = (0..3).find_map(|axis| without_loose_group(&patches, all, axis)) else {
+        supervisor.checkpoint()?;
+        let Some(smaller) =
+            (0..3).find_map(|axis| without_loose_group(&patches, all, axis, &pacer))
+        else {
             break;
         };
         patches.retain(|patch| smaller.contains(patch.centre()));
         kept = Some(smaller);
     }
-    kept
+    Ok(kept)
 }
 
 /// Looks for an empty slab across the axis with a loose group on one side, and returns the other
 /// side's bounds.
-fn without_loose_group(patches: &[Bounds], all: Bounds, axis: usize) -> Option<Bounds> {
-    let slices = slice(patches, all, axis);
+fn without_loose_group(
+    patches: &[Bounds],
+    all: Bounds,
+    axis: usize,
+    pacer: &Pacer,
+) -> Option<Bounds> {
+    let slices = slice(patches, all, axis, pacer);
     let mut from_here_up = slices;
     for index in (0..SLICES - 1).rev() {
         from_here_up[index] = from_here_up[index].plus(from_here_up[index + 1]);
@@ -166,10 +181,11 @@ fn without_loose_group(patches: &[Bounds], all: Bounds, axis: usize) -> Option<B
 }
 
 /// Each patch goes into the slice where it begins.
-fn slice(patches: &[Bounds], all: Bounds, axis: usize) -> [Cluster; SLICES] {
+fn slice(patches: &[Bounds], all: Bounds, axis: usize, pacer: &Pacer) -> [Cluster; SLICES] {
     let slices_per_unit = SLICES as f32 / all.size()[axis].max(MIN_SLICED_LENGTH);
     let mut slices = [Cluster::EMPTY; SLICES];
     for &patch in patches {
+        pacer.step();
         let start = (patch.min[axis] - all.min[axis]) * slices_per_unit;
         let index = (start as usize).min(SLICES - 1);
         slices[index] = slices[index].plus(Cluster::of_patch(patch));

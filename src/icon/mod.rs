@@ -27,6 +27,33 @@ use shading::Shader;
 use shadow::ShadowMap;
 use view::View;
 
+/// For its patch's number, and twice for the bounds of a patch of three vertices.
+const BYTES_PER_VERTEX: usize = 20;
+/// For the vertices of the one shape that is being drawn, and the pixels of one band.
+const FIXED_BYTES: usize = 1 << 20;
+/// The picture, and its PNG and DDS files while they grow.
+const ENCODING_BYTES_PER_PIXEL: usize = 20;
+
+/// The most memory that drawing a subject of that many vertices takes, and encoding the picture.
+pub(crate) fn memory_bytes(settings: &IconSettings, vertices: usize, has_glass: bool) -> usize {
+    let size = settings.icon_size as usize;
+    let side = size * camera::samples_per_pixel_side(settings);
+    let picture = size * size * size_of::<image::Rgba<u8>>();
+    let drawing = picture + shadow::memory_bytes(settings) + view::memory_bytes(side, has_glass);
+    let encoding = size * size * ENCODING_BYTES_PER_PIXEL;
+    FIXED_BYTES + BYTES_PER_VERTEX * vertices + drawing.max(encoding)
+}
+
+/// [`memory_bytes`] whatever the settings and the subject's finishes.
+pub(crate) fn max_memory_bytes(vertices: usize) -> usize {
+    let largest = IconSettings {
+        icon_size: IconSettings::MAX_SIZE,
+        ..IconSettings::default()
+    };
+    let has_glass = true;
+    memory_bytes(&largest, vertices, has_glass)
+}
+
 /// A square of `icon_size` pixels in sRGB with straight alpha, on a transparent background. A
 /// subject without vertices gives an empty picture.
 pub fn draw(
@@ -39,8 +66,8 @@ pub fn draw(
         return Ok(RgbaImage::new(settings.icon_size, settings.icon_size));
     };
     let shadows = ShadowMap::new(&parts, &camera, settings, supervisor)?;
-    let view = View::new(&parts, &camera, supervisor)?;
+    let view = View::new(&parts, &camera);
     let shader = Shader::new(&camera, &shadows, settings);
     let seams = Seams::new(subject, &camera);
-    resolve::resolve(&view, &shader, &seams, settings, supervisor)
+    resolve::resolve(view, &shader, &seams, settings, supervisor)
 }

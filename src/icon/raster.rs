@@ -3,8 +3,12 @@
 //! Corners are in samples, with any value to blend as Z. A sample lies in the middle of its square.
 
 use std::mem;
+use std::ops::Range;
 
 use glam::Vec3;
+
+/// A triangle can cover the whole picture.
+pub const TRIANGLES_BETWEEN_CHECKPOINTS: u32 = 64;
 
 /// Twice the area on screen; negative for a triangle that faces the viewer, since Y points down.
 #[inline]
@@ -12,15 +16,20 @@ pub fn signed_area([a, b, c]: [Vec3; 3]) -> f32 {
     (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x)
 }
 
-/// Calls `cover` with the index and the blended Z of each sample of a square grid that the triangle
-/// covers.
+/// Calls `cover` with the blended Z of each sample that the triangle covers in some `rows` of a
+/// square grid, and with the sample's index in those rows.
 #[inline]
-pub fn fill(corners: [Vec3; 3], side: usize, mut cover: impl FnMut(usize, f32)) {
+pub fn fill(
+    corners: [Vec3; 3],
+    side: usize,
+    rows: &Range<usize>,
+    mut cover: impl FnMut(usize, f32),
+) {
     let first_sample_from =
         |coordinate: f32| ((coordinate + 0.5) as i32).clamp(0, side as i32) as usize;
     let [a, b, c] = corners;
-    let first_row = first_sample_from(a.y.min(b.y).min(c.y));
-    let end_row = first_sample_from(a.y.max(b.y).max(c.y));
+    let first_row = first_sample_from(a.y.min(b.y).min(c.y)).max(rows.start);
+    let end_row = first_sample_from(a.y.max(b.y).max(c.y)).min(rows.end);
     // Most triangles of a large model fall between the samples.
     if first_row >= end_row
         || first_sample_from(a.x.min(b.x).min(c.x)) == first_sample_from(a.x.max(b.x).max(c.x))
@@ -51,7 +60,7 @@ pub fn fill(corners: [Vec3; 3], side: usize, mut cover: impl FnMut(usize, f32)) 
         let z_at_column_zero = top.z + (y - top.y) * z_by_y + (0.5 - top.x) * z_by_x;
         for column in first_column..end_column {
             let z = z_at_column_zero + column as f32 * z_by_x;
-            cover(row * side + column, z);
+            cover((row - rows.start) * side + column, z);
         }
     }
 }

@@ -6,7 +6,7 @@ use image::{Rgba, RgbaImage};
 
 use super::creases::{self, Seams};
 use super::shading::Shader;
-use super::view::{Sample, View};
+use super::view::{self, Sample, View};
 use crate::color::to_srgb;
 use crate::settings::IconSettings;
 use crate::supervisor::{self, Cancelled, Supervisor};
@@ -17,27 +17,37 @@ const SHOULDER: f32 = 0.72;
 const CEILING: f32 = 0.965;
 
 pub fn resolve(
-    view: &View,
+    mut view: View,
     shader: &Shader,
     seams: &Seams,
     settings: &IconSettings,
     supervisor: &dyn Supervisor,
 ) -> Result<RgbaImage, Cancelled> {
-    let size = settings.icon_size;
-    let rows = supervisor::map(supervisor, size as usize, |y| {
-        let mut resolver = Resolver {
-            view,
-            shader,
-            seams,
-            wants_occlusion: settings.icon_ao_strength != 0.0,
-            shaded: Vec::new(),
-        };
-        (0..size as usize)
-            .map(|x| encode(resolver.pixel(x, y), settings.icon_contrast))
-            .collect::<Vec<_>>()
-    })?;
-    let pixel_at = |x: u32, y: u32| rows[y as usize][x as usize];
-    Ok(RgbaImage::from_fn(size, size, pixel_at))
+    let size = settings.icon_size as usize;
+    let per_side = view.camera.samples_per_pixel_side;
+    let rows_in_band = view::band_height(view.camera.side) / per_side;
+    let mut picture = RgbaImage::new(settings.icon_size, settings.icon_size);
+    let mut pixels = picture.pixels_mut();
+    for top in (0..size).step_by(rows_in_band) {
+        let end = size.min(top + rows_in_band);
+        view.draw_band(top * per_side..end * per_side, supervisor)?;
+        let rows = supervisor::map(supervisor, end - top, |row| {
+            let mut resolver = Resolver {
+                view: &view,
+                shader,
+                seams,
+                wants_occlusion: settings.icon_ao_strength != 0.0,
+                shaded: Vec::new(),
+            };
+            (0..size)
+                .map(|x| encode(resolver.pixel(x, top + row), settings.icon_contrast))
+                .collect::<Vec<_>>()
+        })?;
+        for (color, pixel) in rows.into_iter().flatten().zip(&mut pixels) {
+            *pixel = color;
+        }
+    }
+    Ok(picture)
 }
 
 /// Its colours are linear and premultiplied by their alpha.

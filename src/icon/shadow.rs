@@ -6,7 +6,7 @@ use super::camera::{Camera, direction, looking_from};
 use super::framing::Part;
 use super::raster;
 use crate::settings::IconSettings;
-use crate::supervisor::{Cancelled, Supervisor};
+use crate::supervisor::{Cancelled, Pacer, Supervisor};
 
 /// The map's side follows the icon's, up to a limit.
 const TEXELS_PER_PIXEL: usize = 3;
@@ -43,6 +43,14 @@ pub struct ShadowMap {
     heights: Vec<f32>,
 }
 
+pub fn memory_bytes(settings: &IconSettings) -> usize {
+    side(settings) * side(settings) * size_of::<f32>()
+}
+
+fn side(settings: &IconSettings) -> usize {
+    (settings.icon_size as usize * TEXELS_PER_PIXEL).min(MAX_SIDE)
+}
+
 impl ShadowMap {
     pub fn new(
         parts: &[Part],
@@ -51,7 +59,7 @@ impl ShadowMap {
         supervisor: &dyn Supervisor,
     ) -> Result<Self, Cancelled> {
         let sun = camera.from_stage * direction(settings.icon_sun_yaw, settings.icon_sun_pitch);
-        let side = (settings.icon_size as usize * TEXELS_PER_PIXEL).min(MAX_SIDE);
+        let side = side(settings);
         let texel_size = RADII_IN_SIDE * camera.radius / side as f32;
         let mut map = Self {
             sun,
@@ -62,9 +70,10 @@ impl ShadowMap {
             heights: vec![0.0; side * side],
         };
         if settings.icon_shadow_strength > 0.0 {
+            let pacer = Pacer::new(supervisor, raster::TRIANGLES_BETWEEN_CHECKPOINTS);
             for part in parts.iter().filter(|part| !part.surface.transparent) {
                 supervisor.checkpoint()?;
-                map.draw_part(part);
+                map.draw_part(part, &pacer);
             }
         }
         Ok(map)
@@ -82,7 +91,7 @@ impl ShadowMap {
         f32::from(hidden_taps) / TAPS.len() as f32
     }
 
-    fn draw_part(&mut self, part: &Part) {
+    fn draw_part(&mut self, part: &Part, pacer: &Pacer) {
         let shape = part.surface.shape;
         let place = |position: &Vec3| self.place(*position);
         let placed: Vec<Vec3> = shape.positions.iter().map(place).collect();
@@ -93,7 +102,8 @@ impl ShadowMap {
             let corners = vertices.map(|vertex| placed[usize::from(vertex)]);
             // The map's Y points up, so faces towards the sun are the positive ones.
             if part.surface.two_sided || raster::signed_area(corners) > 0.0 {
-                raster::fill(corners, self.side, |texel, height| {
+                pacer.step();
+                raster::fill(corners, self.side, &(0..self.side), |texel, height| {
                     self.heights[texel] = self.heights[texel].max(height);
                 });
             }

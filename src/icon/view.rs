@@ -1,28 +1,43 @@
 //! What the camera sees at each sample: the nearest opaque triangle, and the glass in front of it.
+//!
+//! A large picture is seen one band of rows at a time, so that it takes no more memory than a small
+//! one.
+
+use std::ops::Range;
 
 use bytemuck::Zeroable;
 use glam::{Vec2, Vec3};
 
 use super::camera::Camera;
 use super::framing::Part;
-use super::raster;
 use super::spot::Spot;
-use crate::geometry::area_normal;
-use crate::supervisor::{Cancelled, Supervisor};
+use super::{creases, raster};
+use crate::geometry::{Bounds, area_normal};
+use crate::supervisor::{Cancelled, Pacer, Supervisor};
 
 /// Behind this many faces of glass, more change too little to see.
 const GLASS_LAYERS: usize = 4;
 /// Keeps the weights finite for a triangle that is seen edge on.
 const MIN_WEIGHT: f32 = 1e-20;
+/// An icon of the default size is one band.
+const SAMPLES_IN_BAND: usize = 512 * 512;
+/// The triangle of an empty [`Fragment`].
+const NO_TRIANGLE: u32 = 0;
 
 pub struct View<'a> {
     pub camera: &'a Camera,
     parts: &'a [Part<'a>],
-    /// Those that covered a sample when they were drawn, after one that stands for nothing.
-    triangles: Vec<Triangle>,
-    /// By sample, row by row.
+    /// By part, the id of its first triangle. Its others follow.
+    first_ids: Vec<u32>,
+    /// By part, the rows that it can cover, once it has been drawn.
+    rows_of_part: Vec<Range<usize>>,
+    has_glass: bool,
+    band: Range<usize>,
+    /// The band, and the rows around it that its creases depend on.
+    opaque_rows: Range<usize>,
+    /// By sample of `opaque_rows`, row by row.
     opaque: Vec<Fragment>,
-    /// By sample, each nearest first. It is empty without glass.
+    /// By sample of the band, each nearest first. It is empty without glass.
     glass: Vec<[Fragment; GLASS_LAYERS]>,
 }
 
@@ -42,69 +57,116 @@ pub struct Sample {
     pub row: usize,
 }
 
-#[derive(Clone, Copy, Default)]
 pub struct Triangle {
-    part: u32,
-    /// Its index in the part's shape.
-    number: u16,
-    patch: u16,
-    /// Of the side that the camera sees.
-    pub normal: Vec3,
+    part: usize,
+    vertices: [usize; 3],
+    patch: Option<u16>,
+}
+
+/// The rows of samples in a band of a picture of that side.
+pub fn band_height(side: usize) -> usize {
+    (SAMPLES_IN_BAND / side).min(side)
+}
+
+/// The most that the buffers of a view take.
+pub fn memory_bytes(side: usize, has_glass: bool) -> usize {
+    let opaque_rows = (band_height(side) + 2 * creases::reach(side)).min(side);
+    let glass_rows = if has_glass { band_height(side) } else { 0 };
+    (opaque_rows + GLASS_LAYERS * glass_rows) * side * size_of::<Fragment>()
 }
 
 impl<'a> View<'a> {
-    pub fn new(
-        parts: &'a [Part<'a>],
-        camera: &'a Camera,
-        supervisor: &dyn Supervisor,
-    ) -> Result<Self, Cancelled> {
-        let samples = camera.side * camera.side;
-        let mut view = Self {
+    /// It shows nothing until a band is drawn.
+    pub fn new(parts: &'a [Part<'a>], camera: &'a Camera) -> Self {
+        let mut first_ids = Vec::with_capacity(parts.len());
+        let mut next_id = NO_TRIANGLE + 1;
+        for part in parts {
+            first_ids.push(next_id);
+            next_id += part.surface.shape.triangles.len() as u32;
+        }
+        Self {
             camera,
             parts,
-            triangles: vec![Triangle::default()],
-            opaque: bytemuck::zeroed_vec(samples),
+            first_ids,
+            rows_of_part: vec![0..camera.side; parts.len()],
+            has_glass: parts.iter().any(|part| part.surface.transparent),
+            band: 0..0,
+            opaque_rows: 0..0,
+            opaque: Vec::new(),
             glass: Vec::new(),
-        };
-        // Glass comes last, so that none behind an opaque surface takes up a layer.
-        let (transparent, opaque): (Vec<usize>, Vec<usize>) =
-            (0..parts.len()).partition(|&index| parts[index].surface.transparent);
-        if !transparent.is_empty() {
-            view.glass = bytemuck::zeroed_vec(samples);
         }
-        for index in opaque.into_iter().chain(transparent) {
-            supervisor.checkpoint()?;
-            view.draw_part(index);
-        }
-        Ok(view)
     }
 
+    /// Shows these rows of samples, in place of the band before.
+    pub fn draw_band(
+        &mut self,
+        band: Range<usize>,
+        supervisor: &dyn Supervisor,
+    ) -> Result<(), Cancelled> {
+        self.clear_for(band);
+        let pacer = Pacer::new(supervisor, raster::TRIANGLES_BETWEEN_CHECKPOINTS);
+        // Glass comes last, so that none behind an opaque surface takes up a layer.
+        for transparent in [false, true] {
+            for index in 0..self.parts.len() {
+                let rows = &self.rows_of_part[index];
+                let is_near =
+                    rows.start < self.opaque_rows.end && self.opaque_rows.start < rows.end;
+                if is_near && self.parts[index].surface.transparent == transparent {
+                    supervisor.checkpoint()?;
+                    self.draw_part(index, &pacer);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The sample must be within [`creases::reach`] of the band.
     #[inline]
     pub fn opaque_at(&self, sample: Sample) -> Fragment {
-        self.opaque[self.index_of(sample)]
+        self.opaque[self.index_in(&self.opaque_rows, sample)]
     }
 
-    /// Nearest first, and then empty ones.
+    /// Nearest first, and then empty ones. The sample must be in the band.
     #[inline]
     pub fn glass_at(&self, sample: Sample) -> &[Fragment] {
-        match self.glass.get(self.index_of(sample)) {
+        match self.glass.get(self.index_in(&self.band, sample)) {
             Some(layers) => layers,
             None => &[],
         }
     }
 
-    /// That of an empty fragment has a zero normal.
+    /// `id` is that of a fragment which is not empty.
     #[inline]
-    pub fn triangle(&self, id: u32) -> &Triangle {
-        &self.triangles[id as usize]
+    pub fn triangle(&self, id: u32) -> Triangle {
+        let index = self.first_ids.partition_point(|&first| first <= id) - 1;
+        let part = &self.parts[index];
+        let vertices = part.surface.shape.triangles[(id - self.first_ids[index]) as usize];
+        Triangle {
+            part: index,
+            vertices: vertices.map(usize::from),
+            patch: part.shown_patch(vertices),
+        }
+    }
+
+    /// Of the side that the camera sees.
+    pub fn normal(&self, triangle: &Triangle) -> Vec3 {
+        let surface = &self.parts[triangle.part].surface;
+        let positions = &surface.shape.positions;
+        let corners = triangle.vertices.map(|vertex| positions[vertex]);
+        let front = area_normal(corners).normalize_or(Vec3::Y);
+        if surface.two_sided && faces_away(corners.map(|corner| self.camera.project(corner))) {
+            -front
+        } else {
+            front
+        }
     }
 
     /// The point of a triangle that shows at a sample.
     pub fn spot(&self, id: u32, sample: Sample) -> Spot<'a> {
         let triangle = self.triangle(id);
-        let surface = &self.parts[triangle.part as usize].surface;
+        let surface = &self.parts[triangle.part].surface;
         let shape = surface.shape;
-        let vertices = shape.triangles[usize::from(triangle.number)].map(usize::from);
+        let vertices = triangle.vertices;
         let [a, b, c] = vertices.map(|vertex| self.camera.project(shape.positions[vertex]));
         let place = sample.corner() + 0.5;
         let area_with = |from: Vec3, to: Vec3| {
@@ -119,85 +181,90 @@ impl<'a> View<'a> {
             surface,
             vertices,
             weights: weights / weights.element_sum(),
-            face_normal: triangle.normal,
+            face_normal: self.normal(&triangle),
         }
     }
 
     #[inline]
-    fn index_of(&self, sample: Sample) -> usize {
-        sample.row * self.camera.side + sample.column
+    fn index_in(&self, rows: &Range<usize>, sample: Sample) -> usize {
+        (sample.row - rows.start) * self.camera.side + sample.column
     }
 
-    fn draw_part(&mut self, index: usize) {
+    fn clear_for(&mut self, band: Range<usize>) {
+        let side = self.camera.side;
+        let reach = creases::reach(side);
+        self.opaque_rows = band.start.saturating_sub(reach)..side.min(band.end + reach);
+        self.band = band;
+        // The old buffers go before the new ones come.
+        self.opaque = Vec::new();
+        self.glass = Vec::new();
+        self.opaque = bytemuck::zeroed_vec(self.opaque_rows.len() * side);
+        if self.has_glass {
+            self.glass = bytemuck::zeroed_vec(self.band.len() * side);
+        }
+    }
+
+    fn draw_part(&mut self, index: usize, pacer: &Pacer) {
         let part = &self.parts[index];
         let shape = part.surface.shape;
         let project = |position: &Vec3| self.camera.project(*position);
         let projected: Vec<Vec3> = shape.positions.iter().map(project).collect();
-        for (number, &vertices) in shape.triangles.iter().enumerate() {
+        let extent = Bounds::of(projected.iter().copied());
+        self.rows_of_part[index] = extent.min.y as usize..(extent.max.y + 1.0) as usize;
+        for (id, &vertices) in (self.first_ids[index]..).zip(&shape.triangles) {
             let corners = vertices.map(|vertex| projected[usize::from(vertex)]);
-            let faces_away = raster::signed_area(corners) >= 0.0;
-            if faces_away && !part.surface.two_sided {
+            if faces_away(corners) && !part.surface.two_sided {
                 continue;
             }
-            let Some(patch) = part.shown_patch(vertices) else {
+            if part.shown_patch(vertices).is_none() {
                 continue;
-            };
-            let shows = if part.surface.transparent {
-                self.fill_glass(corners)
+            }
+            pacer.step();
+            if part.surface.transparent {
+                self.fill_glass(id, corners);
             } else {
-                self.fill_opaque(corners)
-            };
-            if shows {
-                let in_model = vertices.map(|vertex| shape.positions[usize::from(vertex)]);
-                let front = area_normal(in_model).normalize_or(Vec3::Y);
-                self.triangles.push(Triangle {
-                    part: index as u32,
-                    number: number as u16,
-                    patch,
-                    normal: if faces_away { -front } else { front },
-                });
+                self.fill_opaque(id, corners);
             }
         }
     }
 
-    /// Draws the triangle that will get the next id, and returns whether any sample took it.
     #[inline]
-    fn fill_opaque(&mut self, corners: [Vec3; 3]) -> bool {
-        let triangle = self.triangles.len() as u32;
-        let mut shows = false;
-        raster::fill(corners, self.camera.side, |sample, nearness| {
+    fn fill_opaque(&mut self, triangle: u32, corners: [Vec3; 3]) {
+        let side = self.camera.side;
+        raster::fill(corners, side, &self.opaque_rows, |sample, nearness| {
             if nearness <= self.opaque[sample].nearness {
                 return;
             }
             self.opaque[sample] = Fragment { triangle, nearness };
-            shows = true;
         });
-        shows
     }
 
-    /// As [`View::fill_opaque`]. Where all layers are taken, the farthest drops out.
-    fn fill_glass(&mut self, corners: [Vec3; 3]) -> bool {
-        let triangle = self.triangles.len() as u32;
-        let mut shows = false;
-        raster::fill(corners, self.camera.side, |sample, nearness| {
-            if nearness <= self.opaque[sample].nearness {
+    /// Where all layers are taken, the farthest drops out.
+    fn fill_glass(&mut self, triangle: u32, corners: [Vec3; 3]) {
+        let side = self.camera.side;
+        let opaque = &self.opaque[(self.band.start - self.opaque_rows.start) * side..];
+        raster::fill(corners, side, &self.band, |sample, nearness| {
+            if nearness <= opaque[sample].nearness {
                 return;
             }
             let layers = &mut self.glass[sample];
             if let Some(layer) = layers.iter().position(|other| nearness > other.nearness) {
                 layers[layer..].rotate_right(1);
                 layers[layer] = Fragment { triangle, nearness };
-                shows = true;
             }
         });
-        shows
     }
+}
+
+#[inline]
+fn faces_away(projected: [Vec3; 3]) -> bool {
+    raster::signed_area(projected) >= 0.0
 }
 
 impl Fragment {
     #[inline]
     pub fn is_empty(self) -> bool {
-        self.triangle == 0
+        self.triangle == NO_TRIANGLE
     }
 }
 

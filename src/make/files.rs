@@ -47,7 +47,7 @@ impl IconFiles {
     pub fn of(picture: &RgbaImage, supervisor: &dyn Supervisor) -> Result<Self, Cancelled> {
         Ok(Self {
             png: png::write(picture),
-            dds: Download::of(&dds::write(picture), supervisor)?,
+            dds: Download::of(&dds::write_pausing(picture, supervisor), supervisor)?,
         })
     }
 }
@@ -68,7 +68,7 @@ pub(super) fn encode(
 ) -> Result<Encoded, Cancelled> {
     let start = Instant::now();
     let mut icon_time = Milliseconds::default();
-    let lit = nif::write_model(&mesh);
+    let lit = nif::write_model_pausing(&mesh, supervisor);
     // Hashing cannot be shared out, so it runs beside the deflating, which takes up any thread that
     // falls free.
     let (gzipped, checksum, icon) = side_by_side(
@@ -77,7 +77,7 @@ pub(super) fn encode(
         || Checksum::of_large(&lit.bytes, supervisor),
         || icon_time.time(|| draw_icon(&mesh, settings, supervisor)),
     )?;
-    let unlit = nif::write_unlit(&mesh);
+    let unlit = nif::write_unlit_pausing(&mesh, supervisor);
     let unlit_nif = deflate::gzip_sharing(
         &unlit.bytes,
         &unlit.common,

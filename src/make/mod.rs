@@ -1,29 +1,27 @@
 //! The pipeline: all of a model's files from its LXFML.
 
 mod files;
+mod forecast;
+mod job;
+mod stored;
 
 use std::time::Instant;
 
 pub use files::{Download, IconFiles};
+pub use stored::{LoadError, glb_of_nif, load_nif};
 
+use self::forecast::{Forecast, Product};
+use self::job::{Job, UnlitTwin};
 use crate::bricks::Library;
 pub use crate::errors::MakeError;
-use crate::formats::lxfml::{self, Model};
-use crate::formats::{hkx, nif};
-use crate::mesh::{self, Assembly, Brick, Mesh, Survey};
-use crate::physics;
+use crate::formats::{glb, nif};
+use crate::mesh::{self, Assembly, Mesh};
 use crate::settings::MakeSettings;
-use crate::stats::{self, LevelStats, Milliseconds, PhysicsStats, SettingsUsed, Stats, Timings};
-use crate::supervisor::{Cancelled, Supervisor};
+use crate::stats::{LevelStats, Milliseconds, PhysicsStats, SettingsUsed, Stats, Timings};
+pub use crate::supervisor::BASE_JOB_BYTES;
+use crate::supervisor::Supervisor;
 
-/// A job's peak memory apart from its model: the icon's buffers, the deflater and a thread's share
-/// of the heap.
-pub const BASE_JOB_BYTES: u64 = 10 << 20;
-/// What each visible triangle of any level adds: its share of the shapes and the gzip files.
-const BYTES_PER_VISIBLE_TRIANGLE: u64 = 135;
 const STATS_VERSION: u32 = 1;
-/// An error gives no more reasons for missing designs than this.
-const MAX_LISTED_REASONS: usize = 3;
 
 pub struct ModelFiles {
     pub nif: Download,
@@ -56,20 +54,39 @@ pub fn model(
     let mut ms = Timings::default();
 
     let model = ms.build.time(|| job.read(source))?;
-    let levels = ms.build.time(|| job.assemble_levels(&model))?;
+    let mut levels = ms.build.time(|| job.place_levels(&model))?;
+    let mut notes = levels[0].notes.clone();
+    let mut boxes = 0;
+    if settings.model.make_physics {
+        match job.count_boxes(&levels[0].bricks) {
+            Ok(count) => boxes = count,
+            // The mesh is of use without it.
+            Err(MakeError::Input(reason)) => notes.push(reason),
+            Err(error) => return Err(error),
+        }
+    }
+    ms.build.time(|| job.check_crowding(&levels[0]))?;
+    let mut forecast = Forecast::new(&job, &levels, Product::Files { boxes })?;
+    job.reservation.for_the_rest(forecast.peak_bytes())?;
+
+    ms.build.time(|| job.bend(&mut levels))?;
+    if levels[0].bricks.iter().any(|brick| brick.bent) {
+        ms.build.time(|| job.check_crowding(&levels[0]))?;
+    }
     let surveys = ms
         .hidden_surfaces
-        .time(|| job.find_visible_faces(&levels))?;
-    job.reserve_memory(&levels, &surveys)?;
+        .time(|| job.find_visible_faces(&levels, &mut forecast))?;
     let mesh = ms
         .ambient_occlusion
         .time(|| job.build_mesh(surveys, model_id, UnlitTwin::Wanted))?;
     let mut physics = None;
-    if settings.model.make_physics {
-        physics = Some(ms.physics.time(|| job.physics(&levels[0].bricks))?);
+    if boxes > 0 {
+        let file = ms.physics.time(|| job.physics(&levels[0].bricks))?;
+        notes.extend(file.note.clone());
+        physics = Some(file);
     }
     let lods = level_stats(&mesh, &levels);
-    let encoded = files::encode(mesh, &settings.icon, supervisor)?;
+    let encoded = files::encode(mesh, &settings.icon, &job.reservation)?;
 
     ms.icon = encoded.icon_time;
     ms.compress = encoded.compress_time;
@@ -82,7 +99,7 @@ pub fn model(
         physics: physics.as_ref().map(|physics| physics.stats),
         ms,
         settings: SettingsUsed::new(&settings.model),
-        notes: notes(&levels[0], physics.as_ref()),
+        notes,
     };
     Ok(ModelFiles {
         nif: encoded.nif,
@@ -103,8 +120,14 @@ pub fn physics(
 ) -> Result<PhysicsFile, MakeError> {
     let job = Job::new(library, settings, supervisor);
     let model = job.read(source)?;
-    let nearest = job.assemble(&model, settings.model.lods[0])?;
-    Ok(job.physics(&nearest.bricks)?)
+    let mut levels = job.place_levels(&model)?;
+    levels.truncate(1);
+    let boxes = job.count_boxes(&levels[0].bricks)?;
+    job.reservation
+        .for_the_rest(forecast::physics_job_bytes(&levels[0], boxes))?;
+
+    job.bend(&mut levels)?;
+    Ok(job.physics(&levels[0].bricks)?)
 }
 
 /// The finest level with every face and no light, as a NIF: what the player built, to compare with.
@@ -115,145 +138,53 @@ pub fn as_built(
     settings: &MakeSettings,
     supervisor: &dyn Supervisor,
 ) -> Result<Vec<u8>, MakeError> {
+    let plain = without_rays(settings);
+    let job = Job::new(library, &plain, supervisor);
+    let model = job.read(source)?;
+    let mut levels = job.place_levels(&model)?;
+    let mut forecast = Forecast::new(&job, &levels, Product::PlainNif)?;
+    job.reservation.for_the_rest(forecast.peak_bytes())?;
+
+    job.bend(&mut levels)?;
+    let surveys = job.find_visible_faces(&levels, &mut forecast)?;
+    let mesh = job.build_mesh(surveys, model_id, UnlitTwin::Unwanted)?;
+    let nif = nif::write_model_pausing(&mesh, &job.reservation).bytes;
+    let mut file = Vec::with_capacity(nif.size());
+    for block in nif.blocks(usize::MAX) {
+        job.reservation.checkpoint()?;
+        file.extend_from_slice(block);
+    }
+    Ok(file)
+}
+
+/// What [`as_built`] shows, as a GLB that holds each design once and a node for each brick.
+pub fn as_built_glb(
+    library: &Library,
+    source: &[u8],
+    model_id: i64,
+    settings: &MakeSettings,
+    supervisor: &dyn Supervisor,
+) -> Result<Vec<u8>, MakeError> {
+    let plain = without_rays(settings);
+    let job = Job::new(library, &plain, supervisor);
+    let model = job.read(source)?;
+    let mut levels = job.place_levels(&model)?;
+    job.reservation
+        .for_the_rest(forecast::instances_job_bytes(&levels[0]))?;
+
+    job.bend(&mut levels)?;
+    let bricks = &levels[0].bricks;
+    let instances = mesh::instances(library, model_id, bricks, &plain, &job.reservation)?;
+    Ok(glb::write_instances(&instances, &job.reservation)?)
+}
+
+/// The finest level alone, with every face and no light.
+fn without_rays(settings: &MakeSettings) -> MakeSettings {
     let mut plain = settings.clone();
     plain.model.lods = vec![0];
     plain.model.remove_hidden_faces = false;
     plain.model.bake_ao = false;
-    let job = Job::new(library, &plain, supervisor);
-
-    let model = job.read(source)?;
-    let levels = job.assemble_levels(&model)?;
-    let surveys = job.find_visible_faces(&levels)?;
-    job.reserve_memory(&levels, &surveys)?;
-    let mesh = job.build_mesh(surveys, model_id, UnlitTwin::Unwanted)?;
-    Ok(nif::write_model(&mesh).bytes.to_vec())
-}
-
-/// Whether the nearest level keeps its colours from before the bake too, which costs memory.
-#[derive(Clone, Copy, PartialEq)]
-enum UnlitTwin {
-    Wanted,
-    Unwanted,
-}
-
-/// What every step needs. The steps are its methods.
-struct Job<'a> {
-    library: &'a Library,
-    settings: &'a MakeSettings,
-    supervisor: &'a dyn Supervisor,
-}
-
-impl<'a> Job<'a> {
-    fn new(
-        library: &'a Library,
-        settings: &'a MakeSettings,
-        supervisor: &'a dyn Supervisor,
-    ) -> Self {
-        Self {
-            library,
-            settings,
-            supervisor,
-        }
-    }
-
-    fn read(&self, source: &[u8]) -> Result<Model, MakeError> {
-        let limits = &self.settings.limits;
-        let model = lxfml::read(source, limits.max_lxfml_bytes())?;
-        let count = model.parts.len();
-        let limit = limits.max_model_bricks as usize;
-        if count == 0 {
-            return Err(MakeError::NoBricks);
-        }
-        if limit != 0 && count > limit {
-            return Err(MakeError::Input(format!(
-                "the model has {count} bricks, more than max_model_bricks ({limit})"
-            )));
-        }
-        Ok(model)
-    }
-
-    /// Nearest first.
-    fn assemble_levels<'m>(&self, model: &'m Model) -> Result<Vec<Assembly<'m>>, MakeError> {
-        let levels = self.settings.model.lods.iter();
-        levels.map(|&level| self.assemble(model, level)).collect()
-    }
-
-    fn assemble<'m>(&self, model: &'m Model, level: u8) -> Result<Assembly<'m>, MakeError> {
-        let assembly = mesh::assemble(self.library, model, level, self.settings, self.supervisor)?;
-        if assembly.bricks.is_empty() {
-            return Err(self.no_geometry(&assembly));
-        }
-        Ok(assembly)
-    }
-
-    /// It is the machine's fault if the client has lost all its bricks, and else the model's.
-    fn no_geometry(&self, assembly: &Assembly) -> MakeError {
-        let client = self.library.client();
-        if !client.has_bricks() {
-            let res = client.res().display();
-            return MakeError::Machine(format!("{res} no longer holds brickprimitives"));
-        }
-        let designs = stats::list_designs(&assembly.missing_designs);
-        let mut message =
-            format!("the client has no geometry for any of the model's designs ({designs})");
-        for reason in assembly.notes.iter().take(MAX_LISTED_REASONS) {
-            message += &format!("; {reason}");
-        }
-        MakeError::Input(message)
-    }
-
-    fn find_visible_faces<'l>(&self, levels: &'l [Assembly]) -> Result<Vec<Survey<'l>>, Cancelled> {
-        levels
-            .iter()
-            .map(|level| mesh::survey(&level.bricks, &self.settings.model, self.supervisor))
-            .collect()
-    }
-
-    /// Only now is the size of the mesh known, and most of the job's memory is still unspent.
-    fn reserve_memory(&self, levels: &[Assembly], surveys: &[Survey]) -> Result<(), Cancelled> {
-        let design_bytes: usize = levels.iter().map(|level| level.design_bytes).sum();
-        let triangles: usize = surveys.iter().map(Survey::visible_triangles).sum();
-        let mesh_bytes = triangles as u64 * BYTES_PER_VISIBLE_TRIANGLE;
-        self.supervisor
-            .reserve_memory(BASE_JOB_BYTES + design_bytes as u64 + mesh_bytes)
-    }
-
-    /// Paints the visible faces, bakes their light and joins them into shapes.
-    fn build_mesh(
-        &self,
-        surveys: Vec<Survey>,
-        model_id: i64,
-        unlit_twin: UnlitTwin,
-    ) -> Result<Mesh, Cancelled> {
-        let Self {
-            library,
-            settings,
-            supervisor,
-        } = *self;
-        let mut mesh = Mesh::new(settings);
-        for (index, survey) in surveys.into_iter().enumerate() {
-            let keeps_unlit = index == 0 && unlit_twin == UnlitTwin::Wanted;
-            let shapes =
-                survey.into_shapes(library, model_id, keeps_unlit, settings, supervisor)?;
-            mesh.add_level(shapes, &settings.finishes);
-        }
-        Ok(mesh)
-    }
-
-    fn physics(&self, bricks: &[Brick]) -> Result<PhysicsFile, Cancelled> {
-        let (placed, note) = physics::placed_boxes(self.library, bricks);
-        self.supervisor.checkpoint()?;
-        let mut joined = physics::join(&placed);
-        self.supervisor.checkpoint()?;
-        let bodies = physics::bodies(&mut joined);
-        let hkx = Download::of(&hkx::write(&bodies), self.supervisor)?;
-        let stats = PhysicsStats {
-            bodies: bodies.len(),
-            boxes: joined.len(),
-            boxes_before_joining: placed.len(),
-        };
-        Ok(PhysicsFile { hkx, stats, note })
-    }
+    plain
 }
 
 fn level_stats(mesh: &Mesh, levels: &[Assembly]) -> Vec<LevelStats> {
@@ -261,14 +192,4 @@ fn level_stats(mesh: &Mesh, levels: &[Assembly]) -> Vec<LevelStats> {
     numbered
         .map(|(index, level)| LevelStats::new(mesh, index, &level.bricks))
         .collect()
-}
-
-fn notes(nearest: &Assembly, physics: Option<&PhysicsFile>) -> Vec<String> {
-    let mut notes = nearest.notes.clone();
-    if let Some(physics) = physics
-        && let Some(note) = &physics.note
-    {
-        notes.push(note.clone());
-    }
-    notes
 }

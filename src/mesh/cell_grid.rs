@@ -1,10 +1,22 @@
 //! A set of cells in a box, one bit each, so that 64 cells along X are handled at once.
 
+use std::collections::VecDeque;
+
 use glam::{UVec3, Vec3};
+
+use crate::supervisor::{Pacer, Supervisor};
 
 pub const CELLS_IN_WORD: usize = u64::BITS as usize;
 /// Shifts a word's last cell to where the first is, or back.
 const LAST_BIT: u32 = u64::BITS - 1;
+const WORDS_BETWEEN_CHECKPOINTS: u32 = 16_384;
+
+/// Listing regions may take this many entries for each word of the grid, and no more than
+/// [`MAX_ENTRIES`]. The rooms of real models take a fraction of either.
+const ENTRIES_PER_WORD: usize = 16;
+const MAX_ENTRIES: usize = 1 << 19;
+/// What a region counts as, beside its runs.
+const ENTRIES_PER_REGION: usize = 8;
 
 /// Positions are in cells, from the box's least corner.
 pub struct CellGrid {
@@ -93,17 +105,60 @@ impl CellGrid {
         }
     }
 
-    /// The regions by their highest cell, from the top down. The box's border must be empty, so
-    /// that a fill never steps outside.
-    pub fn into_regions(mut self) -> Vec<Region> {
+    /// Moves the region with the highest cell into `taken`, which is of the same size. Its memory
+    /// does not depend on the region's shape. The box's border must be empty, so that a fill never
+    /// steps outside.
+    pub fn move_highest_region(&mut self, taken: &mut Self, supervisor: &dyn Supervisor) {
+        let Some(highest) = self.words.iter().rposition(|&word| word != 0) else {
+            return;
+        };
+        let pacer = Pacer::new(supervisor, WORDS_BETWEEN_CHECKPOINTS);
+        // A word waits at most once at a time, and its neighbours' cells in `taken` are its seeds.
+        let mut waiting = VecDeque::with_capacity(self.words.len());
+        let mut is_waiting = vec![false; self.words.len()];
+        let mut seeds = self.lowest_cell_of(highest);
+        loop {
+            pacer.step();
+            let run = self.take_runs(seeds);
+            taken.words[run.word] |= run.bits;
+            for neighbours in self.beside(run) {
+                if self.has_any(neighbours) && !is_waiting[neighbours.word] {
+                    is_waiting[neighbours.word] = true;
+                    waiting.push_back(neighbours.word as u32);
+                }
+            }
+            let Some(word) = waiting.pop_front() else {
+                return;
+            };
+            is_waiting[word as usize] = false;
+            seeds = taken.touched_cells(word as usize);
+        }
+    }
+
+    /// Takes out the regions by their highest cell, from the top down. If there is no room to list
+    /// them all, the others stay. The box's border must be empty.
+    pub fn take_regions(&mut self, supervisor: &dyn Supervisor) -> Vec<Region> {
+        let pacer = Pacer::new(supervisor, WORDS_BETWEEN_CHECKPOINTS);
+        let mut entries_left = max_entries(self.words.len());
         let mut regions = Vec::new();
         for word in (0..self.words.len()).rev() {
             while self.words[word] != 0 {
-                let bits = 1 << self.words[word].trailing_zeros();
-                regions.push(self.take_region(Cells { word, bits }));
+                let start = self.lowest_cell_of(word);
+                let Some(region) = self.take_region(start, entries_left, &pacer) else {
+                    return regions;
+                };
+                entries_left -= ENTRIES_PER_REGION + region.runs.len();
+                regions.push(region);
             }
         }
         regions
+    }
+
+    /// `other` is of the same size.
+    pub fn insert_all(&mut self, other: &Self) {
+        for (word, others) in self.words.iter_mut().zip(&other.words) {
+            *word |= others;
+        }
     }
 
     /// The least corner of one of the region's cells, chosen by random bits. The region must be
@@ -149,27 +204,52 @@ impl CellGrid {
         self.words = combined.collect();
     }
 
-    /// A flood fill: removes all cells that are joined to `start`, and returns them.
-    fn take_region(&mut self, start: Cells) -> Region {
+    fn lowest_cell_of(&self, word: usize) -> Cells {
+        let bits = 1 << self.words[word].trailing_zeros();
+        Cells { word, bits }
+    }
+
+    /// Removes the unbroken runs of one word that have any of `seeds`, and returns them.
+    fn take_runs(&mut self, seeds: Cells) -> Cells {
+        let word = seeds.word;
+        let bits = runs_through(self.words[word], seeds.bits);
+        self.words[word] &= !bits;
+        Cells { word, bits }
+    }
+
+    /// A flood fill: removes all cells that are joined to `start`, and returns them. It removes
+    /// none if that takes more than `max_entries`.
+    fn take_region(&mut self, start: Cells, max_entries: usize, pacer: &Pacer) -> Option<Region> {
         let mut runs = Vec::new();
         let mut seeds = vec![start];
         while let Some(seed) = seeds.pop() {
-            let run = Cells {
-                word: seed.word,
-                bits: runs_through(self.words[seed.word], seed.bits),
-            };
+            pacer.step();
+            let run = self.take_runs(seed);
             if run.bits == 0 {
                 continue;
             }
-            self.words[run.word] &= !run.bits;
             runs.push(run);
+            if ENTRIES_PER_REGION + runs.len() + seeds.len() > max_entries {
+                self.insert_region(&Region { runs });
+                return None;
+            }
             for neighbours in self.beside(run) {
                 if self.has_any(neighbours) {
                     seeds.push(neighbours);
                 }
             }
         }
-        Region { runs }
+        runs.shrink_to_fit();
+        Some(Region { runs })
+    }
+
+    /// The places in a word that share a face with a cell of another word.
+    fn touched_cells(&self, word: usize) -> Cells {
+        let mut bits = self.words[word - 1] >> LAST_BIT | self.words[word + 1] << LAST_BIT;
+        for stride in [self.words_in_row, self.words_in_layer()] {
+            bits |= self.words[word - stride] | self.words[word + stride];
+        }
+        Cells { word, bits }
     }
 
     /// The cells of other words that share a face with these.
@@ -191,6 +271,19 @@ impl Region {
         let counts = self.runs.iter().map(|run| run.bits.count_ones() as usize);
         counts.sum()
     }
+}
+
+/// The most memory that two grids of that many words take while regions move from one to the other.
+pub fn working_bytes(words: usize) -> usize {
+    let grids = 2 * size_of::<u64>() * words;
+    let waiting_words = (size_of::<u32>() + size_of::<bool>()) * words;
+    // A list that doubles its room holds its items three times over while it moves them.
+    let listed_regions = 3 * size_of::<Cells>() * max_entries(words);
+    grids + waiting_words.max(listed_regions)
+}
+
+fn max_entries(words: usize) -> usize {
+    (ENTRIES_PER_WORD * words).min(MAX_ENTRIES)
 }
 
 /// The unbroken runs of ones in `word` that have a bit of `seeds`.

@@ -6,15 +6,23 @@
 use glam::Vec3;
 
 use crate::geometry::{Bounds, Shape};
+use crate::supervisor::{Pacer, Supervisor};
+
+const COMPARISONS_BETWEEN_CHECKPOINTS: u32 = 4096;
 
 /// Sets of pieces that each fit one shape, and none of which is empty. Each piece must fit alone.
-pub fn divide(pieces: Vec<Shape>) -> Vec<Vec<Shape>> {
-    let located = pieces.into_iter().map(|shape| LocatedPiece {
-        centre: shape.bounds().centre(),
-        shape,
+pub fn divide(pieces: Vec<Shape>, supervisor: &dyn Supervisor) -> Vec<Vec<Shape>> {
+    let located = pieces.into_iter().map(|shape| {
+        // A job that is cancelled learns so when it joins the sets.
+        let _ = supervisor.checkpoint();
+        LocatedPiece {
+            centre: shape.bounds().centre(),
+            shape,
+        }
     });
+    let pacer = Pacer::new(supervisor, COMPARISONS_BETWEEN_CHECKPOINTS);
     let mut sets = Vec::new();
-    halve_until_fitting(located.collect(), &mut sets);
+    halve_until_fitting(located.collect(), &mut sets, &pacer);
     sets
 }
 
@@ -43,7 +51,7 @@ struct LocatedPiece {
     shape: Shape,
 }
 
-fn halve_until_fitting(mut pieces: Vec<LocatedPiece>, sets: &mut Vec<Vec<Shape>>) {
+fn halve_until_fitting(mut pieces: Vec<LocatedPiece>, sets: &mut Vec<Vec<Shape>>, pacer: &Pacer) {
     if pieces.is_empty() {
         return;
     }
@@ -54,11 +62,15 @@ fn halve_until_fitting(mut pieces: Vec<LocatedPiece>, sets: &mut Vec<Vec<Shape>>
         return;
     }
     let axis = Bounds::of(pieces.iter().map(|piece| piece.centre)).longest_axis();
-    pieces.sort_by(|a, b| a.centre[axis].total_cmp(&b.centre[axis]));
+    pieces.sort_by(|a, b| {
+        pacer.step();
+        a.centre[axis].total_cmp(&b.centre[axis])
+    });
     let middle = count_within(&pieces, vertices / 2).clamp(1, pieces.len() - 1);
     let upper_half = pieces.split_off(middle);
-    halve_until_fitting(pieces, sets);
-    halve_until_fitting(upper_half, sets);
+    pieces.shrink_to_fit();
+    halve_until_fitting(pieces, sets, pacer);
+    halve_until_fitting(upper_half, sets, pacer);
 }
 
 /// How many pieces, from the first on, together have no more than `max_vertices`.

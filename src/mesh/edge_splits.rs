@@ -15,9 +15,9 @@ const MIN_SPLIT_LENGTH: f32 = 0.6;
 /// Keeps the gain small where the hat is nearly the same at all samples.
 const VARIANCE_FLOOR: f32 = 0.05;
 
-/// Splits the edges that gain more than `min_gain`, best first and no triangle twice, and returns
-/// their number. The samples move to the halves that they lie in.
-pub fn split_worthwhile_edges(patch: &mut LitPatch, min_gain: f32) -> usize {
+/// Splits up to `max_splits` edges that gain more than `min_gain`, best first and no triangle
+/// twice, and returns their number. The samples move to the halves that they lie in.
+pub fn split_worthwhile_edges(patch: &mut LitPatch, min_gain: f32, max_splits: usize) -> usize {
     let mut sides = measure_long_sides(patch);
     sides.sort_by_key(|side| side.ends);
     let edges = rank_edges(&sides, min_gain);
@@ -27,6 +27,9 @@ pub fn split_worthwhile_edges(patch: &mut LitPatch, min_gain: f32) -> usize {
     let mut halvings = vec![None; patch.triangles.len()];
     let mut split_count = 0;
     for Edge { sides, .. } in edges {
+        if split_count == max_splits {
+            break;
+        }
         if sides.iter().all(|side| halvings[side.triangle].is_none()) {
             split_edge(patch, sides, &mut halvings);
             split_count += 1;

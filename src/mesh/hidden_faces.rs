@@ -48,7 +48,7 @@ const LEAD_LEAN: f32 = 0.8;
 const EDGE_STRIP: f32 = 0.2;
 
 /// Steps of the search between two chances to pause.
-const CHECKPOINT_INTERVAL: usize = 512;
+const CHECKPOINT_INTERVAL: usize = 64;
 /// As the weights of the second and third corner.
 const TRIANGLE_CENTRE: Vec2 = Vec2::splat(1.0 / 3.0);
 
@@ -80,7 +80,9 @@ pub fn visible_triangles(
         }
     }
     let triangles = search.progress.iter();
-    triangles.filter_map(|progress| progress.sighting).collect()
+    let mut sightings: Vec<_> = triangles.filter_map(|progress| progress.sighting).collect();
+    sightings.shrink_to_fit();
+    sightings
 }
 
 /// For a brick that is not searched: each triangle, as if seen at its centre.
@@ -88,6 +90,13 @@ pub fn all_triangles(brick: &Brick) -> Vec<Sighting> {
     (0..brick.design.triangles.len())
         .map(|triangle| Sighting::new(triangle, TRIANGLE_CENTRE))
         .collect()
+}
+
+/// The rays that a wholly hidden brick of this design gets at the default effort.
+pub fn survey_rays(design: &Design) -> f32 {
+    SURVEY_RAYS.per_triangle * design.triangles.len() as f32
+        + SURVEY_RAYS.per_square_unit * design.area
+        + SURVEY_RAYS.per_unit_of_outline * design.outline
 }
 
 /// How many rays a triangle gets at the default effort.
@@ -103,6 +112,7 @@ struct Search<'a> {
     /// The design's vertices, turned but relative to the brick's origin.
     offsets: Vec<Vec3>,
     mirrored: bool,
+    enlarged: bool,
     sight: SightTest<'a>,
     /// Scales the number of rays.
     effort: f32,
@@ -166,6 +176,7 @@ impl<'a> Search<'a> {
             design: &brick.design,
             offsets: brick.offsets(),
             mirrored: brick.is_mirrored(),
+            enlarged: brick.is_enlarged(),
             sight: SightTest::new(brick, surroundings),
             effort,
             // Starting with a half rounds the total to the nearest.
@@ -186,8 +197,16 @@ impl<'a> Search<'a> {
             return;
         };
         let sides = facet.side_lengths();
-        let area_rays = budget.per_triangle + budget.per_square_unit * facet.area;
-        let outline_rays = budget.per_unit_of_outline * sides.element_sum();
+        let mut area = facet.area;
+        let mut outline = sides.element_sum();
+        if self.enlarged {
+            let corners = self.design.corners(self.design.triangles[triangle]);
+            let unscaled = Facet::new(corners, self.mirrored);
+            area = area.min(unscaled.area);
+            outline = outline.min(unscaled.side_lengths().element_sum());
+        }
+        let area_rays = budget.per_triangle + budget.per_square_unit * area;
+        let outline_rays = budget.per_unit_of_outline * outline;
         let area_bundles = self.bundles_for(area_rays);
         let outline_bundles = self.bundles_for(outline_rays);
         for number in 0..area_bundles + outline_bundles {

@@ -1,11 +1,15 @@
 //! One level of detail, in two steps: a survey of what is visible, which needs little memory and
 //! tells how much the rest will, and then the shapes.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::hidden_faces;
 use super::occlusion::{Detail, Sampler};
 use super::open_air::Surroundings;
 use super::pieces::{BrickLook, Piece};
 use super::sight::Sighting;
+use super::size::Kept;
 use super::{Brick, divide, merge};
 use crate::bricks::Library;
 use crate::geometry::{GROUPS, GroupKind, Shape};
@@ -27,21 +31,40 @@ pub fn survey<'a>(
     settings: &ModelSettings,
     supervisor: &dyn Supervisor,
 ) -> Result<Survey<'a>, Cancelled> {
+    survey_while(bricks, settings, supervisor, &|_, _| true)
+}
+
+/// [`survey`], which tells `go_on` what each brick keeps, in any order. Once that returns false the
+/// other bricks are skipped, and the result is of no use.
+pub fn survey_while<'a>(
+    bricks: &'a [Brick<'a>],
+    settings: &ModelSettings,
+    supervisor: &dyn Supervisor,
+    go_on: &(dyn Fn(&Brick, Kept) -> bool + Sync),
+) -> Result<Survey<'a>, Cancelled> {
+    let is_given_up = AtomicBool::new(false);
     let surroundings = if settings.remove_hidden_faces || settings.bake_ao {
         Some(Surroundings::new(bricks, settings, supervisor)?)
     } else {
         None
     };
     let sightings = supervisor::map(supervisor, bricks.len(), |index| {
+        if is_given_up.load(Relaxed) {
+            return Vec::new();
+        }
         let brick = &bricks[index];
-        if let Some(surroundings) = &surroundings
+        let sightings = if let Some(surroundings) = &surroundings
             && settings.remove_hidden_faces
             && !brick.transparent
         {
             hidden_faces::visible_triangles(brick, surroundings, settings, supervisor)
         } else {
             hidden_faces::all_triangles(brick)
+        };
+        if !go_on(brick, Kept::of(brick, &sightings)) {
+            is_given_up.store(true, Relaxed);
         }
+        sightings
     })?;
     Ok(Survey {
         bricks,
@@ -92,7 +115,15 @@ impl Survey<'_> {
             let model = &settings.model;
             let sampler = match &self.surroundings {
                 Some(surroundings) if model.bake_ao && !brick.transparent => {
-                    Some(Sampler::new(brick, surroundings, detail, model, supervisor))
+                    let kept = Kept::of(brick, &sightings);
+                    Some(Sampler::new(
+                        brick,
+                        kept,
+                        surroundings,
+                        detail,
+                        model,
+                        supervisor,
+                    ))
                 }
                 _ => None,
             };
@@ -123,7 +154,7 @@ fn gather(
     if kind.transparent && !settings.combine_transparent {
         return Ok(pieces);
     }
-    supervisor::map_items(supervisor, divide::divide(pieces), |set| {
+    supervisor::map_items(supervisor, divide::divide(pieces, supervisor), |set| {
         let mut shape = divide::join(set);
         if !kind.transparent && shape.uvs.is_empty() {
             merge::merge_rectangles(&mut shape);

@@ -5,6 +5,7 @@ use glam::Vec3;
 
 use super::edge_splits::{self, MIN_SPLIT_SAMPLES};
 use super::lit_patch::{LitPatch, edge_opposite};
+use crate::supervisor::Supervisor;
 
 /// Stopping early is deliberate: a corner that the samples say little about stays near its
 /// surroundings.
@@ -47,17 +48,24 @@ struct Equation {
 
 impl LightFit {
     /// Sets the patch's light, splitting each edge that takes more than `split_gain` off the
-    /// samples' summed squared error. The patch must have no light yet.
-    pub fn fit(&mut self, patch: &mut LitPatch, split_gain: f32) {
+    /// samples' summed squared error, up to `max_splits`. The patch must have no light yet.
+    pub fn fit(
+        &mut self,
+        patch: &mut LitPatch,
+        split_gain: f32,
+        max_splits: usize,
+        supervisor: &dyn Supervisor,
+    ) {
         self.solve(patch);
         if patch.samples.len() < MIN_SPLIT_SAMPLES {
             return;
         }
         for _ in 0..MAX_SPLIT_ROUNDS {
-            let split_count = edge_splits::split_worthwhile_edges(patch, split_gain);
+            let splits_left = max_splits - patch.midpoints.len();
+            let split_count = edge_splits::split_worthwhile_edges(patch, split_gain, splits_left);
             // Even without a split, a second pass makes up for the client's way of blending.
             self.solve(patch);
-            if split_count == 0 {
+            if split_count == 0 || supervisor.checkpoint().is_err() {
                 break;
             }
         }

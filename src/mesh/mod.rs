@@ -3,6 +3,7 @@
 //! | Step | File | Gives |
 //! | --- | --- | --- |
 //! | [`assemble()`] | `assemble` | A [`Brick`] for each part whose design the client has |
+//! | | `size`, `crowding` | What the bricks can cost, before any of it is spent |
 //! | [`survey`] | `open_air` | The places where a camera can be |
 //! | | `hidden_faces` | Each brick's triangles that show from there |
 //! | [`Survey::into_shapes`] | `paint` | The colour and finish of each surface |
@@ -17,11 +18,13 @@
 mod assemble;
 mod brick;
 mod cell_grid;
+mod crowding;
 mod divide;
 mod edge_splits;
 pub mod glitter;
 mod groups;
 mod hidden_faces;
+mod instances;
 mod level;
 mod light_fit;
 mod lit_patch;
@@ -34,9 +37,16 @@ mod placed_patch;
 mod rectangle;
 mod shades;
 mod sight;
+mod size;
 
+pub(crate) use assemble::place;
 pub use assemble::{Assembly, assemble};
 pub use brick::Brick;
+pub(crate) use crowding::{check_crowding, leave_out_copies};
+pub(crate) use instances::instances;
+pub(crate) use level::survey_while;
 pub use level::{Survey, survey};
+pub(crate) use open_air::grid_bytes;
+pub(crate) use size::{Kept, MeshSize};
 
 pub use crate::geometry::{Finish, Group, Level, Mesh};

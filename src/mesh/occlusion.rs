@@ -10,6 +10,8 @@ use super::light_fit::LightFit;
 use super::lit_patch::{LitPatch, Sample};
 use super::open_air::Surroundings;
 use super::sight::Sighting;
+use super::size::Kept;
+use crate::bricks::Design;
 use crate::rays::Ray;
 use crate::rays::hemisphere::Facet;
 use crate::rays::sequences::{self, FAN};
@@ -26,6 +28,10 @@ const DEFAULT_AO_SAMPLES: f32 = 64.0;
 const SPLIT_GAIN: f32 = 0.006;
 /// A level that is seen from afar needs less detail in its light.
 const FAR_SPLIT_GAIN: f32 = 4.0 * SPLIT_GAIN;
+/// A brick's edges are split at most once for this many sample points, and a few times more. That
+/// bounds the mesh's size before it is built, far above what real models reach.
+const POINTS_PER_SPLIT: f32 = 4.0;
+const SPARE_SPLITS: usize = 8;
 /// Sample points between two chances to pause.
 const CHECKPOINT_INTERVAL: u32 = 512;
 
@@ -36,6 +42,24 @@ pub enum Detail {
     Farther,
 }
 
+/// The most points that a brick's light is sampled at, beside one for each vertex.
+pub fn max_points(kept: Kept, settings: &ModelSettings) -> f32 {
+    kept.area * DENSITY * effort(settings) + kept.triangles as f32 * points_per_triangle(settings)
+}
+
+/// The most vertices that the light adds to a brick. Each comes with up to two triangles.
+pub fn max_splits(kept: Kept, settings: &ModelSettings) -> usize {
+    (max_points(kept, settings) / POINTS_PER_SPLIT) as usize + SPARE_SPLITS
+}
+
+fn effort(settings: &ModelSettings) -> f32 {
+    settings.ao_samples as f32 / DEFAULT_AO_SAMPLES
+}
+
+fn points_per_triangle(settings: &ModelSettings) -> f32 {
+    (effort(settings) - 1.0).max(0.0)
+}
+
 /// Lights one brick's patches. Each takes up the sequence of points where the one before left it.
 pub struct Sampler<'a> {
     surroundings: &'a Surroundings<'a>,
@@ -43,6 +67,9 @@ pub struct Sampler<'a> {
     /// The brick's origin, which a patch's offsets are relative to.
     anchor: Vec3,
     mirrored: bool,
+    /// The design of a brick that is scaled up, which gets no more points than at its own size.
+    enlarged: Option<&'a Design>,
+    splits_left: usize,
     /// How far away a brick still shades this one.
     reach: f32,
     points_per_square_unit: f32,
@@ -63,14 +90,14 @@ struct Fan {
 
 impl<'a> Sampler<'a> {
     pub fn new(
-        brick: &Brick,
+        brick: &'a Brick,
+        kept: Kept,
         surroundings: &'a Surroundings<'a>,
         detail: Detail,
         settings: &ModelSettings,
         supervisor: &'a dyn Supervisor,
     ) -> Self {
-        let effort = settings.ao_samples as f32 / DEFAULT_AO_SAMPLES;
-        let density = DENSITY * effort;
+        let density = DENSITY * effort(settings);
         let gain_over_area = match detail {
             Detail::Nearest => SPLIT_GAIN,
             Detail::Farther => FAR_SPLIT_GAIN,
@@ -80,9 +107,11 @@ impl<'a> Sampler<'a> {
             supervisor,
             anchor: brick.placement.translation,
             mirrored: brick.is_mirrored(),
+            enlarged: brick.is_enlarged().then_some(&brick.design),
+            splits_left: max_splits(kept, settings),
             reach: settings.ao_distance,
             points_per_square_unit: density,
-            points_per_triangle: (effort - 1.0).max(0.0),
+            points_per_triangle: points_per_triangle(settings),
             // With fewer points their noise is what a split would follow, so the bar does not drop
             // with them.
             split_gain: gain_over_area * density.max(DENSITY),
@@ -99,7 +128,9 @@ impl<'a> Sampler<'a> {
             // A cancelled job's results are thrown away, so no split is worth its time.
             Err(Cancelled) => f32::INFINITY,
         };
-        self.fit.fit(patch, split_gain);
+        self.fit
+            .fit(patch, split_gain, self.splits_left, self.supervisor);
+        self.splits_left -= patch.midpoints.len();
     }
 
     fn sample(&mut self, patch: &mut LitPatch, sightings: &[Sighting]) -> Result<(), Cancelled> {
@@ -109,9 +140,13 @@ impl<'a> Sampler<'a> {
         for (triangle, sighting) in sightings.iter().enumerate() {
             let corners = patch.triangles[triangle].map(|vertex| vertex as usize);
             let facet = Facet::new(corners.map(|vertex| patch.offsets[vertex]), self.mirrored);
+            let mut area = facet.area;
+            if let Some(design) = self.enlarged {
+                area = area.min(design.area_of(design.triangles[sighting.triangle()]));
+            }
             // Triangles too small for a point of their own save up for one, but no vertex goes
             // without.
-            let points_for_area = (facet.area * self.points_per_square_unit).min(MAX_POINTS);
+            let points_for_area = (area * self.points_per_square_unit).min(MAX_POINTS);
             points_owed += points_for_area + self.points_per_triangle;
             let mut point_count = points_owed as usize;
             points_owed = points_owed.fract();

@@ -10,7 +10,7 @@ use std::array;
 use glam::{Vec3, Vec3Swizzles};
 
 use super::Brick;
-use super::cell_grid::{CELLS_IN_WORD, CellGrid, Region};
+use super::cell_grid::{self, CELLS_IN_WORD, CellGrid, Region};
 use crate::geometry::Bounds;
 use crate::random::mix;
 use crate::rays::{Ray, Scene, sequences};
@@ -63,7 +63,7 @@ impl<'a> Surroundings<'a> {
             &opaque[index].design.traceable().tree
         })?;
         let placements = opaque.iter().map(|brick| brick.placement);
-        let scene = Scene::new(trees.into_iter().zip(placements));
+        let scene = Scene::new_pausing(trees.into_iter().zip(placements), supervisor);
         // The game saves a model where it stands, so its ground is under its lowest brick and not
         // at zero.
         let floor_height = if settings.hsr_ground_plane {
@@ -85,18 +85,20 @@ impl OpenAir {
     ) -> Result<Self, Cancelled> {
         let covered = covered_bounds(bricks);
         let origin = covered.min - MARGIN;
+        let floor = (floor_height - origin.y) / CELL;
+        let mut roomy = roomy_cells(bricks, covered, floor, supervisor)?;
+        let mut open = CellGrid::empty(roomy.size());
+        // Going down from the top, the outside comes first.
+        roomy.move_highest_region(&mut open, supervisor);
+        let rooms = roomy.take_regions(supervisor);
+        // Rooms that there was no memory to list count as open, which keeps more faces.
+        open.insert_all(&roomy);
         let mut air = Self {
             origin,
-            open: CellGrid::empty(size_in_cells(covered).as_uvec3() + 1),
-            floor: (floor_height - origin.y) / CELL,
+            open,
+            floor,
         };
-        let mut regions = air.roomy_cells(bricks, covered, supervisor)?.into_regions();
-        // Going down from the top, the outside comes first.
-        if !regions.is_empty() {
-            let outside = regions.remove(0);
-            air.open.insert_region(&outside);
-        }
-        air.open_rooms_in_view(regions, scene, supervisor)?;
+        air.open_rooms_in_view(rooms, scene, supervisor)?;
         Ok(air)
     }
 
@@ -126,28 +128,6 @@ impl OpenAir {
     pub fn is_reached_by(&self, ray: &Ray, reach: f32, scene: &Scene) -> bool {
         let open_at = self.first_open(ray, reach);
         open_at.is_some_and(|distance| scene.any_hit(ray, distance).is_none())
-    }
-
-    fn roomy_cells(
-        &self,
-        bricks: &[&Brick],
-        covered: Bounds,
-        supervisor: &dyn Supervisor,
-    ) -> Result<CellGrid, Cancelled> {
-        let covered = covered.grown(BOUNDS_TOLERANCE);
-        let mut cells = CellGrid::empty(self.open.size());
-        for brick in bricks {
-            supervisor.checkpoint()?;
-            for point in &brick.design.traceable().outline_points {
-                let placed = brick.placement.apply(*point);
-                if covered.contains(placed) {
-                    cells.insert((placed - self.origin) / CELL);
-                }
-            }
-        }
-        cells.grow();
-        cells.invert_interior((self.floor + FLOOR_CLEARANCE) as usize);
-        Ok(cells)
     }
 
     /// A room that opens may bring others into view, so the closed ones are tried again.
@@ -194,6 +174,51 @@ impl OpenAir {
             }
         }
         false
+    }
+}
+
+/// `floor` is in cells.
+fn roomy_cells(
+    bricks: &[&Brick],
+    covered: Bounds,
+    floor: f32,
+    supervisor: &dyn Supervisor,
+) -> Result<CellGrid, Cancelled> {
+    let origin = covered.min - MARGIN;
+    let mut cells = CellGrid::empty(size_in_cells(covered).as_uvec3() + 1);
+    let covered = covered.grown(BOUNDS_TOLERANCE);
+    for brick in bricks {
+        supervisor.checkpoint()?;
+        for point in &brick.design.traceable().outline_points {
+            let placed = brick.placement.apply(*point);
+            if covered.contains(placed) {
+                cells.insert((placed - origin) / CELL);
+            }
+        }
+    }
+    cells.grow();
+    supervisor.checkpoint()?;
+    cells.invert_interior((floor + FLOOR_CLEARANCE) as usize);
+    Ok(cells)
+}
+
+/// The most memory that the grid of a level takes.
+pub struct GridBytes {
+    pub while_made: usize,
+    pub afterwards: usize,
+}
+
+/// Flex parts need not be bent yet.
+pub fn grid_bytes(bricks: &[Brick]) -> GridBytes {
+    let opaque = bricks.iter().filter(|brick| !brick.transparent);
+    let mut bounds = Bounds::around(opaque.map(Brick::widest_bounds));
+    if bounds.is_empty() {
+        bounds = Bounds::of([Vec3::ZERO]);
+    }
+    let words = cells_in_grid(bounds).min(MAX_CELLS) as usize / CELLS_IN_WORD;
+    GridBytes {
+        while_made: cell_grid::working_bytes(words),
+        afterwards: words * size_of::<u64>(),
     }
 }
 
@@ -245,9 +270,13 @@ fn median_centre(boxes: &mut [Bounds], axis: usize) -> f32 {
 }
 
 fn fits_a_grid(bounds: Bounds) -> bool {
+    cells_in_grid(bounds) <= MAX_CELLS
+}
+
+fn cells_in_grid(bounds: Bounds) -> f32 {
     // Rows are whole words, so a narrow grid is as wide as one word.
     let rounding_up = Vec3::new(CELLS_IN_WORD as f32, 1.0, 1.0);
-    (size_in_cells(bounds) + rounding_up).element_product() <= MAX_CELLS
+    (size_in_cells(bounds) + rounding_up).element_product()
 }
 
 /// With the margin.

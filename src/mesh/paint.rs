@@ -85,6 +85,11 @@ pub fn is_transparent(
     (0..surface_count).all(|surface| swatch(library, part.material(surface), settings).transparent)
 }
 
+pub fn has_glitter(library: &Library, brick: &Brick, settings: &FinishSettings) -> bool {
+    let mut materials = (0..brick.design.surface_count).map(|surface| brick.part.material(surface));
+    materials.any(|material| finish(library, brick, material, settings) == Finish::Glitter)
+}
+
 fn swatch(library: &Library, material: u32, settings: &ModelSettings) -> Swatch {
     let mut swatch = palette::swatch(material, settings.color_palette, library.material(material));
     if settings.transparent_colors.contains(&material) {

@@ -79,7 +79,11 @@ impl<'a> BrickLook<'a> {
             list.append(&placed, shades);
         }
         let mut pieces = list.pieces;
+        for piece in &mut pieces {
+            free_spare_room(&mut piece.shape);
+        }
         self.add_glitter(&mut pieces);
+        pieces.shrink_to_fit();
         pieces
     }
 
@@ -174,6 +178,15 @@ impl PieceList {
         self.pieces.push(Piece { group, shape });
         self.pieces.len() - 1
     }
+}
+
+/// All of a level's pieces are in memory at once.
+fn free_spare_room(shape: &mut Shape) {
+    shape.positions.shrink_to_fit();
+    shape.normals.shrink_to_fit();
+    shape.colors.shrink_to_fit();
+    shape.unlit_colors.shrink_to_fit();
+    shape.triangles.shrink_to_fit();
 }
 
 #[inline]

@@ -12,6 +12,8 @@ use crate::client::Client;
 use crate::errors::MakeError;
 use crate::formats::nif;
 use crate::geometry::Bounds;
+use crate::icon;
+use crate::supervisor::{Reservation, Supervisor, Threads};
 
 /// Already turned by the build type's own rotation.
 pub struct Assembled {
@@ -30,6 +32,31 @@ pub fn assemble(
     catalog: &Catalog,
     combination: &Combination,
 ) -> Result<Assembled, MakeError> {
+    assemble_reserving(client, catalog, combination, &Threads::new(1))
+}
+
+/// [`assemble`] as the start of a job. It reserves the memory for each file before reading it, and
+/// then for drawing the build at any size or writing it as a NIF or GLB.
+pub fn assemble_reserving(
+    client: &Client,
+    catalog: &Catalog,
+    combination: &Combination,
+    supervisor: &dyn Supervisor,
+) -> Result<Assembled, MakeError> {
+    let reservation = Reservation::new(supervisor);
+    let build = join_modules(Loader::new(client, &reservation), catalog, combination)?;
+    let shapes = build.meshes.iter().map(|mesh| &mesh.shape);
+    let vertices = shapes.map(|shape| shape.positions.len()).sum();
+    let file_bytes = build.meshes.iter().map(nif::Mesh::memory_bytes).sum();
+    reservation.for_the_rest(icon::max_memory_bytes(vertices).max(file_bytes))?;
+    Ok(build)
+}
+
+fn join_modules(
+    loader: Loader,
+    catalog: &Catalog,
+    combination: &Combination,
+) -> Result<Assembled, MakeError> {
     let Some(build_type) = catalog.build_type(combination.lots()) else {
         let lots = combination.key().replace('-', " or ");
         return Err(MakeError::Input(format!(
@@ -38,7 +65,7 @@ pub fn assemble(
     };
     let topology = read_topology(catalog, build_type)?;
     let mut notes = Vec::new();
-    let mut loose = load_modules(client, catalog, combination, &mut notes)?;
+    let mut loose = load_modules(loader, catalog, combination, &mut notes)?;
     let joined = join(&mut loose, &topology);
     for module in loose {
         notes.push(format!("module {} connects to nothing", module.lot));
@@ -82,12 +109,11 @@ fn read_topology(catalog: &Catalog, build_type: i64) -> Result<Topology, MakeErr
 
 /// A module without its mesh is kept too, since others may hang from it.
 fn load_modules<'a>(
-    client: &Client,
+    mut loader: Loader,
     catalog: &'a Catalog,
     combination: &Combination,
     notes: &mut Vec<String>,
 ) -> Result<Vec<LoadedModule<'a>>, MakeError> {
-    let mut loader = Loader::new(client);
     let mut modules = Vec::new();
     for &lot in combination.lots() {
         let Some(module) = catalog.module(lot) else {

@@ -7,7 +7,7 @@ mod description;
 mod loader;
 mod pose;
 
-pub use assemble::{Assembled, assemble};
+pub use assemble::{Assembled, assemble, assemble_reserving};
 pub use catalog::Catalog;
 pub use combination::Combination;
 pub use pose::subject;

@@ -1,11 +1,15 @@
 //! Joins boxes that together form a larger box. Nothing else is joined, so openings stay open.
 
+use std::cmp::Ordering;
+
 use glam::{DMat3, DVec3, Mat3, Vec3};
 use rustc_hash::FxHashMap;
 
+use super::STEPS_BETWEEN_CHECKPOINTS;
 use crate::formats::brickdb::CollisionBox;
 use crate::formats::hkx::CONVEX_RADIUS;
 use crate::geometry::Placement;
+use crate::supervisor::{Pacer, Supervisor, Threads};
 
 /// Sides that round to the same multiple of this are flush.
 const FLUSH: f64 = 0.002;
@@ -26,10 +30,16 @@ const LEANINGS: [Vec3; 2] = [
 
 /// The boxes must be only turned and moved. One that joins no other comes back exactly as it was.
 pub fn join(boxes: &[CollisionBox]) -> Vec<CollisionBox> {
-    let mut joined = Vec::new();
-    for mut family in families(boxes) {
-        join_blocks(&mut family.blocks);
+    join_pausing(boxes, &Threads::new(1))
+}
+
+pub fn join_pausing(boxes: &[CollisionBox], supervisor: &dyn Supervisor) -> Vec<CollisionBox> {
+    let pacer = Pacer::new(supervisor, STEPS_BETWEEN_CHECKPOINTS);
+    let mut joined = Vec::with_capacity(boxes.len());
+    for mut family in families(boxes, &pacer) {
+        join_blocks(&mut family.blocks, &pacer);
         for block in &family.blocks {
+            pacer.step();
             joined.push(match block.original {
                 Some(index) => boxes[index],
                 None => family.to_box(block),
@@ -58,10 +68,11 @@ struct Block {
 }
 
 /// In the order of their first boxes.
-fn families(boxes: &[CollisionBox]) -> Vec<Family> {
+fn families(boxes: &[CollisionBox], pacer: &Pacer) -> Vec<Family> {
     let mut families = Vec::new();
     let mut index_by_frame = FxHashMap::default();
     for (index, collision) in boxes.iter().enumerate() {
+        pacer.step();
         let frame = canonical_frame(collision.placement.linear);
         let rounded = |entry: f32| (entry / PARALLEL + (ROTATION_BIAS + 0.5)) as i32;
         let key = frame.to_cols_array().map(rounded);
@@ -85,7 +96,7 @@ impl Family {
         Self {
             frame,
             origin: origin.as_dvec3(),
-            blocks: Vec::new(),
+            blocks: Vec::with_capacity(1),
         }
     }
 
@@ -131,11 +142,11 @@ fn canonical_frame(linear: Mat3) -> Mat3 {
 }
 
 /// Joins along each axis in turn, until none has anything left to join.
-fn join_blocks(blocks: &mut Vec<Block>) {
+fn join_blocks(blocks: &mut Vec<Block>, pacer: &Pacer) {
     let mut finished_axes = 0;
     for axis in AXIS_ORDER.into_iter().cycle() {
         let count_before = blocks.len();
-        join_along(blocks, axis);
+        join_along(blocks, axis, pacer);
         // New blocks may fit others along the other two axes.
         if blocks.len() < count_before {
             finished_axes = 0;
@@ -148,10 +159,48 @@ fn join_blocks(blocks: &mut Vec<Block>) {
 }
 
 /// Joins blocks of one cross-section that touch or overlap along the axis.
-fn join_along(blocks: &mut Vec<Block>, axis: usize) {
-    blocks.sort_by_cached_key(|block| (block.cross_section(axis), flush_step(block.min[axis])));
-    blocks.dedup_by(|next, run| run.absorb(next, axis));
+fn join_along(blocks: &mut Vec<Block>, axis: usize, pacer: &Pacer) {
+    blocks.sort_by_cached_key(|block| {
+        pacer.step();
+        SortKey {
+            cross_section: block.cross_section(axis),
+            start: flush_step(block.min[axis]),
+            pacer,
+        }
+    });
+    blocks.dedup_by(|next, run| {
+        pacer.step();
+        run.absorb(next, axis)
+    });
 }
+
+/// Comparing two is a step of the pacer, since sorting a large model's takes long.
+struct SortKey<'a> {
+    cross_section: [i64; 4],
+    start: i64,
+    pacer: &'a Pacer<'a>,
+}
+
+impl Ord for SortKey<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.pacer.step();
+        (self.cross_section, self.start).cmp(&(other.cross_section, other.start))
+    }
+}
+
+impl PartialOrd for SortKey<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for SortKey<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for SortKey<'_> {}
 
 impl Block {
     /// Its sides along the other two axes. Blocks that are flush on all four have the same.

@@ -10,6 +10,7 @@
 //! compiled for the chosen instruction set; any other would call each vector operation.
 
 mod blockers;
+mod boxes;
 pub mod hemisphere;
 mod scene;
 pub(crate) mod sequences;
@@ -17,6 +18,7 @@ mod tree;
 mod triangles;
 
 pub use blockers::Blockers;
+pub(crate) use boxes::Boxes;
 pub use fearless_simd::Level as InstructionSet;
 pub use scene::{Hit, Ray, Scene};
 pub use triangles::TriangleTree;

@@ -6,6 +6,7 @@ use glam::{Mat3, Vec3};
 use super::tree::Tree;
 use super::triangles::{PackedTriangle, TriangleTree};
 use crate::geometry::{Bounds, Placement};
+use crate::supervisor::{Supervisor, Threads};
 
 /// A brick's box is this much larger than the brick, so that rounding in its test loses no hit.
 const BOX_MARGIN: f32 = 1e-4;
@@ -49,12 +50,19 @@ struct Instance<'a> {
 impl<'a> Scene<'a> {
     /// Uses the best instruction set that this CPU has.
     pub fn new(placed: impl Iterator<Item = (&'a TriangleTree, Placement)>) -> Self {
+        Self::new_pausing(placed, &Threads::new(1))
+    }
+
+    pub(crate) fn new_pausing(
+        placed: impl Iterator<Item = (&'a TriangleTree, Placement)>,
+        supervisor: &dyn Supervisor,
+    ) -> Self {
         let instances: Vec<Instance> = placed
             .filter(|(triangles, _)| !triangles.bounds().is_empty())
             .map(|(triangles, placement)| Instance::new(triangles, placement))
             .collect();
         let boxes = instances.iter().map(Instance::bounds);
-        let tree = Tree::new(boxes, 1, |members| members[0]);
+        let tree = Tree::of_single_boxes(boxes, supervisor);
         Self {
             instances,
             tree,

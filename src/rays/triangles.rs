@@ -62,6 +62,7 @@ impl TriangleTree {
             packs.push(pack);
             packs.len() as u32 - 1
         });
+        packs.shrink_to_fit();
         Self {
             tree,
             packs,

@@ -7,7 +7,7 @@ use super::rules::{Number, Whole};
 
 crate::settings! {
     pub struct IconSettings {
-        icon_size: u32 = "128", Whole(8, 1024),
+        icon_size: u32 = "128", Whole(8, IconSettings::MAX_SIZE as _),
             "Width and height in pixels. The game's own icons have 128.";
         icon_yaw: f32 = "53.36", Number(-180.0, 180.0),
             "The camera's angle around the model, in degrees.";
@@ -87,6 +87,8 @@ const POSE_PARAMETERS: [&str; 5] = ["yaw", "pitch", "modelYaw", "modelPitch", "m
 const MAX_PRESET_NUMBER: f64 = 1e6;
 
 impl IconSettings {
+    pub(crate) const MAX_SIZE: u32 = 1024;
+
     /// Lays a preset over these settings. Unknown names and non-numbers are ignored, and numbers
     /// are clamped. Returns whether the preset has a say in the pose.
     pub fn overlay(&mut self, preset: &Map<String, Value>) -> bool {

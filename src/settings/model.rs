@@ -114,6 +114,8 @@ crate::settings! {
             "Models with more parts fail. 0: only the fixed limit of 200,000.";
         max_model_triangles: u64 = "20000000", Whole(1000, 200_000_000),
             "Models with more triangles as built fail.";
+        max_mesh_mb: u32 = "400", Whole(1, 1500),
+            "Models whose mesh would take more MiB fail. It counts all levels, uncompressed.";
         max_lxfml_mb: u32 = "32", Whole(1, 512),
             "Models whose LXFML inflates to more MiB fail.";
     }

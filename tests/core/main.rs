@@ -2,6 +2,9 @@
 
 mod client;
 mod client_changes;
+mod cost;
+#[expect(dead_code, reason = "the tests of memory use the rest")]
+mod costly;
 mod formats;
 mod hkx_reader;
 mod icon;

@@ -40,6 +40,9 @@ pub struct Scene {
 pub struct Node {
     pub name: &'static str,
     pub mesh: usize,
+    /// Column by column.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matrix: Option<[f32; 16]>,
 }
 
 #[derive(Serialize)]
@@ -48,7 +51,7 @@ pub struct Mesh {
 }
 
 /// One draw call.
-#[derive(Serialize)]
+#[derive(Clone, Copy, Serialize)]
 pub struct Primitive {
     pub attributes: Attributes,
     /// An accessor.
@@ -57,14 +60,14 @@ pub struct Primitive {
 }
 
 /// An accessor each.
-#[derive(Serialize)]
+#[derive(Clone, Copy, Serialize)]
 pub struct Attributes {
     #[serde(rename = "POSITION")]
     pub positions: usize,
     #[serde(rename = "NORMAL")]
     pub normals: usize,
-    #[serde(rename = "COLOR_0")]
-    pub colors: usize,
+    #[serde(rename = "COLOR_0", skip_serializing_if = "Option::is_none")]
+    pub colors: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -79,6 +82,9 @@ pub struct Material {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Surface {
+    /// Linear, with straight alpha.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base_color_factor: Option<[f32; 4]>,
     /// 1 for metal, else 0.
     pub metallic_factor: u8,
     pub roughness_factor: f64,

@@ -12,6 +12,7 @@ use glam::Vec3;
 use super::brickdb::CollisionBox;
 use crate::geometry::{Bounds, Placement};
 pub use objects::write;
+pub(crate) use objects::write_pausing;
 
 /// Havok rounds every box out by this much, about 0.0099. Brick boxes are 0.01 short on each side
 /// to make room for it.

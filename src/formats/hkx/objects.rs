@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 use super::mopp::Mopp;
 use super::packfile::{Packfile, ROOT_CLASS};
 use super::{Body, CONVEX_RADIUS, Child};
+use crate::supervisor::{Pacer, Supervisor, Threads};
 
+const BOXES_BETWEEN_CHECKPOINTS: u32 = 1024;
 const POINTER_SIZE: usize = 4;
 /// A convex shape has its radius at this offset, whatever its class.
 const SHAPE_RADIUS: u32 = 0x10;
@@ -32,20 +34,28 @@ const BODY_CONSTANTS: [(u32, u32); 14] = [
 ];
 
 pub fn write(bodies: &[Body]) -> Vec<u8> {
-    let mut writer = Writer::default();
+    write_pausing(bodies, &Threads::new(1))
+}
+
+pub fn write_pausing(bodies: &[Body], supervisor: &dyn Supervisor) -> Vec<u8> {
+    let mut writer = Writer {
+        file: Packfile::default(),
+        box_of_size: FxHashMap::default(),
+        pacer: Pacer::new(supervisor, BOXES_BETWEEN_CHECKPOINTS),
+    };
     writer.root(bodies);
     writer.file.into_bytes()
 }
 
 /// Each method adds one object and all that it holds, and points `pointer` to it.
-#[derive(Default)]
-struct Writer {
+struct Writer<'a> {
     file: Packfile,
     /// Boxes of the same size share one object.
     box_of_size: FxHashMap<[u32; 3], u32>,
+    pacer: Pacer<'a>,
 }
 
-impl Writer {
+impl Writer<'_> {
     fn root(&mut self, bodies: &[Body]) {
         const SIZE: usize = 0x10;
         // The root lists one variant. Its size includes the two strings that follow it.
@@ -161,6 +171,7 @@ impl Writer {
             .file
             .array(list + CHILDREN, body.children.len(), CHILD_SIZE);
         for (pointer, child) in (pointers..).step_by(CHILD_SIZE).zip(&body.children) {
+            self.pacer.step();
             self.transform_shape(pointer, child);
         }
     }

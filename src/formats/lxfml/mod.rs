@@ -3,8 +3,11 @@
 mod parts;
 mod transformation;
 
+use std::borrow::Cow;
+
 use super::{Malformed, malformed, sd0, source, text};
 use crate::geometry::Placement;
+use crate::supervisor::{Reservation, Threads};
 
 pub const MAX_PARTS: usize = 200_000;
 /// As many as a design can have geometry files.
@@ -13,6 +16,13 @@ pub const MAX_SURFACES: usize = 64;
 pub(crate) const BLACK: u32 = 26;
 /// How many of its first bytes an error shows of data that is not XML.
 const MAX_SHOWN_BYTES: usize = 8;
+/// The XML reader copies the names of open elements into a list that grows by doubling, and a name
+/// can be all of the text.
+const COPIES_BY_READER: usize = 3;
+/// Each byte that is not UTF-8 becomes three.
+const REPAIR_GROWTH: usize = 3;
+/// Repairing text makes room for it twice, and dropping NULs copies it.
+const COPIES_BY_REPAIR: usize = 3;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
@@ -39,7 +49,21 @@ impl Part {
 
 /// Reads a model as a database row or a file holds it. No content at all is a model without parts.
 pub fn read(blob: &[u8], max_bytes: usize) -> Result<Model, Malformed> {
-    let bytes = source::unwrap(blob, max_bytes)?;
+    read_reserving(blob, max_bytes, &Reservation::new(&Threads::new(1)))
+}
+
+/// [`read`] for a job, which holds the model from then on.
+pub(crate) fn read_reserving(
+    blob: &[u8],
+    max_bytes: usize,
+    reservation: &Reservation,
+) -> Result<Model, Malformed> {
+    let bytes = source::unwrap_reserving(blob, max_bytes, reservation)?;
+    let mut text_bytes = bytes_to_read(&bytes);
+    if let Cow::Owned(inflated) = &bytes {
+        text_bytes += inflated.len();
+    }
+    reservation.for_step(text_bytes)?;
     let text = text::decode(&bytes);
     let content = text.trim_matches(is_padding);
     if content.is_empty() {
@@ -49,7 +73,7 @@ pub fn read(blob: &[u8], max_bytes: usize) -> Result<Model, Malformed> {
         let start = &bytes[..bytes.len().min(MAX_SHOWN_BYTES)];
         malformed!("the data is not sd0, zlib, an .lxf zip or XML; it starts with {start:02x?}");
     }
-    let error = match parts::read(&text) {
+    let error = match parts::read(&text, text_bytes, reservation) {
         Ok(parts) => return Ok(Model { parts }),
         Err(error) => error,
     };
@@ -61,6 +85,14 @@ pub fn read(blob: &[u8], max_bytes: usize) -> Result<Model, Malformed> {
         malformed!("the sd0 stream stops after chunk {chunks}; it was cut short when saved");
     }
     malformed!("LXFML {error}")
+}
+
+/// The most memory that walking through a document takes, beside the document itself.
+fn bytes_to_read(document: &[u8]) -> usize {
+    if str::from_utf8(document).is_ok_and(|text| !text.contains('\0')) {
+        return COPIES_BY_READER * document.len();
+    }
+    (COPIES_BY_READER + COPIES_BY_REPAIR) * REPAIR_GROWTH * document.len()
 }
 
 /// Whether [`read`] would take this text for XML at all. It may still be flawed further on.

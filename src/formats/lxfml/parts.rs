@@ -7,15 +7,33 @@ use super::{MAX_PARTS, MAX_SURFACES, Part};
 use crate::formats::xml::{self, Element};
 use crate::formats::{Malformed, malformed};
 use crate::geometry::Placement;
+use crate::supervisor::{Reservation, Supervisor};
 
-pub fn read(text: &str) -> Result<Vec<Part>, Malformed> {
+/// A list that doubles its room holds its items three times over while it moves them.
+const LIST_GROWTH: usize = 3;
+/// The most that one element adds beside its place in a list.
+const MAX_MATERIALS_BYTES: usize = MAX_SURFACES * size_of::<u32>() * LIST_GROWTH;
+
+/// `text_bytes` is the memory that the text and its reader take meanwhile.
+pub fn read(
+    text: &str,
+    text_bytes: usize,
+    reservation: &Reservation,
+) -> Result<Vec<Part>, Malformed> {
     let mut reader = PartReader::default();
-    xml::walk(text, |element| reader.visit(element))?;
+    xml::walk(text, |element| {
+        reservation.checkpoint()?;
+        reservation.for_step(text_bytes + reader.memory_bytes)?;
+        reader.visit(element)
+    })?;
+    reservation.hold(reader.memory_bytes);
     reader.finish()
 }
 
 #[derive(Default)]
 struct PartReader {
+    /// The most that the parts read so far can take, even while their lists grow.
+    memory_bytes: usize,
     /// Version 5 and later keep their parts under `Bricks`.
     brick_parts: Vec<Part>,
     /// Version 4 keeps its parts under `Scene`.
@@ -66,7 +84,11 @@ impl PartReader {
     fn open_part(&mut self, element: &Element) -> Option<Part> {
         let part = part_without_bones(element);
         self.part_is_kept = part.is_some();
-        part
+        let part = part?;
+        self.memory_bytes += LIST_GROWTH * size_of::<Part>();
+        self.memory_bytes += part.materials.capacity() * size_of::<u32>();
+        self.memory_bytes += size_of::<Placement>();
+        Some(part)
     }
 
     fn add_bone(&mut self, element: &Element) -> Result<(), Malformed> {
@@ -76,6 +98,10 @@ impl PartReader {
         {
             let bone = transformation::of_bone(element);
             let bone = bone.map_err(|error| badly_placed(number, part, error))?;
+            // A part starts with room for one bone.
+            if !part.bones.is_empty() {
+                self.memory_bytes += LIST_GROWTH * size_of::<Placement>();
+            }
             part.bones.push(bone);
         }
         Ok(())
@@ -118,6 +144,7 @@ impl PartReader {
         {
             if part.materials.len() <= surface {
                 part.materials.resize(surface + 1, 0);
+                self.memory_bytes += MAX_MATERIALS_BYTES;
             }
             part.materials[surface] = material;
         }
@@ -142,7 +169,7 @@ fn part_without_bones(element: &Element) -> Option<Part> {
             .take(MAX_SURFACES)
             .map(parse_id)
             .collect(),
-        bones: Vec::new(),
+        bones: Vec::with_capacity(1),
     })
 }
 

@@ -10,6 +10,7 @@ use super::{HEADER_LINE_START, Link, NONE, VERSION, shape_data};
 use crate::formats::bytes::Put;
 use crate::formats::rope::Rope;
 use crate::geometry::Shape;
+use crate::supervisor::{Pacer, Threads};
 
 const ROOT: Link = 0;
 const MAX_NAME_BYTES: usize = 60;
@@ -101,10 +102,18 @@ impl<'a> Builder<'a> {
     }
 
     pub fn finish(self, root_name: &str, children: &[Link]) -> Vec<u8> {
-        self.finish_in_place(root_name, children).bytes.to_vec()
+        let unsupervised = Threads::new(1);
+        let file = self.finish_in_place(root_name, children, &Pacer::new(&unsupervised, 1));
+        file.bytes.to_vec()
     }
 
-    pub(super) fn finish_in_place(mut self, root_name: &str, children: &[Link]) -> Unjoined<'a> {
+    /// Each shape is a step of `pacer`.
+    pub(super) fn finish_in_place(
+        mut self,
+        root_name: &str,
+        children: &[Link],
+        pacer: &Pacer,
+    ) -> Unjoined<'a> {
         let root = self.node_fields(root_name, Vec3::ZERO, children);
         self.blocks[ROOT as usize].content = Content::Bytes(root);
 
@@ -116,6 +125,7 @@ impl<'a> Builder<'a> {
                     bytes.put_all(fields);
                 }
                 Content::ShapeData { shape, colors } => {
+                    pacer.step();
                     colorless_runs.push(shape_data::write(&mut bytes, shape, colors));
                 }
             }

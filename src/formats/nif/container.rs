@@ -9,6 +9,15 @@ const OLDEST_VERSION: u32 = 0x1402_0005;
 const MAX_HEADER_LINE_BYTES: usize = 64;
 /// The top bit of a block's type is a flag.
 const KIND_MASK: u16 = 0x7FFF;
+/// As much of a file as [`block_count`] needs.
+pub const START_BYTES: usize = 2 * MAX_HEADER_LINE_BYTES;
+
+/// How many blocks a file that starts with these bytes claims to have.
+pub fn block_count(start: &[u8]) -> Result<usize, Malformed> {
+    let mut reader = after_header_line(start)?;
+    read_version(&mut reader)?;
+    reader.count()
+}
 
 pub struct Container<'a> {
     pub version: u32,

@@ -10,9 +10,11 @@ mod shape_data;
 mod texture;
 
 pub use builder::Builder;
+pub(crate) use container::{START_BYTES, block_count};
 pub use model::{Written, write_assembly, write_model, write_unlit};
+pub(crate) use model::{write_model_pausing, write_unlit_pausing};
 pub use properties::{Material, Texturing};
-pub use read::{Mesh, Scene, TextureSource, read};
+pub use read::{Mesh, Scene, TextureSource, read, read_pausing};
 
 /// A block's number.
 pub type Link = i32;

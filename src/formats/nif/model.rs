@@ -7,6 +7,7 @@ use glam::Vec3;
 use super::{Builder, Link, Material, Texturing};
 use crate::formats::rope::Rope;
 use crate::geometry::{Finish, Group, Level, Mesh, Shape};
+use crate::supervisor::{Pacer, Supervisor, Threads};
 
 pub struct Written<'a> {
     pub bytes: Rope<'a>,
@@ -19,17 +20,25 @@ pub struct Written<'a> {
 type ColorsOf = fn(&Shape) -> &[[f32; 4]];
 
 pub fn write_model(mesh: &Mesh) -> Written<'_> {
-    write(mesh, &mesh.levels, |shape| &shape.colors)
+    write_model_pausing(mesh, &Threads::new(1))
+}
+
+pub fn write_model_pausing<'a>(mesh: &'a Mesh, supervisor: &dyn Supervisor) -> Written<'a> {
+    write(mesh, &mesh.levels, |shape| &shape.colors, supervisor)
 }
 
 /// The nearest level alone, with the colours that it had before the light was baked.
 pub fn write_unlit(mesh: &Mesh) -> Written<'_> {
+    write_unlit_pausing(mesh, &Threads::new(1))
+}
+
+pub fn write_unlit_pausing<'a>(mesh: &'a Mesh, supervisor: &dyn Supervisor) -> Written<'a> {
     let farthest = mesh.levels[mesh.levels.len() - 1];
     let only_level = Level {
         far: farthest.far,
         ..mesh.levels[0]
     };
-    write(mesh, &[only_level], unlit_colors)
+    write(mesh, &[only_level], unlit_colors, supervisor)
 }
 
 fn unlit_colors(shape: &Shape) -> &[[f32; 4]] {
@@ -41,7 +50,13 @@ fn unlit_colors(shape: &Shape) -> &[[f32; 4]] {
 }
 
 /// Writes as many of the mesh's levels as `levels` describes.
-fn write<'a>(mesh: &'a Mesh, levels: &[Level], colors_of: ColorsOf) -> Written<'a> {
+fn write<'a>(
+    mesh: &'a Mesh,
+    levels: &[Level],
+    colors_of: ColorsOf,
+    supervisor: &dyn Supervisor,
+) -> Written<'a> {
+    let pacer = Pacer::new(supervisor, 1);
     let ranges: Vec<[f32; 2]> = levels.iter().map(|level| [level.near, level.far]).collect();
     let mut nif = Builder::default();
     let mut group_nodes = Vec::new();
@@ -57,6 +72,7 @@ fn write<'a>(mesh: &'a Mesh, levels: &[Level], colors_of: ColorsOf) -> Written<'
             let mut children = Vec::new();
             for shape in shapes {
                 children.push(nif.shape(&group.name, shape, colors_of(shape), &properties));
+                pacer.step();
                 level_of_shape.push(index);
             }
             let name = format!("LOD_{}", levels[index].number);
@@ -65,7 +81,7 @@ fn write<'a>(mesh: &'a Mesh, levels: &[Level], colors_of: ColorsOf) -> Written<'
         group_nodes.push(nif.lod_node(&group.name, &level_nodes, &ranges));
     }
 
-    let file = nif.finish_in_place("SceneNode_Model", &group_nodes);
+    let file = nif.finish_in_place("SceneNode_Model", &group_nodes, &pacer);
     let mut common = Vec::new();
     for (runs, level) in file.colorless_runs.into_iter().zip(level_of_shape) {
         if level == 0 {

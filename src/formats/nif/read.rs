@@ -13,6 +13,7 @@ use super::{Link, texture};
 use crate::formats::bytes::Reader;
 use crate::formats::{Malformed, malformed};
 use crate::geometry::{Placement, Shape};
+use crate::supervisor::{Pacer, Supervisor, Threads};
 
 const MAX_DEPTH: usize = 64;
 /// Blocks may be linked many times over. They may unfold to this many times the file's size.
@@ -22,6 +23,10 @@ const VISIT_BYTES: usize = 256;
 /// Decoding makes DXT1, the densest format, this many times larger.
 const MAX_PIXEL_GROWTH: usize = 8;
 const HIDDEN_FLAG: u16 = 1;
+/// A position, a normal, a colour and texture coordinates.
+const VERTEX_BYTES: usize = 48;
+/// For a mesh's name, and its entries in the lists of a scene or a file.
+const MESH_BYTES: usize = 4096;
 
 #[derive(Default)]
 pub struct Scene {
@@ -44,6 +49,15 @@ pub struct Mesh {
     pub wraps: [bool; 2],
 }
 
+impl Mesh {
+    /// The most that it takes without its texture, as it is or while it is written to a file.
+    pub(crate) fn memory_bytes(&self) -> usize {
+        MESH_BYTES
+            + VERTEX_BYTES * self.shape.positions.len()
+            + size_of::<[u16; 3]>() * self.shape.triangles.capacity()
+    }
+}
+
 #[derive(Clone)]
 pub enum TextureSource {
     File(String),
@@ -53,6 +67,15 @@ pub enum TextureSource {
 /// Reads the scene with each LOD node at `level`. 0 is the nearest, and a node with fewer levels
 /// shows its last.
 pub fn read(bytes: &[u8], level: usize) -> Result<Scene, Malformed> {
+    read_pausing(bytes, level, &Threads::new(1))
+}
+
+/// [`read`] for a job, with a checkpoint at each shape. It reads on even if the job is cancelled.
+pub fn read_pausing(
+    bytes: &[u8],
+    level: usize,
+    supervisor: &dyn Supervisor,
+) -> Result<Scene, Malformed> {
     let file = Container::open(bytes)?;
     let budget = bytes.len().saturating_mul(MAX_UNFOLDING);
     let mut walk = Walk {
@@ -62,6 +85,7 @@ pub fn read(bytes: &[u8], level: usize) -> Result<Scene, Malformed> {
         ancestors: Vec::new(),
         textures: FxHashMap::default(),
         scene: Scene::default(),
+        pacer: Pacer::new(supervisor, 1),
     };
     for &root in &file.roots {
         walk.visit(root, Inherited::ROOT)?;
@@ -77,6 +101,7 @@ struct Walk<'a> {
     ancestors: Vec<Link>,
     textures: FxHashMap<Link, Option<TextureSource>>,
     scene: Scene,
+    pacer: Pacer<'a>,
 }
 
 impl<'a> Walk<'a> {
@@ -92,6 +117,7 @@ impl<'a> Walk<'a> {
                 "block {link} is its own ancestor, or nodes nest more than {MAX_DEPTH} deep"
             );
         }
+        self.pacer.step();
         let name = self.read_object(&mut fields, &mut state)?;
         if !name.is_empty() && state.placement.is_finite() {
             let position = state.placement.translation;

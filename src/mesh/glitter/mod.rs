@@ -8,6 +8,7 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3, Vec3Swizzles, Vec4};
 
+pub(crate) use texture::memory_bytes;
 pub use texture::texture;
 
 use crate::geometry::{Finish, Shape, rotation};

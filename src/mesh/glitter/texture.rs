@@ -25,6 +25,8 @@ const SPARKLE_ALPHA: f32 = 230.0 / 255.0;
 /// Averaged at once, sparkles would fall under the alpha test's threshold a few steps away, so this
 /// many of their mipmaps keep the peaks.
 const SPARKLE_PEAK_MIPMAPS: usize = 2;
+/// A texel and its mipmaps take under 6 bytes, and are held up to eight times over.
+const BYTES_PER_TEXEL: usize = 48;
 
 /// Every mipmap of the finish's texture, largest first, if it has one.
 pub fn texture(finish: Finish, settings: &FinishSettings) -> Option<Vec<RgbaImage>> {
@@ -35,9 +37,29 @@ pub fn texture(finish: Finish, settings: &FinishSettings) -> Option<Vec<RgbaImag
     }
 }
 
+/// The most that both textures take, with their copies in the files that a job writes.
+pub fn memory_bytes(settings: &FinishSettings) -> usize {
+    let flecks = side_for(fleck_width(settings), MAX_FLECK_TEXTURE_SIDE);
+    let sparkles = side_for(sparkle_width(settings), MAX_SPARKLE_TEXTURE_SIDE);
+    BYTES_PER_TEXEL * (flecks * flecks + sparkles * sparkles) as usize
+}
+
+/// As a share of the texture's side.
+fn fleck_width(settings: &FinishSettings) -> f32 {
+    settings.glitter_fleck_size / tile_side(Finish::Glitter, settings)
+}
+
+fn sparkle_width(settings: &FinishSettings) -> f32 {
+    settings.glitter_sparkle_size / tile_side(Finish::Sparkle, settings)
+}
+
+fn side_for(disc_width: f32, max_side: u32) -> u32 {
+    let wanted_side = (TEXELS_ACROSS_DISC / disc_width).ceil() as u32;
+    wanted_side.next_power_of_two().clamp(MIN_SIDE, max_side)
+}
+
 fn flecks(settings: &FinishSettings) -> RgbaImage {
-    let disc_width = settings.glitter_fleck_size / tile_side(Finish::Glitter, settings);
-    let mut canvas = Canvas::new(disc_width, MAX_FLECK_TEXTURE_SIDE);
+    let mut canvas = Canvas::new(fleck_width(settings), MAX_FLECK_TEXTURE_SIDE);
     let mut random = Random::new(Finish::Glitter as u64);
     for _ in 0..settings.glitter_density {
         // Squared, so that most flecks are faint and a few stand out.
@@ -51,8 +73,7 @@ fn flecks(settings: &FinishSettings) -> RgbaImage {
 }
 
 fn sparkles(settings: &FinishSettings) -> RgbaImage {
-    let disc_width = settings.glitter_sparkle_size / tile_side(Finish::Sparkle, settings);
-    let mut canvas = Canvas::new(disc_width, MAX_SPARKLE_TEXTURE_SIDE);
+    let mut canvas = Canvas::new(sparkle_width(settings), MAX_SPARKLE_TEXTURE_SIDE);
     let mut random = Random::new(Finish::Sparkle as u64);
     // Discs overlap by chance, so covering a share takes a little more than that share's worth.
     let share_to_draw = -libm::logf(1.0 - settings.glitter_sparkle_amount / 100.0);
@@ -75,8 +96,7 @@ struct Canvas {
 impl Canvas {
     /// `disc_width` is a share of the side.
     fn new(disc_width: f32, max_side: u32) -> Self {
-        let wanted_side = (TEXELS_ACROSS_DISC / disc_width).ceil() as u32;
-        let side = wanted_side.next_power_of_two().clamp(MIN_SIDE, max_side);
+        let side = side_for(disc_width, max_side);
         Self {
             picture: RgbaImage::from_pixel(side, side, white(0)),
             disc_radius: disc_width * side as f32 / 2.0,

@@ -28,6 +28,7 @@ pub fn nodes(
         make_leaf,
     };
     builder.add_node(0..builder.items.len(), 0);
+    builder.nodes.shrink_to_fit();
     builder.nodes
 }
 

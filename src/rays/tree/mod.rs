@@ -8,6 +8,7 @@ use fearless_simd::{f32x8, prelude::*};
 use glam::Vec3;
 
 use crate::geometry::Bounds;
+use crate::supervisor::{Pacer, Supervisor};
 
 /// Children in a node: as many boxes as one vector operation tests.
 const WIDTH: usize = 8;
@@ -18,6 +19,7 @@ const MAX_WAITING_NODES: usize = 128;
 /// Never dividing by zero keeps NaN out, on which the instruction sets' minimum and maximum
 /// disagree.
 const MIN_DIRECTION_COMPONENT: f32 = 1e-18;
+const LEAVES_BETWEEN_CHECKPOINTS: u32 = 512;
 
 pub struct Tree {
     /// The root comes first, and exists even in a tree of no boxes.
@@ -52,6 +54,18 @@ impl Tree {
         Self {
             nodes: build::nodes(boxes, leaf_size, make_leaf),
         }
+    }
+
+    /// A tree with a leaf for each box, whose number is the box's index.
+    pub fn of_single_boxes(
+        boxes: impl Iterator<Item = Bounds>,
+        supervisor: &dyn Supervisor,
+    ) -> Self {
+        let pacer = Pacer::new(supervisor, LEAVES_BETWEEN_CHECKPOINTS);
+        Self::new(boxes, 1, |members| {
+            pacer.step();
+            members[0]
+        })
     }
 
     /// Offers `visit` each leaf whose box the ray meets within `reach`, until it returns something.

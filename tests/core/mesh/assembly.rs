@@ -61,6 +61,19 @@ fn an_alias_finds_its_design_and_a_flex_part_bends_by_its_bones() {
     assert_near(shape.positions[2], Vec3::new(10.0, 2.0, 0.0));
 }
 
+#[test]
+fn a_flex_part_that_its_bones_would_tear_apart_stays_straight() {
+    let far_bone = Placement::at(Vec3::Y * 500.0);
+    let part = Part {
+        design: 7,
+        materials: vec![RED],
+        bones: vec![Placement::IDENTITY, far_bone],
+    };
+    let model = Model { parts: vec![part] };
+    let shape = first_mesh(&client_with_a_flex_rod(), &model, AS_BUILT).shape;
+    assert_near(shape.positions[2], Vec3::new(0.0, 0.0, 2.0));
+}
+
 /// Its one design is 7, also called 8: a triangle whose tip follows two bones by halves. Its files'
 /// names are in upper case.
 fn client_with_a_flex_rod() -> Bench {

@@ -1,10 +1,17 @@
 //! How a job shares the machine: pauses, cancellation, memory and borrowed threads.
 
+mod pacer;
+mod reservation;
+
 use std::panic;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Mutex, PoisonError};
 use std::thread::{self, Scope, ScopedJoinHandle};
+
+pub(crate) use pacer::Pacer;
+pub use reservation::BASE_JOB_BYTES;
+pub(crate) use reservation::{Reservation, max_threads};
 
 pub use crate::errors::Cancelled;
 
@@ -21,8 +28,8 @@ pub trait Supervisor: Sync {
         Ok(())
     }
 
-    /// Called once the job knows its peak memory and before it spends it. It may wait. A job that
-    /// finds it will need less says so by calling this again.
+    /// Called with the most that the job can need, before its long work. It may wait. A job that
+    /// finds it will need less says so by calling this again; it never asks for more.
     fn reserve_memory(&self, _bytes: u64) -> Result<(), Cancelled> {
         Ok(())
     }

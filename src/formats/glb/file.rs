@@ -1,0 +1,205 @@
+//! The container: a header, the JSON chunk, and the binary chunk with the shapes' arrays.
+//!
+//! The file is measured first and written once, so that it takes its size in memory and no more.
+
+use std::io::{self, Write};
+
+use bytemuck::Pod;
+
+use super::document::{
+    Accessor, Asset, Attributes, Bounds, Buffer, BufferView, Content, Document, Material, Mesh,
+    Node, Primitive, Scene,
+};
+use super::linear_color;
+use crate::formats::bytes::Put;
+use crate::geometry::Shape;
+use crate::supervisor::{Cancelled, Pacer, Supervisor};
+
+const MAGIC: &[u8; 4] = b"glTF";
+const VERSION: u32 = 2;
+/// The magic, the version and the file's length.
+const HEADER_BYTES: usize = 12;
+/// A chunk's length and type.
+const CHUNK_HEADER_BYTES: usize = 8;
+/// Of chunks, and of the arrays in the binary one.
+const ALIGNMENT: usize = 4;
+const TOKENS_BETWEEN_CHECKPOINTS: u32 = 16_384;
+
+// glTF uses OpenGL's numbers.
+const FLOAT: u32 = 5126;
+const UNSIGNED_SHORT: u32 = 5123;
+const VERTEX_BUFFER: u32 = 34962;
+const INDEX_BUFFER: u32 = 34963;
+
+/// What the binary chunk will hold, with one view and one accessor for each array.
+#[derive(Default)]
+pub struct Arrays<'a> {
+    sources: Vec<Source<'a>>,
+    views: Vec<BufferView>,
+    accessors: Vec<Accessor>,
+    size: usize,
+}
+
+enum Source<'a> {
+    Bytes(&'a [u8]),
+    /// They are sRGB, and are written as linear.
+    Colors(&'a [[f32; 4]]),
+}
+
+impl<'a> Arrays<'a> {
+    /// The primitive has the first material.
+    pub fn add_shape(&mut self, shape: &'a Shape) -> Primitive {
+        let positions = self.add(&shape.positions, "VEC3", FLOAT, VERTEX_BUFFER);
+        let normals = self.add(&shape.normals, "VEC3", FLOAT, VERTEX_BUFFER);
+        let mut colors = None;
+        if !shape.colors.is_empty() {
+            let index = self.add(&shape.colors, "VEC4", FLOAT, VERTEX_BUFFER);
+            self.sources[index] = Source::Colors(&shape.colors);
+            colors = Some(index);
+        }
+        let corners = shape.triangles.as_flattened();
+        let indices = self.add(corners, "SCALAR", UNSIGNED_SHORT, INDEX_BUFFER);
+
+        let bounds = shape.bounds();
+        self.accessors[positions].bounds = Some(Bounds {
+            min: bounds.min.to_array().map(f64::from),
+            max: bounds.max.to_array().map(f64::from),
+        });
+        Primitive {
+            attributes: Attributes {
+                positions,
+                normals,
+                colors,
+            },
+            indices,
+            material: 0,
+        }
+    }
+
+    /// One scene of all the nodes. Without any array the file is empty of them too.
+    pub fn into_file(
+        self,
+        nodes: Vec<Node>,
+        meshes: Vec<Mesh>,
+        materials: Vec<Material>,
+        supervisor: &dyn Supervisor,
+    ) -> Result<Vec<u8>, Cancelled> {
+        let content = Content {
+            scene: 0,
+            scenes: vec![Scene {
+                nodes: (0..nodes.len()).collect(),
+            }],
+            nodes,
+            meshes,
+            materials,
+            accessors: self.accessors,
+            buffer_views: self.views,
+            buffers: vec![Buffer {
+                byte_length: self.size,
+            }],
+        };
+        let has_arrays = !self.sources.is_empty();
+        let document = Document {
+            asset: Asset {
+                version: "2.0",
+                generator: "UgcServer",
+            },
+            content: has_arrays.then_some(content),
+        };
+        let json_size = write_json(&document, io::sink(), supervisor).next_multiple_of(ALIGNMENT);
+        let json_end = HEADER_BYTES + CHUNK_HEADER_BYTES + json_size;
+        let mut length = json_end;
+        if has_arrays {
+            length += CHUNK_HEADER_BYTES + self.size;
+        }
+
+        let mut file = Vec::with_capacity(length);
+        file.put(*MAGIC).put(VERSION).put(length as u32);
+        file.put(json_size as u32).put(*b"JSON");
+        write_json(&document, &mut file, supervisor);
+        file.resize(json_end, b' ');
+        if has_arrays {
+            file.put(self.size as u32).put(*b"BIN\0");
+            write_arrays(&self.sources, &mut file, supervisor)?;
+        }
+        Ok(file)
+    }
+
+    /// Returns the index of the array's accessor.
+    fn add<T: Pod>(
+        &mut self,
+        items: &'a [T],
+        element_type: &'static str,
+        component_type: u32,
+        target: u32,
+    ) -> usize {
+        let index = self.views.len();
+        self.sources
+            .push(Source::Bytes(bytemuck::cast_slice(items)));
+        self.views.push(BufferView {
+            buffer: 0,
+            byte_offset: self.size,
+            byte_length: size_of_val(items),
+            target,
+        });
+        self.accessors.push(Accessor {
+            buffer_view: index,
+            component_type,
+            count: items.len(),
+            element_type,
+            bounds: None,
+        });
+        self.size += size_of_val(items).next_multiple_of(ALIGNMENT);
+        index
+    }
+}
+
+fn write_arrays(
+    sources: &[Source],
+    file: &mut Vec<u8>,
+    supervisor: &dyn Supervisor,
+) -> Result<(), Cancelled> {
+    for source in sources {
+        supervisor.checkpoint()?;
+        match *source {
+            Source::Bytes(bytes) => file.extend_from_slice(bytes),
+            Source::Colors(colors) => {
+                for &color in colors {
+                    file.put(linear_color(color));
+                }
+            }
+        }
+        file.resize(file.len().next_multiple_of(ALIGNMENT), 0);
+    }
+    Ok(())
+}
+
+/// Returns the number of bytes written.
+fn write_json(document: &Document, target: impl Write, supervisor: &dyn Supervisor) -> usize {
+    let mut writer = CountingWriter {
+        target,
+        count: 0,
+        pacer: Pacer::new(supervisor, TOKENS_BETWEEN_CHECKPOINTS),
+    };
+    serde_json::to_writer(&mut writer, document).expect("the document has only text for keys");
+    writer.count
+}
+
+struct CountingWriter<'a, W> {
+    target: W,
+    count: usize,
+    pacer: Pacer<'a>,
+}
+
+impl<W: Write> Write for CountingWriter<'_, W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.pacer.step();
+        let written = self.target.write(bytes)?;
+        self.count += written;
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.target.flush()
+    }
+}
