@@ -19,6 +19,8 @@ const SQLITE: &str = "CDServer.sqlite";
 const POINTER: &str = "cdclient-current";
 /// Of the large table of all objects' components, only render and module components concern us.
 const WANTED_COMPONENTS: &str = "WHERE CAST(component_type AS INTEGER) IN (2, 28)";
+/// The file, and the rows that are read from it.
+const BYTES_PER_DATABASE_BYTE: u64 = 3;
 
 pub struct GameClient {
     pub library: Library,
@@ -140,6 +142,22 @@ impl GameClient {
             catalog: catalog.clone(),
         });
         Ok(catalog)
+    }
+
+    /// The most memory that [`GameClient::catalog`] will take, or `None` if it has nothing to read.
+    pub fn bytes_to_load_catalog(&self) -> Option<u64> {
+        let sqlite_file = self.sqlite_copy();
+        let cached = self.catalog.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(cached) = cached.as_ref()
+            && cached.is_current(sqlite_file.as_deref())
+        {
+            return None;
+        }
+        let file_bytes = match sqlite_file {
+            Some(path) => path.metadata().ok()?.len(),
+            None => self.library.client().file_size(FDB)? as u64,
+        };
+        Some(BYTES_PER_DATABASE_BYTE * file_bytes)
     }
 
     fn sqlite_copy(&self) -> Option<PathBuf> {

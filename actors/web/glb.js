@@ -1,5 +1,9 @@
-// Reads the GLB files that the server writes: one mesh, tightly packed, with vertex colours. It is
-// no reader for glTF in general.
+// Reads the GLB files that the server writes: tightly packed, and either one mesh with vertex
+// colours or a node for each brick. It is no reader for glTF in general.
+
+import { placeCopies } from "./glb-copies.js";
+
+/** @import { Copy, Shape } from "./glb-copies.js" */
 
 /**
  * One primitive of the mesh.
@@ -15,9 +19,15 @@
 
 /**
  * @typedef {object} Primitive
- * @property {{ POSITION: number, NORMAL: number, COLOR_0: number }} attributes
+ * @property {{ POSITION: number, NORMAL: number, COLOR_0?: number }} attributes
  * @property {number} indices
  * @property {number} material
+ */
+
+/**
+ * @typedef {object} GlbNode
+ * @property {number} mesh
+ * @property {number[]} [matrix] Only the nodes of single bricks have one.
  */
 
 // A GLB file is a header, a chunk of JSON and a chunk of binary data. The header of each chunk
@@ -28,11 +38,22 @@ const LITTLE_ENDIAN = true;
 
 /**
  * @param {ArrayBuffer} file
- * @returns {Part[]} Their arrays are views of `file`, not copies.
+ * @returns {Part[]} Those of a finished mesh are views of `file`, not copies.
  */
 export function readGlb(file) {
   const glb = new Glb(file);
-  return glb.primitives().map((primitive) => glb.part(primitive));
+  const parts = [];
+  const copies = [];
+  for (const { mesh, matrix } of glb.nodes()) {
+    for (const primitive of glb.primitives(mesh)) {
+      if (matrix) {
+        copies.push(glb.copy(primitive, matrix));
+      } else {
+        parts.push(glb.part(primitive));
+      }
+    }
+  }
+  return [...parts, ...placeCopies(copies)];
 }
 
 class Glb {
@@ -50,25 +71,52 @@ class Glb {
     this.#binaryStart = jsonStart + jsonLength + CHUNK_HEADER_BYTES;
   }
 
-  /** @returns {Primitive[]} */
-  primitives() {
-    return this.#json.meshes?.[0].primitives ?? [];
+  /** @returns {GlbNode[]} */
+  nodes() {
+    return this.#json.nodes ?? [];
+  }
+
+  /**
+   * @param {number} mesh
+   * @returns {Primitive[]}
+   */
+  primitives(mesh) {
+    return this.#json.meshes[mesh].primitives;
   }
 
   /**
    * @param {Primitive} primitive
    * @returns {Part}
    */
-  part({ attributes, indices, material }) {
-    const { min, max } = this.#json.accessors[attributes.POSITION];
+  part(primitive) {
+    const { POSITION, COLOR_0 } = primitive.attributes;
+    if (COLOR_0 === undefined) {
+      throw new Error("The mesh has no colours.");
+    }
+    const { min, max } = this.#json.accessors[POSITION];
+    return { ...this.#shape(primitive), colors: this.#floats(COLOR_0), min, max };
+  }
+
+  /**
+   * @param {Primitive} primitive
+   * @param {number[]} matrix
+   * @returns {Copy}
+   */
+  copy(primitive, matrix) {
+    const color = this.#json.materials[primitive.material].pbrMetallicRoughness.baseColorFactor;
+    return { ...this.#shape(primitive), color, matrix };
+  }
+
+  /**
+   * @param {Primitive} primitive
+   * @returns {Shape}
+   */
+  #shape({ attributes, indices, material }) {
     return {
       positions: this.#floats(attributes.POSITION),
       normals: this.#floats(attributes.NORMAL),
-      colors: this.#floats(attributes.COLOR_0),
       indices: this.#shorts(indices),
       transparent: this.#json.materials[material].alphaMode === "BLEND",
-      min,
-      max,
     };
   }
 

@@ -1,10 +1,11 @@
 //! A stored NIF as a job's input: Storage opens it, and a worker reads it.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom};
 
-use ugc_core::formats::deflate;
-use ugc_core::make::BASE_JOB_BYTES;
+use flate2::bufread::GzDecoder;
+use ugc_core::formats::Malformed;
+use ugc_core::make::{self, LoadError};
 use ugc_core::supervisor::Supervisor;
 
 use super::{Job, JobError};
@@ -14,8 +15,6 @@ use crate::worker::WorkError;
 
 /// Well above the mesh of any model within the limits.
 pub const MAX_MESH_BYTES: usize = 2000 << 20;
-/// A mesh is in memory as a file, as shapes, and as whatever is made of it.
-const COPIES_OF_A_MESH: u64 = 3;
 
 /// `name` is without `.gz`.
 pub(super) async fn open(job: &Job, folder: Item, name: String) -> Result<StoredMesh, JobError> {
@@ -27,21 +26,51 @@ pub(super) async fn open(job: &Job, folder: Item, name: String) -> Result<Stored
     opened.map_err(|error| JobError::NoStoredMesh { name, error })
 }
 
-/// The NIF's bytes, once there is memory to work with them.
+/// The NIF's bytes, once there is memory to draw them or to convert them.
 pub(super) fn read(mesh: StoredMesh, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
-    let gzipped = match mesh {
-        StoredMesh::Plain(file) => return read_whole(file),
-        StoredMesh::Gzipped(file) => read_whole(file)?,
-    };
-    // A gzip file ends with the size of its content.
-    let size = u32::from_le_bytes(gzipped.last_chunk().copied().unwrap_or_default());
-    supervisor.reserve_memory(BASE_JOB_BYTES + COPIES_OF_A_MESH * u64::from(size))?;
-    Ok(deflate::gunzip(&gzipped, MAX_MESH_BYTES)?)
+    load(mesh, supervisor).map_err(|error| match error {
+        LoadError::Make(error) => error.into(),
+        LoadError::Unreadable(error) if is_damage(&error) => {
+            Malformed(format!("the stored mesh is damaged or cut short: {error}")).into()
+        }
+        LoadError::Unreadable(error) => WorkError::UnreadableMesh(error),
+    })
 }
 
-fn read_whole(mut file: File) -> Result<Vec<u8>, WorkError> {
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes)
-        .map_err(WorkError::UnreadableMesh)?;
-    Ok(bytes)
+fn load(mesh: StoredMesh, supervisor: &dyn Supervisor) -> Result<Vec<u8>, LoadError> {
+    match mesh {
+        StoredMesh::Plain(file) => {
+            let size = within_limit(file.metadata()?.len())?;
+            make::load_nif(file, size, supervisor)
+        }
+        StoredMesh::Gzipped(mut file) => {
+            let size = within_limit(inflated_size(&mut file)?.into())?;
+            make::load_nif(GzDecoder::new(BufReader::new(file)), size, supervisor)
+        }
+    }
+}
+
+/// A gzip file ends with the size of its content.
+fn inflated_size(file: &mut File) -> io::Result<u32> {
+    let mut size = [0; size_of::<u32>()];
+    file.seek(SeekFrom::End(-(size.len() as i64)))?;
+    file.read_exact(&mut size)?;
+    file.rewind()?;
+    Ok(u32::from_le_bytes(size))
+}
+
+fn within_limit(size: u64) -> io::Result<usize> {
+    if size > MAX_MESH_BYTES as u64 {
+        let reason = format!("it claims {size} bytes, and the limit is {MAX_MESH_BYTES}");
+        return Err(Malformed(reason).into());
+    }
+    Ok(size as usize)
+}
+
+/// As opposed to a fault of the disk.
+fn is_damage(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::InvalidData | ErrorKind::InvalidInput | ErrorKind::UnexpectedEof
+    )
 }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use ugc_core::formats::{glb, nif};
 use ugc_core::make;
-use ugc_core::modular::Combination;
+use ugc_core::modular::{self, Assembled, Combination};
 use ugc_core::settings::MakeSettings;
 use ugc_core::supervisor::Supervisor;
 
@@ -82,13 +82,12 @@ pub async fn show(job: &Job, view: View) -> Result<Vec<u8>, JobError> {
         View::AsBuiltGlb {
             model,
             source,
-            level,
+            level: _only_one_is_built,
         } => {
             let request = SourceToGlb {
                 model_id: model.id,
                 source,
                 settings: settings.clone(),
-                level,
             };
             Ok(job.run_on_worker(request).await?.output)
         }
@@ -102,8 +101,8 @@ struct BuildToNif {
 impl Work for BuildToNif {
     type Output = Vec<u8>;
 
-    fn run(self, client: &GameClient, _: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
-        let meshes = build::assemble(client, &self.combination)?.meshes;
+    fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
+        let meshes = assemble(client, &self.combination, supervisor)?.meshes;
         let shapes = meshes.iter().map(|mesh| (&mesh.shape, mesh.transparent));
         Ok(nif::write_assembly(shapes))
     }
@@ -116,13 +115,32 @@ struct BuildToGlb {
 impl Work for BuildToGlb {
     type Output = Vec<u8>;
 
-    fn run(self, client: &GameClient, _: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
+    fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
         let scene = nif::Scene {
-            meshes: build::assemble(client, &self.combination)?.meshes,
+            meshes: assemble(client, &self.combination, supervisor)?.meshes,
             ..nif::Scene::default()
         };
         Ok(glb::write(&scene))
     }
+}
+
+/// A car or rocket, with the memory reserved to draw it or to write it as a file.
+pub(super) fn assemble(
+    client: &GameClient,
+    combination: &Combination,
+    supervisor: &dyn Supervisor,
+) -> Result<Assembled, WorkError> {
+    if let Some(bytes) = client.bytes_to_load_catalog() {
+        supervisor.reserve_memory_for_step(make::BASE_JOB_BYTES + bytes)?;
+    }
+    let catalog = client.catalog()?;
+    let files = client.library.client();
+    Ok(modular::assemble_reserving(
+        files,
+        &catalog,
+        combination,
+        supervisor,
+    )?)
 }
 
 struct StoredToGlb {
@@ -135,7 +153,7 @@ impl Work for StoredToGlb {
 
     fn run(self, _: &GameClient, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
         let file = stored_mesh::read(self.mesh, supervisor)?;
-        Ok(glb::write(&nif::read(&file, self.level)?))
+        Ok(make::glb_of_nif(file, self.level, supervisor)?)
     }
 }
 
@@ -143,20 +161,18 @@ struct SourceToGlb {
     model_id: i64,
     source: Vec<u8>,
     settings: MakeSettings,
-    level: usize,
 }
 
 impl Work for SourceToGlb {
     type Output = Vec<u8>;
 
     fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
-        let file = make::as_built(
+        Ok(make::as_built_glb(
             &client.library,
             &self.source,
             self.model_id,
             &self.settings,
             supervisor,
-        )?;
-        Ok(glb::write(&nif::read(&file, self.level)?))
+        )?)
     }
 }
