@@ -2,8 +2,9 @@
 """Repeats the serving, growth and limit figures of docs/performance.md, all on loopback.
 
 Usage: cargo build --release && scripts/measure.py [serving] [growth] [limits] [backlog] [sweep] \
-[faults]
-The serving part needs nginx and wrk. Run it on an otherwise idle machine.
+[faults] [models] [clients]
+The serving part needs nginx and wrk. The models part uses real bricks if UGC_TEST_DATA is set. Run
+it on an otherwise idle machine.
 """
 
 import contextlib
@@ -19,9 +20,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from costly_clients import measure_costly_clients
+from costly_models import measure_costly_models
 from rig import (
     LOOPBACK,
     MB,
+    SD0_CHUNK_BYTES,
     SD0_LENGTH_BYTES,
     SD0_SIGNATURE,
     Rig,
@@ -62,7 +66,6 @@ http {{
 CPU_SAMPLES_PER_SECOND = 4
 CPU_WINDOW_SECONDS = 3
 
-SD0_CHUNK_BYTES = 256 * 1024
 GIB = 1024**3
 
 
@@ -74,6 +77,8 @@ def main(part_names: list[str]) -> None:
         "backlog": measure_backlog,
         "sweep": measure_sweep,
         "faults": measure_faults,
+        "models": measure_costly_models,
+        "clients": measure_costly_clients,
     }
     if any(name not in parts for name in part_names):
         sys.exit(__doc__)

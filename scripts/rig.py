@@ -6,6 +6,7 @@ import json
 import math
 import os
 import re
+import resource
 import shutil
 import socket
 import sqlite3
@@ -27,6 +28,7 @@ WAIT_STEP_SECONDS = 0.01
 # An sd0 file is this signature and then chunks of zlib data, each after its length.
 SD0_SIGNATURE = b"sd0\x01\xff"
 SD0_LENGTH_BYTES = 4
+SD0_CHUNK_BYTES = 256 * 1024
 
 # Far enough apart, in model units, that the demo's houses do not touch.
 HOUSE_SPACING = 16
@@ -63,6 +65,9 @@ class Rig:
         lines = "\n".join(bricks)
         return f"<LXFML><Bricks>{lines}</Bricks></LXFML>".encode()
 
+    def single_brick(self) -> bytes:
+        return f"<LXFML><Bricks>{self._house_bricks[0]}</Bricks></LXFML>".encode()
+
     def reset(self, models: list[bytes]) -> None:
         """Leaves these as the only rows, with ids from 1, and nothing stored."""
         shutil.rmtree(self.home / "ugc", ignore_errors=True)
@@ -70,11 +75,12 @@ class Rig:
             self.database.execute(f"DELETE FROM {table}")
         self.add(models, first_id=1)
 
-    def add(self, models: list[bytes], *, first_id: int) -> None:
+    def add(self, models: list[bytes], *, first_id: int, owner: int = 1) -> None:
         """Adds a pending row for each model, all in one transaction."""
-        insert = "INSERT INTO ugc (id, account_id, character_id, lxfml) VALUES (?, 1, 1, ?)"
+        insert = "INSERT INTO ugc (id, account_id, character_id, lxfml) VALUES (?, ?, ?, ?)"
+        rows = [(model_id, owner, owner, model) for model_id, model in enumerate(models, first_id)]
         self.database.execute("BEGIN")
-        self.database.executemany(insert, enumerate(models, first_id))
+        self.database.executemany(insert, rows)
         self.database.execute("COMMIT")
 
     def mark_all_done(self) -> None:
@@ -90,8 +96,11 @@ class Rig:
         (folder / name).write_bytes(content)
 
     @contextlib.contextmanager
-    def serve(self, **settings: object) -> Iterator["Server"]:
-        """Runs the server with these settings until the `with` block ends."""
+    def serve(self, *, cap_mb: int | None = None, **settings: object) -> Iterator["Server"]:
+        """Runs the server with these settings until the `with` block ends.
+
+        The system refuses it any writable memory beyond `cap_mb`, used or only mapped.
+        """
         port = free_port()
         all_settings = {
             "database_type": "sqlite",
@@ -104,7 +113,15 @@ class Rig:
         }
         environment = {key.upper(): str(value) for key, value in all_settings.items()}
         binary = self.home / "UgcServer"
-        process = subprocess.Popen([binary], env=environment, stdout=subprocess.DEVNULL)
+
+        def set_cap() -> None:
+            if cap_mb is not None:
+                cap = int(cap_mb * MB)
+                resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
+
+        process = subprocess.Popen(
+            [binary], env=environment, stdout=subprocess.DEVNULL, preexec_fn=set_cap
+        )
         try:
             yield Server(process, port)
         finally:
@@ -153,12 +170,22 @@ class Response:
     body: bytes
 
 
-def get(port: int, path: str) -> Response:
-    connection = http.client.HTTPConnection(LOOPBACK, port, timeout=30)
+def get(port: int, path: str, *, method: str = "GET", source: str = LOOPBACK) -> Response:
+    """`source` is the loopback address that the request comes from."""
+    connection = http.client.HTTPConnection(LOOPBACK, port, timeout=30, source_address=(source, 0))
     with contextlib.closing(connection):
-        connection.request("GET", path)
+        connection.request(method, path)
         response = connection.getresponse()
         return Response(response.status, response.read())
+
+
+def sd0_of(content: bytes) -> bytes:
+    """As the game saves a model."""
+    stream = bytearray(SD0_SIGNATURE)
+    for start in range(0, len(content), SD0_CHUNK_BYTES):
+        deflated = zlib.compress(content[start : start + SD0_CHUNK_BYTES])
+        stream += len(deflated).to_bytes(SD0_LENGTH_BYTES, "little") + deflated
+    return bytes(stream)
 
 
 def is_answering(port: int, path: str) -> bool:
