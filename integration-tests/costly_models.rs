@@ -6,7 +6,7 @@ mod costly;
 use std::fs;
 
 use serde_json::Value;
-use ugc_core::fixtures::{self, CARS, Kind, design_id};
+use ugc_core::fixtures::{self, CARS, Kind, ROCKETS, design_id};
 
 use self::costly::{
     CLEAR, CLEAR_GLITTER, RED, baseplates, most_parts, pile, saved, scaled_baseplate, scattered,
@@ -145,4 +145,57 @@ fn a_brick_and_a_client_database_that_are_put_back_are_used_without_a_restart() 
     assert_eq!(site.db.row(ID).state, State::Done);
     assert_eq!(site.db.row(ID + 1).state, State::Done);
     server.stop(&["no geometry"]);
+}
+
+#[test]
+fn a_client_database_that_is_replaced_is_read_again() {
+    let site = Site::sqlite();
+    let server = site.start();
+    site.db.add_build(ID, CARS[0]);
+    site.db.settle();
+
+    // Only a server that reads the file again can find it damaged.
+    let sound = site.read("res/cdclient.fdb");
+    fs::write(site.path("res/cdclient.fdb"), &sound[..100]).unwrap();
+    site.db.add_build(ID + 1, ROCKETS[0]);
+    server.wait_for_log("cdclient.fdb is damaged");
+    fs::write(site.path("res/cdclient.fdb"), sound).unwrap();
+    site.db.settle();
+    assert_eq!(site.db.row(ID + 1).state, State::Done);
+    server.stop(&["cdclient.fdb is damaged"]);
+}
+
+#[test]
+fn a_sqlite_copy_of_the_client_database_that_is_replaced_is_read_again() {
+    let site = Site::sqlite();
+    write_sqlite_copy(&site, 11);
+    let server = site.start();
+    site.db.add_build(ID, "1:12");
+    site.db.settle();
+    assert_contains(&refusal(&site, ID), "knows no module");
+
+    write_sqlite_copy(&site, 12);
+    site.db.add_build(ID + 1, "1:12");
+    site.db.settle();
+    assert_eq!(site.db.row(ID + 1).state, State::Done);
+    server.stop(&["knows no module"]);
+}
+
+/// Its one module has that LOT, and a mesh of the demo's rocket.
+fn write_sqlite_copy(site: &Site, lot: u32) {
+    let staging = site.path("copy.sqlite");
+    site.db.execute(&format!(
+        r"ATTACH '{}' AS client;
+        CREATE TABLE client.ComponentsRegistry AS
+            SELECT {lot} id, 28 component_type, 1 component_id UNION SELECT {lot}, 2, 1;
+        CREATE TABLE client.ModuleComponent AS SELECT 1 id, 2 partCode, 3 buildType, NULL xml;
+        CREATE TABLE client.ModularBuildComponent AS
+            SELECT 1 id, 3 buildType, '<ModularBuild/>' xml;
+        CREATE TABLE client.RenderComponent AS
+            SELECT 1 id, 'mesh/kits/module-3-2.nif' render_asset;
+        DETACH client",
+        staging.display()
+    ));
+    fs::create_dir_all(site.path("resServer")).unwrap();
+    fs::rename(staging, site.path("resServer/CDServer.sqlite")).unwrap();
 }

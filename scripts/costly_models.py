@@ -13,8 +13,8 @@ from rig import LOOPBACK, MB, Rig, Server, free_port, get, sd0_of, wait_until
 
 WORKERS = 4
 MAX_MEMORY_MB = 100
-# It counts memory that is only mapped too, such as each thread's stack.
-CAP_MB = 1000
+# It counts memory that is only mapped too: the allocator's first GiB, and each thread's stack.
+CAP_MB = 1500
 
 RED = 21
 CLEAR = 40

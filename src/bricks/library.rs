@@ -49,7 +49,8 @@ pub enum Lookup {
 
 impl Library {
     /// Forgets what was read from the client if any of it has been added to, replaced or removed
-    /// since, and returns whether it did. It asks the system about each file and folder read so far.
+    /// since, and returns whether it did. It asks the system about each file and folder read so
+    /// far.
     pub fn follow_changes(&self) -> bool {
         let _following = self
             .following

@@ -12,8 +12,8 @@ use crate::random::mix;
 /// A placement that may multiply an area by more than this enlarges its brick. Saved rotations are
 /// far more exact.
 const MAX_RIGID_AREA_GROWTH: f32 = 1.1;
-/// Bones that stretch a flex part's area or the sides of its triangles by more than this do not bend
-/// it, since its cost would no longer follow from its design.
+/// Bones that stretch a flex part's area or the sides of its triangles by more than this do not
+/// bend it, since its cost would no longer follow from its design.
 pub(super) const MAX_BENT_GROWTH: f32 = 3.0;
 
 pub struct Brick<'a> {

@@ -295,3 +295,55 @@ fn runs_through(word: u64, seeds: u64) -> u64 {
     let below = upwards(word.reverse_bits(), seeds.reverse_bits()).reverse_bits();
     above | below
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Random;
+    use crate::supervisor::Threads;
+
+    const SIZE: UVec3 = UVec3::new(190, 20, 20);
+
+    /// Each inner cell is in it by that chance.
+    fn noise(share: f32) -> CellGrid {
+        let mut random = Random::new(1);
+        let mut grid = CellGrid::empty(SIZE);
+        for y in 1..SIZE.y - 1 {
+            for z in 1..SIZE.z - 1 {
+                for x in (1..SIZE.x - 1).filter(|_| random.unit() < share) {
+                    grid.insert(UVec3::new(x, y, z).as_vec3());
+                }
+            }
+        }
+        grid
+    }
+
+    #[test]
+    fn both_fills_find_the_same_region() {
+        let unsupervised = Threads::new(1);
+        let mut moved = CellGrid::empty(SIZE);
+        let mut rest = noise(0.6);
+        rest.move_highest_region(&mut moved, &unsupervised);
+
+        let mut grid = noise(0.6);
+        let highest = grid.words.iter().rposition(|&word| word != 0).unwrap();
+        let start = grid.lowest_cell_of(highest);
+        let region = grid.take_region(start, usize::MAX, &Pacer::new(&unsupervised, 1));
+        let mut listed = CellGrid::empty(SIZE);
+        listed.insert_region(region.as_ref().unwrap());
+        assert!(region.unwrap().cell_count() > 10_000);
+        assert!(moved.words == listed.words && rest.words == grid.words);
+    }
+
+    #[test]
+    fn regions_that_there_is_no_room_to_list_stay_in_the_grid() {
+        let mut grid = noise(0.15);
+        let regions = grid.take_regions(&Threads::new(1));
+        assert!(!regions.is_empty());
+        assert!(grid.words.iter().any(|&word| word != 0));
+        for region in &regions {
+            grid.insert_region(region);
+        }
+        assert!(grid.words == noise(0.15).words);
+    }
+}

@@ -22,8 +22,8 @@ pub trait Supervisor: Sync {
         Ok(())
     }
 
-    /// Called before a short step, such as parsing, that the job must take to learn its peak memory.
-    /// `bytes` is all that the job will hold during the step. It may wait.
+    /// Called before a short step, such as parsing, that the job must take to learn its peak
+    /// memory. `bytes` is all that the job will hold during the step. It may wait.
     fn reserve_memory_for_step(&self, _bytes: u64) -> Result<(), Cancelled> {
         Ok(())
     }

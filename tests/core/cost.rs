@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use serde_json::Value;
-use ugc_core::fixtures::{Kind, design_id, models};
+use ugc_core::fixtures::{self, Kind, design_id, models};
 use ugc_core::formats::lxfml::Model;
 use ugc_core::formats::nif;
 use ugc_core::make::{self, MakeError};
@@ -13,7 +13,7 @@ use ugc_core::supervisor::{Cancelled, Supervisor, Threads};
 use crate::costly::{
     CLEAR, CLEAR_GLITTER, RED, baseplates, pile, saved, scaled_baseplate, scattered,
 };
-use crate::support::{Bench, settings};
+use crate::support::{Bench, replace, settings};
 
 /// Checkpoints come after fixed amounts of work, so their number measures it.
 struct Counter {
@@ -152,6 +152,28 @@ fn a_scaled_baseplate_costs_no_more_than_a_plain_one() {
         let work = work_of(&bench, &model, "");
         assert!(work < 2 * plain, "{work} against {plain} at {scale:?}");
     }
+}
+
+#[test]
+fn a_model_with_too_many_boxes_gets_all_but_its_physics_file() {
+    let boxes = r#"<Box sX="0.1" sY="0.1" sZ="0.1"/>"#.repeat(10_001);
+    let primitive = format!("<LEGOPrimitive><Collision>{boxes}</Collision></LEGOPrimitive>");
+    let name = format!("Primitives/{}.xml", design_id(Kind::Tile, 1, 1));
+    let database = fixtures::zip(&vec![(name, primitive.into_bytes())]);
+    let bench = Bench::with(|files| replace(files, "brickdb.zip", Some(database)));
+    let model = scattered(100, RED, 20.0);
+
+    let threads = Threads::new(1);
+    let reason = refusal(make::physics(
+        &bench.library,
+        &saved(&model),
+        &settings(""),
+        &threads,
+    ));
+    assert!(reason.contains("1000100 collision boxes"), "{reason}");
+    let files = bench.make(&model, "make_physics=1");
+    assert!(files.hkx.is_none());
+    assert_eq!(files.stats.notes, [reason]);
 }
 
 #[test]
