@@ -31,25 +31,25 @@ def measure_stalled_downloads(rig: Rig, *, count: int) -> None:
 
     with capped_server(rig) as server, contextlib.ExitStack() as connections:
         idle_mb = server.resident_mb()
+        served = 0
         for _ in range(count):
             connection = connections.enter_context(socket.socket())
-            start_download(connection, server.port, sd0_path(1, "nif"))
+            if start_download(connection, server.port, sd0_path(1, "nif")):
+                served += 1
         print(
-            f"{count} stalled downloads of {mesh_mb:.0f} MB without a manifest: "
+            f"{count} stalled downloads of {mesh_mb:.0f} MB without a manifest, {served} served: "
             f"{server.resident_mb():.0f} MB from {idle_mb:.0f}, "
             f"peak {server.peak_resident_mb():.0f}"
         )
 
 
-def start_download(connection: socket.socket, port: int, path: str) -> None:
-    """Reads the status line and no more."""
+def start_download(connection: socket.socket, port: int, path: str) -> bool:
+    """Reads the status and no more. Returns whether the file follows."""
     expected = b"HTTP/1.1 200"
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     connection.connect((LOOPBACK, port))
     connection.sendall(f"GET {path} HTTP/1.1\r\nHost: {LOOPBACK}\r\n\r\n".encode())
-    start = connection.recv(len(expected), socket.MSG_WAITALL)
-    if start != expected:
-        raise RuntimeError(f"{path}: {start!r}")
+    return connection.recv(len(expected), socket.MSG_WAITALL) == expected
 
 
 def measure_repeated_lxfml(rig: Rig, *, lxfml_bytes: int, requests: int) -> None:
