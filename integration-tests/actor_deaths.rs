@@ -76,6 +76,11 @@ fn the_usage_sampler() {
 }
 
 #[test]
+fn the_scrub() {
+    check_death("scrub", "scrub");
+}
+
+#[test]
 fn a_death_hands_the_running_job_back_at_no_cost() {
     let site = Site::sqlite();
     site.db.add_brick(ID);

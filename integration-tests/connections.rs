@@ -1,9 +1,11 @@
 //! No client can keep the port to itself.
 #![cfg(target_os = "linux")]
 
-use std::io::{BufReader, Read};
+use std::io::{BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::process::Command;
+
+use rustix::process::{Resource, getrlimit, setrlimit};
 
 use crate::harness::http::{self, Header};
 use crate::harness::{ID, RED, Server, Site, assert_same_bytes, model, wait_until};
@@ -65,7 +67,7 @@ fn of_the_connections_beyond_the_limit_the_oldest_are_closed() {
     let server = site.start();
     let mut downloads = [start_download(&server, &[]), start_download(&server, &[])];
     let mut idle = Vec::new();
-    for _ in 0..17 {
+    for _ in 0..3 {
         let stream = http::connect_from(GREEDY, server.port);
         let mut connection = http::send_on(stream, "HEAD", "/nothing", &[], b"");
         assert_eq!(http::read_head(&mut connection).status, 404);
@@ -102,5 +104,35 @@ fn only_behind_a_trusted_proxy_has_each_named_client_a_limit_of_its_own() {
         let log = server.stop(&[WARNING]);
         let says_it_is_ignored = log.contains("X-Forwarded-For that 127.0.0.2 sends is ignored");
         assert_eq!(says_it_is_ignored, proxies == "127.0.0.9", "{log}");
+    }
+}
+
+#[test]
+fn a_thousand_slow_connections_keep_nobody_out() {
+    const UNFINISHED_REQUEST: &[u8] = b"GET /sta";
+    raise_open_file_limit(4096);
+    let site = Site::sqlite();
+    site.db.add_brick(ID);
+    let server = site.start();
+    let icon = server.download(ID, "dds");
+
+    let mut slow_connections = Vec::new();
+    for length in (0..=UNFINISHED_REQUEST.len()).cycle().take(1000) {
+        let mut connection = http::connect_from(GREEDY, server.port);
+        connection.write_all(&UNFINISHED_REQUEST[..length]).unwrap();
+        slow_connections.push(connection);
+    }
+    assert_same_bytes(&server.download(ID, "dds"), &icon);
+    slow_connections.clear();
+    server.stop(&[WARNING]);
+}
+
+/// As far towards `wanted` as the system allows. A limit of `None` is no limit.
+fn raise_open_file_limit(wanted: u64) {
+    let mut limit = getrlimit(Resource::Nofile);
+    let allowed = limit.maximum.map_or(wanted, |maximum| maximum.min(wanted));
+    if limit.current.is_some_and(|current| current < allowed) {
+        limit.current = Some(allowed);
+        setrlimit(Resource::Nofile, limit).unwrap();
     }
 }

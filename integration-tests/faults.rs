@@ -1,16 +1,14 @@
-//! Kills, crashes, a failing disk and slow clients cost no row and no file.
+//! Kills, crashes and a failing disk cost no row and no file.
 
 use std::fs;
-use std::io::Write;
-use std::net::TcpStream;
 use std::time::Duration;
 
-use rustix::process::{Resource, Signal, getrlimit, setrlimit};
+use rustix::process::Signal;
 use ugc_core::formats::nif;
 use ugc_core::random::Random;
 
 use crate::harness::{
-    ID, RED, Row, Server, Site, State, assert_contains, assert_same_bytes, model, wait_until,
+    ID, RED, Row, Server, Site, State, assert_contains, model, wait_until,
 };
 
 on_both_engines!(killed_again_and_again_it_loses_nothing);
@@ -250,34 +248,4 @@ fn a_client_folder_that_goes_away_fails_no_model() {
     site.db.settle();
     assert_eq!(site.db.row(ID), Row::MADE);
     server.stop(&["must wait"]);
-}
-
-#[test]
-fn a_thousand_slow_connections_keep_nobody_out() {
-    const UNFINISHED_REQUEST: &[u8] = b"GET /sta";
-    raise_open_file_limit(4096);
-    let site = Site::sqlite();
-    site.db.add_brick(ID);
-    let server = site.start();
-    let icon = server.download(ID, "dds");
-
-    let mut slow_connections = Vec::new();
-    for length in (0..=UNFINISHED_REQUEST.len()).cycle().take(1000) {
-        let mut connection = TcpStream::connect(("127.0.0.1", server.port)).unwrap();
-        connection.write_all(&UNFINISHED_REQUEST[..length]).unwrap();
-        slow_connections.push(connection);
-    }
-    assert_same_bytes(&server.download(ID, "dds"), &icon);
-    slow_connections.clear();
-    server.stop(&[]);
-}
-
-/// As far towards `wanted` as the system allows. A limit of `None` is no limit.
-fn raise_open_file_limit(wanted: u64) {
-    let mut limit = getrlimit(Resource::Nofile);
-    let allowed = limit.maximum.map_or(wanted, |maximum| maximum.min(wanted));
-    if limit.current.is_some_and(|current| current < allowed) {
-        limit.current = Some(allowed);
-        setrlimit(Resource::Nofile, limit).unwrap();
-    }
 }

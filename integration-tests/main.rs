@@ -32,6 +32,8 @@ mod browser;
 mod commands;
 mod connections;
 mod console;
+mod conversions;
+mod damage;
 mod database_changes;
 mod database_faults;
 mod downloads;

@@ -1,6 +1,7 @@
 //! Cars and rockets, which the game calls modular builds.
 
 use std::fs;
+use std::time::{Duration, SystemTime};
 
 use ugc_core::fixtures::{self, CARS, ROCKETS};
 
@@ -161,4 +162,37 @@ fn create_client_database_with_module_11(site: &Site, name: &str) {
         DETACH client",
         site.path(name).display()
     ));
+}
+
+#[test]
+fn making_a_car_again_redraws_an_outdated_icon_whatever_the_files_times() {
+    let site = Site::sqlite();
+    site.db.add_build(ID, CARS[0]);
+    site.make_all(&[]);
+    let name = site
+        .files_ending_in("ugc/modular", "/icon.png")
+        .remove(0)
+        .name;
+    let manifest = name.replace("icon.png", "manifest.json");
+    let make_again = |settings: &str| {
+        let icon = fs::File::open(site.path(&name)).unwrap();
+        let tomorrow = SystemTime::now() + Duration::from_secs(24 * 3600);
+        icon.set_modified(tomorrow).unwrap();
+        site.db
+            .execute("UPDATE ugc_modular_build SET is_optimized = 0");
+        let server = site.start_with(settings);
+        server.wait_for_result(ID);
+        let was_drawn = server.figure("/reused") == 0;
+        server.stop(&[]);
+        was_drawn
+    };
+    let first_icon = site.read(&name);
+
+    assert!(!make_again("ao_samples=8"));
+    assert!(make_again("icon_exposure=1"));
+    assert!(site.read(&name) != first_icon, "the icon is the same");
+    assert!(!make_again("icon_exposure=1"));
+    // The icon of a released server has no recipe.
+    site.write(&manifest, "{}");
+    assert!(make_again("icon_exposure=1"));
 }

@@ -210,3 +210,88 @@ fn an_eviction_during_a_physics_job_is_no_fault_of_the_disk() {
     assert!(!server.download(ID, "hkx").is_empty());
     server.stop(&[]);
 }
+
+#[test]
+fn one_owners_huge_models_evict_no_other_owners_even_across_a_restart() {
+    const GREEDY: i64 = 1;
+    let site = Site::sqlite();
+    let modest_ids = ID..ID + 4;
+    for (owner, id) in (2..).zip(modest_ids.clone()) {
+        site.db.add_model_of(owner, id, &model(8, RED));
+    }
+    let huge_ids = ID + 10..ID + 15;
+    for id in huge_ids.clone() {
+        site.db.add_model_of(GREEDY, id, &model(60, BLUE));
+    }
+    let server = site.start();
+    for id in modest_ids.clone().chain(huge_ids.clone()) {
+        server.download(id, "nif");
+    }
+    server.stop(&[]);
+    assert!(site.size_of("ugc") > 2 * MIB);
+
+    let server = site.start_with("ugc_max_storage_mb=1");
+    wait_until("eviction", || server.figure("/evicted") >= 4);
+    for id in huge_ids {
+        server.download(id, "nif");
+    }
+    for id in modest_ids {
+        assert!(site.folder(id).exists(), "{id} was evicted");
+    }
+    assert!(server.figure("/evicted") >= 8);
+    server.stop(&[]);
+}
+
+#[test]
+fn stored_times_in_the_future_do_not_get_new_models_evicted() {
+    let site = Site::sqlite();
+    site.db.add_models(ID..ID + 8, &model(30, RED));
+    let server = site.start();
+    for id in ID..ID + 8 {
+        server.download(id, "nif");
+    }
+    server.stop(&[]);
+    for id in ID..ID + 8 {
+        let folder = fs::File::open(site.folder(id)).unwrap();
+        folder.set_modified(SystemTime::now() + 365 * DAY).unwrap();
+    }
+
+    let server = site.start_with("ugc_max_storage_mb=1");
+    wait_until("eviction", || site.size_of("ugc") <= MIB);
+    let new = ID + 8;
+    site.db.add_model(new, &model(30, BLUE));
+    server.download(new, "nif");
+    site.db.settle();
+    assert_eq!(server.results(), [new]);
+    assert!(site.folder(new).exists());
+    server.stop(&[]);
+}
+
+#[test]
+fn a_folder_that_a_download_keeps_in_use_as_on_windows_is_still_swapped_and_removed() {
+    let site = Site::sqlite();
+    site.db.add_model(ID, &model(200, RED));
+    site.inject("disk cannot-exchange\ndisk folder-in-use");
+    let server = site.start();
+    let old_mesh = server.model_file(ID, "model.nif");
+    site.db.settle();
+    let path = format!("/files/model/{ID}/model.nif");
+    let mut slow_client = http::send(server.port, "GET", &path, &[("Connection", "close")], b"");
+    assert_eq!(http::read_head(&mut slow_client).status, 200);
+
+    site.db.rewrite(ID, &model(1, BLUE));
+    site.db.reset(ID);
+    site.db.wait_for_row(ID, Row::MADE);
+    assert_eq!(server.stats(ID)["bricks"], 1);
+    let mut slow_download = Vec::new();
+    slow_client.read_to_end(&mut slow_download).unwrap();
+    assert_same_bytes(&slow_download, &old_mesh);
+
+    // A model without bricks loses its files.
+    site.db.rewrite(ID, b"");
+    site.db.reset(ID);
+    site.db.settle();
+    assert!(!site.folder(ID).exists());
+    assert!(!site.has_leftovers());
+    server.stop(&[]);
+}

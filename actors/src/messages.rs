@@ -1,4 +1,4 @@
-//! Messages that travel up the layers, to the Scheduler or to the SettingsKeeper.
+//! Messages that travel up the layers, to the Scheduler, the DbPoller or the SettingsKeeper.
 //!
 //! Every other message is declared beside the actor that receives it. These are here so that their
 //! senders need not import an actor above them.
@@ -108,6 +108,11 @@ pub struct MemoryNeed {
     /// If not, this is for one short step, after which the job asks again.
     pub is_peak: bool,
 }
+
+/// To the DbPoller: this row's stored files are damaged, so it becomes pending if it is done.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct MakeAgain(pub Item);
 
 /// To the SettingsKeeper: read the ini files and the dashboard's values again.
 #[derive(Message)]

@@ -2,6 +2,7 @@
 
 mod icon;
 mod model;
+mod recipe;
 pub mod rules;
 
 pub use icon::{ICON_PARAMETERS, IconSettings};
@@ -55,6 +56,19 @@ macro_rules! settings {
                 Self {
                     $($key: $rule.parse_default($default),)*
                 }
+            }
+        }
+
+        impl $name {
+            /// The key and the value of each setting that differs from its default.
+            #[doc(hidden)]
+            pub fn changed_values(&self) -> Vec<(&'static str, String)> {
+                let default = Self::default();
+                let mut changed = Vec::new();
+                $(if self.$key != default.$key {
+                    changed.push((stringify!($key), format!("{:?}", self.$key)));
+                })*
+                changed
             }
         }
 

@@ -1,7 +1,8 @@
 //! The same input gives the same bytes, on every platform and in every version.
 //!
 //! A world hands out a file's MD5 before an evicted file is made again, so a change to any of these
-//! hashes is a change that players' clients notice.
+//! hashes is a change that players' clients notice. It goes with a new algorithm version in
+//! `settings/recipe.rs`.
 
 use glam::Vec3;
 use ugc_core::fixtures::{CARS, models};
@@ -9,6 +10,7 @@ use ugc_core::formats::checksum::Checksum;
 use ugc_core::formats::lxfml::Model;
 use ugc_core::geometry::Placement;
 use ugc_core::make::IconFiles;
+use ugc_core::settings::MakeSettings;
 use ugc_core::supervisor::Threads;
 
 use crate::modular;
@@ -63,4 +65,19 @@ fn a_cars_icon_has_the_pinned_hashes() {
         "18e0aab41155b24b8660c80fe42b2864",
         "icon.png"
     );
+}
+
+#[test]
+fn a_recipe_follows_just_the_settings_that_decide_its_file() {
+    let mut settings = MakeSettings::default();
+    settings.model.make_physics = true;
+    settings.limits.max_model_bricks = 5;
+    settings.icon.modular_icon_yaw = 7.0;
+    assert_eq!(settings.mesh_recipe(), "0dcc509a6f75849b");
+    assert_eq!(settings.icon.recipe(false), "0dcc509a6f75849b");
+
+    settings.finishes.satin_whiten = 12.5;
+    settings.icon.icon_size = 64;
+    assert_eq!(settings.mesh_recipe(), "2a801e7db88c1107");
+    assert_eq!(settings.icon.recipe(true), "edd6dc62471a0e1e");
 }

@@ -38,6 +38,8 @@ pub enum ServeError {
     MasterLink(io::Error),
     #[error("cannot start measuring the process: {0}")]
     UsageSampler(io::Error),
+    #[error("cannot start checking the stored files: {0}")]
+    Scrub(io::Error),
     /// Some part of the running server asked for the stop, with this error.
     #[error(transparent)]
     WhileRunning(Arc<dyn Error + Send + Sync>),

@@ -30,7 +30,7 @@ use crate::settings::{Settings, SettingsReceiver};
 use crate::status::metrics::{JobMetrics, RequestMetrics};
 use crate::status::usage::UsageSampler;
 use crate::status::{LinkStatus, Publishers, StatusReader};
-use crate::storage::{Close, Storage, StoredFiles, UseLog};
+use crate::storage::{Close, Scrub, Storage, StoredFiles, UseLog};
 use crate::worker::{Throttle, WorkerParts, WorkerPool};
 
 /// What the signals, the demo and the shutdown ask of the actors.
@@ -81,12 +81,15 @@ pub fn start_actors(
         storage: Storage::start(
             folder,
             max_stored_bytes,
+            poller_context.address().recipient(),
             publishers.storage,
             watchdog.lifeline("Storage"),
         ),
     };
 
-    let throttle = Throttle::new(capacity.cores, publishers.throttle);
+    let throttle = Arc::new(Throttle::new(capacity.cores, publishers.throttle));
+    let scrub = wires.scrub(throttle.clone(), publishers.scrubbed, watchdog);
+    scrub.start().map_err(ServeError::Scrub)?;
     let workers = WorkerPool::start(
         capacity.workers,
         wires.for_workers(resources.client, throttle),
@@ -160,13 +163,29 @@ struct Wires {
 }
 
 impl Wires {
-    fn for_workers(&self, client: GameClient, throttle: Throttle) -> WorkerParts {
+    fn for_workers(&self, client: GameClient, throttle: Arc<Throttle>) -> WorkerParts {
         WorkerParts {
             client,
             throttle,
             settings: self.settings.clone(),
             stop: self.stop.receiver(),
             reserve_memory: self.scheduler.clone().recipient(),
+        }
+    }
+
+    fn scrub(
+        &self,
+        throttle: Arc<Throttle>,
+        publisher: watch::Sender<u64>,
+        watchdog: &Watchdog,
+    ) -> Scrub {
+        let settings = self.settings.clone();
+        Scrub {
+            stored_files: self.stored_files.clone(),
+            verify: self.storage.clone().recipient(),
+            throttle: Box::new(move || throttle.sleep_if_overdrawn(&settings.current().live)),
+            publisher,
+            lifeline: watchdog.lifeline("scrub"),
         }
     }
 
@@ -219,6 +238,7 @@ impl Wires {
             read_counts: self.storage.clone().recipient(),
             list_folders: self.storage.clone().recipient(),
             remove_orphans: self.storage.clone().recipient(),
+            note_owners: self.storage.clone().recipient(),
             list_builds: self.storage.clone().recipient(),
             forget_builds: self.storage.clone().recipient(),
             poll_soon: self.scheduler.clone().recipient(),
@@ -230,6 +250,7 @@ impl Wires {
             stored_files: self.stored_files.clone(),
             sweeper,
             want: self.scheduler.clone().recipient(),
+            poll_soon: self.scheduler.clone().recipient(),
             resume: self.scheduler.clone().recipient(),
             use_log: self.use_log.clone(),
             look_for_servers: self.storage.clone().recipient(),
@@ -277,6 +298,7 @@ impl Wires {
             settings: self.settings.clone(),
             status: self.status.clone(),
             stored_files: self.stored_files.clone(),
+            use_log: self.use_log.clone(),
             list_rows: self.poller.clone().recipient(),
             read_source: self.poller.clone().recipient(),
             reset: self.poller.clone().recipient(),

@@ -17,7 +17,6 @@ use crate::jobs::build::DrawBuild;
 use crate::jobs::model::MakeModel;
 use crate::poller::HashedSource;
 use crate::settings::{BACK_END_WORDS, Settings, back_end_notice};
-use crate::storage::FileSet;
 use crate::worker::Work;
 
 #[derive(Args)]
@@ -85,7 +84,8 @@ pub fn modular(arguments: &ModularArguments) -> Result<(), CommandError> {
         overrides: IconOverrides::none(),
     };
     let drawn = request.run(&client, &supervisor)?;
-    let files = FileSet::of_combination(drawn.icon, &combination, drawn.build_type);
+    let notes = drawn.notes.clone();
+    let files = drawn.into_files(&combination);
     write_files(&common.folder, files.into_files())?;
 
     let summary = format!(
@@ -93,7 +93,7 @@ pub fn modular(arguments: &ModularArguments) -> Result<(), CommandError> {
         combination.key(),
         start.elapsed().as_millis()
     );
-    let summary = with_notes(summary, &drawn.notes);
+    let summary = with_notes(summary, &notes);
     say(format!("Made {}: {summary}", common.folder.display()));
     Ok(())
 }

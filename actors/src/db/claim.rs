@@ -10,7 +10,7 @@ use super::results::leaving_queue;
 use super::table::{Changes, Column, QueueTable};
 use super::values::Text;
 use super::{Db, Gate, Lease};
-use crate::item::{Item, State, unix_now};
+use crate::item::{Item, Owner, State, unix_now};
 
 pub struct ClaimRequest {
     /// The lease that we would like to hold.
@@ -35,6 +35,7 @@ pub enum Claim {
 #[derive(Clone, Debug)]
 pub struct Claimed {
     pub lease: Lease,
+    pub owner: Owner,
     /// `process_attempts` with this attempt counted. A reset changes the column, which is how a
     /// result knows that it is stale.
     pub attempt: i64,
@@ -46,6 +47,7 @@ pub struct Claimed {
 
 #[derive(FromQueryResult)]
 struct ClaimableRow {
+    owner: Owner,
     attempts: i64,
     processed_at: i64,
     options: Text,
@@ -106,6 +108,7 @@ impl Db {
         };
         let mut query = table.select();
         query
+            .expr_as(table.integer(Column::CharacterId), "owner")
             .expr_as(table.integer(Column::ProcessAttempts), "attempts")
             .expr_as(table.integer(Column::ProcessedAt), "processed_at")
             .expr_as(options, "options")
@@ -134,6 +137,7 @@ impl Db {
         }
         Ok(Some(Claimed {
             lease,
+            owner: row.owner,
             attempt,
             processed_before: row.processed_at,
             options: row.options.0,

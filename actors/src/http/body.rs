@@ -85,7 +85,7 @@ impl Source {
     }
 
     /// Returns the source and its length.
-    pub fn spliced(file: File, splices: Vec<Splice>) -> (Self, u64) {
+    pub fn spliced(file: Self, splices: Vec<Splice>) -> (Self, u64) {
         let mut pieces = Vec::new();
         let mut length = 0;
         for (own_bytes, file_range) in splices {
@@ -103,7 +103,7 @@ impl Source {
             });
             length += copied_length;
         }
-        let file = PlainFile { file, position: 0 };
+        let file = Box::new(file);
         (Self::Spliced(SplicedFile { file, pieces }), length)
     }
 
@@ -113,7 +113,7 @@ impl Source {
         match self {
             Self::Memory(bytes) => Ok(Some(slice(bytes, offset, length))),
             Self::File(file) => file.read(offset, length).map(Some),
-            Self::Spliced(file) => file.read(offset, length).map(Some),
+            Self::Spliced(file) => file.read(offset, length),
             Self::Inflated(file) => file.read(offset, length),
         }
     }
@@ -138,7 +138,7 @@ impl PlainFile {
 
 /// Parts of a file with other bytes between them.
 pub struct SplicedFile {
-    file: PlainFile,
+    file: Box<Source>,
     /// In order, and without gaps.
     pieces: Vec<Piece>,
 }
@@ -156,7 +156,7 @@ enum Origin {
 }
 
 impl SplicedFile {
-    fn read(&mut self, offset: u64, length: u64) -> io::Result<Bytes> {
+    fn read(&mut self, offset: u64, length: u64) -> io::Result<Option<Bytes>> {
         let index = self
             .pieces
             .partition_point(|piece| piece.range.end <= offset);
@@ -164,7 +164,7 @@ impl SplicedFile {
         let offset_in_piece = offset - piece.range.start;
         let length = length.min(piece.range.end - offset);
         match &piece.origin {
-            Origin::Memory(bytes) => Ok(slice(bytes, offset_in_piece, length)),
+            Origin::Memory(bytes) => Ok(Some(slice(bytes, offset_in_piece, length))),
             Origin::FileFrom(start) => self.file.read(start + offset_in_piece, length),
         }
     }

@@ -1,6 +1,5 @@
 //! Answering with a file: its ETag, conditional requests, ranges and HEAD.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::time::UNIX_EPOCH;
@@ -15,6 +14,7 @@ use actix_web::{HttpMessage, HttpRequest, HttpResponse};
 use ugc_core::formats::deflate::{self, Chunk};
 
 use super::body::{Body, Source};
+use crate::storage::{FileVersion, OpenFile};
 
 /// Bytes to send: from memory, from a file, or from a file in another form.
 pub struct Content {
@@ -65,41 +65,44 @@ impl Content {
         self
     }
 
-    pub fn file(file: File) -> io::Result<Self> {
-        let identity = FileIdentity::of(&file)?;
-        Ok(Self {
-            length: identity.size,
-            tag: Some(identity.tag),
-            source: Source::file(file),
-        })
+    /// The tag differs from the file's own, since the bytes do.
+    pub fn tagged_as_made_from(mut self, version: FileVersion) -> Self {
+        let tag = format!("{}.converted", tag_of(version).tag());
+        self.tag = Some(EntityTag::new_strong(tag));
+        self
+    }
+
+    pub fn file(open: OpenFile) -> Self {
+        Self {
+            length: open.version.size,
+            tag: Some(tag_of(open.version)),
+            source: Source::file(open.file),
+        }
     }
 
     /// What a gzip file holds.
-    pub fn inflated(mut gzip: File) -> io::Result<Self> {
+    pub fn inflated(mut gzip: OpenFile) -> io::Result<Self> {
         // A gzip file ends with the size of its content.
         let mut size = [0; 4];
-        gzip.seek(SeekFrom::End(-4))?;
-        gzip.read_exact(&mut size)?;
-        gzip.rewind()?;
+        gzip.file.seek(SeekFrom::End(-4))?;
+        gzip.file.read_exact(&mut size)?;
+        gzip.file.rewind()?;
         Ok(Self {
             length: u32::from_le_bytes(size).into(),
-            tag: Some(FileIdentity::of(&gzip)?.tag),
-            source: Source::inflated(gzip),
+            tag: Some(tag_of(gzip.version)),
+            source: Source::inflated(gzip.file),
         })
     }
 
-    /// A gzip file of ours as sd0. `None` if the chunks are not that file's.
-    pub fn sd0(gzip: File, chunks: &[Chunk]) -> io::Result<Option<Self>> {
-        let identity = FileIdentity::of(&gzip)?;
-        let Some(splices) = deflate::sd0_splices(chunks, identity.size) else {
-            return Ok(None);
-        };
-        let (source, length) = Source::spliced(gzip, splices);
-        Ok(Some(Self {
+    /// This gzip file of ours as sd0. `None` if the chunks are not its own.
+    pub fn into_sd0(self, chunks: &[Chunk]) -> Option<Self> {
+        let splices = deflate::sd0_splices(chunks, self.length)?;
+        let (source, length) = Source::spliced(self.source, splices);
+        Some(Self {
             length,
-            tag: Some(identity.tag),
+            tag: self.tag,
             source,
-        }))
+        })
     }
 
     pub fn respond(self, request: &HttpRequest, headers: ContentHeaders) -> HttpResponse {
@@ -184,23 +187,10 @@ impl Content {
     }
 }
 
-struct FileIdentity {
-    size: u64,
-    /// A stored file is never changed in place, so its time and size tell it from any other.
-    tag: EntityTag,
-}
-
-impl FileIdentity {
-    fn of(file: &File) -> io::Result<Self> {
-        let metadata = file.metadata()?;
-        let size = metadata.len();
-        let modified = metadata.modified()?.duration_since(UNIX_EPOCH);
-        let nanoseconds = modified.unwrap_or_default().as_nanos() as u64;
-        Ok(Self {
-            size,
-            tag: EntityTag::new_strong(format!("{nanoseconds:x}.{size}")),
-        })
-    }
+fn tag_of(version: FileVersion) -> EntityTag {
+    let modified = version.modified.duration_since(UNIX_EPOCH);
+    let nanoseconds = modified.unwrap_or_default().as_nanos() as u64;
+    EntityTag::new_strong(format!("{nanoseconds:x}.{}", version.size))
 }
 
 #[cfg(test)]

@@ -1,14 +1,11 @@
 //! Opening the stored files that the dashboard and the console show.
 
-use std::fs::File;
-use std::io::{self, ErrorKind};
-use std::path::Path;
-
 use utoipa::openapi::{Object, RefOr, Schema, Type};
 use utoipa::{PartialSchema, ToSchema};
 
 use super::content::Content;
-use crate::storage::layout;
+use crate::item::Item;
+use crate::storage::{FileError, StoredFiles, layout};
 
 /// The names that `/files` and the console serve.
 pub const SHOWN_FILES: [&str; 9] = [
@@ -38,24 +35,18 @@ impl PartialSchema for ShownFile {
 impl ToSchema for ShownFile {}
 
 /// A file as it is, or a mesh inflated from its `.gz`. `None` if the folder has neither.
-pub fn open_plain(folder: &Path, name: &str) -> io::Result<Option<Content>> {
-    if let Some(file) = open_if_present(&folder.join(name))? {
-        return Content::file(file).map(Some);
+pub fn open_plain(
+    files: &StoredFiles,
+    folder: Item,
+    name: &str,
+) -> Result<Option<Content>, FileError> {
+    if let Some(file) = files.open(folder, name)? {
+        return Ok(Some(Content::file(file)));
     }
     if name.ends_with(".nif")
-        && let Some(gzip) = open_if_present(&folder.join(layout::gzipped(name)))?
+        && let Some(gzip) = files.open(folder, &layout::gzipped(name))?
     {
-        return Content::inflated(gzip).map(Some);
+        return Ok(Some(Content::inflated(gzip)?));
     }
     Ok(None)
-}
-
-pub fn open_if_present(path: &Path) -> io::Result<Option<File>> {
-    match File::open(path) {
-        Ok(file) => Ok(Some(file)),
-        Err(error) => match error.kind() {
-            ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(None),
-            _ => Err(error),
-        },
-    }
 }

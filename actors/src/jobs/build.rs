@@ -10,10 +10,10 @@ use ugc_core::supervisor::Supervisor;
 
 use super::{IconOverrides, Job, JobError, presets};
 use crate::game_client::GameClient;
-use crate::item::{Kind, unix_seconds};
+use crate::item::Kind;
 use crate::poller::{Claimed, Made, SetCombination};
 use crate::storage::{Change, FileSet, FolderContents, Inspect, RememberBuild};
-use crate::worker::{Done, Work, WorkError};
+use crate::worker::{Work, WorkError};
 
 /// `modules` is the row's `ldf_config`.
 pub(super) async fn make(job: &Job, claim: &Claimed, modules: &[u8]) -> Result<Made, JobError> {
@@ -39,13 +39,16 @@ pub(super) async fn make(job: &Job, claim: &Claimed, modules: &[u8]) -> Result<M
         cost: None,
         notes: Vec::new(),
     };
-    if !has_usable_icon(&contents, claim) {
-        let done = draw(job, combination.clone()).await?;
+    let request = draw_request(job, combination.clone()).await?;
+    // Somebody who has one build made again may have changed the client's files for it.
+    let is_redraw_asked_for = job.is_requested && claim.processed_before > 0;
+    if is_redraw_asked_for || !request.is_met_by(&contents) {
+        let done = job.run_on_worker(request).await?;
         made.cost = Some(job.cost(&done));
-        made.notes = done.output.notes;
-        let files = FileSet::of_combination(done.output.icon, &combination, done.output.build_type);
+        made.notes = done.output.notes.clone();
+        let files = done.output.into_files(&combination);
         made.checksums = files.checksums();
-        job.store(folder, Change::Replace, files).await?;
+        job.store(folder, Change::Replace, files, None).await?;
     }
 
     let remember = RememberBuild {
@@ -56,24 +59,17 @@ pub(super) async fn make(job: &Job, claim: &Claimed, modules: &[u8]) -> Result<M
     Ok(made)
 }
 
-/// A build that was made before and is pending again has been reset: somebody wants a newer icon
-/// than the one it had.
-fn has_usable_icon(contents: &FolderContents, claim: &Claimed) -> bool {
-    let Some(drawn_at) = contents.icon_drawn_at else {
-        return false;
-    };
-    !contents.checksums.is_empty() && unix_seconds(drawn_at) > claim.processed_before
-}
-
 /// With the settings and the dashboard's presets as they are now.
-pub(super) async fn draw(job: &Job, combination: Combination) -> Result<Done<BuildIcon>, JobError> {
+pub(super) async fn draw_request(
+    job: &Job,
+    combination: Combination,
+) -> Result<DrawBuild, JobError> {
     let presets = presets::read(job, presets::combination_target(&combination)).await?;
-    let request = DrawBuild {
+    Ok(DrawBuild {
         combination,
         settings: job.settings().make.icon.clone(),
         overrides: IconOverrides::Presets(presets),
-    };
-    job.run_on_worker(request).await
+    })
 }
 
 pub(super) fn parse_modules(ldf_config: &[u8]) -> Result<Combination, MakeError> {
@@ -89,8 +85,53 @@ pub struct DrawBuild {
 
 pub struct BuildIcon {
     pub icon: IconFiles,
+    pub recipe: String,
     pub build_type: i64,
     pub notes: Vec<String>,
+}
+
+impl BuildIcon {
+    pub fn into_files(self, combination: &Combination) -> FileSet {
+        FileSet::of_combination(self.icon, self.recipe, combination, self.build_type)
+    }
+}
+
+/// How a build of one type is drawn.
+struct Look {
+    settings: IconSettings,
+    /// Whether the settings or the overrides say from which side.
+    is_posed: bool,
+}
+
+impl Look {
+    fn recipe(&self) -> String {
+        self.settings.recipe(self.is_posed)
+    }
+}
+
+impl DrawBuild {
+    fn look(&self, build_type: i64) -> Look {
+        let targets = [
+            presets::build_type_target(build_type),
+            presets::combination_target(&self.combination),
+        ];
+        let mut settings = self.settings.clone();
+        let is_posed_by_settings = settings.use_modular_camera();
+        let is_posed_by_overrides = self.overrides.apply(&mut settings, &targets);
+        Look {
+            settings,
+            is_posed: is_posed_by_settings || is_posed_by_overrides,
+        }
+    }
+
+    /// Whether the stored icon is known to be the one that this would draw.
+    fn is_met_by(&self, contents: &FolderContents) -> bool {
+        let Some(stored) = &contents.combination else {
+            return false;
+        };
+        let recipe = self.look(stored.build_type).recipe();
+        contents.is_stored && !contents.checksums.is_empty() && contents.icon_recipe == Some(recipe)
+    }
 }
 
 impl Work for DrawBuild {
@@ -98,19 +139,12 @@ impl Work for DrawBuild {
 
     fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<BuildIcon, WorkError> {
         let build = assemble(client, &self.combination)?;
-        let targets = [
-            presets::build_type_target(build.build_type),
-            presets::combination_target(&self.combination),
-        ];
-        let mut settings = self.settings;
-        let is_posed_by_settings = settings.use_modular_camera();
-        let is_posed_by_overrides = self.overrides.apply(&mut settings, &targets);
-        let is_posed = is_posed_by_settings || is_posed_by_overrides;
-
-        let subject = modular::subject(&build, &settings, is_posed);
-        let picture = icon::draw(&subject, &settings, supervisor)?;
+        let look = self.look(build.build_type);
+        let subject = modular::subject(&build, &look.settings, look.is_posed);
+        let picture = icon::draw(&subject, &look.settings, supervisor)?;
         Ok(BuildIcon {
             icon: IconFiles::of(&picture, supervisor)?,
+            recipe: look.recipe(),
             build_type: build.build_type,
             notes: build.notes,
         })

@@ -8,7 +8,7 @@ use actix::{Addr, Message, Recipient};
 use ugc_core::make::BASE_JOB_BYTES;
 
 use super::JobError;
-use crate::item::Item;
+use crate::item::{Item, Owner};
 use crate::messages::{MemoryNeed, ReserveMemory, Task};
 use crate::platform::blocking;
 use crate::platform::machine::MIB;
@@ -169,12 +169,14 @@ impl Job {
         item: Item,
         change: Change,
         files: FileSet,
+        owner: Option<Owner>,
     ) -> Result<Stored, JobError> {
         let message = Store {
             item,
             change,
             files,
             is_requested: self.is_requested,
+            owner,
         };
         let start = Instant::now();
         let stored = self.storage().store.send(message).await?;

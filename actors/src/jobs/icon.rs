@@ -36,24 +36,26 @@ pub async fn folders_of(services: &Services, subjects: Subjects) -> Result<Vec<I
 
 pub async fn redraw(job: &Job, folder: Item) -> Result<(), JobError> {
     let contents = job.storage().inspect.send(Inspect(folder)).await?;
-    if !contents.is_stored() {
+    if !contents.is_stored {
         return Ok(());
     }
-    let icon = match folder.kind {
+    let files = match folder.kind {
         Kind::Model => {
             let settings = presets::icon_settings_of_model(job, folder.id).await?;
-            draw_stored_model(job, folder, settings).await?
+            let icon = draw_stored_model(job, folder, settings.clone()).await?;
+            FileSet::of_models_icon(icon, &settings)
         }
         Kind::Modular => {
             let key = contents.combination.map(|file| file.key);
             let combination = Combination::from_key(&key.unwrap_or_default())?;
-            build::draw(job, combination).await?.output.icon
+            let request = build::draw_request(job, combination).await?;
+            let drawn = job.run_on_worker(request).await?.output;
+            FileSet::of_icon(drawn.icon, drawn.recipe)
         }
     };
 
-    let files = FileSet::of_icon(icon);
     let checksums = files.checksums();
-    if job.store(folder, Change::Amend, files).await? == Stored::NothingToAmend {
+    if job.store(folder, Change::Amend, files, None).await? == Stored::NothingToAmend {
         return Ok(());
     }
     job.free_worker();

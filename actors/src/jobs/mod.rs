@@ -19,4 +19,3 @@ pub mod view;
 pub use context::{DatabaseRequests, FreeWorker, Job, Services, StorageRequests};
 pub use error::{Blame, JobError};
 pub use presets::IconOverrides;
-pub use stored_mesh::MAX_MESH_BYTES;

@@ -8,11 +8,16 @@ use ugc_core::supervisor::Supervisor;
 use super::{Job, JobError, presets};
 use crate::game_client::GameClient;
 use crate::item::Kind;
-use crate::poller::{HashedSource, Made};
+use crate::poller::{Claimed, HashedSource, Made};
 use crate::storage::{Change, FileSet};
 use crate::worker::{Work, WorkError};
 
-pub(super) async fn make(job: &Job, id: i64, source: HashedSource) -> Result<Made, JobError> {
+pub(super) async fn make(
+    job: &Job,
+    claim: &Claimed,
+    source: HashedSource,
+) -> Result<Made, JobError> {
+    let id = claim.lease.item.id;
     let mut settings = job.settings().make.clone();
     settings.icon = presets::icon_settings_of_model(job, id).await?;
     let has_baked_light = settings.model.bake_ao;
@@ -29,7 +34,8 @@ pub(super) async fn make(job: &Job, id: i64, source: HashedSource) -> Result<Mad
 
     let folder = Kind::Model.item(id);
     let checksums = files.checksums();
-    job.store(folder, Change::Replace, files).await?;
+    job.store(folder, Change::Replace, files, Some(claim.owner))
+        .await?;
     Ok(Made {
         folder,
         checksums,
@@ -64,7 +70,7 @@ impl Work for MakeModel {
         let model = make::model(&client.library, &bytes, self.id, &self.settings, supervisor)?;
         Ok(StorableModel {
             stats: model.stats.clone(),
-            files: FileSet::of_model(model, md5),
+            files: FileSet::of_model(model, md5, &self.settings),
         })
     }
 }

@@ -15,7 +15,7 @@ use crate::worker::{Work, WorkError};
 pub async fn add(job: &Job, model_id: i64) -> Result<(), JobError> {
     let model = Kind::Model.item(model_id);
     let contents = job.storage().inspect.send(Inspect(model)).await?;
-    if !contents.is_stored() || contents.has_physics {
+    if !contents.is_stored || contents.has_physics {
         return Ok(());
     }
     let source = job.read_source(model).await?.ok_or(JobError::RowIsGone)?;
@@ -39,7 +39,7 @@ pub async fn add(job: &Job, model_id: i64) -> Result<(), JobError> {
         files.add_json(layout::STATS, &stats);
     }
     // If the model was evicted meanwhile, the next request has all of it made again.
-    job.store(model, Change::Amend, files).await?;
+    job.store(model, Change::Amend, files, None).await?;
     Ok(())
 }
 

@@ -114,7 +114,7 @@ async fn make_files(job: &Job, claim: &Claimed) -> Attempt {
         Kind::Model => {
             let source = HashedSource::in_background(source).await;
             let source_md5 = Some(source.md5.clone());
-            let result = model::make(job, item.id, source).await;
+            let result = model::make(job, claim, source).await;
             Attempt { result, source_md5 }
         }
         Kind::Modular => Attempt::without_source(build::make(job, claim, &source).await),

@@ -24,6 +24,14 @@ pub fn exchange(_one: &Path, _other: &Path) -> io::Result<bool> {
     Ok(false)
 }
 
+/// The tests can have this refused, as Windows does while a file in the folder is open.
+pub fn rename(folder: &Path, new_path: &Path) -> io::Result<()> {
+    if super::faults::is_active("disk", "folder-in-use") && folder.exists() {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    std::fs::rename(folder, new_path)
+}
+
 /// Flushes a folder's entries to the disk. Windows and some network file systems cannot, and keep
 /// their entries in order without.
 pub fn sync(folder: &Path) -> io::Result<()> {

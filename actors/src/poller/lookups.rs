@@ -27,6 +27,8 @@ pub struct LookUp {
     pub item: Item,
     /// Of the client that asks.
     pub address: ClientAddress,
+    /// Whether the file that it wants is damaged or missing, although the item is stored.
+    pub is_damaged: bool,
     pub answer: oneshot::Sender<Availability>,
 }
 
@@ -83,7 +85,9 @@ async fn answer(
     // an eviction.
     let files = parts.stored_files.clone();
     let wants = wants_of(&lookups, &rows);
-    let findings = blocking::run(move || find_files(&files, &rows)).await;
+    let of_damaged_files = lookups.iter().filter(|lookup| lookup.is_damaged);
+    let damaged: Vec<Item> = of_damaged_files.map(|lookup| lookup.item).collect();
+    let findings = blocking::run(move || find_files(&files, &rows, &damaged)).await;
 
     for (&build_id, &combination_id) in &findings.stored_combinations {
         parts.use_log.note_combination(build_id, combination_id);
@@ -122,19 +126,21 @@ struct Findings {
     stored_combinations: HashMap<i64, i64>,
 }
 
-fn find_files(files: &StoredFiles, rows: &[RowState]) -> Findings {
+fn find_files(files: &StoredFiles, rows: &[RowState], damaged: &[Item]) -> Findings {
     let mut findings = Findings::default();
     for row in rows {
         let id = row.item.id;
         let stored = row.folders().find(|&folder| files.is_stored(folder));
         let availability = match (stored, row.state) {
-            (Some(folder), _) => Availability::Stored { folder },
-            (None, State::Failed | State::Empty) => Availability::Absent,
+            (Some(folder), _) if !damaged.contains(&row.item) => Availability::Stored { folder },
+            (_, State::Failed | State::Empty) => Availability::Absent,
+            // Storage has it made again, once it has seen the damage for itself.
+            (Some(_), State::Done) => Availability::BeingMade,
             (None, State::Done) => {
                 findings.evicted.push(id);
                 Availability::BeingMade
             }
-            (None, State::Pending) => {
+            (_, State::Pending) => {
                 findings.pending.push(id);
                 Availability::BeingMade
             }

@@ -9,6 +9,7 @@ mod outage;
 mod peers;
 mod queries;
 mod queue;
+mod repairs;
 mod requests;
 mod startup;
 mod sweep;
@@ -40,7 +41,8 @@ pub use crate::db::{
 use self::master::MasterRow;
 use self::peers::Peers;
 use self::queries::Queries;
-use crate::messages::{ApplyDashboardValues, Resume, Want};
+use crate::item::Item;
+use crate::messages::{ApplyDashboardValues, PollSoon, Resume, Want};
 use crate::platform::faults;
 use crate::platform::lifeline::Lifeline;
 use crate::platform::stop::{Stop, StopSender};
@@ -62,6 +64,7 @@ pub struct PollerParts {
 
     // To the Scheduler.
     pub want: Recipient<Want>,
+    pub poll_soon: Recipient<PollSoon>,
     pub resume: Recipient<Resume>,
     // To Storage.
     pub look_for_servers: Recipient<LookForServers>,
@@ -76,6 +79,7 @@ pub struct DbPoller {
     peers: Rc<Peers>,
     master: Rc<MasterRow>,
     waiting_lookups: mpsc::Sender<LookUp>,
+    waiting_repairs: mpsc::Sender<Item>,
     _lifeline: Lifeline,
 }
 
@@ -92,12 +96,14 @@ impl DbPoller {
         lifeline: Lifeline,
     ) {
         let (waiting_lookups, lookups) = mpsc::channel(lookups::MAX_WAITING);
+        let (waiting_repairs, repairs) = mpsc::channel(repairs::MAX_WAITING);
         let poller = Self {
             queries: Rc::new(Queries::new(status, parts.stop.receiver())),
             peers: Rc::new(Peers::new(parts.server_id, parts.look_for_servers.clone())),
             parts: Rc::new(parts),
             master: Rc::default(),
             waiting_lookups,
+            waiting_repairs,
             _lifeline: lifeline,
         };
         let duties = do_duties(
@@ -106,6 +112,7 @@ impl DbPoller {
             poller.peers.clone(),
             early_connection,
             lookups,
+            repairs,
         );
         context.spawn(duties.into_actor(&poller));
         context.set_mailbox_capacity(lookups::MAX_WAITING);
@@ -122,6 +129,7 @@ async fn do_duties(
     peers: Rc<Peers>,
     early_connection: EarlyConnection,
     lookups: mpsc::Receiver<LookUp>,
+    repairs: mpsc::Receiver<Item>,
 ) {
     if let Err(error) = startup::get_ready(&parts, &queries, early_connection).await {
         parts.stop.request(Stop::failed(error));
@@ -130,6 +138,7 @@ async fn do_duties(
     let schema_changed = watch::Sender::new(());
     tokio::join!(
         lookups::answer_in_batches(&parts, &queries, lookups),
+        repairs::reset_in_batches(&parts, &queries, repairs),
         upkeep::follow_schema(&queries, &schema_changed),
         upkeep::report_settings(&queries, &parts.settings, schema_changed.subscribe()),
         upkeep::follow_file(&queries, &parts.settings, &schema_changed),

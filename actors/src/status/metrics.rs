@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
+use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
@@ -95,6 +96,16 @@ pub fn render(status: &StatusReader, jobs: &JobMetrics, requests: &RequestMetric
     register_flags(&mut registry, status);
     register_row_counts(&mut registry, status);
     register_server_gauges(&mut registry, status);
+    registry.register(
+        "ugc_items_checked",
+        "Stored items whose files were read and checked",
+        ConstCounter::new(status.scrubbed()),
+    );
+    registry.register(
+        "ugc_items_damaged",
+        "Stored items that were found damaged",
+        ConstCounter::new(status.storage().damaged),
+    );
     registry.register_with_unit(
         "ugc_job_stage_duration",
         "Wall time of each stage of a job",

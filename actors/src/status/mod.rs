@@ -25,6 +25,8 @@ use crate::settings::SettingsReceiver;
 pub struct Publishers {
     pub queue: watch::Sender<QueueStatus>,
     pub storage: watch::Sender<StorageStatus>,
+    /// How many items the scrub has checked.
+    pub scrubbed: watch::Sender<u64>,
     pub database: watch::Sender<DatabaseStatus>,
     pub link: watch::Sender<LinkStatus>,
     pub throttle: watch::Sender<ThrottleStatus>,
@@ -46,6 +48,7 @@ pub struct StatusReader {
     settings: SettingsReceiver,
     queue: watch::Receiver<QueueStatus>,
     storage: watch::Receiver<StorageStatus>,
+    scrubbed: watch::Receiver<u64>,
     database: watch::Receiver<DatabaseStatus>,
     link: watch::Receiver<LinkStatus>,
     throttle: watch::Receiver<ThrottleStatus>,
@@ -59,6 +62,7 @@ impl StatusReader {
             settings,
             queue: publishers.queue.subscribe(),
             storage: publishers.storage.subscribe(),
+            scrubbed: publishers.scrubbed.subscribe(),
             database: publishers.database.subscribe(),
             link: publishers.link.subscribe(),
             throttle: publishers.throttle.subscribe(),
@@ -86,6 +90,10 @@ impl StatusReader {
 
     fn storage(&self) -> StorageStatus {
         *self.storage.borrow()
+    }
+
+    fn scrubbed(&self) -> u64 {
+        *self.scrubbed.borrow()
     }
 
     fn link(&self) -> LinkStatus {

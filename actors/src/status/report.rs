@@ -26,6 +26,10 @@ pub struct StatusReport {
     failed: u64,
     /// Items removed to stay within the storage cap.
     evicted: u64,
+    /// Stored items whose files were read and checked.
+    checked: u64,
+    /// Stored items that were found damaged.
+    damaged: u64,
     /// Builds among those made whose combination already had its icon.
     reused: u64,
     /// Models without bricks.
@@ -118,6 +122,8 @@ impl StatusReader {
             made: queue.totals.made,
             failed: queue.totals.failed,
             evicted: storage.evicted,
+            checked: self.scrubbed(),
+            damaged: storage.damaged,
             reused: queue.totals.reused,
             empty: queue.totals.empty,
             stored_bytes: storage.stored_bytes,

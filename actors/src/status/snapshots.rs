@@ -116,6 +116,8 @@ pub struct StorageStatus {
     pub stored_bytes: u64,
     /// Items evicted since the start of the process.
     pub evicted: u64,
+    /// Items found damaged since then.
+    pub damaged: u64,
 }
 
 /// The DbPoller's.

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use tokio::sync::watch;
 use ugc_core::formats::text;
 
+use crate::item::{Item, Kind};
+
 /// Lines of `<build id> <combination id>;`, of which the last for a build counts. A line that a
 /// crash cut off lacks its semicolon.
 const FILE_NAME: &str = ".builds";
@@ -48,6 +50,13 @@ impl Builds {
         let combinations = self.combinations.borrow();
         let later = combinations.range((Bound::Excluded(build_id), Bound::Unbounded));
         later.map(|(&id, _)| id).take(limit).collect()
+    }
+
+    pub fn of_combination(&self, combination_id: i64, limit: usize) -> Vec<Item> {
+        let combinations = self.combinations.borrow();
+        let builds = combinations.iter().filter(|(_, id)| **id == combination_id);
+        let rows = builds.map(|(&build_id, _)| Kind::Modular.item(build_id));
+        rows.take(limit).collect()
     }
 
     pub fn remember(&mut self, build_id: i64, combination_id: i64) -> io::Result<()> {

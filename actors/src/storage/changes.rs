@@ -2,12 +2,12 @@
 
 use std::io;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use actix::{Handler, Message};
 
 use super::{Change, FileSet, Storage, layout};
-use crate::item::Item;
+use crate::item::{Item, Owner};
 
 /// How long a new item may wait for older ones to make room. Housekeeping evicts the rest.
 const EVICTION_TIME: Duration = Duration::from_millis(400);
@@ -24,6 +24,17 @@ pub struct Store {
     pub files: FileSet,
     /// Whether a client is waiting for them, which spares the item from eviction by a backlog.
     pub is_requested: bool,
+    /// `None` leaves it as it is known. A combination has none.
+    pub owner: Option<Owner>,
+}
+
+/// Whose stored models these are. It is kept only in memory, since the database knows.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub enum NoteOwners {
+    Some(Vec<(Item, Owner)>),
+    /// All that were stored at the start have been named.
+    NoMore,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,14 +98,20 @@ impl Handler<Store> for Storage {
         }
         let written = self.disk.write(item, message.change, files);
 
-        // Redrawing an icon is no use of the item, and must not save it from eviction.
-        if let Some(before) = before
-            && message.change == Change::Amend
-            && !message.is_requested
-        {
-            // If the disk refuses, the item only stays a little longer than it should.
-            let _ = self.disk.set_last_used(item, before.last_used);
+        if written.is_ok() && message.change == Change::Replace {
+            self.known_damaged.remove(&item);
         }
+
+        let last_used = match before {
+            // Redrawing an icon is no use of the item, and must not save it from eviction.
+            Some(before) if message.change == Change::Amend && !message.is_requested => {
+                before.last_used
+            }
+            // By our own clock, since that of a file server may run ahead.
+            _ => SystemTime::now(),
+        };
+        // If the disk refuses, the item only stays a little longer than it should.
+        let _ = self.disk.set_last_used(item, last_used);
         if let Some(entry) = self.measure(item)
             && self.index.is_oversize(entry.bytes)
         {
@@ -104,9 +121,26 @@ impl Handler<Store> for Storage {
                 entry.bytes / 1024
             );
         }
+        if let Some(owner) = message.owner {
+            self.index.set_owner(item, owner);
+        }
         self.evict(Instant::now() + EVICTION_TIME);
         self.publish_size();
         written.map(|()| Stored::Written)
+    }
+}
+
+impl Handler<NoteOwners> for Storage {
+    type Result = ();
+
+    fn handle(&mut self, message: NoteOwners, _: &mut Self::Context) {
+        let NoteOwners::Some(owners) = message else {
+            self.awaits_owners_since = None;
+            return;
+        };
+        for (item, owner) in owners {
+            self.index.set_owner(item, owner);
+        }
     }
 }
 
@@ -183,6 +217,7 @@ impl Storage {
             return None;
         }
         self.index.set(item, None);
+        self.known_damaged.remove(&item);
         Some(Removed {
             item,
             bytes: entry.bytes,

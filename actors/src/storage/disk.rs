@@ -1,6 +1,5 @@
 //! The file operations under the output folder: stage, flush, and swap with one rename.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -8,7 +7,8 @@ use std::time::{Duration, SystemTime};
 
 use super::FileSet;
 use super::index::Entry;
-use super::layout::{self, Layout};
+use super::layout::{self, Layout, file_names};
+use super::manifest::Manifest;
 use crate::item::Item;
 use crate::platform::{faults, folders};
 
@@ -91,21 +91,23 @@ impl Disk {
             }
             listed => listed?,
         };
+        let stored_manifest = Manifest::read(&folder).unwrap_or_default();
         if change == Change::Amend {
-            let stored_manifest = self.layout.read_json(item, layout::MANIFEST);
-            files.extend_manifest(stored_manifest.unwrap_or_default());
+            files.extend_manifest(&stored_manifest);
         }
         if stored_names.iter().any(|name| name == layout::REQUESTED) {
             files.mark_requested();
         }
-        let new_files = files.into_files();
-
         for name in &stored_names {
-            if let Some(new_name) = carried_over_as(name, change, &new_files) {
-                let target = staging.join(new_name);
+            if let Some(new_name) = carried_over_as(name, change, &files) {
+                let target = staging.join(&new_name);
                 self.attempt(&target, || link_or_copy(&folder.join(name), &target))?;
+                if let Some(&record) = stored_manifest.files.get(name) {
+                    files.record_kept_file(new_name, record);
+                }
             }
         }
+        let new_files = files.into_files();
         for (name, content) in &new_files {
             let path = staging.join(name);
             let mut file = self.attempt(&path, || File::create_new(&path))?;
@@ -137,7 +139,7 @@ impl Disk {
     /// Between the two renames the item is absent, and a request for it gets a 408.
     fn swap_by_two_renames(&mut self, item: Item, staging: &Path, folder: &Path) -> io::Result<()> {
         let retired = self.path_beside(item, RETIRED_PREFIX);
-        self.attempt(folder, || fs::rename(folder, &retired))?;
+        self.move_aside(folder, &retired)?;
         let result = self.attempt(folder, || fs::rename(staging, folder));
         let is_put_back = result.is_err() && fs::rename(&retired, folder).is_ok();
         if !is_put_back {
@@ -151,13 +153,47 @@ impl Disk {
         self.step = 0;
         let folder = self.layout.folder(item);
         let retired = self.path_beside(item, RETIRED_PREFIX);
-        if let Err(error) = self.attempt(&folder, || fs::rename(&folder, &retired))
+        if let Err(error) = self.move_aside(&folder, &retired)
             && error.kind() != ErrorKind::NotFound
         {
             return Err(error);
         }
         self.discard(retired);
         Ok(())
+    }
+
+    /// Windows renames no folder while a file in it is being downloaded, but it does move that
+    /// file. The icon goes first, so that the item no longer counts as stored.
+    fn move_aside(&mut self, folder: &Path, retired: &Path) -> io::Result<()> {
+        let refusal = match self.attempt(folder, || folders::rename(folder, retired)) {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => error,
+            result => return result,
+        };
+        let mut names = self.attempt(folder, || file_names(folder))?;
+        names.sort_by_key(|name| name != layout::ICON);
+        // Where this fails too, the refusal was one of rights.
+        fs::create_dir(retired).map_err(|_| refusal)?;
+        let moved = self.move_files(&names, folder, retired);
+        if moved.is_err() {
+            for name in names.iter().rev() {
+                // Some were never moved.
+                let _ = fs::rename(retired.join(name), folder.join(name));
+            }
+            self.discard(retired.to_owned());
+        }
+        moved
+    }
+
+    fn move_files(&mut self, names: &[String], from: &Path, to: &Path) -> io::Result<()> {
+        for name in names {
+            let path = from.join(name);
+            self.attempt(&path, || fs::rename(&path, to.join(name)))?;
+        }
+        self.attempt(from, || fs::remove_dir(from))
+    }
+
+    pub fn remove_file(&self, item: Item, name: &str) -> io::Result<()> {
+        fs::remove_file(self.layout.file(item, name))
     }
 
     /// Removes a staging or retired folder, now or at a later [`Disk::retry_leftovers`].
@@ -210,16 +246,12 @@ impl Disk {
 }
 
 /// The name that a stored file has in the item's next version. `None` if it is not kept.
-fn carried_over_as(
-    name: &str,
-    change: Change,
-    new_files: &BTreeMap<String, Vec<u8>>,
-) -> Option<String> {
+fn carried_over_as(name: &str, change: Change, new_files: &FileSet) -> Option<String> {
     if change == Change::Replace {
         let is_kept = KEPT_AS_PREVIOUS.contains(&name);
         return is_kept.then(|| layout::previous(name));
     }
-    if new_files.contains_key(layout::ICON) {
+    if new_files.has(layout::ICON) {
         if name == layout::ICON {
             return Some(layout::previous(name));
         }
@@ -228,17 +260,10 @@ fn carried_over_as(
         }
     }
     // An `.sd0` that DLU's own server left would be served in place of a new `.gz`.
-    let is_replaced =
-        new_files.contains_key(name) || new_files.contains_key(&name.replace(".sd0", ".gz"));
+    let is_replaced = name == layout::MANIFEST
+        || new_files.has(name)
+        || new_files.has(&name.replace(".sd0", ".gz"));
     if is_replaced { None } else { Some(name.into()) }
-}
-
-fn file_names(folder: &Path) -> io::Result<Vec<String>> {
-    let mut names = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        names.push(entry?.file_name().to_string_lossy().into_owned());
-    }
-    Ok(names)
 }
 
 /// Some file systems have no hard links.
@@ -285,6 +310,7 @@ pub fn measure(folder: &Path) -> Option<Entry> {
     Some(Entry {
         bytes,
         last_used,
+        owner: None,
         is_requested: has_marker || was_requested_there,
     })
 }

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use ugc_core::make::{Download, IconFiles, ModelFiles};
 use ugc_core::modular::Combination;
+use ugc_core::settings::{IconSettings, MakeSettings};
 
-use super::layout::{self, CombinationFile, Manifest};
+use super::layout::{self, CombinationFile};
+use super::manifest::{FileRecord, Manifest};
 use crate::item::FileChecksum;
 
 #[derive(Default)]
@@ -19,8 +21,8 @@ pub struct FileSet {
 
 impl FileSet {
     /// `source_md5` is of the LXFML that the model was made from.
-    pub fn of_model(model: ModelFiles, source_md5: String) -> Self {
-        let mut set = Self::of_icon(model.icon);
+    pub fn of_model(model: ModelFiles, source_md5: String, settings: &MakeSettings) -> Self {
+        let mut set = Self::of_models_icon(model.icon, &settings.icon);
         set.add_download(layout::MESH, model.nif);
         set.add(layout::gzipped(layout::UNLIT_MESH), model.unlit_nif);
         set.add_json(layout::STATS, &model.stats);
@@ -28,18 +30,30 @@ impl FileSet {
             set.add_download(layout::PHYSICS, hkx);
         }
         set.manifest.source_md5 = Some(source_md5);
+        set.manifest.mesh_recipe = Some(settings.mesh_recipe());
         set
     }
 
-    pub fn of_combination(icon: IconFiles, combination: &Combination, build_type: i64) -> Self {
+    pub fn of_combination(
+        icon: IconFiles,
+        recipe: String,
+        combination: &Combination,
+        build_type: i64,
+    ) -> Self {
         let key = combination.key();
-        let mut set = Self::of_icon(icon);
+        let mut set = Self::of_icon(icon, recipe);
         set.add_json(layout::COMBINATION, &CombinationFile { build_type, key });
         set
     }
 
-    pub fn of_icon(icon: IconFiles) -> Self {
+    pub fn of_models_icon(icon: IconFiles, settings: &IconSettings) -> Self {
+        let is_posed = false;
+        Self::of_icon(icon, settings.recipe(is_posed))
+    }
+
+    pub fn of_icon(icon: IconFiles, recipe: String) -> Self {
         let mut set = Self::default();
+        set.manifest.icon_recipe = Some(recipe);
         set.add(layout::ICON.into(), icon.png);
         set.add_download(layout::GAME_ICON, icon.dds);
         set
@@ -66,7 +80,18 @@ impl FileSet {
     }
 
     fn add(&mut self, name: String, content: Vec<u8>) {
+        let record = FileRecord::of(&name, &content);
+        self.manifest.files.insert(name.clone(), record);
         self.files.insert(name, content);
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.files.contains_key(name)
+    }
+
+    /// For a file that comes along from the stored version.
+    pub(super) fn record_kept_file(&mut self, name: String, record: FileRecord) {
+        self.manifest.files.insert(name, record);
     }
 
     /// Of the downloads that a world tells clients about.
@@ -75,19 +100,27 @@ impl FileSet {
     }
 
     pub(super) fn mark_requested(&mut self) {
-        self.add(layout::REQUESTED.into(), Vec::new());
+        self.files.insert(layout::REQUESTED.into(), Vec::new());
     }
 
     /// For files that join a stored version: its manifest goes on describing the files that stay.
-    pub(super) fn extend_manifest(&mut self, mut stored: Manifest) {
-        stored.sd0_chunks.append(&mut self.manifest.sd0_chunks);
-        self.manifest = stored;
+    pub(super) fn extend_manifest(&mut self, stored: &Manifest) {
+        let own = &mut self.manifest;
+        own.source_md5 = stored.source_md5.clone();
+        own.mesh_recipe = stored.mesh_recipe.clone();
+        if own.icon_recipe.is_none() {
+            own.icon_recipe = stored.icon_recipe.clone();
+        }
+        for (download, chunks) in &stored.sd0_chunks {
+            let entry = own.sd0_chunks.entry(download.clone());
+            entry.or_insert_with(|| chunks.clone());
+        }
     }
 
     /// Contents by name, with the manifest among them.
     pub fn into_files(mut self) -> BTreeMap<String, Vec<u8>> {
-        let manifest = std::mem::take(&mut self.manifest);
-        self.add_json(layout::MANIFEST, &manifest);
+        let manifest = self.manifest.to_bytes();
+        self.files.insert(layout::MANIFEST.into(), manifest);
         self.files
     }
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 use actix::{Handler, Message, Recipient};
 
 use super::index::Entry;
+use super::integrity::Depth;
 use super::scan::Bucket;
 use super::{Sighting, Storage, disk, layout};
 use crate::item::{Item, Kind, parse_id};
@@ -13,6 +14,8 @@ use crate::platform::faults;
 /// How long one turn may keep a finished job waiting.
 const TURN: Duration = Duration::from_millis(40);
 const PAUSE_WHEN_DONE: Duration = Duration::from_millis(250);
+/// Eviction waits no longer for the database, which may be down because the disk is full.
+const OWNERS_TIMEOUT: Duration = Duration::from_secs(20);
 /// Whoever is deleting the output folder gets this long to finish before it is made anew.
 const LOCK_RENEWAL_DELAY: Duration = Duration::from_secs(1);
 
@@ -73,6 +76,9 @@ impl Storage {
         for (build_id, combination_id) in notes.combinations {
             self.remember_build(build_id, combination_id);
         }
+        for item in notes.suspects {
+            self.heal_if_damaged(item, Depth::Quick);
+        }
         for (item, time) in notes.last_uses {
             let Some(entry) = self.entry(item) else {
                 continue;
@@ -99,6 +105,7 @@ impl Storage {
                 continue;
             }
             self.index.set(victim, None);
+            self.known_damaged.remove(&victim);
             match self.disk.remove(victim) {
                 Ok(()) => self.status.send_modify(|status| status.evicted += 1),
                 Err(error) => tracing::warn!("cannot evict {victim}: {error}"),
@@ -112,6 +119,10 @@ impl Storage {
     fn next_victim(&self) -> Option<Item> {
         // Before the first scan is done, what is oldest is not known.
         if !self.scan.has_finished_once() {
+            return None;
+        }
+        let since = self.awaits_owners_since;
+        if since.is_some_and(|time| time.elapsed() < OWNERS_TIMEOUT) {
             return None;
         }
         self.index.victim(SystemTime::now())

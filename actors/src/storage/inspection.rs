@@ -3,13 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use actix::{Handler, MailboxError, Message, MessageResult, Recipient};
 use serde::Deserialize;
 use ugc_core::formats::checksum::Checksum;
 
-use super::layout::{self, CombinationFile, Manifest, StatsFile};
+use super::layout::{self, CombinationFile, StatsFile};
+use super::manifest::Manifest;
 use super::{Sighting, Storage};
 use crate::item::{FileChecksum, Item, Kind, ModelCounts};
 
@@ -23,19 +24,14 @@ pub struct Inspect(pub Item);
 
 /// A file that is missing or unreadable leaves its field empty.
 pub struct FolderContents {
-    pub icon_drawn_at: Option<SystemTime>,
+    pub is_stored: bool,
+    pub icon_recipe: Option<String>,
     /// Of the LXFML that a model was made from. Folders that DLU's own server left have none.
     pub source_md5: Option<String>,
     /// Of the downloads that a world tells clients about.
     pub checksums: Vec<FileChecksum>,
     pub combination: Option<CombinationFile>,
     pub has_physics: bool,
-}
-
-impl FolderContents {
-    pub fn is_stored(&self) -> bool {
-        self.icon_drawn_at.is_some()
-    }
 }
 
 /// A model's `stats.json`, to add to.
@@ -134,13 +130,14 @@ impl Handler<Inspect> for Storage {
     type Result = MessageResult<Inspect>;
 
     fn handle(&mut self, Inspect(item): Inspect, _: &mut Self::Context) -> Self::Result {
-        let manifest: Option<Manifest> = self.layout.read_json(item, layout::MANIFEST);
+        let manifest = Manifest::read(&self.layout.folder(item)).unwrap_or_default();
         let checksums = layout::ANNOUNCED_DOWNLOADS
             .into_iter()
             .filter_map(|name| self.read_checksum(item, name));
         MessageResult(FolderContents {
-            icon_drawn_at: layout::modified(&self.layout.file(item, layout::ICON)),
-            source_md5: manifest.and_then(|manifest| manifest.source_md5),
+            is_stored: self.layout.is_stored(item),
+            icon_recipe: manifest.icon_recipe,
+            source_md5: manifest.source_md5,
             checksums: checksums.collect(),
             combination: self.layout.read_json(item, layout::COMBINATION),
             has_physics: self

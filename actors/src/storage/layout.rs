@@ -1,19 +1,18 @@
 //! Where an item's files lie, and what the JSON files among them hold. The folders are those of
 //! DLU's own UGC server, with a manifest and a marker of ours.
 
-use std::collections::BTreeMap;
 use std::fs::{self, DirEntry};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use ugc_core::formats::deflate::Chunk;
 use ugc_core::stats::PhysicsStats;
 use utoipa::ToSchema;
 
-use crate::item::{Item, Kind};
+use crate::item::{Item, Kind, parse_id};
 
 /// An item counts as stored if its folder has this file, whose time is when the item was made.
 pub const ICON: &str = "icon.png";
@@ -74,6 +73,16 @@ impl Layout {
         self.bucket(item).join(item.id.cast_unsigned().to_string())
     }
 
+    /// The folders that are there, read a bucket at a time.
+    pub fn all_items(&self) -> impl Iterator<Item = Item> {
+        Kind::ALL.into_iter().flat_map(|kind| {
+            let buckets = entries(&self.kind_folder(kind));
+            let folders = buckets.flat_map(|bucket| entries(&bucket.path()));
+            let ids = folders.filter_map(|folder| parse_id(folder.file_name().to_str()?));
+            ids.map(move |id| kind.item(id))
+        })
+    }
+
     pub fn file(&self, item: Item, name: &str) -> PathBuf {
         self.folder(item).join(name)
     }
@@ -86,15 +95,11 @@ impl Layout {
         self.file(item, name).exists()
     }
 
+    /// `None` if the file is missing or is not of that shape.
     pub fn read_json<T: DeserializeOwned>(&self, item: Item, name: &str) -> Option<T> {
-        read_json(&self.file(item, name))
+        let bytes = fs::read(self.file(item, name)).ok()?;
+        serde_json::from_slice(&bytes).ok()
     }
-}
-
-/// `None` if the file is missing or is not of that shape.
-pub fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let bytes = fs::read(path).ok()?;
-    serde_json::from_slice(&bytes).ok()
 }
 
 /// Whatever of a folder can be read.
@@ -103,20 +108,16 @@ pub(super) fn entries(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
     listing.filter_map(Result::ok)
 }
 
-pub(super) fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().ok()?.modified().ok()
+pub(super) fn file_names(folder: &Path) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        names.push(entry?.file_name().to_string_lossy().into_owned());
+    }
+    Ok(names)
 }
 
-/// `manifest.json`: what we keep about an item beyond the files of DLU's own server. The folders
-/// that it left have none.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-pub struct Manifest {
-    /// Of the row's `lxfml`, as stored.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub source_md5: Option<String>,
-    /// For each download, how to read its `.gz` as `.sd0`.
-    pub sd0_chunks: BTreeMap<String, Vec<Chunk>>,
+pub(super) fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.modified().ok()
 }
 
 /// `combo.json`: which modules the icon of a car or rocket shows.

@@ -1,31 +1,39 @@
 //! The Storage actor, which owns the output folder. It has a thread of its own, since disks block.
 //!
-//! It alone writes there, and jobs and sweeps ask it what is there. Only HTTP requests read the
-//! folder for themselves, through [`StoredFiles`], so that a download waits on no mailbox.
+//! It alone writes there, and jobs and sweeps ask it what is there. Only HTTP requests and the scrub
+//! read the folder for themselves, through [`StoredFiles`], so that they wait on no mailbox and keep
+//! no job waiting.
 
 mod builds;
 mod changes;
 mod disk;
 mod file_set;
+mod healing;
 mod housekeeping;
 mod index;
 mod inspection;
+pub mod integrity;
 pub mod layout;
+mod manifest;
 mod presence;
 mod reader;
 mod scan;
+mod scrub;
 mod uses;
 
+use std::collections::HashSet;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::thread;
 use std::time::Instant;
 
-use actix::{Actor, Addr, SyncArbiter, SyncContext};
+use actix::{Actor, Addr, Recipient, SyncArbiter, SyncContext};
 use tokio::sync::watch;
 
-pub use changes::{ForgetBuilds, MinimumAge, RememberBuild, Remove, RemoveOrphans, Store, Stored};
+pub use changes::{
+    ForgetBuilds, MinimumAge, NoteOwners, RememberBuild, Remove, RemoveOrphans, Store, Stored,
+};
 pub use disk::Change;
 pub use file_set::FileSet;
 pub use housekeeping::Close;
@@ -34,7 +42,8 @@ pub use inspection::{
     ReadCounts, ReadStats, StoredMesh, list_all, list_page,
 };
 pub use presence::Sighting;
-pub use reader::StoredFiles;
+pub use reader::{FileError, FileVersion, OpenFile, StoredFiles};
+pub use scrub::Scrub;
 pub use uses::UseLog;
 
 use self::builds::Builds;
@@ -44,6 +53,7 @@ use self::layout::Layout;
 use self::presence::Presence;
 use self::scan::Scan;
 use crate::item::Item;
+use crate::messages::MakeAgain;
 use crate::platform::lifeline::Lifeline;
 use crate::status::StorageStatus;
 
@@ -98,6 +108,8 @@ pub struct Storage {
     disk: Disk,
     index: Index,
     scan: Scan,
+    /// `None` once the database has said who owns what was stored at the start.
+    awaits_owners_since: Option<Instant>,
     /// The item that the last spot check looked for.
     spot_checked: Option<Item>,
     presence: Presence,
@@ -105,6 +117,9 @@ pub struct Storage {
     lock_lost_at: Option<Instant>,
     builds: Builds,
     uses: UseLog,
+    /// Items whose damage has been logged and counted, until they are stored anew or gone.
+    known_damaged: HashSet<Item>,
+    make_again: Recipient<MakeAgain>,
     status: watch::Sender<StorageStatus>,
     is_closed: bool,
     _lifeline: Lifeline,
@@ -119,6 +134,7 @@ impl Storage {
     pub fn start(
         folder: OutputFolder,
         max_bytes: u64,
+        make_again: Recipient<MakeAgain>,
         status: watch::Sender<StorageStatus>,
         lifeline: Lifeline,
     ) -> Addr<Self> {
@@ -127,11 +143,14 @@ impl Storage {
             layout: folder.layout,
             index: Index::new(max_bytes),
             scan: Scan::default(),
+            awaits_owners_since: Some(Instant::now()),
             spot_checked: None,
             presence: folder.presence,
             lock_lost_at: None,
             builds: folder.builds,
             uses: folder.uses,
+            known_damaged: HashSet::new(),
+            make_again,
             status,
             is_closed: false,
             _lifeline: lifeline,
@@ -150,8 +169,12 @@ impl Storage {
 
     /// Brings the index up to date with the item's folder, and returns what is there.
     fn measure(&mut self, item: Item) -> Option<Entry> {
-        let entry = disk::measure(&self.layout.folder(item));
+        let owner = self.index.get(item).and_then(|known| known.owner);
+        let entry = disk::measure(&self.layout.folder(item)).map(|found| Entry { owner, ..found });
         self.index.set(item, entry);
+        if entry.is_none() {
+            self.known_damaged.remove(&item);
+        }
         self.scan.mark_seen(item);
         entry
     }

@@ -1,19 +1,54 @@
 //! The output folder as HTTP requests see it: read-only, and without a word to Storage.
 
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, ErrorKind};
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
+use ugc_core::formats::deflate::Chunk;
 
 use super::builds::Combinations;
+use super::integrity::{Check, Depth};
 use super::layout::Layout;
+use super::manifest::Manifest;
 use crate::item::{Item, Kind};
+
+/// Beyond this the list starts afresh, which costs each file on it one more check.
+const MAX_CHECKED_FILES: usize = 16_384;
 
 /// Its methods look at the disk, so an async actor must not call them on its own loop.
 #[derive(Clone)]
 pub struct StoredFiles {
     layout: Layout,
     combinations: watch::Receiver<Combinations>,
+    /// So that a download need not read the manifest each time.
+    checked: Arc<Mutex<HashSet<FileVersion>>>,
+}
+
+/// It stays whole even if its folder is swapped or evicted.
+pub struct OpenFile {
+    pub file: File,
+    pub version: FileVersion,
+}
+
+/// A stored file is never changed in place, so its time and size tell it from any other.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FileVersion {
+    folder: Item,
+    pub modified: SystemTime,
+    pub size: u64,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    #[error("the file is damaged")]
+    Damaged,
+    #[error(transparent)]
+    Unreadable(#[from] io::Error),
 }
 
 impl StoredFiles {
@@ -21,7 +56,75 @@ impl StoredFiles {
         Self {
             layout,
             combinations,
+            checked: Arc::default(),
         }
+    }
+
+    /// For looking at a folder that no server of this process has opened. No build is known.
+    pub fn at(output_folder: PathBuf) -> Self {
+        let (_, no_builds) = watch::channel(Combinations::new());
+        Self::new(Layout::new(output_folder), no_builds)
+    }
+
+    pub fn all_items(&self) -> impl Iterator<Item = Item> {
+        self.layout.all_items()
+    }
+
+    /// `None` if there is no such file. Its size is checked, and its content too if it is small.
+    pub fn open(&self, folder: Item, name: &str) -> Result<Option<OpenFile>, FileError> {
+        let file = match File::open(self.layout.file(folder, name)) {
+            Ok(file) => file,
+            Err(error) => match error.kind() {
+                ErrorKind::NotFound | ErrorKind::NotADirectory => return Ok(None),
+                _ => return Err(error.into()),
+            },
+        };
+        let metadata = file.metadata()?;
+        let version = FileVersion {
+            folder,
+            modified: metadata.modified()?,
+            size: metadata.len(),
+        };
+        if !self.checked().contains(&version) {
+            self.check(name, version)?;
+        }
+        Ok(Some(OpenFile { file, version }))
+    }
+
+    fn check(&self, name: &str, version: FileVersion) -> Result<(), FileError> {
+        let path = self.path_of(version.folder);
+        let check = Check::without_pauses(&path, Depth::Quick);
+        if !check.is_whole(name, &self.manifest(version.folder)?)? {
+            return Err(FileError::Damaged);
+        }
+        let mut checked = self.checked();
+        if checked.len() == MAX_CHECKED_FILES {
+            checked.clear();
+        }
+        checked.insert(version);
+        Ok(())
+    }
+
+    fn checked(&self) -> MutexGuard<'_, HashSet<FileVersion>> {
+        self.checked.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether a file that the folder should have is not there.
+    pub fn is_incomplete(&self, folder: Item) -> bool {
+        let missing = Check::without_pauses(&self.path_of(folder), Depth::Quick).missing_files();
+        missing.is_ok_and(|names| !names.is_empty())
+    }
+
+    /// How to read the download's `.gz` as sd0. `None` for one that DLU's own server made.
+    pub fn sd0_chunks(&self, folder: Item, name: &str) -> Result<Option<Vec<Chunk>>, FileError> {
+        Ok(self.manifest(folder)?.sd0_chunks.remove(name))
+    }
+
+    fn manifest(&self, folder: Item) -> Result<Manifest, FileError> {
+        Manifest::read(&self.path_of(folder)).map_err(|error| match error.kind() {
+            ErrorKind::InvalidData => FileError::Damaged,
+            _ => error.into(),
+        })
     }
 
     pub fn path_of(&self, folder: Item) -> PathBuf {

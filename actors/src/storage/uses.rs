@@ -1,6 +1,7 @@
-//! What requests leave for Storage: which items were downloaded, and which combination a build is.
+//! What requests leave for Storage: which items were downloaded, which seemed damaged, and which
+//! combination a build is.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
@@ -18,6 +19,7 @@ pub struct UseLog(Arc<Mutex<Notes>>);
 #[derive(Default)]
 pub(super) struct Notes {
     pub last_uses: HashMap<Item, SystemTime>,
+    pub suspects: HashSet<Item>,
     pub combinations: Combinations,
 }
 
@@ -26,6 +28,13 @@ impl UseLog {
         let last_uses = &mut self.lock().last_uses;
         if last_uses.len() < MAX_NOTES {
             last_uses.insert(folder, SystemTime::now());
+        }
+    }
+
+    pub fn note_damage(&self, folder: Item) {
+        let suspects = &mut self.lock().suspects;
+        if suspects.len() < MAX_NOTES {
+            suspects.insert(folder);
         }
     }
 

@@ -87,7 +87,7 @@ impl From<Cancelled> for WorkError {
 /// What the workers are given. They share all of it with each other.
 pub struct WorkerParts {
     pub client: GameClient,
-    pub throttle: Throttle,
+    pub throttle: Arc<Throttle>,
     pub settings: SettingsReceiver,
     pub stop: StopReceiver,
     pub reserve_memory: Recipient<ReserveMemory>,

@@ -7,6 +7,7 @@ mod findings;
 mod output_folder;
 mod ports;
 mod settings;
+mod verify;
 
 use std::path::PathBuf;
 
@@ -22,6 +23,9 @@ pub struct Arguments {
     /// Also check a player's boot.cfg, and say what that player will see
     #[arg(long, value_name = "FILE")]
     boot_cfg: Option<PathBuf>,
+    /// Also read every stored file, and list the items that are damaged
+    #[arg(long)]
+    verify: bool,
     /// Print the findings as JSON
     #[arg(long)]
     json: bool,
@@ -51,7 +55,7 @@ fn examine(arguments: &Arguments) -> Result<Report, CommandError> {
     };
     // The client database is read by blocking code, which cannot run within the runtime.
     client::check(&settings, &mut findings);
-    let server = runtime()?.block_on(check_server(settings, &mut findings));
+    let server = runtime()?.block_on(check_server(settings, arguments, &mut findings));
     if let Some(path) = &arguments.boot_cfg {
         boot_cfg::check_file(path, &server, &mut findings);
     }
@@ -60,11 +64,18 @@ fn examine(arguments: &Arguments) -> Result<Report, CommandError> {
 
 /// Returns the server as players' clients must address it. Both the database and the ports need
 /// the runtime.
-async fn check_server(settings: Settings, findings: &mut Findings) -> boot_cfg::Server {
+async fn check_server(
+    settings: Settings,
+    arguments: &Arguments,
+    findings: &mut Findings,
+) -> boot_cfg::Server {
     let installation = database::check(settings, findings).await;
     let settings = &installation.settings;
     settings::check(settings, findings);
     output_folder::check(settings, findings);
+    if arguments.verify {
+        verify::check(settings, findings);
+    }
     ports::check(settings, findings);
     boot_cfg::Server::of(settings, installation.worlds_answer)
 }

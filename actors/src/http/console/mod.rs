@@ -28,7 +28,7 @@ use crate::poller::{ListRows, ReadSource, Reset};
 use crate::scheduler::ShowView;
 use crate::settings::SettingsReceiver;
 use crate::status::StatusReader;
-use crate::storage::StoredFiles;
+use crate::storage::{StoredFiles, UseLog};
 
 const MAX_CONNECTIONS: usize = 64;
 const MAX_BODY_KIB: usize = 4;
@@ -64,6 +64,7 @@ pub struct Console {
     pub settings: SettingsReceiver,
     pub status: StatusReader,
     pub stored_files: StoredFiles,
+    pub use_log: UseLog,
     // To the DbPoller.
     pub list_rows: Recipient<ListRows>,
     pub read_source: Recipient<ReadSource>,

@@ -3,7 +3,6 @@
 //! A client that gets a 408 asks again, while any other error loses it the file. So every doubt is
 //! a 408.
 
-use std::io;
 use std::time::Duration;
 
 use actix::Recipient;
@@ -24,7 +23,7 @@ use crate::messages::{ClientAddress, Task, Want};
 use crate::poller::{Availability, LookUp, ReadSource};
 use crate::scheduler::ModelsWithoutPhysics;
 use crate::settings::SettingsReceiver;
-use crate::storage::{StoredFiles, UseLog, layout};
+use crate::storage::{FileError, StoredFiles, UseLog, layout};
 
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(1);
 const RETRY_AFTER_SECONDS: &str = "5";
@@ -143,7 +142,7 @@ pub async fn file(
 
 impl Downloader<'_> {
     async fn find_lxfml(&self, model: Item, wrapping: Wrapping) -> Found {
-        let found = lxfml::from_row(self.parts, model, wrapping).await;
+        let found = lxfml::from_row(*self, model, wrapping).await;
         // Without the database, a copy that DLU's own server left is better than none.
         let left_over = StoredFile::Wrapped(layout::LXFML, wrapping);
         if matches!(found, Found::NotYet)
@@ -185,15 +184,16 @@ impl Downloader<'_> {
     async fn find(&self, rows: &[Item], file: StoredFile) -> Found {
         for &row in rows {
             for folder in self.parts.stored_files.folders_of(row) {
-                if let Some(found) = self.find_in_folder(folder, file).await {
+                if let Some(found) = self.find_in_folder(row, folder, file).await {
                     return found;
                 }
             }
         }
         for &row in rows {
-            match self.look_up(row).await {
+            let is_damaged = false;
+            match self.look_up(row, is_damaged).await {
                 Availability::Stored { folder } => {
-                    let found = self.find_in_folder(folder, file).await;
+                    let found = self.find_in_folder(row, folder, file).await;
                     return found.unwrap_or(Found::NotYet);
                 }
                 Availability::BeingMade => return Found::NotYet,
@@ -204,13 +204,15 @@ impl Downloader<'_> {
     }
 
     /// `None` if the folder is not stored.
-    async fn find_in_folder(&self, folder: Item, file: StoredFile) -> Option<Found> {
+    async fn find_in_folder(&self, row: Item, folder: Item, file: StoredFile) -> Option<Found> {
+        let files = &self.parts.stored_files;
         let mut opened = self.open(folder, file).await;
-        if let Ok(None) = opened {
-            if !self.parts.stored_files.is_stored(folder) {
+        if matches!(opened, Ok(None) | Err(FileError::Damaged)) {
+            if !files.is_stored(folder) && opened.is_ok() {
+                self.mention_if_incomplete(folder);
                 return None;
             }
-            // The folder may have arrived just after the first try.
+            // The folder may have arrived, or been swapped, just during the first try.
             opened = self.open(folder, file).await;
         }
         let found = match opened {
@@ -218,10 +220,11 @@ impl Downloader<'_> {
                 self.parts.use_log.note_use(folder);
                 Found::Content(content)
             }
-            Ok(None) if self.parts.stored_files.is_stored(folder) => Found::Lacking,
             // It has just been evicted.
-            Ok(None) => Found::NotYet,
-            Err(error) => {
+            Ok(None) if !files.is_stored(folder) => Found::NotYet,
+            Ok(None) if !files.is_incomplete(folder) => Found::Lacking,
+            Ok(None) | Err(FileError::Damaged) => self.report_damage(row, folder).await,
+            Err(FileError::Unreadable(error)) => {
                 tracing::debug!("cannot read the files of {folder}: {error}");
                 Found::NotYet
             }
@@ -229,21 +232,37 @@ impl Downloader<'_> {
         Some(found)
     }
 
-    async fn open(&self, folder: Item, file: StoredFile) -> io::Result<Option<Content>> {
-        let path = self.parts.stored_files.path_of(folder);
+    /// A folder without its icon is made again like an evicted one, but it counts as damaged.
+    fn mention_if_incomplete(&self, folder: Item) {
+        if self.parts.stored_files.is_incomplete(folder) {
+            self.parts.use_log.note_damage(folder);
+        }
+    }
+
+    async fn report_damage(&self, row: Item, folder: Item) -> Found {
+        self.parts.use_log.note_damage(folder);
+        let is_damaged = true;
+        match self.look_up(row, is_damaged).await {
+            Availability::Absent => Found::Absent,
+            Availability::BeingMade | Availability::Stored { .. } => Found::NotYet,
+        }
+    }
+
+    async fn open(&self, folder: Item, file: StoredFile) -> Result<Option<Content>, FileError> {
         match file {
-            StoredFile::Plain(name) => stored::open_plain(&path, name),
+            StoredFile::Plain(name) => stored::open_plain(&self.parts.stored_files, folder, name),
             StoredFile::Wrapped(name, wrapping) => {
-                wrappings::open(&path, name, wrapping, &self.parts.conversions).await
+                wrappings::open(*self, folder, name, wrapping).await
             }
         }
     }
 
-    async fn look_up(&self, item: Item) -> Availability {
+    async fn look_up(&self, item: Item, is_damaged: bool) -> Availability {
         let (answer, answered) = oneshot::channel();
         let request = LookUp {
             item,
             address: self.address,
+            is_damaged,
             answer,
         };
         if self.parts.look_up.try_send(request).is_ok()

@@ -5,6 +5,7 @@ mod conversions;
 mod downloads;
 mod lxfml;
 mod monitoring;
+mod packed_cache;
 mod quota;
 pub mod routes;
 mod wrappings;
@@ -40,8 +41,8 @@ use crate::storage::layout::CombinationFile;
 
 const MAX_THREADS: usize = 4;
 const MAX_CONNECTIONS: u64 = 8192;
-/// However few files the system allows, it takes at least this many addresses to use them up.
-const ADDRESSES_TO_FILL_THE_PORT: usize = 8;
+/// However few files the system allows, one address's limit is at most one of this many shares.
+const SHARES_OF_THE_PORT: usize = 8;
 const FEWEST_CONNECTIONS_PER_THREAD: usize = 16;
 /// A connection takes its socket, and the file that it is downloading.
 const FILES_PER_CONNECTION: u64 = 2;
@@ -104,7 +105,7 @@ impl Public {
     ) -> Self {
         let router = Router::new(&settings.client_path);
         let max_connections = max_connections();
-        let share = max_connections.div_ceil(ADDRESSES_TO_FILL_THE_PORT);
+        let share = max_connections.div_ceil(SHARES_OF_THE_PORT);
         Self {
             histograms: vec![OnceLock::new(); router.patterns().len()],
             router,

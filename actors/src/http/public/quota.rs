@@ -2,7 +2,7 @@
 //!
 //! A game client that cannot connect logs its player out, and a whole household may share an
 //! address. So no connection is refused. Downloads beyond the limit get 408, and of the connections
-//! beyond it only the newest few are kept.
+//! beyond it only as many again are kept, the newest.
 
 use std::collections::{HashMap, VecDeque};
 use std::io;
@@ -18,7 +18,6 @@ use socket2::SockRef;
 
 use crate::messages::ClientAddress;
 
-const SPARE_CONNECTIONS: usize = 16;
 const WARNING_INTERVAL: Duration = Duration::from_secs(3600);
 
 #[derive(Clone)]
@@ -87,7 +86,7 @@ impl Quota {
             serial,
             socket: second_handle.into(),
         });
-        if holdings.spare_connections.len() > SPARE_CONNECTIONS
+        if holdings.spare_connections.len() > self.limit
             && let Some(oldest) = holdings.spare_connections.pop_front()
         {
             close(&SockRef::from(&oldest.socket));

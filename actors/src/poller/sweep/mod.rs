@@ -11,7 +11,9 @@ use tokio::sync::watch;
 use super::queries::Queries;
 use crate::messages::PollSoon;
 use crate::settings::SettingsReceiver;
-use crate::storage::{ForgetBuilds, Inspect, ListBuilds, ListFolders, ReadCounts, RemoveOrphans};
+use crate::storage::{
+    ForgetBuilds, Inspect, ListBuilds, ListFolders, NoteOwners, ReadCounts, RemoveOrphans,
+};
 
 /// A pass takes at most one step in this time, so that it never crowds out the game.
 const STEP_INTERVAL: Duration = Duration::from_millis(50);
@@ -24,6 +26,7 @@ pub struct Sweeper {
     pub read_counts: Recipient<ReadCounts>,
     pub list_folders: Recipient<ListFolders>,
     pub remove_orphans: Recipient<RemoveOrphans>,
+    pub note_owners: Recipient<NoteOwners>,
     pub list_builds: Recipient<ListBuilds>,
     pub forget_builds: Recipient<ForgetBuilds>,
     // To the Scheduler.

@@ -1,4 +1,5 @@
-//! The pass through what is stored, which removes what belongs to rows that are gone.
+//! The pass through what is stored, which removes what belongs to rows that are gone, and tells
+//! Storage who owns the rest.
 //!
 //! A table is empty for a while when a dump is restored. So a row counts as gone only when it has
 //! been missing at every pass for the grace period.
@@ -12,10 +13,10 @@ use tokio::time::sleep;
 
 use super::{STEP_INTERVAL, Sweeper};
 use crate::db::{Column, Db};
-use crate::item::{Item, Kind};
+use crate::item::{Item, Kind, Owner};
 use crate::poller::queries::Queries;
 use crate::storage::{
-    FolderFilter, ForgetBuilds, ListBuilds, ListFolders, RemoveOrphans, list_page,
+    FolderFilter, ForgetBuilds, ListBuilds, ListFolders, NoteOwners, RemoveOrphans, list_page,
 };
 
 const PASS_INTERVAL: Duration = Duration::from_secs(20);
@@ -39,6 +40,7 @@ pub async fn sweep_for_ever(sweeper: &Sweeper, queries: &Queries) -> Result<(), 
             newly_missing: 0,
         };
         pass.sweep_folders().await?;
+        sweeper.note_owners.do_send(NoteOwners::NoMore);
         pass.sweep_builds().await?;
         if pass.newly_missing > 0 && !pass.grace.is_zero() {
             tracing::info!(
@@ -105,10 +107,14 @@ impl Pass<'_> {
         if rows.is_empty() {
             return Vec::new();
         }
-        let mut missing = self
+        let Found {
+            mut missing,
+            owners,
+        } = self
             .queries
-            .persistent_query(async |db| without_rows(db, rows).await)
+            .persistent_query(async |db| look_for(db, rows).await)
             .await;
+        self.sweeper.note_owners.do_send(NoteOwners::Some(owners));
         for &row in &missing {
             let since = self.missing_before.get(&row).copied();
             if since.is_none() {
@@ -121,21 +127,30 @@ impl Pass<'_> {
     }
 }
 
-async fn without_rows(db: &Db, folders: &[Item]) -> Result<Vec<Item>, DbErr> {
-    let mut orphans = Vec::new();
+#[derive(Default)]
+struct Found {
+    missing: Vec<Item>,
+    /// Of the models that are there.
+    owners: Vec<(Item, Owner)>,
+}
+
+async fn look_for(db: &Db, items: &[Item]) -> Result<Found, DbErr> {
+    let mut found = Found::default();
     for kind in Kind::ALL {
         // Without the table or its state, every row would seem to be gone.
         if !db.has_column(kind, Column::IsOptimized) {
             continue;
         }
-        let of_kind = folders.iter().filter(|folder| folder.kind == kind);
-        let ids: Vec<i64> = of_kind.map(|folder| folder.id).collect();
+        let of_kind = items.iter().filter(|item| item.kind == kind);
+        let ids: Vec<i64> = of_kind.map(|item| item.id).collect();
         let rows = db.states(kind, &ids).await?;
         for id in ids {
-            if rows.iter().all(|row| row.item.id != id) {
-                orphans.push(kind.item(id));
+            match rows.iter().find(|row| row.item.id == id) {
+                None => found.missing.push(kind.item(id)),
+                Some(row) if kind == Kind::Model => found.owners.push((row.item, row.owner)),
+                Some(_) => {}
             }
         }
     }
-    Ok(orphans)
+    Ok(found)
 }

@@ -1,0 +1,71 @@
+//! Downloads that are converted rather than read from the disk are converted once.
+
+use std::fs;
+
+use ugc_core::formats::sd0;
+use ugc_core::random::Random;
+
+use crate::harness::{
+    BLUE, ID, RED, Server, Site, assert_same_bytes, http, model, model_lxfml, wait_until,
+};
+
+const PACKED: &str = "Packed the LXFML";
+
+/// A model with a long comment that does not pack well.
+fn padded_lxfml(seed: u64) -> Vec<u8> {
+    let mut random = Random::new(seed);
+    let padding: Vec<String> = (0..60_000).map(|_| random.bits().to_string()).collect();
+    format!("{}<!-- {} -->", model_lxfml(1, RED), padding.concat()).into_bytes()
+}
+
+#[test]
+fn lxfml_is_packed_once_for_all_its_forms_and_again_when_it_changes() {
+    let site = Site::sqlite();
+    let small = ID;
+    let large = ID + 1;
+    site.db.add_brick(small);
+    site.db.add_model(large, &sd0::write(&padded_lxfml(1)));
+    let server = site.start_with("log_debug_statements=1");
+    for _ in 0..5 {
+        let lxfml = server.download(small, "lxfml");
+        assert_same_bytes(&lxfml, model_lxfml(1, RED).as_bytes());
+        assert_same_bytes(&server.download(large, "lxfml"), &padded_lxfml(1));
+        let path = Server::sd0_path(large, "lxfml");
+        let head = http::request(server.port, "HEAD", &path, &[], b"");
+        assert_eq!(head.status, 200);
+    }
+
+    site.db.rewrite(small, &model(2, BLUE));
+    let lxfml = server.download(small, "lxfml");
+    assert_same_bytes(&lxfml, model_lxfml(2, BLUE).as_bytes());
+    site.db.rewrite(large, &sd0::write(&padded_lxfml(2)));
+    wait_until("the new LXFML", || {
+        let packed = server.fetch(&Server::sd0_path(large, "lxfml"));
+        sd0::read(&packed, usize::MAX).unwrap() == padded_lxfml(2)
+    });
+    site.db.delete_model(small);
+    assert_eq!(server.probe(small, "lxfml"), 404);
+    assert_eq!(server.stop(&[]).matches(PACKED).count(), 4);
+}
+
+#[test]
+fn thirty_stalled_downloads_from_a_folder_without_a_manifest_share_one_conversion() {
+    let site = Site::sqlite();
+    site.db.add_model(ID, &model(100, RED));
+    site.make_all(&[]);
+    fs::remove_file(site.folder(ID).join("manifest.json")).unwrap();
+
+    let server = site.start_with("log_debug_statements=1");
+    let path = Server::sd0_path(ID, "nif");
+    let mut stalled = Vec::new();
+    wait_until("thirty downloads", || {
+        let mut connection = http::send(server.port, "GET", &path, &[], b"");
+        if http::read_head(&mut connection).status == 200 {
+            stalled.push(connection);
+        }
+        stalled.len() == 30
+    });
+    server.download(ID, "nif");
+    let log = server.stop(&[]);
+    assert_eq!(log.matches("Converted a stored file").count(), 1);
+}
