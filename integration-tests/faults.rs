@@ -7,9 +7,7 @@ use rustix::process::Signal;
 use ugc_core::formats::nif;
 use ugc_core::random::Random;
 
-use crate::harness::{
-    ID, RED, Row, Server, Site, State, assert_contains, model, wait_until,
-};
+use crate::harness::{ID, RED, Row, Server, Site, State, assert_contains, model, wait_until};
 
 on_both_engines!(killed_again_and_again_it_loses_nothing);
 fn killed_again_and_again_it_loses_nothing(site: Site) {

@@ -33,6 +33,7 @@ mod commands;
 mod connections;
 mod console;
 mod conversions;
+mod costly_models;
 mod damage;
 mod database_changes;
 mod database_faults;
