@@ -3,7 +3,7 @@
 
 use ugc_core::formats::text;
 use ugc_core::icon;
-use ugc_core::make::{IconFiles, MakeError};
+use ugc_core::make::{BASE_JOB_BYTES, IconFiles, MakeError};
 use ugc_core::modular::{self, Assembled, Combination};
 use ugc_core::settings::IconSettings;
 use ugc_core::supervisor::Supervisor;
@@ -138,7 +138,7 @@ impl Work for DrawBuild {
     type Output = BuildIcon;
 
     fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<BuildIcon, WorkError> {
-        let build = assemble(client, &self.combination)?;
+        let build = assemble(client, &self.combination, supervisor)?;
         let look = self.look(build.build_type);
         let subject = modular::subject(&build, &look.settings, look.is_posed);
         let picture = icon::draw(&subject, &look.settings, supervisor)?;
@@ -151,14 +151,21 @@ impl Work for DrawBuild {
     }
 }
 
+/// A car or rocket, with the memory reserved to draw it or to write it as a file.
 pub(super) fn assemble(
     client: &GameClient,
     combination: &Combination,
+    supervisor: &dyn Supervisor,
 ) -> Result<Assembled, WorkError> {
+    if let Some(bytes) = client.bytes_to_load_catalog() {
+        supervisor.reserve_memory_for_step(BASE_JOB_BYTES + bytes)?;
+    }
     let catalog = client.catalog()?;
-    Ok(modular::assemble(
-        client.library.client(),
+    let files = client.library.client();
+    Ok(modular::assemble_reserving(
+        files,
         &catalog,
         combination,
+        supervisor,
     )?)
 }

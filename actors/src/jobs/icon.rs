@@ -83,7 +83,9 @@ impl Work for DrawStoredModel {
 
     fn run(self, _: &GameClient, supervisor: &dyn Supervisor) -> Result<IconFiles, WorkError> {
         let nearest_level = 0;
-        let scene = nif::read(&stored_mesh::read(self.mesh, supervisor)?, nearest_level)?;
+        let file = stored_mesh::read(self.mesh, supervisor)?;
+        let scene = nif::read_pausing(&file, nearest_level, supervisor)?;
+        drop(file);
         let subject = Subject::of_stored_model(&scene);
         let picture = icon::draw(&subject, &self.settings, supervisor)?;
         Ok(IconFiles::of(&picture, supervisor)?)

@@ -14,7 +14,7 @@ use crate::storage::{OpenMesh, StoredMesh};
 use crate::worker::WorkError;
 
 /// Well above the mesh of any model within the limits.
-pub const MAX_MESH_BYTES: usize = 2000 << 20;
+const MAX_MESH_BYTES: usize = 2000 << 20;
 
 /// `name` is without `.gz`.
 pub(super) async fn open(job: &Job, folder: Item, name: String) -> Result<StoredMesh, JobError> {

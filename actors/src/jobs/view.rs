@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use ugc_core::formats::{glb, nif};
 use ugc_core::make;
-use ugc_core::modular::{self, Assembled, Combination};
+use ugc_core::modular::Combination;
 use ugc_core::settings::MakeSettings;
 use ugc_core::supervisor::Supervisor;
 
@@ -36,11 +36,7 @@ pub enum View {
         level: usize,
     },
     /// A model with every face and no light, as glTF, from its row's `lxfml`.
-    AsBuiltGlb {
-        model: Item,
-        source: Vec<u8>,
-        level: usize,
-    },
+    AsBuiltGlb { model: Item, source: Vec<u8> },
 }
 
 /// Returns the bytes of the file.
@@ -79,11 +75,7 @@ pub async fn show(job: &Job, view: View) -> Result<Vec<u8>, JobError> {
             let mesh = stored_mesh::open(job, model, file_name).await?;
             Ok(job.run_on_worker(StoredToGlb { mesh, level }).await?.output)
         }
-        View::AsBuiltGlb {
-            model,
-            source,
-            level: _only_one_is_built,
-        } => {
+        View::AsBuiltGlb { model, source } => {
             let request = SourceToGlb {
                 model_id: model.id,
                 source,
@@ -102,7 +94,7 @@ impl Work for BuildToNif {
     type Output = Vec<u8>;
 
     fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
-        let meshes = assemble(client, &self.combination, supervisor)?.meshes;
+        let meshes = build::assemble(client, &self.combination, supervisor)?.meshes;
         let shapes = meshes.iter().map(|mesh| (&mesh.shape, mesh.transparent));
         Ok(nif::write_assembly(shapes))
     }
@@ -117,30 +109,11 @@ impl Work for BuildToGlb {
 
     fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
         let scene = nif::Scene {
-            meshes: assemble(client, &self.combination, supervisor)?.meshes,
+            meshes: build::assemble(client, &self.combination, supervisor)?.meshes,
             ..nif::Scene::default()
         };
         Ok(glb::write(&scene))
     }
-}
-
-/// A car or rocket, with the memory reserved to draw it or to write it as a file.
-pub(super) fn assemble(
-    client: &GameClient,
-    combination: &Combination,
-    supervisor: &dyn Supervisor,
-) -> Result<Assembled, WorkError> {
-    if let Some(bytes) = client.bytes_to_load_catalog() {
-        supervisor.reserve_memory_for_step(make::BASE_JOB_BYTES + bytes)?;
-    }
-    let catalog = client.catalog()?;
-    let files = client.library.client();
-    Ok(modular::assemble_reserving(
-        files,
-        &catalog,
-        combination,
-        supervisor,
-    )?)
 }
 
 struct StoredToGlb {

@@ -9,7 +9,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use mimalloc::sys::mi_option_purge_delay as PURGE_DELAY;
 
-const LARGE_JOB_BYTES: u64 = 128 << 20;
+/// Of a reservation, which is about twice what a job uses.
+const LARGE_JOB_BYTES: u64 = 256 << 20;
 
 /// One for each job, dropped when the job ends.
 #[derive(Default)]
@@ -18,14 +19,14 @@ pub struct AllocatorTuning {
 }
 
 impl AllocatorTuning {
-    /// Says how much memory the job is about to use. It may be called more than once.
+    /// Says how much memory the job is about to use. The last word counts.
     pub fn expect_peak(&self, bytes: u64) {
-        if bytes < LARGE_JOB_BYTES {
-            return;
-        }
-        let is_counted_already = self.is_large_job.swap(true, Relaxed);
-        if !is_counted_already {
+        let is_large = bytes >= LARGE_JOB_BYTES;
+        let was_large = self.is_large_job.swap(is_large, Relaxed);
+        if is_large && !was_large {
             large_jobs().add_one();
+        } else if was_large && !is_large {
+            large_jobs().remove_one();
         }
     }
 }
@@ -84,6 +85,9 @@ mod tests {
         assert!(usual > 0);
 
         let small = AllocatorTuning::default();
+        small.expect_peak(LARGE_JOB_BYTES - 1);
+        assert_eq!(purge_delay(), usual);
+        small.expect_peak(LARGE_JOB_BYTES);
         small.expect_peak(LARGE_JOB_BYTES - 1);
         assert_eq!(purge_delay(), usual);
 

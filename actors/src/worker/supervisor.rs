@@ -75,7 +75,7 @@ impl<'a> JobSupervisor<'a> {
         CHARGED_AT.set(Some(Instant::now()));
     }
 
-    /// The most that the job has reserved.
+    /// What the job reserved last, which is its best estimate of its peak.
     pub fn memory_bytes(&self) -> u64 {
         self.memory_bytes.load(Relaxed)
     }
@@ -98,7 +98,7 @@ impl<'a> JobSupervisor<'a> {
     }
 
     fn wait_for_memory(&self, need: MemoryNeed) -> Result<(), Cancelled> {
-        self.memory_bytes.fetch_max(need.bytes, Relaxed);
+        self.memory_bytes.store(need.bytes, Relaxed);
         self.allocator.expect_peak(need.bytes);
         let (granted, grant) = crossbeam_channel::bounded(1);
         self.parts.reserve_memory.do_send(ReserveMemory {

@@ -151,7 +151,6 @@ impl Console {
     }
 
     async fn view_of_model(&self, model: Item, query: &MeshQuery) -> Result<View, Refusal> {
-        let level = query.level;
         let current_name = if query.unlit {
             layout::UNLIT_MESH
         } else {
@@ -164,7 +163,6 @@ impl Console {
                 return Ok(View::AsBuiltGlb {
                     model,
                     source: self.source(model).await?,
-                    level,
                 });
             }
         };
@@ -174,7 +172,7 @@ impl Console {
         Ok(View::StoredGlb {
             model,
             file_name,
-            level,
+            level: query.level,
         })
     }
 }
