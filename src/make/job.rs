@@ -143,7 +143,8 @@ impl<'a> Job<'a> {
     pub fn check_crowding(&self, level: &Assembly) -> Result<(), MakeError> {
         self.reservation
             .for_step(CROWDING_BYTES_PER_BRICK * level.bricks.len())?;
-        mesh::check_crowding(&level.bricks, &self.reservation)
+        let limit = self.settings.limits.max_brick_crowding;
+        mesh::check_crowding(&level.bricks, limit, &self.reservation)
     }
 
     pub fn count_boxes(&self, bricks: &[Brick]) -> Result<usize, MakeError> {

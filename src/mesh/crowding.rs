@@ -5,6 +5,8 @@
 
 use std::collections::HashMap;
 
+use glam::Vec3;
+
 use super::{Assembly, Brick, hidden_faces};
 use crate::errors::MakeError;
 use crate::geometry::area_normal;
@@ -19,10 +21,11 @@ const MAX_COPIES: usize = 4;
 const PROBES: usize = 4;
 /// About as far as a ray from a hidden face goes.
 const PROBE_REACH: f32 = 1.0;
-/// The boxes that a model's rays may meet on average. Those of real models meet fewer than 4.
-const MAX_MEAN_BOXES: f64 = 12.0;
-/// On top of that, any model may take this many tests of a ray against a box, which is about a
-/// second of work.
+/// The box of a long part at an angle is mostly air. A ray that meets it, but not the box that turns
+/// with the part, is turned away at about this fraction of the cost.
+const COST_OF_A_NEAR_MISS: f64 = 1.0 / 64.0;
+/// On top of `max_brick_crowding`, any model may take this many tests of a ray against a box, which
+/// is about a second of work.
 const FREE_TESTS: f64 = 3e7;
 
 /// Leaves out each brick that has the design and the very placement of several before it.
@@ -54,18 +57,22 @@ pub fn leave_out_copies(
 }
 
 /// Fails if the bricks overlap so much that their rays would cost far more than their number says.
-pub fn check_crowding(bricks: &[Brick], supervisor: &dyn Supervisor) -> Result<(), MakeError> {
+pub fn check_crowding(
+    bricks: &[Brick],
+    max_mean_boxes: u32,
+    supervisor: &dyn Supervisor,
+) -> Result<(), MakeError> {
     let boxes = Boxes::new(bricks.iter().map(Brick::bounds), supervisor);
     let rays_of = |brick: &Brick| f64::from(hidden_faces::survey_rays(&brick.design));
     let all_rays: f64 = bricks.iter().map(rays_of).sum();
-    let allowed_tests = FREE_TESTS + MAX_MEAN_BOXES * all_rays;
+    let allowed_tests = FREE_TESTS + f64::from(max_mean_boxes) * all_rays;
 
     let mut tests = 0.0;
     let mut most_boxes = 0;
     let mut most_crowded = 0;
     for brick in bricks {
         supervisor.checkpoint()?;
-        let boxes_met = mean_boxes_met(brick, &boxes);
+        let boxes_met = mean_boxes_met(brick, bricks, &boxes);
         tests += rays_of(brick) * boxes_met;
         if boxes_met as usize > most_boxes {
             most_boxes = boxes_met as usize;
@@ -74,8 +81,8 @@ pub fn check_crowding(bricks: &[Brick], supervisor: &dyn Supervisor) -> Result<(
         if tests > allowed_tests {
             return Err(MakeError::Input(format!(
                 "too many bricks lie in the same place: brick {most_crowded} is among about \
-                 {most_boxes} others, and the limit is {MAX_MEAN_BOXES} on average; move the \
-                 bricks apart, or remove those that overlap"
+                 {most_boxes} others, and max_brick_crowding allows {max_mean_boxes} on average; \
+                 move the bricks apart, remove those that overlap, or raise the setting"
             )));
         }
     }
@@ -83,9 +90,9 @@ pub fn check_crowding(bricks: &[Brick], supervisor: &dyn Supervisor) -> Result<(
 }
 
 /// By rays that leave some of the brick's triangles at right angles.
-fn mean_boxes_met(brick: &Brick, boxes: &Boxes) -> f64 {
+fn mean_boxes_met(brick: &Brick, all_bricks: &[Brick], boxes: &Boxes) -> f64 {
     let design = &brick.design;
-    let mut boxes_met = 0;
+    let mut boxes_met = 0.0;
     for probe in 0..PROBES {
         let chance = mix((brick.index * PROBES + probe) as u64);
         let triangle = design.triangles[(chance % design.triangles.len() as u64) as usize];
@@ -93,7 +100,31 @@ fn mean_boxes_met(brick: &Brick, boxes: &Boxes) -> f64 {
         let [a, b, c] = corners.map(|corner| brick.placement.linear * corner);
         let centre = (a + b + c) / 3.0 + brick.placement.translation;
         let direction = area_normal([a, b, c]).normalize_or_zero();
-        boxes_met += boxes.count_along(centre, direction, PROBE_REACH);
+        boxes.visit_along(centre, direction, PROBE_REACH, |index| {
+            if misses_own_box(&all_bricks[index], centre, direction) {
+                boxes_met += COST_OF_A_NEAR_MISS;
+            } else {
+                boxes_met += 1.0;
+            }
+        });
     }
-    boxes_met as f64 / PROBES as f64
+    boxes_met / PROBES as f64
+}
+
+/// Whether a probe passes the box that the brick has in its design's space.
+fn misses_own_box(brick: &Brick, origin: Vec3, direction: Vec3) -> bool {
+    let into_design = brick.placement.linear.inverse();
+    let start = into_design * (origin - brick.placement.translation);
+    let step = into_design * direction;
+    let bounds = brick.design.bounds;
+    let mut enters_at = 0.0_f32;
+    let mut leaves_at = PROBE_REACH;
+    for axis in 0..3 {
+        let at_min = (bounds.min[axis] - start[axis]) / step[axis];
+        let at_max = (bounds.max[axis] - start[axis]) / step[axis];
+        // These leave out a value that is not a number, so a doubt counts as a hit.
+        enters_at = enters_at.max(at_min.min(at_max));
+        leaves_at = leaves_at.min(at_min.max(at_max));
+    }
+    enters_at > leaves_at
 }

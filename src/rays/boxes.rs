@@ -1,4 +1,4 @@
-//! Counts the boxes along a ray, which is what tracing it can cost.
+//! Finds the boxes along a ray, which decide what tracing it can cost.
 
 use fearless_simd::{Level, Simd, dispatch};
 use glam::Vec3;
@@ -20,25 +20,30 @@ impl Boxes {
         }
     }
 
-    /// `reach` is in lengths of `direction`.
-    pub fn count_along(&self, origin: Vec3, direction: Vec3, reach: f32) -> usize {
-        dispatch!(self.instruction_set, simd => self.count(simd, origin, direction, reach))
+    /// Calls `visit` with the index of each. `reach` is in lengths of `direction`.
+    pub fn visit_along(&self, origin: Vec3, direction: Vec3, reach: f32, visit: impl FnMut(usize)) {
+        dispatch!(self.instruction_set, simd => self.visit(simd, origin, direction, reach, visit));
     }
 
     #[inline(always)]
-    fn count<S: Simd>(&self, simd: S, origin: Vec3, direction: Vec3, reach: f32) -> usize {
-        let mut count = 0;
+    fn visit<S: Simd>(
+        &self,
+        simd: S,
+        origin: Vec3,
+        direction: Vec3,
+        reach: f32,
+        mut visit: impl FnMut(usize),
+    ) {
         self.tree.search(
             simd,
             origin,
             direction,
             reach,
             #[inline(always)]
-            |_| {
-                count += 1;
+            |index| {
+                visit(index as usize);
                 None::<()>
             },
         );
-        count
     }
 }

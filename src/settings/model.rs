@@ -116,6 +116,9 @@ crate::settings! {
             "Models with more triangles as built fail.";
         max_mesh_mb: u32 = "400", Whole(1, 1500),
             "Models whose mesh would take more MiB fail. It counts all levels, uncompressed.";
+        max_brick_crowding: u32 = "12", Whole(1, 200_000),
+            "Models fail if more bricks than this lie at each face, on average. Real ones have \
+             under 4.";
         max_lxfml_mb: u32 = "32", Whole(1, 512),
             "Models whose LXFML inflates to more MiB fail.";
     }

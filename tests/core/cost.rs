@@ -3,10 +3,12 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use glam::Vec3;
 use serde_json::Value;
 use ugc_core::fixtures::{self, Kind, design_id, models};
 use ugc_core::formats::lxfml::Model;
 use ugc_core::formats::nif;
+use ugc_core::geometry::Placement;
 use ugc_core::make::{self, MakeError};
 use ugc_core::supervisor::{Cancelled, Supervisor, Threads};
 
@@ -135,6 +137,31 @@ fn a_large_pile_is_refused_and_a_small_one_is_made() {
         );
     }
     bench.make(&pile(30, RED, 1e-4), "");
+}
+
+#[test]
+fn long_plates_stacked_at_an_angle_are_no_pile_and_the_limit_can_be_raised() {
+    const SIDE: usize = 50;
+    let turn = Placement::from_axis_angle([1.0, 1.0, 1.0].into(), 50.0, Vec3::ZERO);
+    let mut block = pile(SIDE * SIDE, RED, 0.0);
+    for (index, part) in block.parts.iter_mut().enumerate() {
+        let mut placement = Placement::at(Vec3::new(
+            0.0,
+            (index / SIDE) as f32 * 0.32,
+            (index % SIDE) as f32 * 0.8,
+        ));
+        // Sixteen studs long.
+        placement.linear.x_axis *= 2.0;
+        part.design = design_id(Kind::Plate, 8, 1);
+        part.bones = vec![turn.after(&placement)];
+    }
+    let bench = Bench::new();
+    let quickly = "lods=0 remove_hidden_faces=0 bake_ao=0";
+    bench.make(&block, quickly);
+
+    let large_pile = pile(300, RED, 1e-4);
+    assert!(bench.try_make(&saved(&large_pile), quickly).is_err());
+    bench.make(&large_pile, &format!("{quickly} max_brick_crowding=300"));
 }
 
 #[test]
