@@ -3,6 +3,9 @@
 //! A job learns its peak in steps, each of which takes memory too. If several jobs waited for more
 //! while holding some, none might ever get it. So only one at a time may be growing, and the others
 //! wait before they have spent anything.
+//!
+//! The jobs that wait are served in order, or small ones would starve a large one. A requested job
+//! may pass that line only while the first in it has to wait for older jobs anyway.
 
 use ugc_core::make::BASE_JOB_BYTES;
 
@@ -32,17 +35,49 @@ impl Rules {
 
     /// The job that may now have the memory it asked for, if any.
     pub fn grant_memory(&mut self, limits: Limits) -> Option<Task> {
-        let mut requests = self.memory_requests.iter();
-        let index = match requests.position(|request| self.asks_for_less(request)) {
-            Some(index) => index,
-            None if self.fits(self.memory_requests.front()?, limits) => 0,
-            None => return None,
-        };
+        let index = self.next_to_grant(limits)?;
         let MemoryRequest { task, need } = self.memory_requests.remove(index)?;
+        if self.memory_requests.is_empty() {
+            for job in &mut self.running {
+                job.has_passed_the_line = false;
+            }
+        }
         let job = self.job_mut(task)?;
         job.memory_bytes = need.bytes;
         job.is_growing = !need.is_peak;
         Some(task)
+    }
+
+    /// The request's place in the line.
+    fn next_to_grant(&self, limits: Limits) -> Option<usize> {
+        let requests = || self.memory_requests.iter();
+        if let Some(index) = requests().position(|request| self.asks_for_less(request)) {
+            return Some(index);
+        }
+        // A job that is larger than the limit runs once all others have ended or are waiting too.
+        let first = self.memory_requests.front()?;
+        let is_everyone_waiting = self.running.len() == self.memory_requests.len();
+        if is_everyone_waiting || self.fits(first, limits) {
+            return Some(0);
+        }
+        if !self.may_line_be_passed(limits) {
+            return None;
+        }
+        requests().position(|request| {
+            let job = self.job(request.task);
+            job.is_some_and(|job| job.has_passed_the_line) && self.fits(request, limits)
+        })
+    }
+
+    fn may_line_be_passed(&self, limits: Limits) -> bool {
+        let Some(first) = self.memory_requests.front() else {
+            return true;
+        };
+        let is_older = |job: &&Running| job.task != first.task && !job.has_passed_the_line;
+        let older_jobs = || self.running.iter().filter(is_older);
+        let held: u64 = older_jobs().map(|job| self.memory_held_by(job)).sum();
+        let is_one_under_way = older_jobs().any(|job| !self.waits_for_memory(job.task));
+        is_one_under_way && held + first.need.bytes > limits.memory_bytes
     }
 
     fn asks_for_less(&self, request: &MemoryRequest) -> bool {
@@ -50,10 +85,8 @@ impl Rules {
         request.need.is_peak && request.need.bytes <= held
     }
 
-    /// A job that is larger than the limit fits once all others have ended or are waiting too.
     fn fits(&self, request: &MemoryRequest, limits: Limits) -> bool {
-        let is_everyone_waiting = self.running.len() == self.memory_requests.len();
-        if limits.memory_bytes == 0 || is_everyone_waiting {
+        if limits.memory_bytes == 0 {
             return true;
         }
         let others = || self.running.iter().filter(|job| job.task != request.task);
@@ -64,9 +97,8 @@ impl Rules {
         held_by_others + request.need.bytes <= limits.memory_bytes
     }
 
-    /// While a job waits for memory nothing new starts, or small jobs would starve it.
     pub(super) fn has_memory_for_a_new_job(&self, limits: Limits) -> bool {
-        if !self.memory_requests.is_empty() {
+        if !self.may_line_be_passed(limits) {
             return false;
         }
         if limits.memory_bytes == 0 || self.running.is_empty() {

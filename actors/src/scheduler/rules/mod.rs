@@ -19,7 +19,7 @@ use self::lanes::{Lane, Lanes, Waiting};
 use self::memory::MemoryRequest;
 use self::turns::Turns;
 use crate::item::{Item, Kind, Owner};
-use crate::messages::{Task, Want};
+use crate::messages::{ClientAddress, Task, Want};
 use crate::poller::DueRow;
 
 /// After a fault of the machine nothing of that kind starts for a time, which doubles with each
@@ -69,12 +69,15 @@ pub struct Start {
 struct Running {
     task: Task,
     owner: Option<Owner>,
+    address: Option<ClientAddress>,
     runs_alone: bool,
     is_requested: bool,
 
     memory_bytes: u64,
     /// Whether that memory is for one step only, after which the job will ask for more.
     is_growing: bool,
+    /// Whether it started while the jobs that now wait for memory were already waiting.
+    has_passed_the_line: bool,
 
     cpu_time: Duration,
     /// Its CPU time when it last got a worker.
@@ -140,10 +143,12 @@ impl Rules {
         self.running.push(Running {
             task: start.task,
             owner: waiting.owner,
+            address: waiting.address,
             runs_alone: start.runs_alone,
             is_requested: start.is_requested,
             memory_bytes: BASE_JOB_BYTES,
             is_growing: false,
+            has_passed_the_line: !self.memory_requests.is_empty(),
             cpu_time: Duration::ZERO,
             cpu_time_at_resume: Duration::ZERO,
             parked_at: None,
@@ -159,7 +164,7 @@ impl Rules {
     }
 
     fn next_in_line(&self, limits: Limits, now: Instant) -> Option<(Lane, Waiting)> {
-        if self.parked() > 0 {
+        if self.parked() > 0 || !self.memory_requests.is_empty() {
             return self.next_to_overtake(limits, now);
         }
         let is_ready = |waiting: &Waiting| self.is_ready(waiting.task, limits, now);

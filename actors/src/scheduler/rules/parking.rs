@@ -59,14 +59,14 @@ impl Rules {
         }
     }
 
-    /// The requested task that may start although another job must be, or stay, parked for it.
+    /// The requested task that may start although another job is parked or waits for memory.
     pub(super) fn next_to_overtake(&self, limits: Limits, now: Instant) -> Option<(Lane, Waiting)> {
         if !self.has_room_for_a_job(limits) || self.running.len() >= limits.workers + MAX_PARKED {
             return None;
         }
         let may_overtake = |waiting: &Waiting| {
-            let of_its_owner = self.running.iter().filter(|job| job.owner == waiting.owner);
-            of_its_owner.count() < MAX_JOBS_PER_OWNER && self.is_ready(waiting.task, limits, now)
+            let of_its_party = self.running.iter().filter(|job| job.is_of_party(waiting));
+            of_its_party.count() < MAX_JOBS_PER_OWNER && self.is_ready(waiting.task, limits, now)
         };
         Lane::REQUESTED.into_iter().find_map(|lane| {
             let waiting = self.lanes.next(lane, &self.turns, may_overtake)?;
@@ -111,6 +111,11 @@ impl Rules {
 }
 
 impl Running {
+    /// Tasks whose owners are not known go by their addresses.
+    fn is_of_party(&self, waiting: &Waiting) -> bool {
+        self.owner == waiting.owner && (self.owner.is_some() || self.address == waiting.address)
+    }
+
     fn time_on_its_worker(&self) -> Duration {
         self.cpu_time - self.cpu_time_at_resume
     }

@@ -268,3 +268,33 @@ fn a_job_stands_still_only_while_it_neither_works_nor_is_held_back() {
     rules.end(make(1));
     assert_eq!(rules.oldest_standstill(), None);
 }
+
+#[test]
+fn a_request_passes_a_job_that_waits_for_memory_but_never_delays_it() {
+    let now = Instant::now();
+    let limits = Limits {
+        workers: 4,
+        memory_bytes: 1000 * MIB,
+        is_paused: false,
+    };
+    let mut rules = with_three_in_the_backlog(now);
+    for id in [1, 2] {
+        assert_eq!(next_task(&mut rules, limits, now), Some(make(id)));
+    }
+    for id in [1, 2] {
+        rules.reserve_memory(make(id), peak(if id == 1 { 600 } else { 2000 }));
+    }
+    assert_eq!(rules.grant_memory(limits), Some(make(1)));
+    assert_eq!(next_task(&mut rules, limits, now), None);
+
+    rules.want(&want(8, BERT, 1), now);
+    assert_eq!(next_task(&mut rules, limits, now), Some(make(8)));
+    rules.reserve_memory(make(8), peak(30));
+    assert_eq!(rules.grant_memory(limits), Some(make(8)));
+
+    rules.end(make(1));
+    rules.want(&want(9, BERT, 1), now);
+    assert_eq!(next_task(&mut rules, limits, now), None);
+    rules.end(make(8));
+    assert_eq!(rules.grant_memory(limits), Some(make(2)));
+}
