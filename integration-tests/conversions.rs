@@ -1,7 +1,9 @@
 //! Downloads that are converted rather than read from the disk are converted once.
 
 use std::fs;
+use std::time::Duration;
 
+use socket2::SockRef;
 use ugc_core::formats::sd0;
 use ugc_core::random::Random;
 
@@ -46,6 +48,26 @@ fn lxfml_is_packed_once_for_all_its_forms_and_again_when_it_changes() {
     site.db.delete_model(small);
     assert_eq!(server.probe(small, "lxfml"), 404);
     assert_eq!(server.stop(&[]).matches(PACKED).count(), 4);
+}
+
+#[test]
+fn a_client_that_keeps_hanging_up_has_it_packed_no_more_often() {
+    let site = Site::sqlite();
+    let lxfml = format!("{}{}", model_lxfml(1, RED), " ".repeat(30_000_000));
+    site.db.add_model(ID, &sd0::write(lxfml.as_bytes()));
+    let server = site.start_with("log_debug_statements=1");
+    server.wait_for_database();
+    let path = Server::sd0_path(ID, "lxfml");
+    wait_until("it to be packed", || {
+        let connection = http::send(server.port, "GET", &path, &[], b"").into_inner();
+        std::thread::sleep(Duration::from_millis(10));
+        // Closing it now resets it.
+        let socket = SockRef::from(&connection);
+        socket.set_linger(Some(Duration::ZERO)).unwrap();
+        server.log().contains(PACKED)
+    });
+    server.fetch(&path);
+    assert_eq!(server.stop(&[]).matches(PACKED).count(), 1);
 }
 
 #[test]

@@ -299,6 +299,7 @@ impl Wires {
             status: self.status.clone(),
             stored_files: self.stored_files.clone(),
             use_log: self.use_log.clone(),
+            answers_in_memory: Default::default(),
             list_rows: self.poller.clone().recipient(),
             read_source: self.poller.clone().recipient(),
             reset: self.poller.clone().recipient(),

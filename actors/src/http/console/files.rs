@@ -7,7 +7,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::Console;
 use super::items::ItemPath;
-use crate::http::content::{Content, ContentHeaders};
+use crate::http::content::ContentHeaders;
 use crate::http::response::{Refusal, RefusalBody};
 use crate::http::stored::{self, SHOWN_FILES, ShownFile};
 use crate::http::views;
@@ -103,6 +103,7 @@ pub async fn lxfml(
     if model.kind != Kind::Model {
         return Err(Refusal::NoSuchThing);
     }
+    let room = console.answers_in_memory.wait_for_room().await?;
     let blob = console.source(model).await?;
     let max_bytes = console.settings.current().make.limits.max_lxfml_bytes();
     let unwrapped = web::block(move || match source::unwrap(&blob, max_bytes) {
@@ -110,7 +111,7 @@ pub async fn lxfml(
         // Its owner needs the blob as it is to mend it.
         Err(_) => blob,
     });
-    let content = Content::memory(unwrapped.await.map_err(|_| Refusal::Unavailable)?);
+    let content = room.fill(unwrapped.await.map_err(|_| Refusal::Unavailable)?);
     Ok(content.respond(&request, ContentHeaders::revalidated(layout::LXFML)))
 }
 
@@ -133,13 +134,14 @@ pub async fn glb(
     query: web::Query<MeshQuery>,
 ) -> Result<HttpResponse, Refusal> {
     let item = path.item()?;
+    let room = console.answers_in_memory.wait_for_room().await?;
     let view = match item.kind {
         Kind::Model => console.view_of_model(item, &query).await?,
         Kind::Modular => View::BuildGlb {
             modules: console.source(item).await?,
         },
     };
-    let content = Content::memory(views::show(&console.show_view, view).await?);
+    let content = room.fill(views::show(&console.show_view, view).await?);
     Ok(content.respond(&request, ContentHeaders::revalidated("model.glb")))
 }
 

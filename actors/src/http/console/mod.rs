@@ -4,6 +4,7 @@
 mod assets;
 mod files;
 mod guard;
+mod in_memory;
 mod items;
 mod overview;
 mod remake;
@@ -21,6 +22,7 @@ use utoipa::OpenApi;
 pub(super) use guard::SESSION_COOKIE;
 
 use self::guard::Guard;
+use self::in_memory::AnswersInMemory;
 use super::Port;
 use super::response::Refusal;
 use crate::messages::{PollSoon, Want};
@@ -65,6 +67,7 @@ pub struct Console {
     pub status: StatusReader,
     pub stored_files: StoredFiles,
     pub use_log: UseLog,
+    pub answers_in_memory: AnswersInMemory,
     // To the DbPoller.
     pub list_rows: Recipient<ListRows>,
     pub read_source: Recipient<ReadSource>,

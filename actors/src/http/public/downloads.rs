@@ -3,6 +3,7 @@
 //! A client that gets a 408 asks again, while any other error loses it the file. So every doubt is
 //! a 408.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use actix::Recipient;
@@ -43,7 +44,7 @@ pub struct Downloads {
 /// The downloads, on behalf of one client.
 #[derive(Clone, Copy)]
 pub struct Downloader<'a> {
-    pub parts: &'a Downloads,
+    pub parts: &'a Arc<Downloads>,
     pub address: ClientAddress,
 }
 

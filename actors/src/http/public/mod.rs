@@ -12,7 +12,7 @@ mod wrappings;
 
 use std::any::Any;
 use std::io;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use actix_web::body::{BodySize, MessageBody};
@@ -81,7 +81,7 @@ pub struct Public {
     max_connections: usize,
     quota: Quota,
     trusted_proxies: Networks,
-    downloads: Downloads,
+    downloads: Arc<Downloads>,
     admin: Admin,
     monitoring: Monitoring,
     traffic: TrafficLog,
@@ -112,7 +112,7 @@ impl Public {
             max_connections,
             quota: Quota::new(settings.max_connections_per_address.min(share)),
             trusted_proxies: settings.trusted_proxies.clone(),
-            downloads,
+            downloads: Arc::new(downloads),
             admin,
             monitoring,
             traffic,

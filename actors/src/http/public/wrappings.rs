@@ -2,17 +2,18 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read};
+use std::sync::Arc;
 
 use actix_web::web;
 use flate2::bufread::GzDecoder;
 use ugc_core::formats::sd0;
 
 use super::downloads::Downloader;
-use super::packed_cache::{Key, Packed};
+use super::packed_cache::Key;
 use super::routes::Wrapping;
 use crate::http::content::Content;
 use crate::item::Item;
-use crate::storage::{FileError, FileVersion, OpenFile, layout};
+use crate::storage::{FileError, OpenFile, layout};
 
 /// `name` is without the wrapping's suffix. `None` if the folder has no such download.
 pub async fn open(
@@ -44,35 +45,44 @@ pub async fn open(
 }
 
 async fn convert_once(downloader: Downloader<'_>, gzip: OpenFile) -> io::Result<Content> {
-    let Downloader { parts, address } = downloader;
+    let conversions = &downloader.parts.conversions;
     let version = gzip.version;
-    if let Some(content) = cached(downloader, version) {
-        return Ok(content);
+    let key = Key::Sd0Of(version);
+    if !conversions.cache().contains(key) {
+        convert_in_turn(downloader, gzip).await?;
     }
-    let turn = parts.conversions.wait_for_turn(address).await;
-    let _turn = turn.ok_or(ErrorKind::ResourceBusy)?;
-    // Whoever had the turn before may have converted it.
-    if let Some(content) = cached(downloader, version) {
-        return Ok(content);
-    }
-    if !parts.conversions.cache().has_room(version.size, address) {
-        return Err(ErrorKind::ResourceBusy.into());
-    }
-
-    let repacked = web::block(move || repack_as_sd0(gzip.file)).await;
-    let bytes = web::Bytes::from(repacked.map_err(io::Error::other)??);
-    tracing::debug!("Converted a stored file to sd0");
-    let mut cache = parts.conversions.cache();
-    cache.insert(Key::Sd0Of(version), Packed::Sd0(bytes.clone()), address);
+    let bytes = conversions.cache().lend(key, downloader.address);
+    let bytes = bytes.ok_or(ErrorKind::ResourceBusy)?;
     Ok(Content::memory(bytes).tagged_as_made_from(version))
 }
 
-fn cached(downloader: Downloader<'_>, version: FileVersion) -> Option<Content> {
-    let mut cache = downloader.parts.conversions.cache();
-    match cache.get(&Key::Sd0Of(version))? {
-        Packed::Sd0(bytes) => Some(Content::memory(bytes.clone()).tagged_as_made_from(version)),
-        Packed::Lxfml(_) => None,
+async fn convert_in_turn(downloader: Downloader<'_>, gzip: OpenFile) -> io::Result<()> {
+    let Downloader { parts, address } = downloader;
+    let key = Key::Sd0Of(gzip.version);
+    let turn = parts.conversions.wait_for_turn(address).await;
+    let turn = turn.ok_or(ErrorKind::ResourceBusy)?;
+    // Whoever had the turn before may have converted it.
+    if parts.conversions.cache().contains(key) {
+        return Ok(());
     }
+    if !parts
+        .conversions
+        .cache()
+        .has_room(gzip.version.size, address)
+    {
+        return Err(ErrorKind::ResourceBusy.into());
+    }
+
+    // The thread keeps the turn and the result even if the client hangs up.
+    let parts = Arc::clone(parts);
+    let converted = web::block(move || {
+        let _turn = turn;
+        let bytes = repack_as_sd0(gzip.file)?;
+        tracing::debug!("Converted a stored file to sd0");
+        parts.conversions.cache().insert(key, bytes, None);
+        Ok(())
+    });
+    converted.await.map_err(io::Error::other)?
 }
 
 /// A chunk at a time, so that the inflated file is never in memory.
