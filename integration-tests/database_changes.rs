@@ -135,6 +135,7 @@ fn check_restore(site: &mut Site, server: &Server, restore: impl FnOnce(&Path, &
     let [home, backup, file] = [".", "backup", "dlu.sqlite"].map(|name| site.path(name));
     site.db.while_closed(&home, || {
         restore(&backup, &file);
+        server.wait_for_log("The database's file was replaced");
         server.wait_for_result(ONLY_IN_THE_BACKUP);
     });
     assert_eq!(site.db.row(ONLY_IN_THE_BACKUP), Row::MADE);
@@ -151,7 +152,7 @@ fn a_backup_that_is_moved_into_place_is_followed() {
         fs::rename(backup, file).unwrap();
     });
     let log = server.stop(&["the database failed"]);
-    assert_contains(&log, "The database's file was replaced");
+    assert_eq!(log.matches("the new one is used").count(), 1, "{log}");
 }
 
 #[test]

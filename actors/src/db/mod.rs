@@ -99,8 +99,13 @@ impl Db {
             let path = settings.path(&settings.shared.sqlite_database_path);
             file = Some(SqliteFile::as_it_is_now(path).await);
         }
+        let reader = connect::open_pool(settings, connect::READERS).await?;
+        if let Some(file) = &mut file {
+            let asked = file.ask_for_journal_mode(&reader).await;
+            asked.map_err(|error| OpenError::explain(settings, error))?;
+        }
         Ok(Self {
-            reader: connect::open_pool(settings, connect::READERS).await?,
+            reader,
             writer: connect::open_pool(settings, 1).await?,
             schema: Arc::default(),
             file,
@@ -113,6 +118,12 @@ impl Db {
         match &self.file {
             Some(file) => file.is_replaced().await,
             None => false,
+        }
+    }
+
+    pub async fn wait_for_quiet_file(&self) {
+        if let Some(file) = &self.file {
+            file.wait_until_quiet().await;
         }
     }
 

@@ -85,7 +85,11 @@ impl Queries {
             return Ok(false);
         };
         if let Some(db) = &mut *held {
+            let is_replaced = db.is_file_replaced().await;
             db.clone().close().await;
+            if is_replaced {
+                db.wait_for_quiet_file().await;
+            }
             *db = db.reconnect(settings).await?;
         }
         Ok(true)

@@ -35,9 +35,9 @@ pub async fn follow_schema(queries: &Queries, schema_changed: &watch::Sender<()>
 
 /// Follows a backup that is put in the place of the SQLite file.
 ///
-/// A backup may also be copied over the file, which leaves open connections with stale pages. So
-/// they are renewed regularly. That also lets SQLite fold its log into the file once DLU has
-/// stopped, as it would without us; a log that stayed would be applied to the backup.
+/// The connections are also renewed regularly. That lets SQLite fold its log into the file once DLU
+/// has stopped, as it would without us. A log that stayed would be applied to a backup that is
+/// copied over the file.
 pub async fn follow_file(
     queries: &Queries,
     settings: &SettingsReceiver,

@@ -22,6 +22,8 @@ use crate::storage::{
 const PASS_INTERVAL: Duration = Duration::from_secs(20);
 /// But a pass is followed by at least this many times its own length without one.
 const REST_FACTOR: u32 = 50;
+/// A pass that waited through an outage is long too.
+const LONGEST_REST: Duration = Duration::from_secs(600);
 
 /// Since when each row has been missing.
 type MissingRows = HashMap<Item, Instant>;
@@ -50,7 +52,8 @@ pub async fn sweep_for_ever(sweeper: &Sweeper, queries: &Queries) -> Result<(), 
             );
         }
         missing_before = pass.missing;
-        sleep(PASS_INTERVAL.max(start.elapsed() * REST_FACTOR)).await;
+        let rest = start.elapsed() * REST_FACTOR;
+        sleep(rest.clamp(PASS_INTERVAL, LONGEST_REST)).await;
     }
 }
 
