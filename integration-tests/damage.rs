@@ -167,6 +167,8 @@ fn a_damaged_item_that_cannot_be_made_again_keeps_its_other_files() {
     site.make_all(&[]);
     site.db.update_model(ID, "is_optimized = 2");
     Harm::Flip.apply(&site.folder(ID).join("model.nif.gz"));
+    // A file that cannot be opened hides no damage beside it.
+    std::os::unix::fs::symlink("loop", site.folder(ID).join("loop")).unwrap();
 
     let server = site.start();
     server.wait_for_status("/damaged", 1);

@@ -82,12 +82,18 @@ impl<'a> Check<'a> {
         for name in missing_files(&manifest, &present) {
             damages.push(damage(&name, true));
         }
+        let mut unopened = None;
         for name in present.iter().filter(|name| *name != layout::MANIFEST) {
-            if !self.is_whole(name, &manifest)? {
-                damages.push(damage(name, false));
+            match self.is_whole(name, &manifest) {
+                Ok(true) => {}
+                Ok(false) => damages.push(damage(name, false)),
+                Err(error) => unopened = Some(error),
             }
         }
-        Ok(damages)
+        match unopened {
+            Some(error) if damages.is_empty() => Err(error),
+            _ => Ok(damages),
+        }
     }
 
     pub fn missing_files(&self) -> io::Result<Vec<String>> {

@@ -39,6 +39,7 @@ pub struct OpenFile {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FileVersion {
     folder: Item,
+    name_crc32: u32,
     pub modified: SystemTime,
     pub size: u64,
 }
@@ -82,6 +83,7 @@ impl StoredFiles {
         let metadata = file.metadata()?;
         let version = FileVersion {
             folder,
+            name_crc32: crc32fast::hash(name.as_bytes()),
             modified: metadata.modified()?,
             size: metadata.len(),
         };

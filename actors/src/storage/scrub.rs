@@ -76,6 +76,7 @@ impl Scrub {
                     );
                 }
             }
+            pause();
             checked += 1;
             self.publisher.send_modify(|total| *total += 1);
         }
