@@ -60,7 +60,8 @@ ugc_core::settings! {
         max_stall_seconds: u64 = "30", Whole(1, 86400),
             "How long work that is due may stand still before /health says degraded.";
         deleted_row_grace_minutes: f32 = "30", Number(0.0, 100_000.0),
-            "How long the files of a deleted row are kept, in case a dump is being restored.";
+            "How long the files of a deleted row are kept, in case a dump is being restored. \
+             0: not at all.";
         queue_on_property_save: bool = "0", Flag,
             "Make only models that a world has queued or a client asks for. Needs the column \
              ugc.queued.";
