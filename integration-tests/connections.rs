@@ -11,7 +11,7 @@ use crate::harness::http::{self, Header};
 use crate::harness::{ID, RED, Server, Site, assert_same_bytes, model, wait_until};
 
 const GREEDY: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 2);
-const WARNING: &str = "connections (max_connections_per_address)";
+const WARNING: &str = "connections (max_connections_per_address";
 
 /// With a mesh that is far larger than what the system buffers for a connection.
 fn site_with_a_large_mesh(settings: &str) -> Site {
@@ -24,7 +24,15 @@ fn site_with_a_large_mesh(settings: &str) -> Site {
 
 /// Returns the status, and leaves the body unread.
 fn start_download(server: &Server, headers: &[Header]) -> (u16, BufReader<TcpStream>) {
-    let stream = http::connect_from(GREEDY, server.port);
+    start_download_from(GREEDY, server, headers)
+}
+
+fn start_download_from(
+    address: Ipv4Addr,
+    server: &Server,
+    headers: &[Header],
+) -> (u16, BufReader<TcpStream>) {
+    let stream = http::connect_from(address, server.port);
     let path = format!("/files/model/{ID}/model.nif");
     let mut connection = http::send_on(stream, "GET", &path, headers, b"");
     (http::read_head(&mut connection).status, connection)
@@ -59,6 +67,26 @@ fn slow_downloads_from_one_address_keep_nobody_else_out() {
     });
     let log = server.stop(&["127.0.0.2 has more than 56 connections"]);
     assert_eq!(log.matches(WARNING).count(), 1);
+}
+
+#[test]
+fn nor_do_those_from_a_dozen_addresses_that_each_stay_within_the_limit() {
+    let site = site_with_a_large_mesh("");
+    let server = start_with_few_files(&site);
+    let mut slow_downloads = Vec::new();
+    for host in 2..14 {
+        for _ in 0..52 {
+            let address = Ipv4Addr::new(127, 0, 0, host);
+            if let (200, connection) = start_download_from(address, &server, &[]) {
+                slow_downloads.push(connection);
+            }
+        }
+    }
+    // Half of the port for the first five addresses, and two downloads for each of the others.
+    assert_eq!(slow_downloads.len(), 224 + 7 * 2);
+    server.download(ID, "nif");
+    let warning = "downloads hold half of the 448 connections";
+    assert_eq!(server.stop(&[warning]).matches(warning).count(), 1);
 }
 
 #[test]

@@ -41,8 +41,6 @@ use crate::storage::layout::CombinationFile;
 
 const MAX_THREADS: usize = 4;
 const MAX_CONNECTIONS: u64 = 8192;
-/// However few files the system allows, one address's limit is at most one of this many shares.
-const SHARES_OF_THE_PORT: usize = 8;
 const FEWEST_CONNECTIONS_PER_THREAD: usize = 16;
 /// A connection takes its socket, and the file that it is downloading.
 const FILES_PER_CONNECTION: u64 = 2;
@@ -105,12 +103,11 @@ impl Public {
     ) -> Self {
         let router = Router::new(&settings.client_path);
         let max_connections = max_connections();
-        let share = max_connections.div_ceil(SHARES_OF_THE_PORT);
         Self {
             histograms: vec![OnceLock::new(); router.patterns().len()],
             router,
             max_connections,
-            quota: Quota::new(settings.max_connections_per_address.min(share)),
+            quota: Quota::new(settings.max_connections_per_address, max_connections),
             trusted_proxies: settings.trusted_proxies.clone(),
             downloads: Arc::new(downloads),
             admin,

@@ -18,19 +18,27 @@ use socket2::SockRef;
 
 use crate::messages::ClientAddress;
 
+/// However few files the system allows, one address's limit is at most one of this many shares.
+const SHARES_OF_THE_PORT: usize = 8;
+/// Once downloads hold half of all connections, an address may have only this many.
+const DOWNLOADS_WHEN_CROWDED: usize = 2;
 const WARNING_INTERVAL: Duration = Duration::from_secs(3600);
 
 #[derive(Clone)]
 pub struct Quota {
     limit: usize,
+    /// Of all addresses together.
+    max_connections: usize,
     state: Arc<Mutex<State>>,
 }
 
 #[derive(Default)]
 struct State {
     holdings: HashMap<ClientAddress, Holdings>,
+    downloads: usize,
     last_serial: u64,
-    warned_at: Option<Instant>,
+    warned_of_address_at: Option<Instant>,
+    warned_of_crowd_at: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -63,9 +71,10 @@ enum Held {
 }
 
 impl Quota {
-    pub fn new(limit: usize) -> Self {
+    pub fn new(wanted_limit: usize, max_connections: usize) -> Self {
         Self {
-            limit,
+            limit: wanted_limit.min(max_connections.div_ceil(SHARES_OF_THE_PORT)),
+            max_connections,
             state: Arc::default(),
         }
     }
@@ -90,7 +99,7 @@ impl Quota {
             && let Some(oldest) = holdings.spare_connections.pop_front()
         {
             close(&SockRef::from(&oldest.socket));
-            self.warn(&mut state, address);
+            self.warn_of_address(&mut state, address);
         }
         Ok(self.counted(address, Held::SpareConnection { serial }))
     }
@@ -98,12 +107,19 @@ impl Quota {
     /// `None` if the address has all the downloads that it may.
     pub fn count_download(&self, address: ClientAddress) -> Option<Counted> {
         let mut state = self.lock();
-        let holdings = state.holdings.entry(address).or_default();
-        if holdings.downloads >= self.limit {
-            self.warn(&mut state, address);
+        let is_crowded = state.downloads >= self.max_connections / 2;
+        let held = state.holdings.get(&address);
+        let downloads = held.map_or(0, |holdings| holdings.downloads);
+        if downloads >= self.limit {
+            self.warn_of_address(&mut state, address);
             return None;
         }
-        holdings.downloads += 1;
+        if is_crowded && downloads >= DOWNLOADS_WHEN_CROWDED {
+            self.warn_of_crowd(&mut state);
+            return None;
+        }
+        state.downloads += 1;
+        state.holdings.entry(address).or_default().downloads += 1;
         Some(self.counted(address, Held::Download))
     }
 
@@ -115,23 +131,40 @@ impl Quota {
         }
     }
 
-    fn warn(&self, state: &mut State, address: ClientAddress) {
-        let warned_at = state.warned_at;
-        if warned_at.is_some_and(|time| time.elapsed() < WARNING_INTERVAL) {
-            return;
+    fn warn_of_address(&self, state: &mut State, address: ClientAddress) {
+        if is_warning_due(&mut state.warned_of_address_at) {
+            tracing::warn!(
+                "{address} has more than {} connections (max_connections_per_address, or less if \
+                 ulimit -n is low), so its further downloads must wait. If it is a proxy of yours, \
+                 name it in trusted_proxies and have it send X-Forwarded-For. This is said at most \
+                 once an hour",
+                self.limit
+            );
         }
-        state.warned_at = Some(Instant::now());
-        tracing::warn!(
-            "{address} has more than {} connections (max_connections_per_address), so its further \
-             downloads must wait. If it is a proxy of yours, name it in trusted_proxies. This is \
-             said at most once an hour",
-            self.limit
-        );
+    }
+
+    fn warn_of_crowd(&self, state: &mut State) {
+        if is_warning_due(&mut state.warned_of_crowd_at) {
+            tracing::warn!(
+                "downloads hold half of the {} connections that ulimit -n allows, so each address \
+                 may start only {DOWNLOADS_WHEN_CROWDED} for now. This is said at most once an hour",
+                self.max_connections
+            );
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// If it is, it counts as given.
+fn is_warning_due(warned_at: &mut Option<Instant>) -> bool {
+    if warned_at.is_some_and(|time| time.elapsed() < WARNING_INTERVAL) {
+        return false;
+    }
+    *warned_at = Some(Instant::now());
+    true
 }
 
 fn close(socket: &SockRef) {
@@ -142,6 +175,9 @@ fn close(socket: &SockRef) {
 impl Drop for Counted {
     fn drop(&mut self) {
         let mut state = self.quota.lock();
+        if matches!(self.what, Held::Download) {
+            state.downloads -= 1;
+        }
         let Some(holdings) = state.holdings.get_mut(&self.address) else {
             return;
         };
