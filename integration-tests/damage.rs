@@ -1,9 +1,11 @@
 //! Stored files that are cut short, changed or missing are not served, and are made again.
 
-use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::Path;
+use std::process::Command;
 
+use rustix::process::geteuid;
 use ugc_core::fixtures::CARS;
 
 use crate::harness::{
@@ -177,6 +179,45 @@ fn a_damaged_item_that_cannot_be_made_again_keeps_its_other_files() {
     server.download(ID, "dds");
     site.make_sentinel(&server);
     assert_eq!(server.stop(&[WARNING]).matches(WARNING).count(), 1);
+}
+
+/// Root may read any file, unless it gives that right up.
+fn command_of_an_ordinary_user(site: &Site) -> Command {
+    if !geteuid().is_root() {
+        return site.command();
+    }
+    let mut command = Command::new("setpriv");
+    command.arg("--bounding-set=-dac_override,-dac_read_search");
+    command.arg(site.path("UgcServer"));
+    command
+}
+
+#[test]
+fn a_file_that_may_not_be_read_is_made_again_and_such_a_folder_is_named() {
+    let site = Site::sqlite();
+    site.db.add_models(ID..ID + 2, &model(1, RED));
+    site.make_all(&[]);
+    let server = Server::start(command_of_an_ordinary_user(&site));
+    server.wait_for_log("Checked the files of all");
+    let mesh = server.download(ID, "nif");
+    let set_mode = |path: &Path, mode| fs::set_permissions(path, Permissions::from_mode(mode));
+
+    set_mode(&site.folder(ID).join("model.nif.gz"), 0).unwrap();
+    assert_same_bytes(&server.download(ID, "nif"), &mesh);
+
+    set_mode(&site.folder(ID + 1), 0).unwrap();
+    assert_eq!(server.probe(ID + 1, "nif"), 408);
+    server.wait_for_log("can be neither served nor replaced");
+    set_mode(&site.folder(ID + 1), 0o755).unwrap();
+    server.stop(&["may not be read", "Permission denied"]);
+
+    let bucket = site.folder(ID).parent().unwrap().to_owned();
+    set_mode(&bucket, 0o555).unwrap();
+    let mut doctor = command_of_an_ordinary_user(&site);
+    let findings = doctor.arg("doctor").output().unwrap().stdout;
+    set_mode(&bucket, 0o755).unwrap();
+    let finding = format!("such as {}", bucket.display());
+    assert_contains(&String::from_utf8(findings).unwrap(), &finding);
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! What Storage does about a damaged item: it deletes what is damaged, so that it is served no
 //! more, and has the item made again. Its other files are served meanwhile.
 
+use std::io::{self, ErrorKind};
+use std::sync::Once;
+
 use actix::{Handler, Message};
 
 use super::Storage;
-use super::integrity::{self, Check, Damage, Depth};
+use super::integrity::{self, Check, Damage, Depth, Harm};
 use crate::item::{Item, Kind};
 use crate::messages::MakeAgain;
 
@@ -27,21 +30,27 @@ impl Handler<Verify> for Storage {
 impl Storage {
     pub(super) fn heal_if_damaged(&mut self, item: Item, depth: Depth) {
         let folder = self.layout.folder(item);
-        // The scrub reports files that cannot be opened.
-        let damages = Check::without_pauses(&folder, depth)
-            .damages()
-            .unwrap_or_default();
-        if damages.is_empty() {
-            return;
+        let damages = match Check::without_pauses(&folder, depth).damages() {
+            Ok(damages) if !damages.is_empty() => damages,
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                return warn_of_rights(item, &error);
+            }
+            // The scrub reports other files that cannot be opened.
+            _ => return,
+        };
+        match self.delete_damaged(item, &damages) {
+            Ok(()) => {}
+            // A job could not replace it either.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                return warn_of_rights(item, &error);
+            }
+            // If the disk cannot be written, the job will say so.
+            Err(error) => tracing::debug!("cannot delete the damaged files of {item}: {error}"),
         }
         if self.known_damaged.insert(item) {
             let list = integrity::describe(&damages);
             tracing::warn!("{item} is damaged, and is made again if its row allows: {list}");
             self.status.send_modify(|status| status.damaged += 1);
-        }
-        if let Err(error) = self.delete_damaged(item, &damages) {
-            // If the disk cannot be written, the job will say so.
-            tracing::debug!("cannot delete the damaged files of {item}: {error}");
         }
         self.measure(item);
         self.publish_size();
@@ -55,14 +64,25 @@ impl Storage {
         }
     }
 
-    fn delete_damaged(&mut self, item: Item, damages: &[Damage]) -> std::io::Result<()> {
+    fn delete_damaged(&mut self, item: Item, damages: &[Damage]) -> io::Result<()> {
         // A build's job would use what is left, instead of drawing the icon again.
         if item.kind == Kind::Modular {
             return self.disk.remove(item);
         }
-        for damage in damages.iter().filter(|damage| !damage.is_missing) {
+        for damage in damages.iter().filter(|damage| damage.harm != Harm::Missing) {
             self.disk.remove_file(item, &damage.file)?;
         }
         Ok(())
     }
+}
+
+/// Once, since all items may be so after the server has been run as another user.
+fn warn_of_rights(item: Item, error: &io::Error) {
+    static WARNING: Once = Once::new();
+    WARNING.call_once(|| {
+        tracing::warn!(
+            "the files of {item} can be neither served nor replaced: {error}. Give this user all \
+             that is under ugc_output_dir; `UgcServer doctor --verify` lists what is affected"
+        );
+    });
 }

@@ -29,16 +29,24 @@ pub enum Depth {
 
 pub struct Damage {
     pub file: String,
-    pub is_missing: bool,
+    pub harm: Harm,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Harm {
+    Missing,
+    Changed,
+    Forbidden,
 }
 
 impl fmt::Display for Damage {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        if self.is_missing {
-            write!(formatter, "{} is missing", self.file)
-        } else {
-            write!(formatter, "{} is cut short or changed", self.file)
-        }
+        let words = match self.harm {
+            Harm::Missing => "is missing",
+            Harm::Changed => "is cut short or changed",
+            Harm::Forbidden => "may not be read by this user",
+        };
+        write!(formatter, "{} {words}", self.file)
     }
 }
 
@@ -66,28 +74,31 @@ impl<'a> Check<'a> {
     }
 
     pub fn damages(&self) -> io::Result<Vec<Damage>> {
-        let damage = |file: &str, is_missing| Damage {
-            file: file.into(),
-            is_missing,
-        };
+        let present = self.present_files()?;
         let mut damages = Vec::new();
+        let mut add = |file: &str, harm| {
+            let file = file.into();
+            damages.push(Damage { file, harm });
+        };
         let manifest = match Manifest::read(self.folder) {
-            Err(error) if error.kind() == ErrorKind::InvalidData => {
-                damages.push(damage(layout::MANIFEST, false));
+            Ok(manifest) => manifest,
+            Err(error) => {
+                add(layout::MANIFEST, harm_behind(&error).ok_or(error)?);
                 Manifest::default()
             }
-            read => read?,
         };
-        let present = self.present_files()?;
         for name in missing_files(&manifest, &present) {
-            damages.push(damage(&name, true));
+            add(&name, Harm::Missing);
         }
         let mut unopened = None;
         for name in present.iter().filter(|name| *name != layout::MANIFEST) {
             match self.is_whole(name, &manifest) {
                 Ok(true) => {}
-                Ok(false) => damages.push(damage(name, false)),
-                Err(error) => unopened = Some(error),
+                Ok(false) => add(name, Harm::Changed),
+                Err(error) => match harm_behind(&error) {
+                    Some(harm) => add(name, harm),
+                    None => unopened = Some(error),
+                },
             }
         }
         match unopened {
@@ -174,8 +185,18 @@ impl<'a> Check<'a> {
     }
 }
 
+/// `None` for an error that says nothing about the file, such as too many open files.
+pub(super) fn harm_behind(error: &io::Error) -> Option<Harm> {
+    match error.kind() {
+        ErrorKind::InvalidData => Some(Harm::Changed),
+        ErrorKind::PermissionDenied => Some(Harm::Forbidden),
+        _ => None,
+    }
+}
+
 fn missing_files(manifest: &Manifest, present: &BTreeSet<String>) -> Vec<String> {
     let mut expected = manifest.expected_files();
+    expected.insert(layout::ICON.into());
     expected.extend(present.iter().filter_map(|name| twin_of(name)));
     expected.difference(present).cloned().collect()
 }

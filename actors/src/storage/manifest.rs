@@ -89,11 +89,8 @@ impl Manifest {
         for download in self.sd0_chunks.keys() {
             names.extend([layout::gzipped(download), layout::checksum_of(download)]);
         }
-        if self.has_our_icon() {
-            names.insert(layout::ICON.into());
-            if self.source_md5.is_some() {
-                names.extend([layout::STATS.into(), layout::gzipped(layout::UNLIT_MESH)]);
-            }
+        if self.has_our_icon() && self.source_md5.is_some() {
+            names.extend([layout::STATS.into(), layout::gzipped(layout::UNLIT_MESH)]);
         }
         names
     }

@@ -12,7 +12,7 @@ use tokio::sync::watch;
 use ugc_core::formats::deflate::Chunk;
 
 use super::builds::Combinations;
-use super::integrity::{Check, Depth};
+use super::integrity::{Check, Depth, harm_behind};
 use super::layout::Layout;
 use super::manifest::Manifest;
 use crate::item::{Item, Kind};
@@ -49,7 +49,16 @@ pub enum FileError {
     #[error("the file is damaged")]
     Damaged,
     #[error(transparent)]
-    Unreadable(#[from] io::Error),
+    Unreadable(io::Error),
+}
+
+impl From<io::Error> for FileError {
+    fn from(error: io::Error) -> Self {
+        match harm_behind(&error) {
+            Some(_) => Self::Damaged,
+            None => Self::Unreadable(error),
+        }
+    }
 }
 
 impl StoredFiles {
@@ -123,10 +132,7 @@ impl StoredFiles {
     }
 
     fn manifest(&self, folder: Item) -> Result<Manifest, FileError> {
-        Manifest::read(&self.path_of(folder)).map_err(|error| match error.kind() {
-            ErrorKind::InvalidData => FileError::Damaged,
-            _ => error.into(),
-        })
+        Ok(Manifest::read(&self.path_of(folder))?)
     }
 
     pub fn path_of(&self, folder: Item) -> PathBuf {

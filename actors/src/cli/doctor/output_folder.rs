@@ -1,6 +1,6 @@
 //! Whether the output folder can be written, and has room.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sysinfo::Disks;
 
@@ -23,6 +23,7 @@ pub fn check(settings: &Settings, findings: &mut Findings) {
         findings.error(KEY, message);
         return;
     };
+    check_folders_within(&path, findings);
     let Some(free) = free_mib(existing) else {
         findings.ok(KEY, format!("{folder} is writable"));
         return;
@@ -43,6 +44,32 @@ pub fn check(settings: &Settings, findings: &mut Findings) {
     } else {
         findings.ok(KEY, format!("{folder} is writable, with {free} MiB free"));
     }
+}
+
+/// A server that was once run as root leaves folders in which no other user can store an item.
+fn check_folders_within(output_folder: &Path, findings: &mut Findings) {
+    let kinds = subfolders(output_folder);
+    let buckets = kinds.iter().flat_map(|kind| subfolders(kind));
+    let all = kinds.iter().cloned().chain(buckets);
+    let unwritable: Vec<PathBuf> = all.filter(|folder| !is_writable(folder)).collect();
+    if let Some(first) = unwritable.first() {
+        let message = format!(
+            "this user may not write {} folders in it, such as {}; give it all that is under {}",
+            unwritable.len(),
+            first.display(),
+            output_folder.display()
+        );
+        findings.error(KEY, message);
+    }
+}
+
+/// A file system's own `lost+found` is not ours.
+fn subfolders(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let paths = entries.map(|entry| entry.path());
+    paths
+        .filter(|path| path.is_dir() && !path.ends_with("lost+found"))
+        .collect()
 }
 
 /// `None` if the system lists no disk that holds the folder.
