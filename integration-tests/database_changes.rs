@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 use crate::harness::{BLUE, ID, RED, Row, Server, Site, assert_contains, http, model, wait_until};
 
@@ -111,6 +112,55 @@ fn files_outlast_an_empty_table_and_go_only_after_the_grace_period() {
     assert_eq!(server.probe(deleted, "nif"), 404);
     assert_eq!(server.probe(restored, "nif"), 200);
     server.stop(&[]);
+}
+
+on_both_engines!(nothing_is_added_to_a_table_that_is_being_restored_and_its_models_are_checked);
+fn nothing_is_added_to_a_table_that_is_being_restored_and_its_models_are_checked(site: Site) {
+    site.db.add_model(ID, &model(2, RED));
+    site.db.execute("CREATE TABLE dump AS SELECT * FROM ugc");
+    site.db.execute("UPDATE dump SET is_optimized = 1");
+    site.db.rewrite(ID, &model(3, RED));
+    let server = site.start();
+    site.db.settle();
+
+    site.db.execute("DROP TABLE ugc");
+    server.wait_for_log("The database's schema has changed");
+    let unknown = ID + 1;
+    assert_eq!(server.probe(unknown, "nif"), 408);
+    server.wait_for_status("/databaseUp", false);
+
+    // As a dump does, these name no columns. They go on for longer than the server waits.
+    site.db.execute("CREATE TABLE ugc AS SELECT * FROM dump");
+    for _ in 0..15 {
+        std::thread::sleep(Duration::from_secs(1));
+        site.db
+            .execute("UPDATE dump SET id = id + 10, is_optimized = 2");
+        site.db.execute("INSERT INTO ugc SELECT * FROM dump");
+        assert_eq!(server.health()["status"], "degraded");
+    }
+
+    wait_until("the old model", || server.stats(ID)["bricks"] == 2);
+    assert_eq!(server.probe(unknown, "nif"), 404);
+    server.stop(&["the database failed", "has not moved"]);
+}
+
+on_both_engines!(after_a_restore_that_brings_the_same_tables_the_models_are_checked);
+fn after_a_restore_that_brings_the_same_tables_the_models_are_checked(site: Site) {
+    site.db.add_model(ID, &model(3, RED));
+    site.db.add_model(ID + 1, &model(3, RED));
+    site.make_all(&[]);
+    // The sweep at the start has ended when it has found the last row changed.
+    site.db.rewrite(ID + 1, &model(1, RED));
+    let server = site.start();
+    server.wait_for_result(ID + 1);
+
+    site.db.rewrite(ID, &model(2, RED));
+    // MariaDB keeps a table's time of creation in seconds.
+    std::thread::sleep(Duration::from_secs(1));
+    site.db.execute("ALTER TABLE ugc ADD COLUMN other INT");
+    site.db.execute("ALTER TABLE ugc DROP COLUMN other");
+    wait_until("the old model", || server.stats(ID)["bricks"] == 2);
+    server.stop(&["the database failed"]);
 }
 
 const ONLY_IN_THE_BACKUP: i64 = ID;

@@ -11,4 +11,4 @@ pub mod stock;
 mod upgrade;
 
 pub use schema::Schema;
-pub use upgrade::upgrade;
+pub use upgrade::{is_usable, upgrade};

@@ -17,6 +17,8 @@ type NamesByTable = BTreeMap<String, BTreeSet<String>>;
 pub struct Schema {
     columns: NamesByTable,
     indexes: NamesByTable,
+    /// Differs after a restore, even one that brings the same tables back.
+    generation: NamesByTable,
 }
 
 impl Schema {
@@ -27,6 +29,7 @@ impl Schema {
         Ok(Self {
             columns: names_by_table(database, columns_query(backend)).await?,
             indexes: names_by_table(database, indexes_query(backend)).await?,
+            generation: names_by_table(database, generation_query(backend)).await?,
         })
     }
 
@@ -67,6 +70,15 @@ fn indexes_query(backend: DbBackend) -> String {
     }
 }
 
+fn generation_query(backend: DbBackend) -> String {
+    match backend {
+        DbBackend::Sqlite => {
+            "SELECT 'all', CAST(schema_version AS TEXT) FROM pragma_schema_version".into()
+        }
+        _ => information_schema_query("tables", "COALESCE(create_time, 0)"),
+    }
+}
+
 fn information_schema_query(view: &str, name_column: &str) -> String {
     format!(
         "SELECT CAST(table_name AS CHAR), CAST({name_column} AS CHAR) \
@@ -75,7 +87,7 @@ fn information_schema_query(view: &str, name_column: &str) -> String {
     )
 }
 
-/// `sql` selects a table's name and then one of its columns or indexes.
+/// `sql` selects a table's name and then a text about it, such as the name of a column.
 async fn names_by_table(database: &DatabaseConnection, sql: String) -> Result<NamesByTable, DbErr> {
     let statement = Statement::from_string(database.get_database_backend(), sql);
     let mut names = NamesByTable::new();

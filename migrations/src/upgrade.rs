@@ -119,6 +119,12 @@ pub async fn upgrade(database: &DatabaseConnection) -> Result<Schema, DbErr> {
     Ok(schema)
 }
 
+/// Whether the columns and the table that the queue needs are there. It works without the indexes.
+pub fn is_usable(schema: &Schema, backend: DbBackend) -> bool {
+    add_missing_column(schema, backend).is_none()
+        && create_missing_lease_table(schema, backend).is_none()
+}
+
 /// The statement that adds the first thing which is missing.
 fn next_step(schema: &Schema, backend: DbBackend) -> Option<String> {
     if !schema.has_table(MODELS) {

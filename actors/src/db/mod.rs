@@ -145,21 +145,30 @@ impl Db {
 
     /// Adds the columns, indexes and tables that we need and that are missing.
     pub async fn upgrade(&self) -> Result<(), DbErr> {
-        let upgraded = ugc_migrations::upgrade(&self.writer).await?;
-        let mut schema = self.schema.write().unwrap_or_else(PoisonError::into_inner);
-        *schema = Arc::new(upgraded);
+        self.set_schema(ugc_migrations::upgrade(&self.writer).await?);
         Ok(())
     }
 
-    /// Takes up what DLU's migrations have changed since we last looked. Returns whether the schema
-    /// is now another.
+    /// Takes up what a migration or a restore has changed since we last looked. Returns whether
+    /// anything has.
     pub async fn follow_schema(&self) -> Result<bool, DbErr> {
-        let before = self.schema();
-        if Schema::inspect(&self.reader).await? == *before {
-            return Ok(false);
-        }
-        self.upgrade().await?;
-        Ok(self.schema() != before)
+        let found = Schema::inspect(&self.reader).await?;
+        let has_changed = found != *self.schema();
+        self.set_schema(found);
+        Ok(has_changed)
+    }
+
+    fn set_schema(&self, new: Schema) {
+        let mut schema = self.schema.write().unwrap_or_else(PoisonError::into_inner);
+        *schema = Arc::new(new);
+    }
+
+    pub fn has_models_table(&self) -> bool {
+        self.table(Kind::Model).exists()
+    }
+
+    pub fn has_our_additions(&self) -> bool {
+        ugc_migrations::is_usable(&self.schema(), self.reader.get_database_backend())
     }
 
     pub fn has_column(&self, kind: Kind, column: Column) -> bool {

@@ -41,7 +41,7 @@ pub enum OpenError {
 
     #[error(
         "{setting}: {name} has no table ugc. Name DLU's game database, and run its master once so \
-         that it makes its tables"
+         that it makes its tables. If a dump is being restored, start again when that is done"
     )]
     NotAGameDatabase { setting: &'static str, name: String },
 

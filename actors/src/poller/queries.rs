@@ -28,6 +28,10 @@ pub enum QueryError {
     TimedOut,
     #[error("its file was replaced or removed")]
     FileReplaced,
+    #[error("it has no table ugc, as while a dump is being restored")]
+    NoModelsTable,
+    #[error("it lacks our columns, which are added again once its tables have stopped changing")]
+    NoAdditions,
     #[error(transparent)]
     Failed(#[from] DbErr),
 }
@@ -109,7 +113,7 @@ impl Queries {
         &self,
         query: impl AsyncFnOnce(&Db) -> Result<T, DbErr>,
     ) -> Result<T, QueryError> {
-        let result = self.query(query).await;
+        let result = self.query_on_whole_queue(query).await;
         let mut outage = self.outage.borrow_mut();
         let news = outage.note(result.is_ok(), Instant::now());
         match (news, &result) {
@@ -124,6 +128,23 @@ impl Queries {
         self.status
             .send_modify(|status| status.is_up = outage.is_up());
         result
+    }
+
+    /// Without its tables, the queue would seem empty and every row gone.
+    async fn query_on_whole_queue<T>(
+        &self,
+        query: impl AsyncFnOnce(&Db) -> Result<T, DbErr>,
+    ) -> Result<T, QueryError> {
+        let if_whole = async |db: &Db| {
+            if !db.has_models_table() {
+                return Ok(Err(QueryError::NoModelsTable));
+            }
+            if !db.has_our_additions() {
+                return Ok(Err(QueryError::NoAdditions));
+            }
+            query(db).await.map(Ok)
+        };
+        self.query(if_whole).await?
     }
 
     /// A vital query that is tried until it succeeds.

@@ -8,9 +8,13 @@ use tokio::time::sleep;
 
 use super::peers::Peers;
 use super::queries::{Queries, QueryError};
+use crate::db::Db;
 use crate::settings::{Engine, SettingsReceiver};
 
 const SCHEMA_INTERVAL: Duration = Duration::from_secs(3);
+/// A column or table that we add in the middle of a restore makes that fail. So after a change, the
+/// tables and the numbers of rows must stay the same at this many looks first.
+const QUIET_LOOKS: usize = 3;
 const FILE_INTERVAL: Duration = Duration::from_millis(500);
 const SQLITE_CONNECTION_LIFETIME: Duration = Duration::from_secs(10);
 const PROBLEMS_INTERVAL: Duration = Duration::from_secs(1);
@@ -19,17 +23,49 @@ const COUNT_REST_FACTOR: u32 = 100;
 const SHORTEST_COUNT_INTERVAL: Duration = Duration::from_secs(1);
 const LONGEST_COUNT_INTERVAL: Duration = Duration::from_secs(30);
 
-/// Picks up DLU's migrations while we run.
+/// Picks up DLU's migrations, and restored dumps, while we run.
 pub async fn follow_schema(queries: &Queries, schema_changed: &watch::Sender<()>) {
     loop {
         sleep(SCHEMA_INTERVAL).await;
-        let has_changed = queries.vital_query(async |db| db.follow_schema().await);
-        if let Ok(true) = has_changed.await {
-            tracing::info!(
-                "The database's schema has changed; what is new in it is used from now on"
-            );
-            schema_changed.send_replace(());
+        // The other queries report a database that fails.
+        let Ok(true) = queries.query(async |db| db.follow_schema().await).await else {
+            continue;
+        };
+        tracing::info!("The database's schema has changed; what is new in it is used from now on");
+        schema_changed.send_replace(());
+        let mut has_warned = false;
+        loop {
+            wait_for_quiet(queries).await;
+            match queries.query(async |db| db.upgrade().await).await {
+                Ok(()) => break,
+                Err(_) if has_warned => {}
+                Err(error) => tracing::warn!("cannot add to the database's schema: {error}"),
+            }
+            has_warned = true;
         }
+        // A restore has brought all its rows by now.
+        schema_changed.send_replace(());
+    }
+}
+
+async fn wait_for_quiet(queries: &Queries) {
+    let mut rows_before = None;
+    let mut quiet_looks = 0;
+    while quiet_looks < QUIET_LOOKS {
+        sleep(SCHEMA_INTERVAL).await;
+        let look = async |db: &Db| {
+            let has_changed = db.follow_schema().await?;
+            let counts = db.counts().await?;
+            let rows = counts.model.total() + counts.modular.total();
+            Ok((!has_changed && db.has_models_table()).then_some(rows))
+        };
+        let rows = queries.query(look).await.unwrap_or(None);
+        if rows.is_some() && rows == rows_before {
+            quiet_looks += 1;
+        } else {
+            quiet_looks = 0;
+        }
+        rows_before = rows;
     }
 }
 
