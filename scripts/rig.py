@@ -90,9 +90,11 @@ class Rig:
         return self.home / f"ugc/models/{model_id % 1000}/{model_id}"
 
     def store_file(self, model_id: int, name: str, content: bytes) -> None:
-        """Makes the model's folder, with this one file, as if the server had stored it."""
+        """Makes the model's folder, with this file, as if the server had stored it."""
         folder = self.model_folder(model_id)
         folder.mkdir(parents=True)
+        # A folder without an icon would count as damaged.
+        (folder / "icon.png").touch()
         (folder / name).write_bytes(content)
 
     @contextlib.contextmanager
