@@ -21,8 +21,8 @@ const MAX_COPIES: usize = 4;
 const PROBES: usize = 4;
 /// About as far as a ray from a hidden face goes.
 const PROBE_REACH: f32 = 1.0;
-/// The box of a long part at an angle is mostly air. A ray that meets it, but not the box that turns
-/// with the part, is turned away at about this fraction of the cost.
+/// The box of a long part at an angle is mostly air. A ray that meets it, but not the box that
+/// turns with the part, is turned away at about this fraction of the cost.
 const COST_OF_A_NEAR_MISS: f64 = 1.0 / 64.0;
 /// On top of `max_brick_crowding`, any model may take this many tests of a ray against a box, which
 /// is about a second of work.

@@ -1,5 +1,5 @@
-//! A recipe is a hash of the settings and the algorithm that decide a file. A stored file is outdated
-//! if it was made by another recipe than the present one.
+//! A recipe is a hash of the settings and the algorithm that decide a file. A stored file is
+//! outdated if it was made by another recipe than the present one.
 //!
 //! Settings at their defaults are left out, so that a new setting outdates nothing.
 
@@ -21,8 +21,8 @@ impl MakeSettings {
 }
 
 impl IconSettings {
-    /// Of these settings with any presets laid over them. `is_posed` says that a rocket is not drawn
-    /// in its own pose, and is `false` for a model.
+    /// Of these settings with any presets laid over them. `is_posed` says that a rocket is not
+    /// drawn in its own pose, and is `false` for a model.
     pub fn recipe(&self, is_posed: bool) -> String {
         let mut values = self.changed_values();
         // These count only where they have been copied to `icon_yaw` and `icon_pitch`.

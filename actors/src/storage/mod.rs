@@ -1,8 +1,8 @@
 //! The Storage actor, which owns the output folder. It has a thread of its own, since disks block.
 //!
-//! It alone writes there, and jobs and sweeps ask it what is there. Only HTTP requests and the scrub
-//! read the folder for themselves, through [`StoredFiles`], so that they wait on no mailbox and keep
-//! no job waiting.
+//! It alone writes there, and jobs and sweeps ask it what is there. Only HTTP requests and the
+//! scrub read the folder for themselves, through [`StoredFiles`], so that they wait on no mailbox
+//! and keep no job waiting.
 
 mod builds;
 mod changes;

@@ -51,7 +51,8 @@ impl Scan {
         self.is_outdated = true;
     }
 
-    /// Has the next scan begin at once, unless the lock keeps getting lost. Returns whether it does.
+    /// Has the next scan begin at once, unless the lock keeps getting lost. Returns whether it
+    /// does.
     pub fn note_lost_lock(&mut self, now: Instant) -> bool {
         self.is_outdated = true;
         let before = self.lock_lost_at.replace(now);

@@ -1,7 +1,7 @@
 //! Converted downloads, kept so that each is converted once and all who download it share one copy.
 //!
-//! What a slow client is still downloading cannot be freed, so it stays here, and is counted against
-//! that client.
+//! What a slow client is still downloading cannot be freed, so it stays here, and is counted
+//! against that client.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
@@ -99,7 +99,8 @@ impl PackedCache {
         self.use_entry(key)?.lxfml.as_mut()
     }
 
-    /// The entry's bytes, for a download. `None` without the entry, or if the client holds too much.
+    /// The entry's bytes, for a download. `None` without the entry, or if the client holds too
+    /// much.
     pub fn lend(&mut self, key: Key, address: ClientAddress) -> Option<Bytes> {
         let has_share_left = self.has_share_left(address);
         let entry = self.use_entry(key)?;
