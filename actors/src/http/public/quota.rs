@@ -147,7 +147,8 @@ impl Quota {
         if is_warning_due(&mut state.warned_of_crowd_at) {
             tracing::warn!(
                 "downloads hold half of the {} connections that ulimit -n allows, so each address \
-                 may start only {DOWNLOADS_WHEN_CROWDED} for now. This is said at most once an hour",
+                 may start only {DOWNLOADS_WHEN_CROWDED} for now. This is said at most once an \
+                 hour",
                 self.max_connections
             );
         }
