@@ -105,7 +105,7 @@ impl GameClient {
     /// job. This blocks, and must not be called from async code.
     pub fn follow_changes(&self) {
         if self.library.follow_changes() {
-            tracing::info!("the game client's files have changed, and are read again");
+            tracing::info!("The game client's files have changed, and are read again");
             *self.catalog.lock().unwrap_or_else(PoisonError::into_inner) = None;
         }
     }

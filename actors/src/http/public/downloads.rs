@@ -208,12 +208,15 @@ impl Downloader<'_> {
     async fn find_in_folder(&self, row: Item, folder: Item, file: StoredFile) -> Option<Found> {
         let files = &self.parts.stored_files;
         let mut opened = self.open(folder, file).await;
+        let mut seems_damaged = false;
         if matches!(opened, Ok(None) | Err(FileError::Damaged)) {
             if !files.is_stored(folder) && opened.is_ok() {
                 self.mention_if_incomplete(folder);
                 return None;
             }
-            // The folder may have arrived, or been swapped, just during the first try.
+            // The folder may be swapped at any moment. So a file counts as lacking only if it is
+            // not there both before and after the folder was seen to be complete.
+            seems_damaged = opened.is_err() || files.is_incomplete(folder);
             opened = self.open(folder, file).await;
         }
         let found = match opened {
@@ -223,7 +226,7 @@ impl Downloader<'_> {
             }
             // It has just been evicted.
             Ok(None) if !files.is_stored(folder) => Found::NotYet,
-            Ok(None) if !files.is_incomplete(folder) => Found::Lacking,
+            Ok(None) if !seems_damaged => Found::Lacking,
             Ok(None) | Err(FileError::Damaged) => self.report_damage(row, folder).await,
             Err(FileError::Unreadable(error)) => {
                 tracing::debug!("cannot read the files of {folder}: {error}");
