@@ -72,14 +72,14 @@ pub struct Db {
 impl Db {
     /// Connects and looks at the schema. Changes nothing.
     pub async fn open(settings: &Settings) -> Result<Self, OpenError> {
-        let mut db = Self::connect(settings).await?;
+        let db = Self::connect(settings).await?;
         let schema = in_time(Schema::inspect(&db.reader))
             .await
             .map_err(|error| OpenError::explain(settings, error))?;
-        if !schema.has_table("ugc") {
+        db.set_schema(schema);
+        if !db.has_models_table() {
             return Err(OpenError::not_a_game_database(settings));
         }
-        db.schema = Arc::new(RwLock::new(Arc::new(schema)));
         Ok(db)
     }
 

@@ -1,6 +1,6 @@
 //! Answering with a file: its ETag, conditional requests, ranges and HEAD.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::ops::Range;
 use std::time::UNIX_EPOCH;
 
@@ -14,7 +14,7 @@ use actix_web::{HttpMessage, HttpRequest, HttpResponse};
 use ugc_core::formats::deflate::{self, Chunk};
 
 use super::body::{Body, Source};
-use crate::storage::{FileVersion, OpenFile};
+use crate::storage::{FileVersion, OpenFile, inflated_size};
 
 /// Bytes to send: from memory, from a file, or from a file in another form.
 pub struct Content {
@@ -82,13 +82,8 @@ impl Content {
 
     /// What a gzip file holds.
     pub fn inflated(mut gzip: OpenFile) -> io::Result<Self> {
-        // A gzip file ends with the size of its content.
-        let mut size = [0; 4];
-        gzip.file.seek(SeekFrom::End(-4))?;
-        gzip.file.read_exact(&mut size)?;
-        gzip.file.rewind()?;
         Ok(Self {
-            length: u32::from_le_bytes(size).into(),
+            length: inflated_size(&mut gzip.file)?.into(),
             tag: Some(tag_of(gzip.version)),
             source: Source::inflated(gzip.file),
         })

@@ -1,7 +1,6 @@
 //! A stored NIF as a job's input: Storage opens it, and a worker reads it.
 
-use std::fs::File;
-use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, ErrorKind};
 
 use flate2::bufread::GzDecoder;
 use ugc_core::formats::Malformed;
@@ -10,7 +9,7 @@ use ugc_core::supervisor::Supervisor;
 
 use super::{Job, JobError};
 use crate::item::Item;
-use crate::storage::{OpenMesh, StoredMesh};
+use crate::storage::{OpenMesh, StoredMesh, inflated_size};
 use crate::worker::WorkError;
 
 /// Well above the mesh of any model within the limits.
@@ -48,15 +47,6 @@ fn load(mesh: StoredMesh, supervisor: &dyn Supervisor) -> Result<Vec<u8>, LoadEr
             make::load_nif(GzDecoder::new(BufReader::new(file)), size, supervisor)
         }
     }
-}
-
-/// A gzip file ends with the size of its content.
-fn inflated_size(file: &mut File) -> io::Result<u32> {
-    let mut size = [0; size_of::<u32>()];
-    file.seek(SeekFrom::End(-(size.len() as i64)))?;
-    file.read_exact(&mut size)?;
-    file.rewind()?;
-    Ok(u32::from_le_bytes(size))
 }
 
 fn within_limit(size: u64) -> io::Result<usize> {

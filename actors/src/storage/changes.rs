@@ -216,8 +216,7 @@ impl Storage {
             tracing::warn!("cannot delete the files of {item}: {error}");
             return None;
         }
-        self.index.set(item, None);
-        self.known_damaged.remove(&item);
+        self.forget(item);
         Some(Removed {
             item,
             bytes: entry.bytes,

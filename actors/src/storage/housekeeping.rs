@@ -104,8 +104,7 @@ impl Storage {
                 self.measure(victim);
                 continue;
             }
-            self.index.set(victim, None);
-            self.known_damaged.remove(&victim);
+            self.forget(victim);
             match self.disk.remove(victim) {
                 Ok(()) => self.status.send_modify(|status| status.evicted += 1),
                 Err(error) => tracing::warn!("cannot evict {victim}: {error}"),
@@ -201,7 +200,7 @@ impl Storage {
             self.count_bucket(&bucket);
         }
         for gone in self.scan.finish_if_done(Instant::now()) {
-            self.index.set(gone, None);
+            self.forget(gone);
         }
     }
 

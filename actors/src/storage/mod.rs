@@ -42,7 +42,7 @@ pub use inspection::{
     ReadCounts, ReadStats, StoredMesh, list_all, list_page,
 };
 pub use presence::Sighting;
-pub use reader::{FileError, FileVersion, OpenFile, StoredFiles};
+pub use reader::{FileError, FileVersion, OpenFile, StoredFiles, inflated_size};
 pub use scrub::Scrub;
 pub use uses::UseLog;
 
@@ -171,12 +171,18 @@ impl Storage {
     fn measure(&mut self, item: Item) -> Option<Entry> {
         let owner = self.index.get(item).and_then(|known| known.owner);
         let entry = disk::measure(&self.layout.folder(item)).map(|found| Entry { owner, ..found });
-        self.index.set(item, entry);
-        if entry.is_none() {
-            self.known_damaged.remove(&item);
+        match entry {
+            Some(_) => self.index.set(item, entry),
+            None => self.forget(item),
         }
         self.scan.mark_seen(item);
         entry
+    }
+
+    /// For an item whose folder is gone.
+    fn forget(&mut self, item: Item) {
+        self.index.set(item, None);
+        self.known_damaged.remove(&item);
     }
 
     /// The index's entry, or the folder's if no scan has reached it yet.

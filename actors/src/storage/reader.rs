@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
@@ -159,4 +159,13 @@ impl StoredFiles {
         };
         row.folders(combination_id)
     }
+}
+
+/// A gzip file ends with the size of its content. The file is left at its start.
+pub fn inflated_size(file: &mut File) -> io::Result<u32> {
+    let mut size = [0; size_of::<u32>()];
+    file.seek(SeekFrom::End(-(size.len() as i64)))?;
+    file.read_exact(&mut size)?;
+    file.rewind()?;
+    Ok(u32::from_le_bytes(size))
 }
