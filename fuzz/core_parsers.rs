@@ -2,7 +2,7 @@
 //! list.
 
 use std::hint::black_box;
-use std::io::Cursor;
+use std::io::{self, Cursor};
 use std::sync::LazyLock;
 
 use glam::{Vec2, Vec3};
@@ -11,6 +11,8 @@ use ugc_core::bricks::Design;
 use ugc_core::fixtures::{self, models::Builder};
 use ugc_core::formats::brickdb::{self, BrickDatabase};
 use ugc_core::formats::checksum::Checksum;
+use ugc_core::formats::delta::{self, Identity, Origin, Span};
+use ugc_core::formats::rope::Rope;
 use ugc_core::formats::{dds, deflate, fdb, geometry, glb, lxfml, nif, pack, sd0, text};
 use ugc_core::geometry::{Placement, Shape};
 use ugc_core::icon::{self, Subject};
@@ -20,6 +22,7 @@ use ugc_core::supervisor::Threads;
 
 const MAX_INFLATED_BYTES: usize = 1 << 20;
 const PACKED_NAME: &str = "client/res/a.txt";
+const DELTA_BASE: &[u8] = b"a base of a few words";
 const VERSION_4: &str = r#"<LXFML><Scene><Model><Group angle="90" ay="1" tx="1">
     <Part designID="3001" materialID="21" angle="9" az="1">
         <SubMaterial surfaceID="1" materialID="1"/>
@@ -92,6 +95,7 @@ pub static PARSERS: LazyLock<Vec<Parser>> = LazyLock::new(|| {
         Parser::new("fdb", client_database(), accepts_fdb),
         Parser::new("checksum", checksum, accepts_checksum).with_whole_prefixes(12),
         Parser::new("modules", "1:4713+1:4714", accepts_modules).with_whole_prefixes(12),
+        Parser::new("delta", small_delta(), accepts_delta),
     ]
 });
 
@@ -170,6 +174,32 @@ fn accepts_checksum(bytes: &[u8]) -> bool {
 
 fn accepts_modules(bytes: &[u8]) -> bool {
     Combination::parse(&text::decode(bytes)).is_ok_and(|combination| combination.id() > 0)
+}
+
+fn accepts_delta(bytes: &[u8]) -> bool {
+    let reader = delta::Reader::new(bytes, DELTA_BASE, Identity::of(DELTA_BASE));
+    reader.is_ok_and(|mut reader| io::copy(&mut reader, &mut io::sink()).is_ok())
+}
+
+/// It has every kind of instruction.
+fn small_delta() -> Vec<u8> {
+    let result = [b"own base".as_slice(), &[1; 32], &[2; 16], &[1; 16]].concat();
+    let copied = Span {
+        range: 4..8,
+        origin: Origin::Base(2),
+    };
+    let colors = Span {
+        range: 8..result.len(),
+        origin: Origin::Colors,
+    };
+    let base = Rope::of(DELTA_BASE);
+    let delta = delta::write(
+        &base,
+        &Rope::of(&result),
+        &[copied, colors],
+        &Threads::new(1),
+    );
+    delta.expect("plain threads never cancel")
 }
 
 fn one_brick() -> Vec<u8> {

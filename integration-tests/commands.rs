@@ -34,9 +34,9 @@ fn make_model_needs_no_database_or_ini_file_and_gives_a_servers_bytes() {
     for entry in fs::read_dir(site.folder(ID)).unwrap() {
         let stored = entry.unwrap().path();
         let name = stored.file_name().unwrap().to_str().unwrap();
-        let content = site.read(&format!("new/folder/{name}"));
-        // It alone has timings.
-        if name != "stats.json" {
+        // The first has timings. The others differ since the command writes the unlit mesh whole.
+        if !["stats.json", "manifest.json", "model.noao.nif.delta"].contains(&name) {
+            let content = site.read(&format!("new/folder/{name}"));
             assert_same_bytes(&content, &fs::read(&stored).unwrap());
         }
     }

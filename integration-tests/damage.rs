@@ -9,7 +9,7 @@ use rustix::process::geteuid;
 use ugc_core::fixtures::CARS;
 
 use crate::harness::{
-    ID, RED, Server, Site, assert_contains, assert_same_bytes, model, wait_until,
+    ID, RED, Server, Site, assert_contains, assert_same_bytes, copy_folder, model, wait_until,
 };
 
 const WARNING: &str = "is damaged";
@@ -20,7 +20,7 @@ const MODEL_FILES: [&str; 8] = [
     "manifest.json",
     "model.nif.checksum",
     "model.nif.gz",
-    "model.noao.nif.gz",
+    "model.noao.nif.delta",
     "stats.json",
 ];
 
@@ -133,17 +133,34 @@ fn the_released_files_are_found_whole() {
 }
 
 #[test]
+fn damage_to_an_unlit_mesh_that_is_stored_whole_is_found_too() {
+    let site = Site::sqlite();
+    site.write("a.sd0", model(1, RED));
+    site.run_line("make-model a.sd0 made").assert_code(0);
+    for (id, harm) in (ID..).zip(Harm::ALL) {
+        copy_folder(&site.path("made"), &site.folder(id));
+        harm.apply(&site.folder(id).join("model.noao.nif.gz"));
+    }
+    let doctor = site.run(&["doctor", "--verify"]);
+    doctor.assert_code(1);
+    assert_eq!(doctor.output.matches("model.noao.nif.gz is").count(), 3);
+}
+
+#[test]
 fn a_file_that_is_cut_or_deleted_while_the_server_runs_is_never_served() {
     let site = Site::sqlite();
     site.db.add_model(ID, &model(30, RED));
     let server = site.start();
     let mesh = server.download(ID, "nif");
     let gzip_path = format!("{}.gz", Server::path(ID, "nif"));
+    let unlit_path = format!("/files/model/{ID}/model.noao.nif");
     let mut damaged = 0;
     for (name, path) in [
         ("model.nif.gz", gzip_path.clone()),
         ("model.nif.gz", Server::sd0_path(ID, "nif")),
         ("model.nif.gz", format!("/files/model/{ID}/model.nif")),
+        ("model.nif.gz", unlit_path.clone()),
+        ("model.noao.nif.delta", unlit_path),
         ("model.nif.checksum", gzip_path.replace(".gz", ".checksum")),
         ("icon.png", format!("/files/model/{ID}/icon.png")),
     ] {

@@ -31,9 +31,9 @@ fn a_saved_model_becomes_every_download(site: Site) {
     let also_written = [("bake_ao", "1"), ("processed_at > 0", "1")];
     site.db.assert_columns("ugc", &also_written);
 
-    // Two compressed meshes, lit and unlit, and a little for the icons are all that is stored.
+    // One compressed mesh, and a little for the unlit one and the icons, are all that is stored.
     let mesh_file = site.folder(ID).join("model.nif.gz").metadata().unwrap();
-    let allowance = mesh_file.len() * 21 / 10 + 65_536;
+    let allowance = mesh_file.len() * 11 / 10 + 65_536;
     assert!(site.size_of("ugc/models") <= allowance);
     server.stop(&[]);
 }

@@ -59,3 +59,4 @@ mod silent_connections;
 mod stalls;
 mod storage;
 mod surface;
+mod unlit_mesh;

@@ -52,6 +52,15 @@ impl IconFiles {
     }
 }
 
+/// How the nearest level without its baked light is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnlitForm {
+    /// The whole NIF, gzipped.
+    Gzip,
+    /// A [delta](crate::formats::delta) whose base is the inflated lit NIF.
+    Delta,
+}
+
 pub(super) struct Encoded {
     pub nif: Download,
     pub unlit_nif: Vec<u8>,
@@ -63,6 +72,7 @@ pub(super) struct Encoded {
 
 pub(super) fn encode(
     mesh: Mesh,
+    unlit_form: UnlitForm,
     settings: &IconSettings,
     supervisor: &dyn Supervisor,
 ) -> Result<Encoded, Cancelled> {
@@ -73,18 +83,21 @@ pub(super) fn encode(
     // falls free.
     let (gzipped, checksum, icon) = side_by_side(
         supervisor,
-        || deflate::gzip(&lit.bytes, &lit.common, supervisor),
-        || Checksum::of_large(&lit.bytes, supervisor),
+        || deflate::gzip(&lit.file.bytes, &lit.file.common, supervisor),
+        || Checksum::of_large(&lit.file.bytes, supervisor),
         || icon_time.time(|| draw_icon(&mesh, settings, supervisor)),
     )?;
     let unlit = nif::write_unlit_pausing(&mesh, supervisor);
-    let unlit_nif = deflate::gzip_sharing(
-        &unlit.bytes,
-        &unlit.common,
-        &gzipped,
-        &lit.common,
-        supervisor,
-    )?;
+    let unlit_nif = match unlit_form {
+        UnlitForm::Gzip => deflate::gzip_sharing(
+            &unlit.file.bytes,
+            &unlit.file.common,
+            &gzipped,
+            &lit.file.common,
+            supervisor,
+        )?,
+        UnlitForm::Delta => nif::write_unlit_delta(&lit, &unlit, supervisor)?,
+    };
     let Milliseconds(spent_on_icon) = icon_time;
     Ok(Encoded {
         nif: Download::new(gzipped, checksum),

@@ -7,7 +7,7 @@ mod stored;
 
 use std::time::Instant;
 
-pub use files::{Download, IconFiles};
+pub use files::{Download, IconFiles, UnlitForm};
 pub use stored::{LoadError, glb_of_nif, load_nif};
 
 use self::forecast::{Forecast, Product};
@@ -25,7 +25,7 @@ const STATS_VERSION: u32 = 1;
 
 pub struct ModelFiles {
     pub nif: Download,
-    /// The nearest level before its light was baked, gzipped.
+    /// The nearest level before its light was baked: gzipped, unless another form was asked for.
     pub unlit_nif: Vec<u8>,
     pub icon: IconFiles,
     pub hkx: Option<Download>,
@@ -47,6 +47,19 @@ pub fn model(
     source: &[u8],
     model_id: i64,
     settings: &MakeSettings,
+    supervisor: &dyn Supervisor,
+) -> Result<ModelFiles, MakeError> {
+    let form = UnlitForm::Gzip;
+    model_with_unlit_form(library, source, model_id, settings, form, supervisor)
+}
+
+/// As [`model`], with [`ModelFiles::unlit_nif`] in the given form.
+pub fn model_with_unlit_form(
+    library: &Library,
+    source: &[u8],
+    model_id: i64,
+    settings: &MakeSettings,
+    unlit_form: UnlitForm,
     supervisor: &dyn Supervisor,
 ) -> Result<ModelFiles, MakeError> {
     let job = Job::new(library, settings, supervisor);
@@ -86,7 +99,7 @@ pub fn model(
         physics = Some(file);
     }
     let lods = level_stats(&mesh, &levels);
-    let encoded = files::encode(mesh, &settings.icon, &job.reservation)?;
+    let encoded = files::encode(mesh, unlit_form, &settings.icon, &job.reservation)?;
 
     ms.icon = encoded.icon_time;
     ms.compress = encoded.compress_time;
@@ -148,7 +161,7 @@ pub fn as_built(
     job.bend(&mut levels)?;
     let surveys = job.find_visible_faces(&levels, &mut forecast)?;
     let mesh = job.build_mesh(surveys, model_id, UnlitTwin::Unwanted)?;
-    let nif = nif::write_model_pausing(&mesh, &job.reservation).bytes;
+    let nif = nif::write_model_pausing(&mesh, &job.reservation).file.bytes;
     let mut file = Vec::with_capacity(nif.size());
     for block in nif.blocks(usize::MAX) {
         job.reservation.checkpoint()?;

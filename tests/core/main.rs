@@ -5,6 +5,7 @@ mod client_changes;
 mod cost;
 #[expect(dead_code, reason = "the tests of memory use the rest")]
 mod costly;
+mod delta;
 mod formats;
 mod hkx_reader;
 mod icon;

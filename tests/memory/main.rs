@@ -21,7 +21,7 @@ use ugc_core::client::Client;
 use ugc_core::fixtures::{self, CARS, Kind, ROCKETS, design_id, models};
 use ugc_core::formats::{deflate, glb, lxfml, nif, sd0};
 use ugc_core::icon::{self, Subject};
-use ugc_core::make::{self, IconFiles, MakeError};
+use ugc_core::make::{self, IconFiles, MakeError, UnlitForm};
 use ugc_core::modular::{self, Catalog, Combination};
 use ugc_core::settings::{IconSettings, MakeSettings, Section};
 use ugc_core::supervisor::Threads;
@@ -75,10 +75,16 @@ impl Bench {
         audit
     }
 
-    /// The physics file alone, and both forms of the model as built.
+    /// The files with the unlit mesh as a delta, the physics file alone, and both forms of the
+    /// model as built.
     #[track_caller]
     fn make_the_other_files(&self, what: &str, source: &[u8]) {
         let settings = &settings("");
+        let library = self.library();
+        audit(what, |job| {
+            make::model_with_unlit_form(&library, source, 1, settings, UnlitForm::Delta, job)
+                .unwrap()
+        });
         let library = self.library();
         audit(what, |job| {
             make::physics(&library, source, settings, job).unwrap()

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
+use ugc_core::make::UnlitForm;
 use ugc_core::modular::Combination;
 use ugc_core::stats::Stats;
 
@@ -60,6 +61,8 @@ pub fn model(arguments: &ModelArguments) -> Result<(), CommandError> {
         id: *id,
         source: HashedSource::new(bytes),
         settings: settings.make,
+        // Only a server can read a delta.
+        unlit_form: UnlitForm::Gzip,
     };
     let model = request
         .run(&client, &supervisor)

@@ -8,12 +8,13 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use actix_web::body::{BodySize, MessageBody};
 use actix_web::web::Bytes;
-use flate2::read::GzDecoder;
 use ugc_core::formats::deflate::Splice;
+
+use super::decoding::DecodedFile;
 
 /// This is also what a slow connection holds in memory.
 pub const BLOCK_BYTES: u64 = 64 << 10;
@@ -55,11 +56,7 @@ impl MessageBody for Body {
         }
         let offset = self.unsent.start;
         let length = (self.unsent.end - offset).min(BLOCK_BYTES);
-        let Some(block) = self.source.read(offset, length)? else {
-            // Other connections get their turn while a late range of an inflated file is sought.
-            context.waker().wake_by_ref();
-            return Poll::Pending;
-        };
+        let block = ready!(self.source.poll_read(context, offset, length))?;
         self.unsent.start += block.len() as u64;
         Poll::Ready(Some(Ok(block)))
     }
@@ -69,19 +66,12 @@ pub enum Source {
     Memory(Bytes),
     File(PlainFile),
     Spliced(SplicedFile),
-    Inflated(Box<InflatedFile>),
+    Decoded(DecodedFile),
 }
 
 impl Source {
     pub fn file(file: File) -> Self {
         Self::File(PlainFile { file, position: 0 })
-    }
-
-    pub fn inflated(gzip: File) -> Self {
-        Self::Inflated(Box::new(InflatedFile {
-            decoder: GzDecoder::new(gzip),
-            position: 0,
-        }))
     }
 
     /// Returns the source and its length.
@@ -107,14 +97,18 @@ impl Source {
         (Self::Spliced(SplicedFile { file, pieces }), length)
     }
 
-    /// At least one and at most `length` bytes from `offset`, which never goes back. `None` if the
-    /// source has only got nearer to the offset, and must be asked again.
-    fn read(&mut self, offset: u64, length: u64) -> io::Result<Option<Bytes>> {
+    /// At least one and at most `length` bytes from `offset`, which never goes back.
+    fn poll_read(
+        &mut self,
+        context: &mut Context,
+        offset: u64,
+        length: u64,
+    ) -> Poll<io::Result<Bytes>> {
         match self {
-            Self::Memory(bytes) => Ok(Some(slice(bytes, offset, length))),
-            Self::File(file) => file.read(offset, length).map(Some),
-            Self::Spliced(file) => file.read(offset, length),
-            Self::Inflated(file) => file.read(offset, length),
+            Self::Memory(bytes) => Poll::Ready(Ok(slice(bytes, offset, length))),
+            Self::File(file) => Poll::Ready(file.read(offset, length)),
+            Self::Spliced(file) => file.poll_read(context, offset, length),
+            Self::Decoded(file) => file.poll_read(context, offset, length),
         }
     }
 }
@@ -156,7 +150,12 @@ enum Origin {
 }
 
 impl SplicedFile {
-    fn read(&mut self, offset: u64, length: u64) -> io::Result<Option<Bytes>> {
+    fn poll_read(
+        &mut self,
+        context: &mut Context,
+        offset: u64,
+        length: u64,
+    ) -> Poll<io::Result<Bytes>> {
         let index = self
             .pieces
             .partition_point(|piece| piece.range.end <= offset);
@@ -164,32 +163,12 @@ impl SplicedFile {
         let offset_in_piece = offset - piece.range.start;
         let length = length.min(piece.range.end - offset);
         match &piece.origin {
-            Origin::Memory(bytes) => Ok(Some(slice(bytes, offset_in_piece, length))),
-            Origin::FileFrom(start) => self.file.read(start + offset_in_piece, length),
+            Origin::Memory(bytes) => Poll::Ready(Ok(slice(bytes, offset_in_piece, length))),
+            Origin::FileFrom(start) => {
+                self.file
+                    .poll_read(context, start + offset_in_piece, length)
+            }
         }
-    }
-}
-
-pub struct InflatedFile {
-    decoder: GzDecoder<File>,
-    /// How many bytes the decoder has given.
-    position: u64,
-}
-
-impl InflatedFile {
-    fn read(&mut self, offset: u64, length: u64) -> io::Result<Option<Bytes>> {
-        let bytes_to_skip = offset - self.position;
-        if bytes_to_skip > 0 {
-            self.read_next(bytes_to_skip.min(BLOCK_BYTES))?;
-            return Ok(None);
-        }
-        self.read_next(length).map(Some)
-    }
-
-    fn read_next(&mut self, length: u64) -> io::Result<Bytes> {
-        let block = read_block(&mut self.decoder, length)?;
-        self.position += block.len() as u64;
-        Ok(block)
     }
 }
 

@@ -11,10 +11,12 @@ use actix_web::http::header::{
 use actix_web::http::{Method, StatusCode};
 use actix_web::web::Bytes;
 use actix_web::{HttpMessage, HttpRequest, HttpResponse};
+use flate2::read::GzDecoder;
 use ugc_core::formats::deflate::{self, Chunk};
 
-use super::body::{Body, Source};
-use crate::storage::{FileVersion, OpenFile, inflated_size};
+use super::body::{BLOCK_BYTES, Body, Source};
+use super::decoding::{DecodedFile, DecodingTurns};
+use crate::storage::{FileVersion, OpenDelta, OpenFile, inflated_size};
 
 /// Bytes to send: from memory, from a file, or from a file in another form.
 pub struct Content {
@@ -38,6 +40,10 @@ impl ContentHeaders {
         }
     }
 }
+
+/// Marks a response that may take long however short it is, since all that comes before its range
+/// must be decoded first.
+pub struct LateDecodedRange;
 
 /// What a request wants of the content.
 #[derive(Debug, PartialEq, Eq)]
@@ -81,12 +87,20 @@ impl Content {
     }
 
     /// What a gzip file holds.
-    pub fn inflated(mut gzip: OpenFile) -> io::Result<Self> {
+    pub fn inflated(mut gzip: OpenFile, turns: &DecodingTurns) -> io::Result<Self> {
         Ok(Self {
             length: inflated_size(&mut gzip.file)?.into(),
             tag: Some(tag_of(gzip.version)),
-            source: Source::inflated(gzip.file),
+            source: Source::Decoded(DecodedFile::new(GzDecoder::new(gzip.file), turns)),
         })
+    }
+
+    pub fn result_of(delta: OpenDelta, turns: &DecodingTurns) -> Self {
+        Self {
+            length: delta.result.size(),
+            tag: Some(tag_of(delta.version)),
+            source: Source::Decoded(DecodedFile::new(delta.result, turns)),
+        }
     }
 
     /// This gzip file of ours as sd0. `None` if the chunks are not its own.
@@ -127,6 +141,9 @@ impl Content {
         };
         if let Some(tag) = self.tag {
             response.insert_header(ETag(tag));
+        }
+        if range.start > BLOCK_BYTES && matches!(self.source, Source::Decoded(_)) {
+            response.extensions_mut().insert(LateDecodedRange);
         }
         let mut body = Body::new(self.source, range);
         if request.method() == Method::HEAD {

@@ -7,6 +7,7 @@ pub mod admin;
 mod body;
 pub mod console;
 mod content;
+mod decoding;
 mod front;
 pub mod openapi;
 mod port;

@@ -4,6 +4,7 @@ use utoipa::openapi::{Object, RefOr, Schema, Type};
 use utoipa::{PartialSchema, ToSchema};
 
 use super::content::Content;
+use super::decoding::DecodingTurns;
 use crate::item::Item;
 use crate::storage::{FileError, StoredFiles, layout};
 
@@ -34,9 +35,10 @@ impl PartialSchema for ShownFile {
 
 impl ToSchema for ShownFile {}
 
-/// A file as it is, or a mesh inflated from its `.gz`. `None` if the folder has neither.
+/// A file as it is, or a mesh from its `.gz` or its delta. `None` if the folder has none of them.
 pub fn open_plain(
     files: &StoredFiles,
+    turns: &DecodingTurns,
     folder: Item,
     name: &str,
 ) -> Result<Option<Content>, FileError> {
@@ -46,7 +48,8 @@ pub fn open_plain(
     if name.ends_with(".nif")
         && let Some(gzip) = files.open(folder, &layout::gzipped(name))?
     {
-        return Ok(Some(Content::inflated(gzip)?));
+        return Ok(Some(Content::inflated(gzip, turns)?));
     }
-    Ok(None)
+    let delta = files.open_delta(folder, name)?;
+    Ok(delta.map(|delta| Content::result_of(delta, turns)))
 }

@@ -1,6 +1,6 @@
 //! The files of a brick-built model.
 
-use ugc_core::make;
+use ugc_core::make::{self, UnlitForm};
 use ugc_core::settings::MakeSettings;
 use ugc_core::stats::Stats;
 use ugc_core::supervisor::Supervisor;
@@ -26,6 +26,7 @@ pub(super) async fn make(
         id,
         source,
         settings,
+        unlit_form: UnlitForm::Delta,
     };
     let done = job.run_on_worker(request).await?;
     let cost = job.cost(&done);
@@ -51,6 +52,7 @@ pub struct MakeModel {
     pub id: i64,
     pub source: HashedSource,
     pub settings: MakeSettings,
+    pub unlit_form: UnlitForm,
 }
 
 pub struct StorableModel {
@@ -67,10 +69,17 @@ impl Work for MakeModel {
         supervisor: &dyn Supervisor,
     ) -> Result<StorableModel, WorkError> {
         let HashedSource { bytes, md5 } = self.source;
-        let model = make::model(&client.library, &bytes, self.id, &self.settings, supervisor)?;
+        let model = make::model_with_unlit_form(
+            &client.library,
+            &bytes,
+            self.id,
+            &self.settings,
+            self.unlit_form,
+            supervisor,
+        )?;
         Ok(StorableModel {
             stats: model.stats.clone(),
-            files: FileSet::of_model(model, md5, &self.settings),
+            files: FileSet::of_model(model, self.unlit_form, md5, &self.settings),
         })
     }
 }

@@ -15,7 +15,7 @@ use crate::worker::WorkError;
 /// Well above the mesh of any model within the limits.
 const MAX_MESH_BYTES: usize = 2000 << 20;
 
-/// `name` is without `.gz`.
+/// `name` is without `.gz` or `.delta`.
 pub(super) async fn open(job: &Job, folder: Item, name: String) -> Result<StoredMesh, JobError> {
     let request = OpenMesh {
         folder,
@@ -45,6 +45,11 @@ fn load(mesh: StoredMesh, supervisor: &dyn Supervisor) -> Result<Vec<u8>, LoadEr
         StoredMesh::Gzipped(mut file) => {
             let size = within_limit(inflated_size(&mut file)?.into())?;
             make::load_nif(GzDecoder::new(BufReader::new(file)), size, supervisor)
+        }
+        StoredMesh::Delta(pair) => {
+            let result = pair.into_reader()?;
+            let size = within_limit(result.size())?;
+            make::load_nif(result, size, supervisor)
         }
     }
 }

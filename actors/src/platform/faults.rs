@@ -24,6 +24,16 @@ pub fn panic_if_asked(subject: impl Display) {
     assert!(!is_active("panic", subject), "a fault was injected");
 }
 
+/// Holds this thread while the line `<point> <subject>` is active, and logs that it does.
+pub fn wait_while_active(point: &str, subject: impl Display) {
+    if is_active(point, &subject) {
+        tracing::info!("Held by the fault {point} {subject}");
+    }
+    while is_active(point, &subject) {
+        std::thread::sleep(CHECK_INTERVAL);
+    }
+}
+
 /// Lets the tests kill an async actor even while it gets no messages.
 pub fn allow_killing<A>(context: &mut Context<A>, actor_name: &'static str)
 where

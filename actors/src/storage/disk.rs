@@ -14,10 +14,11 @@ use crate::platform::{faults, folders};
 
 /// What a remake keeps of the version before. Meshes may be plain in folders that DLU's own server
 /// left.
-const KEPT_AS_PREVIOUS: [&str; 6] = [
+const KEPT_AS_PREVIOUS: [&str; 7] = [
     "icon.png",
     "stats.json",
     "model.nif.gz",
+    "model.noao.nif.delta",
     "model.noao.nif.gz",
     "model.nif",
     "model.noao.nif",
@@ -99,6 +100,10 @@ impl Disk {
             files.mark_requested();
         }
         for name in &stored_names {
+            // A delta is of no use once its base has been deleted as damaged.
+            if layout::base_of(name).is_some_and(|base| !stored_names.contains(&base)) {
+                continue;
+            }
             if let Some(new_name) = carried_over_as(name, change, &files) {
                 let target = staging.join(&new_name);
                 self.attempt(&target, || link_or_copy(&folder.join(name), &target))?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use ugc_core::make::{Download, IconFiles, ModelFiles};
+use ugc_core::make::{Download, IconFiles, ModelFiles, UnlitForm};
 use ugc_core::modular::Combination;
 use ugc_core::settings::{IconSettings, MakeSettings};
 
@@ -21,10 +21,19 @@ pub struct FileSet {
 
 impl FileSet {
     /// `source_md5` is of the LXFML that the model was made from.
-    pub fn of_model(model: ModelFiles, source_md5: String, settings: &MakeSettings) -> Self {
+    pub fn of_model(
+        model: ModelFiles,
+        unlit_form: UnlitForm,
+        source_md5: String,
+        settings: &MakeSettings,
+    ) -> Self {
         let mut set = Self::of_models_icon(model.icon, &settings.icon);
         set.add_download(layout::MESH, model.nif);
-        set.add(layout::gzipped(layout::UNLIT_MESH), model.unlit_nif);
+        let unlit_name = match unlit_form {
+            UnlitForm::Gzip => layout::gzipped(layout::UNLIT_MESH),
+            UnlitForm::Delta => layout::delta_of(layout::UNLIT_MESH),
+        };
+        set.add(unlit_name, model.unlit_nif);
         set.add_json(layout::STATS, &model.stats);
         if let Some(hkx) = model.hkx {
             set.add_download(layout::PHYSICS, hkx);

@@ -11,7 +11,7 @@ use ugc_core::formats::checksum::Checksum;
 
 use super::layout::{self, CombinationFile, StatsFile};
 use super::manifest::Manifest;
-use super::{Sighting, Storage};
+use super::{DeltaPair, Sighting, Storage};
 use crate::item::{FileChecksum, Item, Kind, ModelCounts};
 
 /// A filter may read a file in each, and a finished job must not wait long for Storage.
@@ -44,7 +44,7 @@ pub struct ReadStats(pub Item);
 #[rtype(result = "Option<ModelCounts>")]
 pub struct ReadCounts(pub Item);
 
-/// Opens a NIF by its name without `.gz`, for a worker to read.
+/// Opens a NIF by its name without `.gz` or `.delta`, for a worker to read.
 #[derive(Message)]
 #[rtype(result = "io::Result<StoredMesh>")]
 pub struct OpenMesh {
@@ -55,6 +55,7 @@ pub struct OpenMesh {
 /// An open file stays whole even if its folder is swapped or evicted.
 pub enum StoredMesh {
     Gzipped(File),
+    Delta(DeltaPair),
     /// As DLU's own server may have left it.
     Plain(File),
 }
@@ -193,10 +194,17 @@ impl Handler<OpenMesh> for Storage {
 
     fn handle(&mut self, message: OpenMesh, _: &mut Self::Context) -> Self::Result {
         let folder = self.layout.folder(message.folder);
-        match File::open(folder.join(layout::gzipped(&message.name))) {
-            Ok(file) => Ok(StoredMesh::Gzipped(file)),
-            Err(_) => File::open(folder.join(&message.name)).map(StoredMesh::Plain),
+        if let Ok(file) = File::open(folder.join(layout::gzipped(&message.name))) {
+            return Ok(StoredMesh::Gzipped(file));
         }
+        let delta_name = layout::delta_of(&message.name);
+        if let Some(base_name) = layout::base_of(&delta_name)
+            && let Ok(delta) = File::open(folder.join(delta_name))
+        {
+            let base = File::open(folder.join(base_name))?;
+            return Ok(StoredMesh::Delta(DeltaPair { delta, base }));
+        }
+        File::open(folder.join(&message.name)).map(StoredMesh::Plain)
     }
 }
 

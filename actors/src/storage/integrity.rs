@@ -14,6 +14,7 @@ use md5::{Digest, Md5};
 use ugc_core::formats::checksum::Checksum;
 use ugc_core::formats::{deflate, sd0};
 
+use super::delta_pair::DeltaPair;
 use super::layout;
 use super::manifest::{FileRecord, Manifest};
 
@@ -101,6 +102,16 @@ impl<'a> Check<'a> {
                 },
             }
         }
+        for name in &present {
+            match self.is_broken_delta(name, &manifest, &damages) {
+                Ok(false) => {}
+                Ok(true) => damages.push(Damage {
+                    file: name.clone(),
+                    harm: Harm::Changed,
+                }),
+                Err(error) => unopened = Some(error),
+            }
+        }
         match unopened {
             Some(error) if damages.is_empty() => Err(error),
             _ => Ok(damages),
@@ -137,6 +148,33 @@ impl<'a> Check<'a> {
         };
         // A file that cannot be read to its end is of no use, whatever the reason.
         Ok(verdict.unwrap_or(false))
+    }
+
+    /// Whether this is a delta that does not go with its base, though each seems whole by itself.
+    fn is_broken_delta(
+        &self,
+        name: &str,
+        manifest: &Manifest,
+        damages: &[Damage],
+    ) -> io::Result<bool> {
+        let Some(base_name) = layout::base_of(name) else {
+            return Ok(false);
+        };
+        let is_of_the_pair = |damage: &Damage| damage.file == name || damage.file == base_name;
+        if damages.iter().any(is_of_the_pair) {
+            return Ok(false);
+        }
+        let pair = DeltaPair {
+            delta: File::open(self.folder.join(name))?,
+            base: File::open(self.folder.join(base_name))?,
+        };
+        let Ok(result) = pair.into_reader() else {
+            return Ok(true);
+        };
+        if self.depth == Depth::Quick || manifest.files.contains_key(name) {
+            return Ok(false);
+        }
+        Ok(io::copy(&mut self.paced(result), &mut io::sink()).is_err())
     }
 
     /// For a file without a record.
@@ -195,9 +233,10 @@ pub(super) fn harm_behind(error: &io::Error) -> Option<Harm> {
 }
 
 fn missing_files(manifest: &Manifest, present: &BTreeSet<String>) -> Vec<String> {
-    let mut expected = manifest.expected_files();
+    let mut expected = manifest.expected_files(present);
     expected.insert(layout::ICON.into());
     expected.extend(present.iter().filter_map(|name| twin_of(name)));
+    expected.extend(present.iter().filter_map(|name| layout::base_of(name)));
     expected.difference(present).cloned().collect()
 }
 

@@ -38,6 +38,17 @@ pub fn gzipped(name: &str) -> String {
     format!("{name}.gz")
 }
 
+/// The name of an unlit mesh that is stored as its differences from the lit one.
+pub fn delta_of(name: &str) -> String {
+    format!("{name}.delta")
+}
+
+/// The stored name of the lit mesh that a delta is applied to. `None` for any other file.
+pub fn base_of(stored_name: &str) -> Option<String> {
+    let prefix = stored_name.strip_suffix(&delta_of(UNLIT_MESH))?;
+    Some(format!("{prefix}{}", gzipped(MESH)))
+}
+
 pub fn checksum_of(name: &str) -> String {
     format!("{name}.checksum")
 }

@@ -83,14 +83,19 @@ impl Manifest {
         sealed(&bytes)
     }
 
-    /// The files that the folder must have.
-    pub fn expected_files(&self) -> BTreeSet<String> {
+    /// The files that a folder must have, of which these are `present`.
+    pub fn expected_files(&self, present: &BTreeSet<String>) -> BTreeSet<String> {
         let mut names: BTreeSet<String> = self.files.keys().cloned().collect();
         for download in self.sd0_chunks.keys() {
             names.extend([layout::gzipped(download), layout::checksum_of(download)]);
         }
         if self.has_our_icon() && self.source_md5.is_some() {
-            names.extend([layout::STATS.into(), layout::gzipped(layout::UNLIT_MESH)]);
+            names.insert(layout::STATS.into());
+            // Either form of the unlit mesh will do.
+            let delta = layout::delta_of(layout::UNLIT_MESH);
+            if !names.contains(&delta) && !present.contains(&delta) {
+                names.insert(layout::gzipped(layout::UNLIT_MESH));
+            }
         }
         names
     }

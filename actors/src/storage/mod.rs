@@ -6,6 +6,7 @@
 
 mod builds;
 mod changes;
+mod delta_pair;
 mod disk;
 mod file_set;
 mod healing;
@@ -34,6 +35,7 @@ use tokio::sync::watch;
 pub use changes::{
     ForgetBuilds, MinimumAge, NoteOwners, RememberBuild, Remove, RemoveOrphans, Store, Stored,
 };
+pub use delta_pair::DeltaPair;
 pub use disk::Change;
 pub use file_set::FileSet;
 pub use housekeeping::Close;
@@ -42,7 +44,7 @@ pub use inspection::{
     ReadCounts, ReadStats, StoredMesh, list_all, list_page,
 };
 pub use presence::Sighting;
-pub use reader::{FileError, FileVersion, OpenFile, StoredFiles, inflated_size};
+pub use reader::{FileError, FileVersion, OpenDelta, OpenFile, StoredFiles, inflated_size};
 pub use scrub::Scrub;
 pub use uses::UseLog;
 

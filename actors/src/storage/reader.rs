@@ -12,10 +12,12 @@ use tokio::sync::watch;
 use ugc_core::formats::deflate::Chunk;
 
 use super::builds::Combinations;
+use super::delta_pair::{DeltaPair, DeltaReader};
 use super::integrity::{Check, Depth, harm_behind};
-use super::layout::Layout;
+use super::layout::{self, Layout};
 use super::manifest::Manifest;
 use crate::item::{Item, Kind};
+use crate::platform::faults;
 
 /// Beyond this the list starts afresh, which costs each file on it one more check.
 const MAX_CHECKED_FILES: usize = 16_384;
@@ -32,6 +34,13 @@ pub struct StoredFiles {
 /// It stays whole even if its folder is swapped or evicted.
 pub struct OpenFile {
     pub file: File,
+    pub version: FileVersion,
+}
+
+/// What a stored delta gives. It stays whole as an [`OpenFile`] does.
+pub struct OpenDelta {
+    pub result: DeltaReader,
+    /// That of the delta, which decides every byte of the result.
     pub version: FileVersion,
 }
 
@@ -100,6 +109,37 @@ impl StoredFiles {
             self.check(name, version)?;
         }
         Ok(Some(OpenFile { file, version }))
+    }
+
+    /// `name` is that of the result. `None` if the folder has no delta for it, or lacks the base.
+    pub fn open_delta(&self, folder: Item, name: &str) -> Result<Option<OpenDelta>, FileError> {
+        match self.open_delta_once(folder, name) {
+            // A remake between the two openings looks like damage.
+            Err(FileError::Damaged) => self.open_delta_once(folder, name),
+            opened => opened,
+        }
+    }
+
+    fn open_delta_once(&self, folder: Item, name: &str) -> Result<Option<OpenDelta>, FileError> {
+        let delta_name = layout::delta_of(name);
+        let Some(base_name) = layout::base_of(&delta_name) else {
+            return Ok(None);
+        };
+        let Some(delta) = self.open(folder, &delta_name)? else {
+            return Ok(None);
+        };
+        faults::wait_while_active("stall-before-base", folder.id);
+        let Some(base) = self.open(folder, &base_name)? else {
+            return Ok(None);
+        };
+        let pair = DeltaPair {
+            delta: delta.file,
+            base: base.file,
+        };
+        Ok(Some(OpenDelta {
+            result: pair.into_reader()?,
+            version: delta.version,
+        }))
     }
 
     fn check(&self, name: &str, version: FileVersion) -> Result<(), FileError> {

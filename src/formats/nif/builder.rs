@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use glam::{Mat3, Vec3};
 
-use super::{HEADER_LINE_START, Link, NONE, VERSION, shape_data};
+use super::shape_data::{self, ShapePlace};
+use super::{HEADER_LINE_START, Link, NONE, VERSION, texture};
 use crate::formats::bytes::Put;
 use crate::formats::rope::Rope;
 use crate::geometry::Shape;
@@ -42,8 +43,10 @@ enum Content<'a> {
 /// A file whose shapes are still where they were.
 pub(super) struct Unjoined<'a> {
     pub bytes: Rope<'a>,
-    /// For each shape in the order added, the long runs that do not depend on its colours.
-    pub colorless_runs: Vec<Vec<Range<usize>>>,
+    /// In the order added.
+    pub shapes: Vec<ShapePlace>,
+    /// The blocks of pixels.
+    pub textures: Vec<Range<usize>>,
 }
 
 impl Default for Builder<'_> {
@@ -118,22 +121,28 @@ impl<'a> Builder<'a> {
         self.blocks[ROOT as usize].content = Content::Bytes(root);
 
         let mut bytes = self.header();
-        let mut colorless_runs = Vec::new();
+        let mut shapes = Vec::new();
+        let mut textures = Vec::new();
         for block in &self.blocks {
             match &block.content {
                 Content::Bytes(fields) => {
+                    let start = bytes.size();
                     bytes.put_all(fields);
+                    if block.kind == texture::RENDERER_DATA {
+                        textures.push(start..bytes.size());
+                    }
                 }
                 Content::ShapeData { shape, colors } => {
                     pacer.step();
-                    colorless_runs.push(shape_data::write(&mut bytes, shape, colors));
+                    shapes.push(shape_data::write(&mut bytes, shape, colors));
                 }
             }
         }
         bytes.put_counted(&[ROOT]);
         Unjoined {
             bytes,
-            colorless_runs,
+            shapes,
+            textures,
         }
     }
 

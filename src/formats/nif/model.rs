@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use glam::Vec3;
 
+use super::shape_data::ShapePlace;
 use super::{Builder, Link, Material, Texturing};
 use crate::formats::rope::Rope;
 use crate::geometry::{Finish, Group, Level, Mesh, Shape};
@@ -16,23 +17,32 @@ pub struct Written<'a> {
     pub common: Vec<Range<usize>>,
 }
 
+/// A written file, and where the parts lie that the lit and the unlit file both have.
+pub struct Mapped<'a> {
+    pub file: Written<'a>,
+    /// In the same order in both files.
+    pub(super) nearest_shapes: Vec<ShapePlace>,
+    /// The blocks of pixels.
+    pub(super) textures: Vec<Range<usize>>,
+}
+
 /// Chooses the colours that a shape is written with.
 type ColorsOf = fn(&Shape) -> &[[f32; 4]];
 
 pub fn write_model(mesh: &Mesh) -> Written<'_> {
-    write_model_pausing(mesh, &Threads::new(1))
+    write_model_pausing(mesh, &Threads::new(1)).file
 }
 
-pub fn write_model_pausing<'a>(mesh: &'a Mesh, supervisor: &dyn Supervisor) -> Written<'a> {
+pub fn write_model_pausing<'a>(mesh: &'a Mesh, supervisor: &dyn Supervisor) -> Mapped<'a> {
     write(mesh, &mesh.levels, |shape| &shape.colors, supervisor)
 }
 
 /// The nearest level alone, with the colours that it had before the light was baked.
 pub fn write_unlit(mesh: &Mesh) -> Written<'_> {
-    write_unlit_pausing(mesh, &Threads::new(1))
+    write_unlit_pausing(mesh, &Threads::new(1)).file
 }
 
-pub fn write_unlit_pausing<'a>(mesh: &'a Mesh, supervisor: &dyn Supervisor) -> Written<'a> {
+pub fn write_unlit_pausing<'a>(mesh: &'a Mesh, supervisor: &dyn Supervisor) -> Mapped<'a> {
     let farthest = mesh.levels[mesh.levels.len() - 1];
     let only_level = Level {
         far: farthest.far,
@@ -55,7 +65,7 @@ fn write<'a>(
     levels: &[Level],
     colors_of: ColorsOf,
     supervisor: &dyn Supervisor,
-) -> Written<'a> {
+) -> Mapped<'a> {
     let pacer = Pacer::new(supervisor, 1);
     let ranges: Vec<[f32; 2]> = levels.iter().map(|level| [level.near, level.far]).collect();
     let mut nif = Builder::default();
@@ -83,14 +93,20 @@ fn write<'a>(
 
     let file = nif.finish_in_place("SceneNode_Model", &group_nodes, &pacer);
     let mut common = Vec::new();
-    for (runs, level) in file.colorless_runs.into_iter().zip(level_of_shape) {
+    let mut nearest_shapes = Vec::new();
+    for (place, level) in file.shapes.into_iter().zip(level_of_shape) {
         if level == 0 {
-            common.extend(runs);
+            common.extend(place.shareable_runs());
+            nearest_shapes.push(place);
         }
     }
-    Written {
-        bytes: file.bytes,
-        common,
+    Mapped {
+        file: Written {
+            bytes: file.bytes,
+            common,
+        },
+        nearest_shapes,
+        textures: file.textures,
     }
 }
 

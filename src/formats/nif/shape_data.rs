@@ -24,12 +24,30 @@ const FIXED_BYTES: usize = 44;
 /// Shorter runs cost more as deflate pieces of their own than sharing them saves.
 const MIN_SHARED_BYTES: usize = 8192;
 
-/// Appends a block of [`TRIANGLES`], and returns its long runs that do not depend on `colors`.
-pub fn write<'a>(
-    bytes: &mut Rope<'a>,
-    shape: &'a Shape,
-    colors: &'a [[f32; 4]],
-) -> Vec<Range<usize>> {
+/// Where a shape lies in a file.
+pub struct ShapePlace {
+    pub block: Range<usize>,
+    pub colors: Range<usize>,
+}
+
+impl ShapePlace {
+    pub fn before_colors(&self) -> Range<usize> {
+        self.block.start..self.colors.start
+    }
+
+    pub fn after_colors(&self) -> Range<usize> {
+        self.colors.end..self.block.end
+    }
+
+    /// The long runs that do not depend on the colours.
+    pub fn shareable_runs(&self) -> impl Iterator<Item = Range<usize>> {
+        let runs = [self.before_colors(), self.after_colors()];
+        runs.into_iter().filter(|run| run.len() >= MIN_SHARED_BYTES)
+    }
+}
+
+/// Appends a block of [`TRIANGLES`].
+pub fn write<'a>(bytes: &mut Rope<'a>, shape: &'a Shape, colors: &'a [[f32; 4]]) -> ShapePlace {
     let centre = shape.bounds().centre();
     let distances = shape
         .positions
@@ -63,9 +81,10 @@ pub fn write<'a>(
     bytes.borrow(&shape.triangles);
     bytes.put(0u16); // The number of match groups.
 
-    let mut runs = vec![start..colors_start, colors_end..bytes.size()];
-    runs.retain(|run| run.len() >= MIN_SHARED_BYTES);
-    runs
+    ShapePlace {
+        block: start..bytes.size(),
+        colors: colors_start..colors_end,
+    }
 }
 
 /// How many bytes [`write()`] appends.

@@ -75,7 +75,8 @@ pub async fn stored_file(
             console.stored_folder(&row).ok_or(Refusal::NoSuchThing)?
         }
     };
-    let Ok(Some(content)) = stored::open_plain(&console.stored_files, folder, name) else {
+    let turns = &console.decoding_turns;
+    let Ok(Some(content)) = stored::open_plain(&console.stored_files, turns, folder, name) else {
         // Storage looks whether it should be there.
         console.use_log.note_damage(folder);
         return Err(Refusal::NoSuchThing);

@@ -24,6 +24,7 @@ pub(super) use guard::SESSION_COOKIE;
 use self::guard::Guard;
 use self::in_memory::AnswersInMemory;
 use super::Port;
+use super::decoding::DecodingTurns;
 use super::response::Refusal;
 use crate::messages::{PollSoon, Want};
 use crate::poller::{ListRows, ReadSource, Reset};
@@ -68,6 +69,7 @@ pub struct Console {
     pub stored_files: StoredFiles,
     pub use_log: UseLog,
     pub answers_in_memory: AnswersInMemory,
+    pub decoding_turns: DecodingTurns,
     // To the DbPoller.
     pub list_rows: Recipient<ListRows>,
     pub read_source: Recipient<ReadSource>,

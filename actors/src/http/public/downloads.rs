@@ -17,6 +17,7 @@ use super::monitoring::allow_any_origin;
 use super::routes::{Download, Resource, Wrapping};
 use super::{lxfml, wrappings};
 use crate::http::content::{Content, ContentHeaders};
+use crate::http::decoding::DecodingTurns;
 use crate::http::response::{BINARY, TEXT};
 use crate::http::stored;
 use crate::item::{Item, Kind};
@@ -36,6 +37,7 @@ pub struct Downloads {
     pub use_log: UseLog,
     pub models_without_physics: ModelsWithoutPhysics,
     pub conversions: Conversions,
+    pub decoding_turns: DecodingTurns,
     pub look_up: Recipient<LookUp>,
     pub read_source: Recipient<ReadSource>,
     pub want: Recipient<Want>,
@@ -254,7 +256,10 @@ impl Downloader<'_> {
 
     async fn open(&self, folder: Item, file: StoredFile) -> Result<Option<Content>, FileError> {
         match file {
-            StoredFile::Plain(name) => stored::open_plain(&self.parts.stored_files, folder, name),
+            StoredFile::Plain(name) => {
+                let turns = &self.parts.decoding_turns;
+                stored::open_plain(&self.parts.stored_files, turns, folder, name)
+            }
             StoredFile::Wrapped(name, wrapping) => {
                 wrappings::open(*self, folder, name, wrapping).await
             }

@@ -32,6 +32,7 @@ use self::quota::{CountedBody, Quota};
 use self::routes::{Route, Router};
 use super::admin::{self, Admin};
 use super::body::BLOCK_BYTES;
+use super::content::LateDecodedRange;
 use super::{Port, response};
 use crate::link::TrafficLog;
 use crate::messages::ClientAddress;
@@ -158,7 +159,8 @@ impl Public {
 
     fn within_quota(&self, response: HttpResponse, address: ClientAddress) -> HttpResponse {
         // The system takes one block at once, however slow the client is.
-        if body_bytes(&response) <= BLOCK_BYTES {
+        let is_one_block = body_bytes(&response) <= BLOCK_BYTES;
+        if is_one_block && !response.extensions().contains::<LateDecodedRange>() {
             return response;
         }
         let Some(counted) = self.quota.count_download(address) else {
