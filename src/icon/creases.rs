@@ -14,9 +14,12 @@ const SEAM_DARKNESS: f32 = 0.62;
 /// Where a brick is hardly a pixel, seams would only dim the picture, so they fade once a stud
 /// spans fewer samples than this.
 const FULL_SEAM_STUD_SAMPLES: f32 = 12.0;
-const SEAM_WIDTHS_IN_STUD: f32 = 40.0;
+const SEAM_WIDTHS_IN_STUD: f32 = 32.0;
 /// Faces whose normals agree this well, about eight degrees, look like one without a seam.
 const SAME_FACING_COSINE: f32 = 0.99;
+/// In model units. A face further than this from another's plane only passes before it in the
+/// picture, as a stud's top does before its brick's. A round brick's foot is set in by 0.07.
+const SAME_PLANE_DISTANCE: f32 = 0.025;
 
 /// The picture's side over the reach of the occlusion.
 const OCCLUSION_REACHES_IN_SIDE: f32 = 24.0;
@@ -39,7 +42,7 @@ pub fn reach(side: usize) -> usize {
     side / REACHES_IN_SIDE + 2
 }
 
-/// Dark lines where two patches that face the same way meet, which light alone cannot tell apart.
+/// Dark lines where two patches meet in one plane, which light alone cannot tell apart.
 pub struct Seams {
     darkness: f32,
     /// In samples.
@@ -60,9 +63,12 @@ impl Seams {
         }
     }
 
-    /// The share of its light that a sample keeps. `triangle` is the opaque one there.
+    /// The share of its light that the opaque surface at a sample keeps.
     #[inline]
-    pub fn light_at(&self, view: &View, sample: Sample, triangle: u32) -> f32 {
+    pub fn light_at(&self, view: &View, sample: Sample) -> f32 {
+        if self.darkness == 0.0 {
+            return 1.0;
+        }
         let left = Sample {
             column: sample.column.saturating_sub(self.width),
             ..sample
@@ -71,7 +77,7 @@ impl Seams {
             row: sample.row.saturating_sub(self.width),
             ..sample
         };
-        if is_across_a_seam(view, triangle, left) || is_across_a_seam(view, triangle, above) {
+        if is_seam_between(view, sample, left) || is_seam_between(view, sample, above) {
             1.0 - self.darkness
         } else {
             1.0
@@ -80,14 +86,23 @@ impl Seams {
 }
 
 #[inline]
-fn is_across_a_seam(view: &View, triangle: u32, neighbour: Sample) -> bool {
-    let neighbour = view.opaque_at(neighbour);
-    if neighbour.is_empty() || neighbour.triangle == triangle {
+fn is_seam_between(view: &View, sample: Sample, neighbour: Sample) -> bool {
+    let own = view.opaque_at(sample);
+    let other = view.opaque_at(neighbour);
+    if other.is_empty() || other.triangle == own.triangle {
         return false;
     }
-    let own = view.triangle(triangle);
-    let other = view.triangle(neighbour.triangle);
-    !own.is_same_patch(&other) && view.normal(&own).dot(view.normal(&other)) > SAME_FACING_COSINE
+    let own = view.triangle(own.triangle);
+    let other = view.triangle(other.triangle);
+    if own.is_same_patch(&other) {
+        return false;
+    }
+    let normal = view.normal(&own);
+    if normal.dot(view.normal(&other)) <= SAME_FACING_COSINE {
+        return false;
+    }
+    let step = view.position_at(neighbour) - view.position_at(sample);
+    normal.dot(step).abs() < SAME_PLANE_DISTANCE
 }
 
 /// How much of the sky reaches a sample, 0 to 1. A crease is where the points on both sides of this

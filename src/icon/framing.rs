@@ -62,6 +62,16 @@ impl<'a> Part<'a> {
             .map(|(position, _)| *position)
     }
 
+    /// Their corners.
+    pub fn shown_triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        let shape = self.surface.shape;
+        let position = |vertex: u16| shape.positions[usize::from(vertex)];
+        let triangles = shape.triangles.iter();
+        triangles
+            .filter(|&&vertices| self.shown_patch(vertices).is_some())
+            .map(move |&[a, b, c]| [position(a), position(b), position(c)])
+    }
+
     /// The triangle's patch, or `None` if it is left out.
     #[inline]
     pub fn shown_patch(&self, triangle: [u16; 3]) -> Option<u16> {

@@ -6,12 +6,14 @@
 mod camera;
 mod creases;
 mod framing;
+mod pose;
 mod raster;
 mod resolve;
 mod shading;
 mod shadow;
 mod spot;
 mod subject;
+mod tone;
 mod view;
 
 use image::RgbaImage;
@@ -23,14 +25,16 @@ use crate::settings::IconSettings;
 use crate::supervisor::{Cancelled, Supervisor};
 use camera::Camera;
 use creases::Seams;
+use pose::Pose;
 use shading::Shader;
 use shadow::ShadowMap;
 use view::View;
 
 /// For its patch's number, and twice for the bounds of a patch of three vertices.
 const BYTES_PER_VERTEX: usize = 20;
-/// For the vertices of the one shape that is being drawn, and the pixels of one band.
-const FIXED_BYTES: usize = 1 << 20;
+/// For the pixels of one band, while they are gathered.
+const BAND_PIXEL_BYTES: usize = 256 << 10;
+const FIXED_BYTES: usize = BAND_PIXEL_BYTES + raster::MEMORY_BYTES + pose::MEMORY_BYTES;
 /// The picture, and its PNG and DDS files while they grow.
 const ENCODING_BYTES_PER_PIXEL: usize = 20;
 
@@ -62,7 +66,15 @@ pub fn draw(
     supervisor: &dyn Supervisor,
 ) -> Result<RgbaImage, Cancelled> {
     let parts = framing::parts_in_picture(subject, supervisor)?;
-    let Some(camera) = Camera::new(subject, &parts, settings, supervisor)? else {
+    let mut pose = Pose {
+        settings: settings.clone(),
+        rotation: subject.rotation,
+    };
+    if subject.is_made_of_bricks && settings.leaves_pose_open() {
+        pose = pose.fitted_to(&parts, supervisor)?;
+    }
+    let settings = &pose.settings;
+    let Some(camera) = Camera::new(&pose, &parts, supervisor)? else {
         return Ok(RgbaImage::new(settings.icon_size, settings.icon_size));
     };
     let shadows = ShadowMap::new(&parts, &camera, settings, supervisor)?;

@@ -2,19 +2,14 @@
 //! linear light.
 
 use glam::{Vec3, Vec4};
-use image::{Rgba, RgbaImage};
+use image::RgbaImage;
 
 use super::creases::{self, Seams};
 use super::shading::Shader;
+use super::tone::ToneCurve;
 use super::view::{self, Sample, View};
-use crate::color::to_srgb;
 use crate::settings::IconSettings;
 use crate::supervisor::{self, Cancelled, Supervisor};
-
-/// Above this, light is squeezed towards a ceiling just short of white, so that highlights keep
-/// their shape.
-const SHOULDER: f32 = 0.72;
-const CEILING: f32 = 0.965;
 
 pub fn resolve(
     mut view: View,
@@ -26,6 +21,7 @@ pub fn resolve(
     let size = settings.icon_size as usize;
     let per_side = view.camera.samples_per_pixel_side;
     let rows_in_band = view::band_height(view.camera.side) / per_side;
+    let tone = ToneCurve::new(settings.icon_contrast);
     let mut picture = RgbaImage::new(settings.icon_size, settings.icon_size);
     let mut pixels = picture.pixels_mut();
     for top in (0..size).step_by(rows_in_band) {
@@ -40,7 +36,7 @@ pub fn resolve(
                 shaded: Vec::new(),
             };
             (0..size)
-                .map(|x| encode(resolver.pixel(x, top + row), settings.icon_contrast))
+                .map(|x| tone.encode(resolver.pixel(x, top + row)))
                 .collect::<Vec<_>>()
         })?;
         for (color, pixel) in rows.into_iter().flatten().zip(&mut pixels) {
@@ -86,7 +82,7 @@ impl Resolver<'_> {
         let opaque = view.opaque_at(sample);
         if !opaque.is_empty() {
             let lit = self.triangle_color(opaque.triangle, sample);
-            let seam_light = self.seams.light_at(view, sample, opaque.triangle);
+            let seam_light = self.seams.light_at(view, sample);
             color = lit * Vec3::splat(seam_light).extend(1.0);
         }
         for layer in view.glass_at(sample).iter().rev() {
@@ -120,29 +116,4 @@ impl Resolver<'_> {
         }
         color
     }
-}
-
-/// Into sRGB with straight alpha.
-fn encode(premultiplied: Vec4, contrast: f32) -> Rgba<u8> {
-    let alpha = to_byte(premultiplied.w);
-    if alpha == 0 {
-        return Rgba([0; 4]);
-    }
-    let straight = premultiplied.truncate() / premultiplied.w;
-    let [red, green, blue] = straight.to_array().map(|light| {
-        let encoded = to_srgb(soften_highlight(light));
-        to_byte(0.5 + (encoded - 0.5) * contrast)
-    });
-    Rgba([red, green, blue, alpha])
-}
-
-fn soften_highlight(light: f32) -> f32 {
-    let excess = (light - SHOULDER).max(0.0);
-    let squeezed_excess = excess / (1.0 + excess / (CEILING - SHOULDER));
-    light - excess + squeezed_excess
-}
-
-/// Clamps to 0..1, and rounds to the nearest.
-fn to_byte(value: f32) -> u8 {
-    (value * 255.0 + 0.5) as u8
 }

@@ -15,6 +15,15 @@ use crate::settings::IconSettings;
 /// white bricks to a blank, so the colours are lifted instead: black by this factor, and white not
 /// at all.
 const DARK_LIFT: f32 = 3.2;
+/// No factor that suits the other colours makes black show on the backpack's dark slots. So the
+/// darkest colours also gain up to this much, and half of it at [`BLACK_KNEE`]. The knee is below
+/// black plastic's 0.006, which keeps the light that is baked into that.
+const BLACK_GAIN: f32 = 0.07;
+const BLACK_KNEE: f32 = 0.004;
+/// The gain fades out up to this brightness, so that the other colours stay as deep as they are.
+const BLACK_GAIN_END: f32 = 0.2;
+/// A factor does nothing for pure black, so that is first raised to this grey.
+const BLACK_FLOOR: f32 = 0.002;
 /// The value of `icon_exposure` that leaves the light as it is.
 const NEUTRAL_EXPOSURE: f32 = 2.6;
 
@@ -242,5 +251,10 @@ impl Ramp {
 }
 
 fn lift_darks(color: Vec3) -> Vec3 {
-    color * (DARK_LIFT / (1.0 + (DARK_LIFT - 1.0) * color.max_element()))
+    let color = color + (BLACK_FLOOR - color.max_element() / 2.0).max(0.0);
+    let brightness = color.max_element();
+    let lift = DARK_LIFT / (1.0 + (DARK_LIFT - 1.0) * brightness);
+    let fade = (1.0 - brightness / BLACK_GAIN_END).max(0.0);
+    let black_lift = fade * BLACK_GAIN / (brightness + BLACK_KNEE);
+    color * (lift + black_lift)
 }

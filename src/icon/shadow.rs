@@ -4,7 +4,7 @@ use glam::{Mat3, Vec2, Vec3};
 
 use super::camera::{Camera, direction, looking_from};
 use super::framing::Part;
-use super::raster;
+use super::raster::{self, Projection};
 use crate::settings::IconSettings;
 use crate::supervisor::{Cancelled, Pacer, Supervisor};
 
@@ -34,7 +34,7 @@ pub struct ShadowMap {
     /// Towards the sun, in the model's space.
     pub sun: Vec3,
     centre: Vec3,
-    /// Into texels, with Z towards the sun.
+    /// Into texels, with Y down and Z towards the sun.
     to_map: Mat3,
     /// In model units.
     texel_size: f32,
@@ -61,10 +61,11 @@ impl ShadowMap {
         let sun = camera.from_stage * direction(settings.icon_sun_yaw, settings.icon_sun_pitch);
         let side = side(settings);
         let texel_size = RADII_IN_SIDE * camera.radius / side as f32;
+        let to_texels = Mat3::from_diagonal(Vec3::new(1.0, -1.0, 1.0) / texel_size);
         let mut map = Self {
             sun,
             centre: camera.centre,
-            to_map: looking_from(sun) * (1.0 / texel_size),
+            to_map: to_texels * looking_from(sun),
             texel_size,
             side,
             heights: vec![0.0; side * side],
@@ -92,22 +93,11 @@ impl ShadowMap {
     }
 
     fn draw_part(&mut self, part: &Part, pacer: &Pacer) {
-        let shape = part.surface.shape;
-        let place = |position: &Vec3| self.place(*position);
-        let placed: Vec<Vec3> = shape.positions.iter().map(place).collect();
-        for &vertices in &shape.triangles {
-            if part.shown_patch(vertices).is_none() {
-                continue;
-            }
-            let corners = vertices.map(|vertex| placed[usize::from(vertex)]);
-            // The map's Y points up, so faces towards the sun are the positive ones.
-            if part.surface.two_sided || raster::signed_area(corners) > 0.0 {
-                pacer.step();
-                raster::fill(corners, self.side, &(0..self.side), |texel, height| {
-                    self.heights[texel] = self.heights[texel].max(height);
-                });
-            }
-        }
+        let projection = Projection::new(part, self.side, |position| self.place(position));
+        let heights = &mut self.heights[..];
+        projection.fill(&(0..self.side), pacer, |_, texel, height| {
+            heights[texel] = heights[texel].max(height);
+        });
     }
 
     /// In texels, with all of the model at positive coordinates.

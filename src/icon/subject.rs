@@ -10,7 +10,8 @@ pub struct Subject<'a> {
     pub surfaces: Vec<Surface<'a>>,
     /// Applied before the settings' own turn of the model.
     pub rotation: Mat3,
-    /// Bricks get seams between them, and loose ones far from the rest are left out of the picture.
+    /// Bricks get seams between them, loose ones far from the rest are left out of the picture, and
+    /// a long or flat model of them may be turned.
     pub is_made_of_bricks: bool,
 }
 

@@ -3,16 +3,19 @@
 //! A large picture is seen one band of rows at a time, so that it takes no more memory than a small
 //! one.
 
+use std::hint::select_unpredictable;
+use std::mem;
 use std::ops::Range;
 
 use bytemuck::Zeroable;
 use glam::{Vec2, Vec3};
 
 use super::camera::Camera;
+use super::creases;
 use super::framing::Part;
+use super::raster::{self, Projection, faces_away};
 use super::spot::Spot;
-use super::{creases, raster};
-use crate::geometry::{Bounds, area_normal};
+use crate::geometry::area_normal;
 use crate::supervisor::{Cancelled, Pacer, Supervisor};
 
 /// Behind this many faces of glass, more change too little to see.
@@ -161,6 +164,13 @@ impl<'a> View<'a> {
         }
     }
 
+    /// Of the opaque surface at a sample that has one.
+    #[inline]
+    pub fn position_at(&self, sample: Sample) -> Vec3 {
+        let nearness = self.opaque_at(sample).nearness;
+        self.camera.position_at(sample.corner() + 0.5, nearness)
+    }
+
     /// The point of a triangle that shows at a sample.
     pub fn spot(&self, id: u32, sample: Sample) -> Spot<'a> {
         let triangle = self.triangle(id);
@@ -206,59 +216,43 @@ impl<'a> View<'a> {
 
     fn draw_part(&mut self, index: usize, pacer: &Pacer) {
         let part = &self.parts[index];
-        let shape = part.surface.shape;
-        let project = |position: &Vec3| self.camera.project(*position);
-        let projected: Vec<Vec3> = shape.positions.iter().map(project).collect();
-        let extent = Bounds::of(projected.iter().copied());
-        self.rows_of_part[index] = extent.min.y as usize..(extent.max.y + 1.0) as usize;
-        for (id, &vertices) in (self.first_ids[index]..).zip(&shape.triangles) {
-            let corners = vertices.map(|vertex| projected[usize::from(vertex)]);
-            if faces_away(corners) && !part.surface.two_sided {
-                continue;
-            }
-            if part.shown_patch(vertices).is_none() {
-                continue;
-            }
-            pacer.step();
-            if part.surface.transparent {
-                self.fill_glass(id, corners);
-            } else {
-                self.fill_opaque(id, corners);
-            }
+        let camera = self.camera;
+        let projection = Projection::new(part, camera.side, |position| camera.project(position));
+        self.rows_of_part[index] = projection.rows();
+        if part.surface.transparent {
+            self.fill_glass(&projection, self.first_ids[index], pacer);
+        } else {
+            self.fill_opaque(&projection, self.first_ids[index], pacer);
         }
     }
 
-    #[inline]
-    fn fill_opaque(&mut self, triangle: u32, corners: [Vec3; 3]) {
-        let side = self.camera.side;
-        raster::fill(corners, side, &self.opaque_rows, |sample, nearness| {
-            if nearness <= self.opaque[sample].nearness {
-                return;
-            }
-            self.opaque[sample] = Fragment { triangle, nearness };
+    fn fill_opaque(&mut self, projection: &Projection, first_id: u32, pacer: &Pacer) {
+        let opaque = &mut self.opaque[..];
+        projection.fill(&self.opaque_rows, pacer, |index, sample, nearness| {
+            let triangle = first_id + index;
+            let new = Fragment { triangle, nearness };
+            let old = opaque[sample];
+            opaque[sample] = select_unpredictable(nearness > old.nearness, new, old);
         });
     }
 
     /// Where all layers are taken, the farthest drops out.
-    fn fill_glass(&mut self, triangle: u32, corners: [Vec3; 3]) {
+    fn fill_glass(&mut self, projection: &Projection, first_id: u32, pacer: &Pacer) {
         let side = self.camera.side;
         let opaque = &self.opaque[(self.band.start - self.opaque_rows.start) * side..];
-        raster::fill(corners, side, &self.band, |sample, nearness| {
+        projection.fill(&self.band, pacer, |index, sample, nearness| {
             if nearness <= opaque[sample].nearness {
                 return;
             }
-            let layers = &mut self.glass[sample];
-            if let Some(layer) = layers.iter().position(|other| nearness > other.nearness) {
-                layers[layer..].rotate_right(1);
-                layers[layer] = Fragment { triangle, nearness };
+            let triangle = first_id + index;
+            let mut displaced = Fragment { triangle, nearness };
+            for layer in &mut self.glass[sample] {
+                if displaced.nearness > layer.nearness {
+                    mem::swap(layer, &mut displaced);
+                }
             }
         });
     }
-}
-
-#[inline]
-fn faces_away(projected: [Vec3; 3]) -> bool {
-    raster::signed_area(projected) >= 0.0
 }
 
 impl Fragment {

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::Section;
-use super::rules::{Number, Whole};
+use super::rules::{Flag, Number, Whole};
 
 crate::settings! {
     pub struct IconSettings {
@@ -27,6 +27,9 @@ crate::settings! {
             "Turns the model about X, in degrees.";
         icon_model_roll: f32 = "0", Number(-180.0, 180.0),
             "Turns the model about Z, in degrees.";
+        icon_fit_pose: bool = "1", Flag,
+            "Turn a long or flat model so that it fills more of the picture, unless an angle of \
+             the camera or the model is changed.";
         icon_sun_yaw: f32 = "21", Number(-180.0, 180.0),
             "The sun's angle around the model, in degrees.";
         icon_sun_pitch: f32 = "50.3", Number(-10.0, 90.0),
@@ -81,8 +84,6 @@ pub const ICON_PARAMETERS: [(&str, &str); 20] = [
     ("contrast", "icon_contrast"),
     ("aoStrength", "icon_ao_strength"),
 ];
-/// The parameters that decide from which side the model is seen.
-const POSE_PARAMETERS: [&str; 5] = ["yaw", "pitch", "modelYaw", "modelPitch", "modelRoll"];
 /// Beyond every setting's range. A larger number could be infinite as an `f32`, and be refused.
 const MAX_PRESET_NUMBER: f64 = 1e6;
 
@@ -90,20 +91,40 @@ impl IconSettings {
     pub(crate) const MAX_SIZE: u32 = 1024;
 
     /// Lays a preset over these settings. Unknown names and non-numbers are ignored, and numbers
-    /// are clamped. Returns whether the preset has a say in the pose.
+    /// are clamped. Returns whether the preset has a say in the pose, and if so turns
+    /// `icon_fit_pose` off.
+    ///
+    /// The dashboard's editor sends every parameter, so only an angle that changes has a say.
     pub fn overlay(&mut self, preset: &Map<String, Value>) -> bool {
-        let mut posed = false;
+        let angles_before = self.angles();
         for (name, key) in ICON_PARAMETERS {
             let Some(number) = preset.get(name).and_then(Value::as_f64) else {
                 continue;
             };
             let number = number.clamp(-MAX_PRESET_NUMBER, MAX_PRESET_NUMBER);
             self.set(key, &number.to_string());
-            if POSE_PARAMETERS.contains(&name) {
-                posed = true;
-            }
+        }
+        let posed = self.angles() != angles_before;
+        if posed {
+            self.icon_fit_pose = false;
         }
         posed
+    }
+
+    /// Whether the renderer may choose from which side a model is seen.
+    pub(crate) fn leaves_pose_open(&self) -> bool {
+        self.icon_fit_pose && self.angles() == Self::default().angles()
+    }
+
+    /// Those that decide from which side the model is seen.
+    fn angles(&self) -> [f32; 5] {
+        [
+            self.icon_yaw,
+            self.icon_pitch,
+            self.icon_model_yaw,
+            self.icon_model_pitch,
+            self.icon_model_roll,
+        ]
     }
 
     /// Applies each `modular_icon_*` that differs from its default, since operators' files hold

@@ -9,7 +9,7 @@ use super::{IconSettings, MakeSettings};
 
 /// Raised whenever the same settings give other bytes than before, as when a default changes.
 const MESH_ALGORITHM: u32 = 1;
-const ICON_ALGORITHM: u32 = 1;
+const ICON_ALGORITHM: u32 = 2;
 
 impl MakeSettings {
     pub fn mesh_recipe(&self) -> String {

@@ -4,7 +4,8 @@ use std::{env, fs};
 
 use image::{Rgba, RgbaImage};
 use serde_json::{Map, json};
-use ugc_core::fixtures::models;
+use ugc_core::fixtures::Kind;
+use ugc_core::fixtures::models::{self, Builder};
 use ugc_core::formats::lxfml::Model;
 use ugc_core::icon::{self, Subject};
 use ugc_core::settings::{ICON_PARAMETERS, IconSettings};
@@ -14,6 +15,7 @@ use crate::support::{Bench, bricks};
 
 const WHITE: u32 = 1;
 const RED: u32 = 21;
+const BLACK: u32 = 26;
 const CLEAR: u32 = 40;
 
 #[test]
@@ -34,6 +36,65 @@ fn white_bricks_keep_their_shape() {
     assert!(percentile(97) < 254, "the bright faces are clipped");
     let contrast = percentile(95) - percentile(5);
     assert!(contrast > 40, "the faces differ by only {contrast}");
+}
+
+#[test]
+fn black_bricks_show_on_a_dark_slot_and_keep_their_shape() {
+    const DARK_SLOT: u8 = 30;
+    let model = bricks(&[([0; 3], BLACK), ([2, 0, 0], BLACK), ([0, 3, 0], BLACK)]);
+    // The second makes every colour pure black.
+    for (changes, least_contrast) in [("lods=0", 18), ("lods=0 color_brightness=0", 10)] {
+        let picture = decode(&Bench::new().make(&model, changes).icon.png);
+        let mut greens: Vec<u8> = opaque_pixels(&picture).map(|[_, green, _]| green).collect();
+        greens.sort_unstable();
+        let percentile = |percent: usize| greens[greens.len() * percent / 100];
+        let dark = percentile(15);
+        let bright = percentile(95);
+        assert!(dark >= DARK_SLOT + least_contrast, "{changes}: {dark}");
+        assert!(bright - dark >= 12, "{changes}: from {dark} to {bright}");
+        assert!(bright < 100, "{changes}: {bright} is not black");
+    }
+}
+
+#[test]
+fn a_brick_alone_has_no_seams() {
+    for (kind, size) in [
+        (Kind::Brick, [4, 2]),
+        (Kind::Plate, [4, 4]),
+        (Kind::Slope, [2, 2]),
+        (Kind::Round, [1, 1]),
+    ] {
+        let mut builder = Builder::default();
+        builder.put(kind, size, [0; 3], RED);
+        for pitch in [19.54, 45.0, 70.0] {
+            let pixels = pixels_on_seams(&builder.model, pitch);
+            assert_eq!(pixels, 0, "{kind:?} from a pitch of {pitch}");
+        }
+    }
+}
+
+#[test]
+fn bricks_that_meet_in_one_plane_have_a_seam() {
+    for second in [[2, 0, 0], [0, 3, 0]] {
+        let pixels = pixels_on_seams(&bricks(&[([0; 3], RED), (second, RED)]), 19.54);
+        assert!(pixels > 40, "{pixels} with a brick at {second:?}");
+    }
+}
+
+/// Those that change when the same shapes are not taken for bricks.
+fn pixels_on_seams(model: &Model, pitch: f32) -> usize {
+    let scene = Bench::new().scene(model, "lods=0");
+    let settings = IconSettings {
+        icon_pitch: pitch,
+        icon_fit_pose: false,
+        ..IconSettings::default()
+    };
+    let mut subject = Subject::of_stored_model(&scene);
+    let with_seams = icon::draw(&subject, &settings, &Threads::new(1)).unwrap();
+    subject.is_made_of_bricks = false;
+    let without = icon::draw(&subject, &settings, &Threads::new(1)).unwrap();
+    let pairs = with_seams.pixels().zip(without.pixels());
+    pairs.filter(|(one, other)| one != other).count()
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod delta;
 mod formats;
 mod hkx_reader;
 mod icon;
+mod icon_pose;
 mod library;
 mod lxfml;
 mod mesh;

@@ -37,12 +37,12 @@ fn a_models_files_have_the_pinned_hashes() {
         "model.nif"
     );
     assert_eq!(
-        files.icon.dds.checksum.md5, "45670034632958f3f73068ca265d327b",
+        files.icon.dds.checksum.md5, "cb1e775e552aff55f22ae56e3a66a367",
         "icon.dds"
     );
     assert_eq!(
         Checksum::of(&files.icon.png).md5,
-        "2a554ef9c5360bb49bba72730953685a",
+        "d8e42cbb0dbddd35e41e4688636ee724",
         "icon.png"
     );
     assert_eq!(
@@ -57,12 +57,12 @@ fn a_cars_icon_has_the_pinned_hashes() {
     let car = modular::assemble(&Bench::new(), CARS[0]).unwrap();
     let icon = IconFiles::of(&modular::draw(&car), &Threads::new(1)).unwrap();
     assert_eq!(
-        icon.dds.checksum.md5, "af78eff573ea705eaac97e16934971cd",
+        icon.dds.checksum.md5, "819a4362fd2fdfde99468dbbdd0eb228",
         "icon.dds"
     );
     assert_eq!(
         Checksum::of(&icon.png).md5,
-        "18e0aab41155b24b8660c80fe42b2864",
+        "57ef6f24d5447b31d030bc78db6198f4",
         "icon.png"
     );
 }
@@ -74,10 +74,10 @@ fn a_recipe_follows_just_the_settings_that_decide_its_file() {
     settings.limits.max_model_bricks = 5;
     settings.icon.modular_icon_yaw = 7.0;
     assert_eq!(settings.mesh_recipe(), "0dcc509a6f75849b");
-    assert_eq!(settings.icon.recipe(false), "0dcc509a6f75849b");
+    assert_eq!(settings.icon.recipe(false), "6f067f89cc14862c");
 
     settings.finishes.satin_whiten = 12.5;
     settings.icon.icon_size = 64;
     assert_eq!(settings.mesh_recipe(), "2a801e7db88c1107");
-    assert_eq!(settings.icon.recipe(true), "edd6dc62471a0e1e");
+    assert_eq!(settings.icon.recipe(true), "14fbdf3a7d05edcb");
 }
