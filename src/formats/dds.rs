@@ -2,10 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 use image::{Rgba, RgbaImage};
-use texpresso::Format;
+use texpresso::{Algorithm, Format, Params};
 
 use super::bytes::{Put, Reader};
-use super::dxt5::{self, BLOCK_PIXELS};
 use super::{Malformed, malformed};
 use crate::supervisor::{Pacer, Supervisor, Threads};
 
@@ -20,6 +19,9 @@ const HAS_ALPHA: u32 = 0x1;
 
 /// DXT compresses squares of pixels with this side.
 const BLOCK_SIDE: u32 = 4;
+const BLOCK_PIXELS: usize = 16;
+/// The slow search only shows on blocks in which a colour channel spreads further than this.
+const HIGH_CONTRAST: u8 = 96;
 const BLOCKS_BETWEEN_CHECKPOINTS: u32 = 64;
 
 /// Direct3D's `DDS_HEADER`.
@@ -79,7 +81,7 @@ pub(crate) fn write_pausing(picture: &RgbaImage, supervisor: &dyn Supervisor) ->
     for top in (0..height).step_by(BLOCK_SIDE as usize) {
         for left in (0..width).step_by(BLOCK_SIDE as usize) {
             pacer.step();
-            bytes.put(dxt5::encode_block(&block_at(picture, left, top)));
+            bytes.put(encode_block(block_at(picture, left, top)));
         }
     }
     bytes
@@ -92,6 +94,45 @@ fn block_at(picture: &RgbaImage, left: u32, top: u32) -> [Rgba<u8>; BLOCK_PIXELS
         let y = top + index as u32 / BLOCK_SIDE;
         *picture.get_pixel(x.min(picture.width() - 1), y.min(picture.height() - 1))
     })
+}
+
+fn encode_block(pixels: [Rgba<u8>; BLOCK_PIXELS]) -> [u8; 16] {
+    let mut pixels = pixels.map(|Rgba(channels)| channels);
+    color_invisible_pixels(&mut pixels);
+    let has_high_contrast = (0..3).any(|channel| spread(&pixels, channel) > HIGH_CONTRAST);
+    let algorithm = if has_high_contrast {
+        Algorithm::ClusterFit
+    } else {
+        Algorithm::RangeFit
+    };
+    let parameters = Params {
+        algorithm,
+        ..Params::default()
+    };
+    let every_pixel = (1 << BLOCK_PIXELS) - 1;
+    let mut block = [0; 16];
+    Format::Bc3.compress_block_masked(pixels, every_pixel, parameters, &mut block);
+    block
+}
+
+/// Invisible pixels repeat a visible one. They then cost the fit nothing, and filtering drags no
+/// black in.
+fn color_invisible_pixels(pixels: &mut [[u8; 4]]) {
+    let alpha = |&[_, _, _, alpha]: &[u8; 4]| alpha;
+    let most_visible = pixels.iter().copied().max_by_key(alpha);
+    let [red, green, blue, _] = most_visible.unwrap_or_default();
+    for pixel in pixels {
+        if alpha(pixel) == 0 {
+            *pixel = [red, green, blue, 0];
+        }
+    }
+}
+
+fn spread(pixels: &[[u8; 4]], channel: usize) -> u8 {
+    let values = pixels.iter().map(|pixel| pixel[channel]);
+    let highest = values.clone().max().unwrap_or(0);
+    let lowest = values.min().unwrap_or(0);
+    highest - lowest
 }
 
 /// How pixels are stored, in a DDS file or inside a NIF.

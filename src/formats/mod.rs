@@ -8,7 +8,6 @@ pub mod checksum;
 pub mod dds;
 pub mod deflate;
 pub mod delta;
-mod dxt5;
 pub mod fdb;
 pub mod geometry;
 pub mod glb;

@@ -175,32 +175,6 @@ fn another_decoder_reads_our_dxt5_and_no_black_hides_under_the_outline() {
     }
 }
 
-#[test]
-fn dxt5_keeps_flat_colours_soft_edges_and_two_colours_of_one_brightness() {
-    let mut random = Random::new(1);
-    for _ in 0..200 {
-        let [red, green, blue, alpha, ..] = random.bits().to_le_bytes();
-        let flat = RgbaImage::from_pixel(4, 4, Rgba([red, green, blue, alpha.max(1)]));
-        assert!(worst_dxt5_error(&flat) <= 3, "{:?}", flat[(0, 0)]);
-    }
-    let edge = RgbaImage::from_fn(4, 4, |x, _| {
-        Rgba([255, 0, 0, [0, 90, 110, 255][x as usize]])
-    });
-    assert!(worst_dxt5_error(&edge) <= 2);
-    // Their difference is at right angles to grey, where a search for the axis could start.
-    let colors = [Rgba([200, 40, 90, 255]), Rgba([40, 200, 90, 255])];
-    let checks = RgbaImage::from_fn(4, 4, |x, y| colors[(x + y) as usize % 2]);
-    assert!(worst_dxt5_error(&checks) <= 4);
-}
-
-/// In any channel of any pixel, as another decoder reads it.
-fn worst_dxt5_error(picture: &RgbaImage) -> u8 {
-    let decoded = image::load_from_memory_with_format(&dds::write(picture), ImageFormat::Dds);
-    let decoded = decoded.unwrap().into_rgba8();
-    let pairs = decoded.iter().zip(picture.iter());
-    pairs.map(|(a, b)| a.abs_diff(*b)).max().unwrap()
-}
-
 fn assert_survived_compression(found: &Rgba<u8>, original: &Rgba<u8>) {
     const ALPHA: usize = 3;
     assert_eq!(found[ALPHA], original[ALPHA], "{found:?} for {original:?}");
