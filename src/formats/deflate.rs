@@ -7,11 +7,12 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use flate2::Crc;
 use flate2::bufread::GzDecoder;
-use flate2::{Compress, Compression, Crc, FlushCompress};
 use serde::{Deserialize, Serialize};
 
 use super::bytes::Put;
+use super::deflate_piece::deflate;
 use super::rope::Rope;
 use super::{Malformed, inflate, sd0};
 use crate::supervisor::{self, Cancelled, Supervisor, Threads};
@@ -25,7 +26,6 @@ const LAST_BLOCK: [u8; 2] = [3, 0];
 const GZIP_TRAILER_BYTES: usize = LAST_BLOCK.len() + 2 * size_of::<u32>();
 /// What a zlib stream adds to its pieces: the header, the last block and the content's Adler-32.
 const ZLIB_FRAME_BYTES: usize = ZLIB_HEADER.len() + LAST_BLOCK.len() + size_of::<u32>();
-const COMPRESSION_LEVEL: u32 = 2;
 
 /// Where one sd0 chunk lies in a gzip file of ours: its deflated length, and the Adler-32 of its
 /// content. Stored files hold it as this pair.
@@ -150,21 +150,6 @@ fn split_into_chunks(range: Range<usize>) -> impl Iterator<Item = Range<usize>> 
     let end = range.end;
     let starts = range.step_by(sd0::CHUNK);
     starts.map(move |start| start..end.min(start + sd0::CHUNK))
-}
-
-/// `piece` is not empty.
-fn deflate(piece: &[u8]) -> Vec<u8> {
-    // zlib's bound for any input and level is an eighth more; with that room one call does it all.
-    let mut deflated = Vec::with_capacity(piece.len() + piece.len() / 7 + 128);
-    let has_zlib_header = false;
-    let mut compressor = Compress::new(Compression::new(COMPRESSION_LEVEL), has_zlib_header);
-    compressor
-        .compress_vec(piece, &mut deflated, FlushCompress::Sync)
-        .expect("deflating memory cannot fail");
-    assert_eq!(compressor.total_in(), piece.len() as u64);
-    assert!(deflated.len() < deflated.capacity(), "the flush had room");
-    // The copy has no spare room, which all of a file's pieces would otherwise hold at once.
-    deflated.as_slice().to_vec()
 }
 
 fn start_gzip(deflated_bytes: usize) -> Vec<u8> {

@@ -7,6 +7,7 @@ mod bytes;
 pub mod checksum;
 pub mod dds;
 pub mod deflate;
+mod deflate_piece;
 pub mod delta;
 pub mod fdb;
 pub mod geometry;

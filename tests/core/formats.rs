@@ -43,6 +43,14 @@ proptest! {
     }
 
     #[test]
+    fn pieces_join_whatever_kinds_of_blocks_they_end_in(
+        runs in vec((any::<u64>(), prop_oneof![1..100usize, 5000..40_000usize]), 1..12),
+    ) {
+        let runs = runs.into_iter().map(|(seed, length)| noise(seed, length));
+        check_deflation(&runs.collect::<Vec<_>>().concat());
+    }
+
+    #[test]
     fn geometry_round_trips(
         points in vec(prop::array::uniform3(-9f32..9.0), 3..30),
         bone in 0..40u32,
