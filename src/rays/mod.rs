@@ -12,6 +12,7 @@
 mod blockers;
 mod boxes;
 pub mod hemisphere;
+mod parallelograms;
 mod scene;
 pub(crate) mod sequences;
 mod tree;

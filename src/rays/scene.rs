@@ -133,4 +133,10 @@ impl Hit<'_> {
         let corners = self.triangle.corners();
         corners.map(|corner| self.placement.linear * corner + shift)
     }
+
+    /// If the triangle is half of a parallelogram in its design, the corner that faces the other
+    /// half.
+    pub(super) fn tip_of_parallelogram(&self) -> Option<usize> {
+        self.triangle.tip_of_parallelogram()
+    }
 }

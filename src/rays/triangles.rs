@@ -3,6 +3,7 @@
 use fearless_simd::{f32x8, prelude::*};
 use glam::Vec3;
 
+use super::parallelograms::{self, Tip};
 use super::tree::Tree;
 use crate::geometry::Bounds;
 
@@ -39,6 +40,8 @@ pub(super) struct PackedTriangle<'a> {
 struct Pack {
     /// By corner, then axis, then lane.
     coordinates: [[[f32; LANES]; 3]; 3],
+    /// By lane.
+    tips: [Tip; LANES],
 }
 
 /// A ray in the space where it runs along the third of `axes`.
@@ -53,11 +56,13 @@ impl TriangleTree {
         let boxes = triangles
             .iter()
             .map(|corners| Bounds::of(*corners).grown(BOX_MARGIN));
+        let tips = parallelograms::find_tips(triangles);
         let mut packs = Vec::with_capacity(triangles.len() / TYPICAL_TRIANGLES_IN_PACK + 1);
         let tree = Tree::new(boxes.clone(), LANES, |members| {
             let mut pack = Pack::default();
             for (lane, &member) in members.iter().enumerate() {
                 pack.set(lane, triangles[member as usize]);
+                pack.tips[lane] = tips[member as usize];
             }
             packs.push(pack);
             packs.len() as u32 - 1
@@ -96,6 +101,10 @@ impl TriangleTree {
 }
 
 impl PackedTriangle<'_> {
+    pub fn tip_of_parallelogram(self) -> Option<usize> {
+        self.pack.tips[self.lane].map(usize::from)
+    }
+
     pub fn corners(self) -> [Vec3; 3] {
         let lane = self.lane;
         let corners = self.pack.coordinates.each_ref();

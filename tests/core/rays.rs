@@ -51,6 +51,35 @@ proptest! {
     }
 }
 
+#[test]
+fn a_remembered_triangle_brings_the_other_half_of_its_parallelogram_and_no_more() {
+    let [a, b, c] = [Vec3::ZERO, Vec3::X, Vec3::new(0.5, 0.0, 1.0)];
+    let in_first_half = Vec3::new(0.4, 0.0, 0.2);
+    let in_second_half = Vec3::new(1.2, 0.0, 0.8);
+    let beyond = Vec3::new(1.45, 0.0, 0.8);
+    let stops_rays_at = |fourth: Vec3, target: Vec3| {
+        let tree = TriangleTree::new(&[[b, c, a], [c, b, fourth]]);
+        let scene = Scene::new([(&tree, Placement::IDENTITY)].into_iter());
+        let mut blockers = Blockers::new(&scene);
+        let ray = Ray {
+            anchor: Vec3::ZERO,
+            offset: in_first_half + Vec3::Y,
+            direction: Vec3::NEG_Y,
+        };
+        assert!(blockers.stop(&ray, 2.0));
+        let bundle = Bundle {
+            points: Facet::points(0),
+            offsets: (target + Vec3::Y).to_array().map(|value| [value; 8]),
+            directions: Vec3::NEG_Y.to_array().map(|value| [value; 8]),
+        };
+        blockers.known_hits(&bundle, 2.0) == [1.0; 8]
+    };
+    assert!(stops_rays_at(b + c, in_first_half));
+    assert!(stops_rays_at(b + c, in_second_half));
+    assert!(!stops_rays_at(b + c, beyond));
+    assert!(!stops_rays_at(0.8 * (b + c), in_second_half));
+}
+
 /// All scenes find the same hit, and it is one of the `expected` distances.
 fn check_scenes(scenes: &[Scene], ray: &Ray, reach: f32, expected: &[f32]) -> TestCaseResult {
     let distance_in = |scene: &Scene| scene.any_hit(ray, reach).map(|hit| hit.distance);
