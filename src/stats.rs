@@ -26,6 +26,10 @@ pub struct Stats {
     pub missing_designs: Vec<u32>,
     /// The levels of detail, nearest first.
     pub lods: Vec<LevelStats>,
+    /// Left out unless the model was simplified to fit `max_mesh_triangles`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub budget: Option<BudgetStats>,
     /// Left out when no physics file was made.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -74,6 +78,8 @@ pub struct LevelStats {
     pub opaque_after: usize,
     /// Triangles of transparent bricks, as built.
     pub transparent: usize,
+    /// Transparent triangles in the finished mesh.
+    pub transparent_after: usize,
     /// Vertices in the finished mesh.
     pub vertices: usize,
     /// NIF shapes in the finished mesh.
@@ -83,7 +89,7 @@ pub struct LevelStats {
 }
 
 impl LevelStats {
-    /// The figures of `mesh.levels[index]`, which was made from `bricks`.
+    /// The figures of `mesh.levels[index]`, which was made from `bricks` or simplified from them.
     pub fn new(mesh: &Mesh, index: usize, bricks: &[Brick]) -> Self {
         let level = mesh.levels[index];
         let mut stats = Self {
@@ -93,6 +99,7 @@ impl LevelStats {
             opaque_before: 0,
             opaque_after: 0,
             transparent: 0,
+            transparent_after: 0,
             vertices: 0,
             shapes: 0,
             groups: BTreeMap::new(),
@@ -111,7 +118,9 @@ impl LevelStats {
                 stats.vertices += shape.positions.len();
                 stats.shapes += 1;
             }
-            if !group.transparent && group.finish != Finish::Sparkle {
+            if group.transparent {
+                stats.transparent_after += triangles;
+            } else if group.finish != Finish::Sparkle {
                 stats.opaque_after += triangles;
             }
             if triangles > 0 {
@@ -119,6 +128,39 @@ impl LevelStats {
             }
         }
         stats
+    }
+}
+
+/// How the nearest level was made to fit. Its triangles count with glass and sparkles.
+#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct BudgetStats {
+    /// The setting `max_mesh_triangles`.
+    pub max_triangles: usize,
+    /// Before it was simplified.
+    pub triangles_before: usize,
+    /// In the finished mesh.
+    pub triangles_after: usize,
+}
+
+impl BudgetStats {
+    pub(crate) fn new(
+        triangles_before: usize,
+        nearest: &LevelStats,
+        settings: &ModelSettings,
+    ) -> Self {
+        Self {
+            max_triangles: settings.max_mesh_triangles as usize,
+            triangles_before,
+            triangles_after: nearest.groups.values().sum(),
+        }
+    }
+
+    pub(crate) fn note(&self) -> String {
+        format!(
+            "simplified from {} to {} triangles to fit max_mesh_triangles ({})",
+            self.triangles_before, self.triangles_after, self.max_triangles
+        )
     }
 }
 

@@ -65,7 +65,9 @@ function figuresOf(stats) {
   add("Bricks", stats.bricks);
   for (const level of stats.lods) {
     add(`Level ${level.lod} triangles as built`, level.opaqueBefore + level.transparent);
-    add(`Level ${level.lod} triangles`, level.opaqueAfter + level.transparent);
+    // Stats from other versions have no count of their own for it, as they never simplify glass.
+    const transparentAfter = level.transparentAfter ?? level.transparent;
+    add(`Level ${level.lod} triangles`, level.opaqueAfter + transparentAfter);
     add(`Level ${level.lod} vertices`, level.vertices);
     add(`Level ${level.lod} shapes`, level.shapes);
   }

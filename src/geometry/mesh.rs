@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use glam::Vec3;
 use image::RgbaImage;
 
-use super::Shape;
+use super::{Bounds, Shape};
 
 /// A model's shapes, by shader and by level of detail.
 pub struct Mesh {
@@ -20,6 +21,28 @@ pub struct Level {
     pub number: u8,
     pub near: f32,
     pub far: f32,
+}
+
+impl Level {
+    /// The point that the client measures a model's distance from. It is the origin, as in the
+    /// game's own files, unless the model lies far from that. DLU once saved models in world
+    /// coordinates, and those would show only their farthest level.
+    pub(crate) fn switching_point(model: Bounds) -> Vec3 {
+        const MAX_GAP: f32 = 10.0;
+        if model.is_empty() || model.grown(MAX_GAP).contains(Vec3::ZERO) {
+            Vec3::ZERO
+        } else {
+            model.centre()
+        }
+    }
+
+    /// What a pixel covers where the level starts, in model units, on 1,080 lines that span 60°.
+    pub(crate) fn pixel(&self) -> f32 {
+        const PIXEL_AT_ONE_UNIT: f32 = 0.00107;
+        /// A camera comes no closer than this, whatever the settings say.
+        const MIN_DISTANCE: f32 = 1.0;
+        PIXEL_AT_ONE_UNIT * self.near.max(MIN_DISTANCE)
+    }
 }
 
 /// The shapes that the client draws with one shader, which it picks by the number in the name.

@@ -164,6 +164,14 @@ impl Shape {
     pub fn bounds(&self) -> Bounds {
         Bounds::of(self.positions.iter().copied())
     }
+
+    pub(crate) fn colors_before_light(&self) -> &[[f32; 4]] {
+        if self.unlit_colors.is_empty() {
+            &self.colors
+        } else {
+            &self.unlit_colors
+        }
+    }
 }
 
 /// Labels each vertex with the lowest vertex of its patch, which is the triangles that hang

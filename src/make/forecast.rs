@@ -14,8 +14,8 @@ use crate::supervisor::{self, Cancelled, Supervisor};
 const BYTES_PER_BRICK: usize = 600;
 /// For the point of each triangle that is in view.
 const BYTES_PER_SEARCHED_TRIANGLE: usize = 8;
-/// For a shape's copy while it is joined, and the tables that merge its rectangles.
-const MERGING_BYTES_PER_VERTEX: usize = 200;
+/// For a shape's copies while it is joined and simplified, and the tables of those steps.
+const MERGING_BYTES_PER_VERTEX: usize = 350;
 /// Each thread's compressor, with its input and output.
 const DEFLATER_BYTES: usize = 1 << 20;
 /// Deflating leaves at most this much of a mesh. It is about a quarter unless every brick lies at
@@ -54,8 +54,10 @@ pub struct Forecast<'a> {
     grid_bytes: usize,
     /// What the threads that work on single bricks add.
     scratch_bytes: usize,
-    /// By level. They allow for every face until the level has been searched.
+    /// By level that is made from bricks. They allow for every face until it has been searched.
     mesh_sizes: Vec<MeshSize>,
+    /// How many levels follow those.
+    simplified_levels: usize,
 }
 
 impl<'a> Forecast<'a> {
@@ -69,6 +71,7 @@ impl<'a> Forecast<'a> {
             grid_bytes: 0,
             scratch_bytes: 0,
             mesh_sizes: Vec::new(),
+            simplified_levels: job.settings.model.lods.len() - levels.len(),
         };
         for level in levels {
             forecast.add_level(job, level)?;
@@ -109,11 +112,21 @@ impl<'a> Forecast<'a> {
     }
 
     pub fn peak_bytes(&self) -> usize {
-        let mesh: MeshSize = self.mesh_sizes.iter().copied().sum();
+        let mut mesh: MeshSize = self.mesh_sizes.iter().copied().sum();
+        let mut finer = self.mesh_sizes[self.mesh_sizes.len() - 1];
+        // While a level is simplified it can be as large as the one before.
+        let mut layer_bytes = 0;
+        if self.simplified_levels > 0 {
+            layer_bytes = finer.max_memory_bytes - finer.simplified().max_memory_bytes;
+        }
+        for _ in 0..self.simplified_levels {
+            finer = finer.simplified();
+            mesh = mesh + finer;
+        }
         let merged_at_once = supervisor::max_threads() * Shape::LIMIT;
         let largest_level = self.mesh_sizes.iter().map(|size| size.max_vertices).max();
         let merged_vertices = merged_at_once.min(largest_level.unwrap_or(0));
-        let merging = MERGING_BYTES_PER_VERTEX * merged_vertices;
+        let merging = MERGING_BYTES_PER_VERTEX * merged_vertices + layer_bytes;
 
         let searching = self.survey_bytes + self.grid_bytes.max(self.scratch_bytes);
         let building = self.survey_bytes + mesh.max_memory_bytes + merging.max(self.scratch_bytes);

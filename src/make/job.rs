@@ -8,7 +8,7 @@ use crate::bricks::Library;
 use crate::errors::MakeError;
 use crate::formats::hkx;
 use crate::formats::lxfml::{self, Model};
-use crate::mesh::{self, Assembly, Brick, Kept, Mesh, MeshSize, Survey};
+use crate::mesh::{self, Assembly, Brick, Built, Kept, Mesh, MeshSize, Survey};
 use crate::physics;
 use crate::settings::MakeSettings;
 use crate::stats::{self, PhysicsStats};
@@ -20,13 +20,6 @@ const MAX_LISTED_REASONS: usize = 3;
 const MAX_COLLISION_BOXES: usize = 1_000_000;
 /// For the tree that counts a brick's neighbours, while it is built.
 const CROWDING_BYTES_PER_BRICK: usize = 500;
-
-/// Whether the nearest level keeps its colours from before the bake too, which costs memory.
-#[derive(Clone, Copy, PartialEq)]
-pub enum UnlitTwin {
-    Wanted,
-    Unwanted,
-}
 
 /// What every step needs. The steps are its methods.
 pub struct Job<'a> {
@@ -72,7 +65,7 @@ impl<'a> Job<'a> {
     /// Nearest first, with flex parts still straight.
     pub fn place_levels<'m>(&self, model: &'m Model) -> Result<Vec<Assembly<'m>>, MakeError> {
         let mut levels = Vec::new();
-        for &level in &self.settings.model.lods {
+        for &level in mesh::levels_from_bricks(&self.settings.model) {
             levels.push(self.place(model, level)?);
         }
         self.check_unsearched_size(&levels)?;
@@ -220,26 +213,31 @@ impl<'a> Job<'a> {
         ))
     }
 
-    /// Paints the visible faces, bakes their light and joins them into shapes.
-    pub fn build_mesh(
-        &self,
-        surveys: Vec<Survey>,
-        model_id: i64,
-        unlit_twin: UnlitTwin,
-    ) -> Result<Mesh, Cancelled> {
-        let Self {
-            library,
-            settings,
-            reservation,
-        } = self;
-        let mut mesh = Mesh::new(settings);
-        for (index, survey) in surveys.into_iter().enumerate() {
-            let keeps_unlit = index == 0 && unlit_twin == UnlitTwin::Wanted;
-            let shapes =
-                survey.into_shapes(library, model_id, keeps_unlit, settings, reservation)?;
-            mesh.add_level(shapes, &settings.finishes);
+    /// Paints the visible faces, bakes their light, joins them into shapes and simplifies those.
+    pub fn build_mesh(&self, surveys: Vec<Survey>, model_id: i64) -> Result<Built, MakeError> {
+        let built = mesh::build(
+            surveys,
+            self.library,
+            model_id,
+            self.settings,
+            &self.reservation,
+        )?;
+        self.check_finished_size(&built.mesh)?;
+        Ok(built)
+    }
+
+    /// The size of a simplified level is not known before it is made.
+    fn check_finished_size(&self, mesh: &Mesh) -> Result<(), MakeError> {
+        let bytes = mesh::file_bytes(mesh);
+        if bytes <= self.max_mesh_bytes() {
+            return Ok(());
         }
-        Ok(mesh)
+        let size = bytes.div_ceil(1 << 20);
+        let limit = self.settings.limits.max_mesh_mb;
+        Err(MakeError::Input(format!(
+            "with its far levels the model makes a mesh of {size} MiB, more than max_mesh_mb \
+             ({limit}); use fewer detailed bricks, set max_mesh_triangles, or raise the setting"
+        )))
     }
 
     pub fn physics(&self, bricks: &[Brick]) -> Result<PhysicsFile, Cancelled> {

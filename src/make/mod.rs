@@ -11,13 +11,15 @@ pub use files::{Download, IconFiles, UnlitForm};
 pub use stored::{LoadError, glb_of_nif, load_nif};
 
 use self::forecast::{Forecast, Product};
-use self::job::{Job, UnlitTwin};
+use self::job::Job;
 use crate::bricks::Library;
 pub use crate::errors::MakeError;
 use crate::formats::{glb, nif};
-use crate::mesh::{self, Assembly, Mesh};
+use crate::mesh::{self, Assembly, Built, Mesh};
 use crate::settings::MakeSettings;
-use crate::stats::{LevelStats, Milliseconds, PhysicsStats, SettingsUsed, Stats, Timings};
+use crate::stats::{
+    BudgetStats, LevelStats, Milliseconds, PhysicsStats, SettingsUsed, Stats, Timings,
+};
 pub use crate::supervisor::BASE_JOB_BYTES;
 use crate::supervisor::Supervisor;
 
@@ -89,9 +91,12 @@ pub fn model_with_unlit_form(
     let surveys = ms
         .hidden_surfaces
         .time(|| job.find_visible_faces(&levels, &mut forecast))?;
-    let mesh = ms
+    let Built {
+        mesh,
+        triangles_over_budget,
+    } = ms
         .ambient_occlusion
-        .time(|| job.build_mesh(surveys, model_id, UnlitTwin::Wanted))?;
+        .time(|| job.build_mesh(surveys, model_id))?;
     let mut physics = None;
     if boxes > 0 {
         let file = ms.physics.time(|| job.physics(&levels[0].bricks))?;
@@ -99,6 +104,9 @@ pub fn model_with_unlit_form(
         physics = Some(file);
     }
     let lods = level_stats(&mesh, &levels);
+    let budget =
+        triangles_over_budget.map(|before| BudgetStats::new(before, &lods[0], &settings.model));
+    notes.extend(budget.as_ref().map(BudgetStats::note));
     let encoded = files::encode(mesh, unlit_form, &settings.icon, &job.reservation)?;
 
     ms.icon = encoded.icon_time;
@@ -109,6 +117,7 @@ pub fn model_with_unlit_form(
         bricks: model.parts.len(),
         missing_designs: levels[0].missing_designs.clone(),
         lods,
+        budget,
         physics: physics.as_ref().map(|physics| physics.stats),
         ms,
         settings: SettingsUsed::new(&settings.model),
@@ -160,7 +169,7 @@ pub fn as_built(
 
     job.bend(&mut levels)?;
     let surveys = job.find_visible_faces(&levels, &mut forecast)?;
-    let mesh = job.build_mesh(surveys, model_id, UnlitTwin::Unwanted)?;
+    let mesh = job.build_mesh(surveys, model_id)?.mesh;
     let nif = nif::write_model_pausing(&mesh, &job.reservation).file.bytes;
     let mut file = Vec::with_capacity(nif.size());
     for block in nif.blocks(usize::MAX) {
@@ -197,12 +206,16 @@ fn without_rays(settings: &MakeSettings) -> MakeSettings {
     plain.model.lods = vec![0];
     plain.model.remove_hidden_faces = false;
     plain.model.bake_ao = false;
+    plain.model.max_mesh_triangles = 0;
     plain
 }
 
-fn level_stats(mesh: &Mesh, levels: &[Assembly]) -> Vec<LevelStats> {
-    let numbered = levels.iter().enumerate();
-    numbered
-        .map(|(index, level)| LevelStats::new(mesh, index, &level.bricks))
-        .collect()
+/// A simplified level is counted against the bricks of the last level that was made from bricks.
+fn level_stats(mesh: &Mesh, assemblies: &[Assembly]) -> Vec<LevelStats> {
+    let mut stats = Vec::new();
+    for index in 0..mesh.levels.len() {
+        let source = &assemblies[index.min(assemblies.len() - 1)];
+        stats.push(LevelStats::new(mesh, index, &source.bricks));
+    }
+    stats
 }

@@ -19,6 +19,7 @@ const MAX_ENTRIES: usize = 1 << 19;
 const ENTRIES_PER_REGION: usize = 8;
 
 /// Positions are in cells, from the box's least corner.
+#[derive(Clone)]
 pub struct CellGrid {
     size: UVec3,
     words_in_row: usize,
@@ -53,16 +54,16 @@ impl CellGrid {
         self.size
     }
 
-    /// `position` must be within the box.
+    /// `cell` must be within the box.
     #[inline]
-    pub fn contains(&self, position: Vec3) -> bool {
-        self.has_any(self.locate(position))
+    pub fn contains_cell(&self, cell: UVec3) -> bool {
+        self.has_any(self.locate(cell))
     }
 
     /// `position` must be within the box.
     #[inline]
     pub fn insert(&mut self, position: Vec3) {
-        let cell = self.locate(position);
+        let cell = self.locate(position.as_uvec3());
         self.words[cell.word] |= cell.bits;
     }
 
@@ -175,8 +176,8 @@ impl CellGrid {
     }
 
     #[inline]
-    fn locate(&self, position: Vec3) -> Cells {
-        let [x, y, z] = position.to_array().map(|cell| cell as u32 as usize);
+    fn locate(&self, cell: UVec3) -> Cells {
+        let [x, y, z] = cell.to_array().map(|index| index as usize);
         let row = y * self.size.z as usize + z;
         Cells {
             word: row * self.words_in_row + x / CELLS_IN_WORD,

@@ -3,6 +3,8 @@
 //! It halves along the longest side, as LU Toolbox does, so that each shape is compact and the
 //! client can leave out those that are off screen.
 
+use std::borrow::Borrow;
+
 use glam::Vec3;
 
 use crate::geometry::{Bounds, Shape};
@@ -11,12 +13,12 @@ use crate::supervisor::{Pacer, Supervisor};
 const COMPARISONS_BETWEEN_CHECKPOINTS: u32 = 4096;
 
 /// Sets of pieces that each fit one shape, and none of which is empty. Each piece must fit alone.
-pub fn divide(pieces: Vec<Shape>, supervisor: &dyn Supervisor) -> Vec<Vec<Shape>> {
+pub fn divide<P: Borrow<Shape>>(pieces: Vec<P>, supervisor: &dyn Supervisor) -> Vec<Vec<P>> {
     let located = pieces.into_iter().map(|shape| {
         // A job that is cancelled learns so when it joins the sets.
         let _ = supervisor.checkpoint();
         LocatedPiece {
-            centre: shape.bounds().centre(),
+            centre: shape.borrow().bounds().centre(),
             shape,
         }
     });
@@ -27,7 +29,8 @@ pub fn divide(pieces: Vec<Shape>, supervisor: &dyn Supervisor) -> Vec<Vec<Shape>
 }
 
 /// One shape of a set that [`divide`] gave, with vertices and triangles in the pieces' order.
-pub fn join(pieces: Vec<Shape>) -> Shape {
+pub fn join<P: Borrow<Shape>>(pieces: &[P]) -> Shape {
+    let pieces: Vec<&Shape> = pieces.iter().map(P::borrow).collect();
     let triangle_count = pieces.iter().map(|piece| piece.triangles.len()).sum();
     let mut triangles = Vec::with_capacity(triangle_count);
     let mut first_vertex = 0;
@@ -46,18 +49,32 @@ pub fn join(pieces: Vec<Shape>) -> Shape {
     }
 }
 
-struct LocatedPiece {
-    centre: Vec3,
-    shape: Shape,
+/// How many pieces, from the first on, together fit one shape.
+pub fn count_fitting<'a>(pieces: impl Iterator<Item = &'a Shape>) -> usize {
+    let mut vertices = 0;
+    let mut triangles = 0;
+    let fitting = pieces.take_while(|piece| {
+        vertices += piece.positions.len();
+        triangles += piece.triangles.len();
+        vertices <= Shape::LIMIT && triangles <= Shape::LIMIT
+    });
+    fitting.count()
 }
 
-fn halve_until_fitting(mut pieces: Vec<LocatedPiece>, sets: &mut Vec<Vec<Shape>>, pacer: &Pacer) {
+struct LocatedPiece<P> {
+    centre: Vec3,
+    shape: P,
+}
+
+fn halve_until_fitting<P: Borrow<Shape>>(
+    mut pieces: Vec<LocatedPiece<P>>,
+    sets: &mut Vec<Vec<P>>,
+    pacer: &Pacer,
+) {
     if pieces.is_empty() {
         return;
     }
-    let vertices: usize = pieces.iter().map(|piece| piece.shape.positions.len()).sum();
-    let triangles: usize = pieces.iter().map(|piece| piece.shape.triangles.len()).sum();
-    if vertices <= Shape::LIMIT && triangles <= Shape::LIMIT {
+    if count_fitting(pieces.iter().map(|piece| piece.shape.borrow())) == pieces.len() {
         sets.push(pieces.into_iter().map(|piece| piece.shape).collect());
         return;
     }
@@ -66,26 +83,28 @@ fn halve_until_fitting(mut pieces: Vec<LocatedPiece>, sets: &mut Vec<Vec<Shape>>
         pacer.step();
         a.centre[axis].total_cmp(&b.centre[axis])
     });
-    let middle = count_within(&pieces, vertices / 2).clamp(1, pieces.len() - 1);
+    let middle = count_in_first_half(&pieces).clamp(1, pieces.len() - 1);
     let upper_half = pieces.split_off(middle);
     pieces.shrink_to_fit();
     halve_until_fitting(pieces, sets, pacer);
     halve_until_fitting(upper_half, sets, pacer);
 }
 
-/// How many pieces, from the first on, together have no more than `max_vertices`.
-fn count_within(pieces: &[LocatedPiece], max_vertices: usize) -> usize {
+/// How many pieces, from the first on, together have no more than half of the vertices.
+fn count_in_first_half<P: Borrow<Shape>>(pieces: &[LocatedPiece<P>]) -> usize {
+    let counts = pieces
+        .iter()
+        .map(|piece| piece.shape.borrow().positions.len());
+    let half = counts.clone().sum::<usize>() / 2;
     let mut vertices = 0;
-    for (index, piece) in pieces.iter().enumerate() {
-        vertices += piece.shape.positions.len();
-        if vertices > max_vertices {
-            return index;
-        }
-    }
-    pieces.len()
+    let within_half = counts.take_while(|count| {
+        vertices += count;
+        vertices <= half
+    });
+    within_half.count()
 }
 
-fn concatenate<T: Copy>(pieces: &[Shape], field: fn(&Shape) -> &[T]) -> Vec<T> {
-    let slices: Vec<&[T]> = pieces.iter().map(field).collect();
+fn concatenate<T: Copy>(pieces: &[&Shape], field: fn(&Shape) -> &[T]) -> Vec<T> {
+    let slices: Vec<&[T]> = pieces.iter().map(|piece| field(piece)).collect();
     slices.concat()
 }

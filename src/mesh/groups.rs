@@ -44,6 +44,12 @@ pub fn group_index(finish: Finish, transparent: bool) -> usize {
         .expect("only plastic and glitter are transparent")
 }
 
+/// Sparkles are cut out by an alpha test, so they count as opaque even on glass.
+pub fn sparkle_group() -> usize {
+    let transparent = false;
+    group_index(Finish::Sparkle, transparent)
+}
+
 fn shader(finish: Finish, settings: &FinishSettings) -> u32 {
     match finish {
         Finish::Plastic => PLASTIC_SHADER,

@@ -5,6 +5,7 @@
 //! then a deep search. Bricks do not depend on each other's results, so they can be searched on any
 //! thread in any order.
 
+use std::array;
 use std::collections::VecDeque;
 use std::ops::Range;
 
@@ -14,6 +15,7 @@ use super::Brick;
 use super::open_air::Surroundings;
 use super::sight::{SightTest, Sighting};
 use crate::bricks::Design;
+use crate::geometry::area_normal;
 use crate::rays::hemisphere::{Bundle, Facet, FacetRay};
 use crate::rays::sequences::FAN;
 use crate::settings::ModelSettings;
@@ -21,14 +23,14 @@ use crate::supervisor::Supervisor;
 
 /// What every triangle gets.
 const SURVEY_RAYS: RayBudget = RayBudget {
-    per_triangle: 3.0,
-    per_square_unit: 90.0,
-    per_unit_of_outline: 10.0,
+    per_triangle: 3.5,
+    per_square_unit: 75.0,
+    per_unit_of_outline: 12.0,
 };
 /// What a triangle gets that is still unseen although a neighbour shows.
 const DEEP_RAYS: RayBudget = RayBudget {
-    per_triangle: 8.0,
-    per_square_unit: 300.0,
+    per_triangle: 2.0,
+    per_square_unit: 380.0,
     per_unit_of_outline: 35.0,
 };
 /// Bounds the time that one huge triangle takes, for its area and again for its outline.
@@ -38,14 +40,18 @@ const DEFAULT_HSR_RESOLUTION: f32 = 1024.0;
 
 /// How many neighbours' rays a triangle follows up, and how many it first tries as they are.
 const MAX_LEADS: u8 = 16;
-const MAX_PARALLEL_TRIES: u8 = 4;
+const MAX_PARALLEL_TRIES: u8 = 8;
 /// A parallel ray starts this share of the way to the triangle's centre, to be clear of its edge.
 const PARALLEL_INSET: f32 = 0.05;
+/// A lead gets this many rays for each unit of the root of its triangle's area, and no more than
+/// four bundles: a larger triangle would leave a larger hole.
+const LEAD_RAYS_PER_UNIT: f32 = 56.0;
+const MAX_LEAD_RAYS: f32 = 32.0;
 /// How far rays that follow a lead stray from its direction, against how far they lean its way.
 const LEAD_SPREAD: f32 = 0.4;
-const LEAD_LEAN: f32 = 0.8;
+const LEAD_LEAN: f32 = 1.1;
 /// The width of the strip along an edge that the outline's rays start in.
-const EDGE_STRIP: f32 = 0.2;
+const EDGE_STRIP: f32 = 0.1;
 
 /// Steps of the search between two chances to pause.
 const CHECKPOINT_INTERVAL: usize = 64;
@@ -71,7 +77,7 @@ pub fn visible_triangles(
             search.offer_to_neighbours(find);
         } else if let Some(triangle) = search.unsurveyed.next() {
             search.look_all_around(triangle, &SURVEY_RAYS);
-        } else if let Some(lead) = search.leads.pop_front() {
+        } else if let Some(lead) = search.leads.pop() {
             search.follow(lead);
         } else if let Some(triangle) = search.deep_queue.pop_front() {
             search.look_all_around(triangle, &DEEP_RAYS);
@@ -79,6 +85,7 @@ pub fn visible_triangles(
             break;
         }
     }
+
     let triangles = search.progress.iter();
     let mut sightings: Vec<_> = triangles.filter_map(|progress| progress.sighting).collect();
     sightings.shrink_to_fit();
@@ -125,7 +132,8 @@ struct Search<'a> {
     /// Triangles just found, whose neighbours have not yet been told.
     new_finds: Vec<Find>,
     unsurveyed: Range<usize>,
-    leads: VecDeque<Lead>,
+    /// The latest goes first, since what stopped the rays before it is still remembered.
+    leads: Vec<Lead>,
     deep_queue: VecDeque<usize>,
 }
 
@@ -185,7 +193,7 @@ impl<'a> Search<'a> {
             progress: vec![Progress::UNTRIED; triangle_count],
             new_finds: Vec::new(),
             unsurveyed: 0..triangle_count,
-            leads: VecDeque::new(),
+            leads: Vec::new(),
             deep_queue: VecDeque::new(),
         }
     }
@@ -235,17 +243,15 @@ impl<'a> Search<'a> {
     /// Tries the neighbour's very ray from `triangle`, and failing that queues the dearer searches.
     fn offer(&mut self, triangle: usize, neighbour: Find) {
         let before = self.progress[triangle];
-        if before.leads >= MAX_LEADS || before.last_offered_by == neighbour.triangle as u32 {
+        let is_done = before.sighting.is_some() || before.leads >= MAX_LEADS;
+        if is_done || before.last_offered_by == neighbour.triangle as u32 {
             return;
         }
-        let Some(facet) = self.facet_if_unseen(triangle) else {
-            return;
-        };
         self.progress[triangle].last_offered_by = neighbour.triangle as u32;
         let line = neighbour.line;
-        let faces_the_line = facet.normal().dot(line.direction) > 0.0;
-        if faces_the_line && before.parallel_tries < MAX_PARALLEL_TRIES {
+        if before.parallel_tries < MAX_PARALLEL_TRIES && self.faces(triangle, line.direction) {
             self.progress[triangle].parallel_tries += 1;
+            let facet = Facet::new(self.corners(triangle), self.mirrored);
             let ray = parallel_ray(&facet, line);
             if self.sight.is_line_of_sight(&ray) {
                 self.keep(triangle, ray);
@@ -255,7 +261,7 @@ impl<'a> Search<'a> {
         if before.leads == 0 {
             self.deep_queue.push_back(triangle);
         }
-        self.leads.push_back(Lead { triangle, line });
+        self.leads.push(Lead { triangle, line });
         self.progress[triangle].leads += 1;
     }
 
@@ -268,7 +274,8 @@ impl<'a> Search<'a> {
         let normal = facet.normal();
         let part_into_surface = normal * normal.dot(line.direction).min(0.0);
         let lean = (line.direction - part_into_surface) * LEAD_LEAN;
-        for _ in 0..self.bundles_for(FAN as f32) {
+        let rays = (LEAD_RAYS_PER_UNIT * facet.area.sqrt()).min(MAX_LEAD_RAYS);
+        for _ in 0..self.bundles_for(rays) {
             let mut points = Facet::points(self.sequence);
             move_towards(&mut points, nearest);
             let bundle = facet.bundle(self.sequence, points, LEAD_SPREAD, lean);
@@ -302,8 +309,23 @@ impl<'a> Search<'a> {
         if self.progress[triangle].sighting.is_some() {
             return None;
         }
-        let corners = self.design.triangles[triangle].map(|vertex| self.offsets[vertex as usize]);
-        Some(Facet::new(corners, self.mirrored))
+        Some(Facet::new(self.corners(triangle), self.mirrored))
+    }
+
+    #[inline]
+    fn faces(&self, triangle: usize, direction: Vec3) -> bool {
+        let is_counter_clockwise = area_normal(self.corners(triangle)).dot(direction) > 0.0;
+        is_counter_clockwise != self.mirrored
+    }
+
+    #[inline]
+    fn corners(&self, triangle: usize) -> [Vec3; 3] {
+        let [a, b, c] = self.design.triangles[triangle];
+        [
+            self.offsets[a as usize],
+            self.offsets[b as usize],
+            self.offsets[c as usize],
+        ]
     }
 
     /// Fractions are saved up, so that many small triangles get a bundle now and then.
@@ -341,11 +363,16 @@ fn move_towards(points: &mut [[f32; FAN]; 2], target: Vec2) {
 fn move_to_edges([seconds, thirds]: &mut [[f32; FAN]; 2], heights: Vec3) {
     let squeeze = (EDGE_STRIP / heights).min(Vec3::ONE);
     for (second, third) in seconds.iter_mut().zip(thirds) {
-        let weights = Vec3::new(1.0 - *second - *third, *second, *third);
-        let distances = weights * heights;
-        let is_nearest_side = distances.cmple(Vec3::splat(distances.min_element()));
-        let moved = Vec3::select(is_nearest_side, weights * squeeze, weights);
-        *second = moved.y / moved.element_sum();
-        *third = moved.z / moved.element_sum();
+        let mut weights = [1.0 - *second - *third, *second, *third];
+        let distances: [f32; 3] = array::from_fn(|side| weights[side] * heights[side]);
+        // Choosing between numbers, and not between steps, lets all points move at once.
+        for side in 0..3 {
+            let is_nearest_side = (distances[side] <= distances[(side + 1) % 3])
+                & (distances[side] <= distances[(side + 2) % 3]);
+            weights[side] *= if is_nearest_side { squeeze[side] } else { 1.0 };
+        }
+        let scale = 1.0 / (weights[0] + weights[1] + weights[2]);
+        *second = weights[1] * scale;
+        *third = weights[2] * scale;
     }
 }

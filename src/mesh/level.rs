@@ -10,9 +10,10 @@ use super::open_air::Surroundings;
 use super::pieces::{BrickLook, Piece};
 use super::sight::Sighting;
 use super::size::Kept;
-use super::{Brick, divide, merge};
+use super::{Brick, divide, merge, trim};
 use crate::bricks::Library;
 use crate::geometry::{GROUPS, GroupKind, Shape};
+use crate::rays::Scene;
 use crate::settings::{MakeSettings, ModelSettings};
 use crate::supervisor::{self, Cancelled, Supervisor};
 
@@ -81,7 +82,25 @@ impl Survey<'_> {
     /// The level's shapes, for each of [`super::Mesh::groups`]. Only the nearest level keeps its
     /// unlit colours, and the others get coarser light.
     pub fn into_shapes(
-        self,
+        mut self,
+        library: &Library,
+        model_id: i64,
+        is_nearest: bool,
+        settings: &MakeSettings,
+        supervisor: &dyn Supervisor,
+    ) -> Result<Vec<Vec<Shape>>, Cancelled> {
+        self.take_shapes(library, model_id, is_nearest, settings, supervisor)
+    }
+
+    /// The opaque bricks, if the settings want rays.
+    pub(super) fn scene(&self) -> Option<&Scene<'_>> {
+        let surroundings = self.surroundings.as_ref()?;
+        Some(&surroundings.scene)
+    }
+
+    /// [`Survey::into_shapes`], after which only the scene is left.
+    pub(super) fn take_shapes(
+        &mut self,
         library: &Library,
         model_id: i64,
         is_nearest: bool,
@@ -93,7 +112,7 @@ impl Survey<'_> {
         } else {
             Detail::Farther
         };
-        let pieces = self.into_pieces(library, model_id, detail, settings, supervisor)?;
+        let pieces = self.take_pieces(library, model_id, detail, settings, supervisor)?;
         let mut shapes = Vec::new();
         for (kind, pieces) in GROUPS.iter().zip(sort_into_groups(pieces)) {
             shapes.push(gather(pieces, kind, detail, &settings.model, supervisor)?);
@@ -102,15 +121,16 @@ impl Survey<'_> {
     }
 
     /// By brick. Each brick's sightings are freed as soon as its pieces are made.
-    fn into_pieces(
-        self,
+    fn take_pieces(
+        &mut self,
         library: &Library,
         model_id: i64,
         detail: Detail,
         settings: &MakeSettings,
         supervisor: &dyn Supervisor,
     ) -> Result<Vec<Vec<Piece>>, Cancelled> {
-        let tasks = self.bricks.iter().zip(self.sightings).collect();
+        let sightings = std::mem::take(&mut self.sightings);
+        let tasks = self.bricks.iter().zip(sightings).collect();
         supervisor::map_items(supervisor, tasks, |(brick, sightings)| {
             let model = &settings.model;
             let sampler = match &self.surroundings {
@@ -150,14 +170,18 @@ fn gather(
     supervisor: &dyn Supervisor,
 ) -> Result<Vec<Shape>, Cancelled> {
     // The client sorts whole shapes, so glass blends in the right order only with a shape for each
-    // brick.
-    if kind.transparent && !settings.combine_transparent {
+    // brick. From afar that order hardly shows, and each shape is a draw call.
+    if kind.transparent && detail == Detail::Nearest && !settings.combine_transparent {
         return Ok(pieces);
     }
     supervisor::map_items(supervisor, divide::divide(pieces, supervisor), |set| {
-        let mut shape = divide::join(set);
+        let mut shape = divide::join(&set);
+        drop(set);
         if !kind.transparent && shape.uvs.is_empty() {
             merge::merge_rectangles(&mut shape);
+            if settings.remove_hidden_faces && detail == Detail::Nearest {
+                shape = trim::trim(&shape, supervisor);
+            }
         }
         if detail != Detail::Nearest {
             shape.unlit_colors = Vec::new();

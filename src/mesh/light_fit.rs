@@ -13,7 +13,7 @@ const SOLVER_STEPS: usize = 8;
 const MAX_SPLIT_ROUNDS: usize = 10;
 /// Vertices much closer than this share their light, which takes the noise off studs and other
 /// small curves.
-const SMOOTHING_DISTANCE: f32 = 0.12;
+const SMOOTHING_DISTANCE: f32 = 0.2;
 /// The pull along a short edge, in samples.
 const SHORT_EDGE_PULL: f32 = 0.5;
 /// The pull along any edge, in samples, so that a vertex without samples still has an equation.

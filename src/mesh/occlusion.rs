@@ -22,12 +22,15 @@ use crate::supervisor::{Cancelled, Supervisor};
 const DENSITY: f32 = 12.0;
 /// Bounds the time that one huge triangle takes.
 const MAX_POINTS: f32 = 8192.0;
+/// Of the triangles that are too small for a point and have a vertex without one, one in this many
+/// gets a point all the same. The others take their light from their neighbours.
+const SMALL_TRIANGLES_PER_POINT: u32 = 3;
 /// The value of `ao_samples` that means the default effort.
 const DEFAULT_AO_SAMPLES: f32 = 64.0;
 /// The least that a split must take off the squared error of the light, summed over area.
-const SPLIT_GAIN: f32 = 0.006;
+const SPLIT_GAIN: f32 = 0.004;
 /// A level that is seen from afar needs less detail in its light.
-const FAR_SPLIT_GAIN: f32 = 4.0 * SPLIT_GAIN;
+const FAR_SPLIT_GAIN: f32 = 6.0 * SPLIT_GAIN;
 /// A brick's edges are split at most once for this many sample points, and a few times more. That
 /// bounds the mesh's size before it is built, far above what real models reach.
 const POINTS_PER_SPLIT: f32 = 4.0;
@@ -128,6 +131,7 @@ impl<'a> Sampler<'a> {
             // A cancelled job's results are thrown away, so no split is worth its time.
             Err(Cancelled) => f32::INFINITY,
         };
+
         self.fit
             .fit(patch, split_gain, self.splits_left, self.supervisor);
         self.splits_left -= patch.midpoints.len();
@@ -137,6 +141,8 @@ impl<'a> Sampler<'a> {
         let mut has_sample = vec![false; patch.offsets.len()];
         // Starting with a half rounds the total to the nearest.
         let mut points_owed = 0.5;
+        // A patch's first triangle always has a point.
+        let mut waiting_triangles = SMALL_TRIANGLES_PER_POINT;
         for (triangle, sighting) in sightings.iter().enumerate() {
             let corners = patch.triangles[triangle].map(|vertex| vertex as usize);
             let facet = Facet::new(corners.map(|vertex| patch.offsets[vertex]), self.mirrored);
@@ -144,18 +150,20 @@ impl<'a> Sampler<'a> {
             if let Some(design) = self.enlarged {
                 area = area.min(design.area_of(design.triangles[sighting.triangle()]));
             }
-            // Triangles too small for a point of their own save up for one, but no vertex goes
-            // without.
+            // Triangles too small for a point of their own save up for one.
             let points_for_area = (area * self.points_per_square_unit).min(MAX_POINTS);
             points_owed += points_for_area + self.points_per_triangle;
             let mut point_count = points_owed as usize;
             points_owed = points_owed.fract();
             if point_count == 0 {
-                if corners.iter().all(|&vertex| has_sample[vertex]) {
+                let lacks_sample = corners.iter().any(|&vertex| !has_sample[vertex]);
+                waiting_triangles += u32::from(lacks_sample);
+                if waiting_triangles < SMALL_TRIANGLES_PER_POINT {
                     continue;
                 }
                 point_count = 1;
             }
+            waiting_triangles = 0;
             for number in 0..point_count {
                 self.advance()?;
                 // The first point is known to be in view, so even a sliver between bricks has one

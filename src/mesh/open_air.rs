@@ -27,6 +27,9 @@ const BOUNDS_TOLERANCE: f32 = 0.01;
 const FLOOR_CLEARANCE: f32 = 2.0;
 /// Between the places along a ray where the grid is looked at.
 const STEP: f32 = 0.45;
+/// Walks count in whole numbers, with this many bits for the place within a cell.
+const FRACTION_BITS: u32 = 20;
+const FIXED_POINT: f32 = (1 << FRACTION_BITS) as f32;
 /// Bricks that do not fit are left outside the grid, where all is open: that keeps more faces,
 /// never fewer.
 const MAX_CELLS: f32 = 64e6;
@@ -47,9 +50,21 @@ pub struct Surroundings<'a> {
 pub struct OpenAir {
     /// The grid's least corner, in model space.
     origin: Vec3,
+    /// All of them, open or not.
+    roomy: CellGrid,
     open: CellGrid,
     /// Nothing is seen from below this height, which is in cells above `origin`.
     floor: f32,
+}
+
+/// How a walk along a ray ends.
+pub enum Walk {
+    /// In open air, at that distance.
+    Open(f32),
+    /// Under the floor, or in a closed room.
+    Closed,
+    /// At its reach.
+    Unfinished,
 }
 
 impl<'a> Surroundings<'a> {
@@ -87,6 +102,7 @@ impl OpenAir {
         let origin = covered.min - MARGIN;
         let floor = (floor_height - origin.y) / CELL;
         let mut roomy = roomy_cells(bricks, covered, floor, supervisor)?;
+        let all_roomy = roomy.clone();
         let mut open = CellGrid::empty(roomy.size());
         // Going down from the top, the outside comes first.
         roomy.move_highest_region(&mut open, supervisor);
@@ -95,6 +111,7 @@ impl OpenAir {
         open.insert_all(&roomy);
         let mut air = Self {
             origin,
+            roomy: all_roomy,
             open,
             floor,
         };
@@ -106,21 +123,48 @@ impl OpenAir {
     /// looked at.
     #[inline]
     pub fn first_open(&self, ray: &Ray, reach: f32) -> Option<f32> {
-        let start = (ray.anchor - self.origin + ray.offset) / CELL;
-        let interior_end = self.open.size().as_vec3() - 1.0;
+        match self.walk(ray, reach, &self.open) {
+            Walk::Open(distance) => Some(distance),
+            _ => None,
+        }
+    }
+
+    /// The same for a line of sight, which also ends in a room that nobody can look into.
+    #[inline]
+    pub fn follow_sight(&self, ray: &Ray, reach: f32) -> Walk {
+        self.walk(ray, reach, &self.roomy)
+    }
+
+    /// Steps along the ray until it comes to one of `cells`.
+    #[inline]
+    fn walk(&self, ray: &Ray, reach: f32, cells: &CellGrid) -> Walk {
+        let start = (ray.anchor - self.origin + ray.offset) * (FIXED_POINT / CELL);
+        let step = (ray.direction * (STEP * FIXED_POINT / CELL)).as_i64vec3();
+        let floor = (self.floor * FIXED_POINT) as i64;
+        let interior = self.open.size().as_u64vec3() - 2;
+        let mut position = start.as_i64vec3();
         let mut distance = STEP;
         while distance < reach {
-            let position = start + ray.direction * (distance / CELL);
-            if position.y < self.floor {
-                return None;
+            position += step;
+            if position.y < floor {
+                return Walk::Closed;
             }
-            let in_interior = position.cmpge(Vec3::ONE).all() && position.cmplt(interior_end).all();
-            if !in_interior || self.open.contains(position) {
-                return Some(distance);
+            let cell = position >> FRACTION_BITS;
+            // Without a sign, what lies before the interior counts as far beyond it.
+            if (cell - 1).as_u64vec3().cmpge(interior).any() {
+                return Walk::Open(distance);
+            }
+            let cell = cell.as_uvec3();
+            if cells.contains_cell(cell) {
+                return if self.open.contains_cell(cell) {
+                    Walk::Open(distance)
+                } else {
+                    Walk::Closed
+                };
             }
             distance += STEP;
         }
-        None
+        Walk::Unfinished
     }
 
     /// Whether the ray gets to open air before `reach`, with no triangle on the way.
@@ -216,9 +260,10 @@ pub fn grid_bytes(bricks: &[Brick]) -> GridBytes {
         bounds = Bounds::of([Vec3::ZERO]);
     }
     let words = cells_in_grid(bounds).min(MAX_CELLS) as usize / CELLS_IN_WORD;
+    let one_grid = words * size_of::<u64>();
     GridBytes {
-        while_made: cell_grid::working_bytes(words),
-        afterwards: words * size_of::<u64>(),
+        while_made: cell_grid::working_bytes(words) + one_grid,
+        afterwards: 2 * one_grid,
     }
 }
 

@@ -3,6 +3,7 @@
 
 use glam::Vec3;
 
+use super::rounding::{NEAR_COLOR_STEPS, snap};
 use super::{Brick, groups};
 use crate::bricks::Library;
 use crate::bricks::palette::{self, Swatch};
@@ -16,8 +17,6 @@ use crate::settings::{FinishSettings, MakeSettings, ModelSettings};
 const VARIATION_GAMMA: f32 = 2.224;
 /// `color_variation` is the whole range in percent, so half of it lies on each side.
 const VARIATION_DIVISOR: f32 = 2.0 * 100.0;
-/// Lit colours are rounded to twelve bits, which no display shows and which compress far better.
-const LIT_COLOR_STEPS: f32 = 4096.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Paint {
@@ -70,7 +69,7 @@ impl Paint {
     /// sRGB and straight alpha, in `light` from 0 to 1.
     pub fn lit(&self, light: f32) -> [f32; 4] {
         let encoded = (self.color * light + self.glow).map(to_srgb);
-        let rounded = encoded.map(|channel| (channel * LIT_COLOR_STEPS).round() / LIT_COLOR_STEPS);
+        let rounded = snap(encoded, NEAR_COLOR_STEPS);
         rounded.extend(self.alpha).to_array()
     }
 }

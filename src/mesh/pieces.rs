@@ -89,12 +89,11 @@ impl<'a> BrickLook<'a> {
 
     /// Gives glitter its texture coordinates and its sparkling twin.
     fn add_glitter(&self, pieces: &mut Vec<Piece>) {
-        let is_glitter = |shades: &&Shades| shades.paint.finish == Finish::Glitter;
-        let Some(first_glitter) = self.shades.iter().find(is_glitter) else {
+        let is_glitter = |shades: &Shades| shades.paint.finish == Finish::Glitter;
+        if !self.shades.iter().any(is_glitter) {
             return;
-        };
-        let flecks = Projection::new(Finish::Glitter, self.seed, self.settings);
-        let sparkles = Projection::new(Finish::Sparkle, self.seed, self.settings);
+        }
+        let flecks = Projection::new(self.seed, self.settings);
         let mut twins = Vec::new();
         for piece in pieces.iter_mut() {
             if GROUPS[piece.group].finish != Finish::Glitter {
@@ -102,12 +101,8 @@ impl<'a> BrickLook<'a> {
             }
             flecks.apply(&mut piece.shape);
             if groups::is_switched_on(Finish::Sparkle, self.settings) {
-                let color = first_glitter.unlit;
-                let mut shape = glitter::sparkling_twin(&piece.shape, color, self.settings);
-                sparkles.apply(&mut shape);
-                // Sparkles are cut out by an alpha test, so they count as opaque even on glass.
-                let transparent = false;
-                let group = groups::group_index(Finish::Sparkle, transparent);
+                let shape = glitter::sparkling_twin(&piece.shape, self.settings);
+                let group = groups::sparkle_group();
                 twins.push(Piece { group, shape });
             }
         }

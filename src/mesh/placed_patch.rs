@@ -5,14 +5,11 @@ use glam::{Mat3, Vec3};
 use super::Brick;
 use super::lit_patch::LitPatch;
 use super::occlusion::Sampler;
+use super::rounding::{NEAR_NORMAL_STEPS, NEAR_POSITION_STEPS, snap};
 use super::sight::Sighting;
 use crate::bricks::Design;
 use crate::geometry::Placement;
 
-/// Positions and normals are rounded to this many steps a unit, which takes the noise of saved
-/// rotations out of their low bits.
-const POSITION_GRID: f32 = 131_072.0;
-const NORMAL_GRID: f32 = 16_384.0;
 const NOT_PLACED: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
@@ -80,8 +77,8 @@ impl<'a> PlacedPatch<'a> {
             let normal = self.normal_matrix * self.design.normals[vertex];
             self.lit.offsets.push(offset);
             self.vertices.push(Vertex {
-                position: snap(offset + self.placement.translation, POSITION_GRID),
-                normal: snap(normal.normalize_or(Vec3::Y), NORMAL_GRID),
+                position: snap(offset + self.placement.translation, NEAR_POSITION_STEPS),
+                normal: snap(normal.normalize_or(Vec3::Y), NEAR_NORMAL_STEPS),
             });
         }
         self.index_in_patch[vertex]
@@ -100,14 +97,4 @@ impl<'a> PlacedPatch<'a> {
             self.vertices.push(Vertex { position, normal });
         }
     }
-}
-
-fn snap(vector: Vec3, steps_per_unit: f32) -> Vec3 {
-    // Adding and taking away 1.5 times 2^52 rounds to a whole number without a call, and turns -0
-    // into 0.
-    const ROUNDER: f64 = 6_755_399_441_055_744.0;
-    vector.map(|value| {
-        let whole_steps = f64::from(value * steps_per_unit) + ROUNDER - ROUNDER;
-        whole_steps as f32 / steps_per_unit
-    })
 }

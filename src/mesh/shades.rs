@@ -4,7 +4,7 @@ use super::paint::Paint;
 
 /// Light is rounded to this many steps of its square root: too fine to see, and repeats compress
 /// well.
-const LIGHT_STEPS: usize = 48;
+const LIGHT_STEPS: usize = 32;
 
 /// Colours are sRGB with straight alpha.
 pub struct Shades {

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 
 use super::Brick;
-use super::open_air::{OpenAir, Surroundings};
+use super::open_air::{OpenAir, Surroundings, Walk};
 use crate::rays::hemisphere::{Bundle, FacetRay};
 use crate::rays::{Blockers, Ray};
 
@@ -62,12 +62,16 @@ impl<'a> SightTest<'a> {
     #[inline]
     pub fn first_in_bundle(&mut self, bundle: &Bundle) -> Option<FacetRay> {
         let known_ends = self.blockers.known_hits(bundle, NEAR);
+        // One bit for each ray that is left, which spares a branch for each of the others.
+        let mut lanes = 0u8;
         for (lane, &known_end) in known_ends.iter().enumerate() {
-            if known_end < CAMERA_ROOM {
-                continue;
-            }
+            lanes |= u8::from(known_end >= CAMERA_ROOM) << lane;
+        }
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros() as usize;
+            lanes &= lanes - 1;
             let ray = bundle.ray(lane);
-            if self.reaches_open_air(&ray, known_end) {
+            if self.reaches_open_air(&ray, known_ends[lane]) {
                 return Some(ray);
             }
         }
@@ -93,15 +97,15 @@ impl<'a> SightTest<'a> {
 
     /// `None` if the ray is found to end first. With `Some` it still may.
     fn distance_to_open_air(&mut self, ray: &Ray, known_end: f32) -> Option<f32> {
-        if known_end.is_finite() {
-            return self.air.first_open(ray, known_end);
+        let is_end_known = known_end.is_finite();
+        let reach = if is_end_known { known_end } else { NEAR };
+        let mut walk = self.air.follow_sight(ray, reach);
+        if matches!(walk, Walk::Unfinished) && !is_end_known && !self.blockers.stop(ray, reach) {
+            walk = self.air.follow_sight(ray, f32::INFINITY);
         }
-        if let Some(distance) = self.air.first_open(ray, NEAR) {
-            return Some(distance);
+        match walk {
+            Walk::Open(distance) => Some(distance),
+            Walk::Closed | Walk::Unfinished => None,
         }
-        if self.blockers.stop(ray, NEAR) {
-            return None;
-        }
-        self.air.first_open(ray, f32::INFINITY)
     }
 }

@@ -3,10 +3,11 @@
 use std::iter::Sum;
 use std::ops::Add;
 
+use super::far_levels::MAX_PERCENT_OF_FINER;
 use super::sight::Sighting;
 use super::{Brick, groups, occlusion, paint};
 use crate::bricks::Library;
-use crate::geometry::{Finish, Shape};
+use crate::geometry::{Finish, Mesh, Shape};
 use crate::settings::MakeSettings;
 
 // In the NIF and in memory alike.
@@ -96,6 +97,18 @@ impl MeshSize {
         flecked + Self::of_one_copy(brick, kept, transparent, UV_BYTES, settings)
     }
 
+    /// Of the next level, if that is simplified from this one.
+    pub fn simplified(self) -> Self {
+        let share = |count: usize| count / 100 * MAX_PERCENT_OF_FINER;
+        Self {
+            file_bytes: share(self.file_bytes),
+            max_file_bytes: share(self.max_file_bytes),
+            max_memory_bytes: share(self.max_memory_bytes),
+            max_vertices: share(self.max_vertices),
+            ..self
+        }
+    }
+
     fn of_one_copy(
         brick: &Brick,
         kept: Kept,
@@ -138,6 +151,18 @@ impl MeshSize {
         }
         size
     }
+}
+
+/// Of a finished mesh, counted as [`MeshSize::file_bytes`] is.
+pub fn file_bytes(mesh: &Mesh) -> usize {
+    let mut bytes = 0;
+    for group in &mesh.groups {
+        for shape in group.shapes.iter().flatten() {
+            bytes += VERTEX_BYTES * shape.positions.len() + UV_BYTES * shape.uvs.len();
+            bytes += TRIANGLE_BYTES * shape.triangles.len() + SHAPE_FILE_BYTES;
+        }
+    }
+    bytes
 }
 
 impl Add for MeshSize {

@@ -6,7 +6,7 @@ mod recipe;
 pub mod rules;
 
 pub use icon::{ICON_PARAMETERS, IconSettings};
-pub use model::{FinishSettings, InputLimits, ModelSettings, PaletteChoice};
+pub use model::{FinishSettings, InputLimits, LodSource, ModelSettings, PaletteChoice};
 
 /// One setting as the reference and the sample file show it.
 #[derive(Clone, Debug)]

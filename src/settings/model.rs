@@ -18,6 +18,11 @@ crate::settings! {
             "Colours that are transparent whatever the palette says.";
         lods: Vec<u8> = "0,2", Levels,
             "The levels of detail to make; 0 is the finest.";
+        lod_source: LodSource = "simplified", Choice(&LodSource::NAMES),
+            "Where far levels come from: the nearest level simplified, or the client's own bricks \
+             for each level, which takes about twice the time and the triangles.";
+        max_mesh_triangles: u32 = "0", Whole(0, 200_000_000),
+            "A model whose nearest level has more triangles is simplified until it fits. 0: off.";
         lod_distance_0: f32 = "0", Number(0.0, 100_000.0),
             "Distance from which the finest level made is shown.";
         lod_distance_1: f32 = "50", Number(0.0, 100_000.0),
@@ -149,4 +154,16 @@ impl PaletteChoice {
             Self::BrickDatabase => "brickdb",
         }
     }
+}
+
+/// What the levels after the first are made from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LodSource {
+    Simplified,
+    Client,
+}
+
+impl LodSource {
+    pub const NAMES: [(&str, Self); 2] =
+        [("simplified", Self::Simplified), ("client", Self::Client)];
 }

@@ -8,7 +8,7 @@ use md5::{Digest, Md5};
 use super::{IconSettings, MakeSettings};
 
 /// Raised whenever the same settings give other bytes than before, as when a default changes.
-const MESH_ALGORITHM: u32 = 1;
+const MESH_ALGORITHM: u32 = 2;
 const ICON_ALGORITHM: u32 = 2;
 
 impl MakeSettings {

@@ -105,7 +105,7 @@ pub fn modular(arguments: &ModularArguments) -> Result<(), CommandError> {
 pub fn summary(stats: &Stats) -> String {
     let nearest = &stats.lods[0];
     let triangles_before = nearest.opaque_before + nearest.transparent;
-    let triangles_after = nearest.opaque_after + nearest.transparent;
+    let triangles_after = nearest.opaque_after + nearest.transparent_after;
     let summary = format!(
         "{} bricks, {triangles_after} triangles from {triangles_before}, in {} ms",
         stats.bricks,

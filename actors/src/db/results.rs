@@ -254,7 +254,7 @@ fn model_counts(stats: &Stats) -> ModelCounts {
     let nearest = &stats.lods[0];
     ModelCounts {
         bricks: stats.bricks as i64,
-        triangles: (nearest.opaque_after + nearest.transparent) as i64,
+        triangles: (nearest.opaque_after + nearest.transparent_after) as i64,
         triangles_before: (nearest.opaque_before + nearest.transparent) as i64,
     }
 }

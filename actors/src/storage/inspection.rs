@@ -171,6 +171,7 @@ struct CountedLevel {
     opaque_before: u32,
     opaque_after: u32,
     transparent: u32,
+    transparent_after: Option<u32>,
 }
 
 impl Handler<ReadCounts> for Storage {
@@ -179,12 +180,13 @@ impl Handler<ReadCounts> for Storage {
     fn handle(&mut self, ReadCounts(item): ReadCounts, _: &mut Self::Context) -> Self::Result {
         let stats: CountedStats = self.layout.read_json(item, layout::STATS)?;
         let nearest = stats.lods.first().copied().unwrap_or_default();
+        let transparent_after = nearest.transparent_after.unwrap_or(nearest.transparent);
         // The columns hold 32 bits.
-        let with_transparent = |opaque: u32| opaque.saturating_add(nearest.transparent).into();
+        let sum = |opaque: u32, transparent| opaque.saturating_add(transparent).into();
         Some(ModelCounts {
             bricks: stats.bricks.into(),
-            triangles: with_transparent(nearest.opaque_after),
-            triangles_before: with_transparent(nearest.opaque_before),
+            triangles: sum(nearest.opaque_after, transparent_after),
+            triangles_before: sum(nearest.opaque_before, nearest.transparent),
         })
     }
 }

@@ -70,8 +70,19 @@ impl<'a> Builder<'a> {
 
     /// One child for each `[near, far]` range.
     pub fn lod_node(&mut self, name: &str, children: &[Link], ranges: &[[f32; 2]]) -> Link {
+        self.lod_node_around(Vec3::ZERO, name, children, ranges)
+    }
+
+    /// The client measures distances from `centre`.
+    pub(super) fn lod_node_around(
+        &mut self,
+        centre: Vec3,
+        name: &str,
+        children: &[Link],
+        ranges: &[[f32; 2]],
+    ) -> Link {
         let mut data = Vec::new();
-        data.put(Vec3::ZERO); // The point that distances are measured from.
+        data.put(centre);
         data.put_counted(ranges);
         let data = self.add("NiRangeLODData", Content::Bytes(data));
 

@@ -7,7 +7,7 @@ use glam::Vec3;
 use super::shape_data::ShapePlace;
 use super::{Builder, Link, Material, Texturing};
 use crate::formats::rope::Rope;
-use crate::geometry::{Finish, Group, Level, Mesh, Shape};
+use crate::geometry::{Bounds, Finish, Group, Level, Mesh, Shape};
 use crate::supervisor::{Pacer, Supervisor, Threads};
 
 pub struct Written<'a> {
@@ -48,15 +48,7 @@ pub fn write_unlit_pausing<'a>(mesh: &'a Mesh, supervisor: &dyn Supervisor) -> M
         far: farthest.far,
         ..mesh.levels[0]
     };
-    write(mesh, &[only_level], unlit_colors, supervisor)
-}
-
-fn unlit_colors(shape: &Shape) -> &[[f32; 4]] {
-    if shape.unlit_colors.is_empty() {
-        &shape.colors
-    } else {
-        &shape.unlit_colors
-    }
+    write(mesh, &[only_level], Shape::colors_before_light, supervisor)
 }
 
 /// Writes as many of the mesh's levels as `levels` describes.
@@ -68,6 +60,9 @@ fn write<'a>(
 ) -> Mapped<'a> {
     let pacer = Pacer::new(supervisor, 1);
     let ranges: Vec<[f32; 2]> = levels.iter().map(|level| [level.near, level.far]).collect();
+    let nearest_shapes = mesh.groups.iter().flat_map(|group| &group.shapes[0]);
+    let bounds = nearest_shapes.inspect(|_| pacer.step()).map(Shape::bounds);
+    let centre = Level::switching_point(Bounds::around(bounds));
     let mut nif = Builder::default();
     let mut group_nodes = Vec::new();
     let mut level_of_shape = Vec::new();
@@ -88,7 +83,7 @@ fn write<'a>(
             let name = format!("LOD_{}", levels[index].number);
             level_nodes.push(nif.node(&name, Vec3::ZERO, &children));
         }
-        group_nodes.push(nif.lod_node(&group.name, &level_nodes, &ranges));
+        group_nodes.push(nif.lod_node_around(centre, &group.name, &level_nodes, &ranges));
     }
 
     let file = nif.finish_in_place("SceneNode_Model", &group_nodes, &pacer);

@@ -11,16 +11,18 @@ use glam::{Vec2, Vec3, Vec3Swizzles, Vec4};
 pub(crate) use texture::memory_bytes;
 pub use texture::texture;
 
-use crate::geometry::{Finish, Shape, rotation};
+use super::groups;
+use crate::geometry::{Finish, GROUPS, Level, Shape, rotation};
 use crate::random::Random;
 use crate::settings::FinishSettings;
+use crate::supervisor::{Cancelled, Supervisor};
 
 /// How far the sparkling twin floats above the brick.
 const SPARKLE_LIFT: f32 = 0.005;
 /// The side of the sparkles' tile, in sparkles, at a `glitter_speed` of 1.
 const SPARKLES_ALONG_TILE: f32 = 75.0;
 
-/// Lays a texture on a brick along whichever axis each vertex faces most.
+/// Lays the flecks on a brick along whichever axis each vertex faces most.
 pub(super) struct Projection {
     facing_x: PlaneMapping,
     facing_y: PlaneMapping,
@@ -36,9 +38,9 @@ struct PlaneMapping {
 
 impl Projection {
     /// With `glitter_random`, `brick_seed` turns and shifts the texture.
-    pub fn new(finish: Finish, brick_seed: u64, settings: &FinishSettings) -> Self {
-        let tile_side = tile_side(finish, settings);
-        let mut random = Random::new(brick_seed ^ finish as u64);
+    pub fn new(brick_seed: u64, settings: &FinishSettings) -> Self {
+        let tile_side = settings.glitter_size;
+        let mut random = Random::new(brick_seed ^ Finish::Glitter as u64);
         let [facing_x, facing_y, facing_z] = array::from_fn(|_| {
             let mut turns = 0.0;
             let mut shift = Vec2::ZERO;
@@ -80,26 +82,56 @@ impl PlaneMapping {
     }
 }
 
-/// A copy of the shape just above it, tinted by `brick_color`, as yet without texture coordinates.
-pub(super) fn sparkling_twin(
-    shape: &Shape,
-    brick_color: [f32; 4],
-    settings: &FinishSettings,
-) -> Shape {
-    let brick_color = Vec4::from(brick_color).truncate();
-    let tinted = Vec3::ONE.lerp(brick_color, settings.glitter_sparkle_tint / 100.0);
-    let color = tinted * settings.glitter_sparkle_brightness / 100.0;
-    let colors = vec![color.extend(1.0).to_array(); shape.positions.len()];
+/// A copy of a glitter shape just above it, tinted by its colours. The sparkles' texture is turned
+/// and shifted with the flecks'.
+pub(super) fn sparkling_twin(shape: &Shape, settings: &FinishSettings) -> Shape {
+    let sparkle_color = |&brick_color: &[f32; 4]| {
+        let brick_color = Vec4::from(brick_color).truncate();
+        let tinted = Vec3::ONE.lerp(brick_color, settings.glitter_sparkle_tint / 100.0);
+        let color = tinted * settings.glitter_sparkle_brightness / 100.0;
+        color.extend(1.0).to_array()
+    };
+    let colors: Vec<_> = shape
+        .colors_before_light()
+        .iter()
+        .map(sparkle_color)
+        .collect();
     let vertices = shape.positions.iter().zip(&shape.normals);
     let lifted = vertices.map(|(position, normal)| position + normal * SPARKLE_LIFT);
+    let uv_scale = settings.glitter_size / tile_side(Finish::Sparkle, settings);
     Shape {
         positions: lifted.collect(),
         normals: shape.normals.clone(),
         unlit_colors: colors.clone(),
         colors,
-        uvs: Vec::new(),
+        uvs: shape.uvs.iter().map(|uv| uv * uv_scale).collect(),
         triangles: shape.triangles.clone(),
     }
+}
+
+/// Gives each glitter shape of a level its twin. The shapes are by group.
+pub(super) fn add_sparkles(
+    level: &mut [Vec<Shape>],
+    settings: &FinishSettings,
+    supervisor: &dyn Supervisor,
+) -> Result<(), Cancelled> {
+    let mut twins = Vec::new();
+    for (kind, shapes) in GROUPS.iter().zip(&*level) {
+        if kind.finish == Finish::Glitter {
+            for shape in shapes {
+                supervisor.checkpoint()?;
+                twins.push(sparkling_twin(shape, settings));
+            }
+        }
+    }
+    level[groups::sparkle_group()] = twins;
+    Ok(())
+}
+
+/// Whether there are sparkles, and they are as large as a pixel where the level starts.
+pub(super) fn sparkles_show(level: &Level, settings: &FinishSettings) -> bool {
+    groups::is_switched_on(Finish::Sparkle, settings)
+        && settings.glitter_sparkle_size >= level.pixel()
 }
 
 /// Model units that one repeat of the texture spans. The client scrolls sparkles by repeats, so

@@ -1,6 +1,7 @@
 //! The mesh, as read back from the NIF that the whole pipeline gives.
 
 mod assembly;
+mod levels;
 mod light;
 mod paint;
 mod shapes;

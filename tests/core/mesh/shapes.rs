@@ -26,7 +26,7 @@ fn levels_get_lu_toolboxs_ranges_and_a_missing_one_is_simplified() {
     assert_eq!(boundaries("lods=0,2"), [0, 100, 10_000]);
     assert_eq!(boundaries("lods=3,1,2"), [0, 100, 280, 10_000]);
 
-    let levels = bench.make(&builder.model, "").stats.lods;
+    let levels = bench.make(&builder.model, "lod_source=client").stats.lods;
     let near_triangles = levels[0].opaque_before;
     let far_triangles = levels[1].opaque_before;
     assert!(far_triangles < near_triangles * 3 / 4, "{levels:?}");
