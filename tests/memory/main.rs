@@ -123,6 +123,8 @@ fn ordinary_models_keep_within_their_reservations() {
     for changes in [
         "make_physics=1",
         "lods=0,1,2,3 ao_samples=256",
+        "lods=0,1,2,3 lod_source=client",
+        "max_mesh_triangles=1000",
         "remove_hidden_faces=0 bake_ao=0 combine_transparent=1",
         "glitter_size=100 glitter_speed=4 icon_size=1024",
     ] {
@@ -133,6 +135,9 @@ fn ordinary_models_keep_within_their_reservations() {
     let last = audit.reservations[audit.reservations.len() - 1];
     assert!(last < audit.reservations[0], "{audit:?}");
     assert!(last < 4 * audit.peak, "{audit:?}");
+    for changes in ["max_mesh_triangles=20000", "lod_source=client"] {
+        bench.made(changes, &town, changes);
+    }
     bench.make_the_other_files("a town", &town);
 }
 
