@@ -49,11 +49,14 @@ impl<'a> Layer<'a> {
     pub fn triangle_count(&self) -> usize {
         let mut count = 0;
         for member in &self.members {
-            let has_twin = self.counts_sparkles && GROUPS[member.group].finish == Finish::Glitter;
-            let copies = if has_twin { 2 } else { 1 };
-            count += copies * member.shape.triangles.len();
+            count += self.copies_of(member) * member.shape.triangles.len();
         }
         count
+    }
+
+    fn copies_of(&self, member: &Member) -> usize {
+        let has_twin = self.counts_sparkles && GROUPS[member.group].finish == Finish::Glitter;
+        if has_twin { 2 } else { 1 }
     }
 
     /// Takes away what hardly shows in pixels of that size.
@@ -83,14 +86,14 @@ impl<'a> Layer<'a> {
 
     /// Each shape stops at its share of `min_triangles`.
     fn pass(&mut self, min_triangles: usize, supervisor: &dyn Supervisor) -> Result<(), Cancelled> {
-        let kept_share = min_triangles as f64 / self.triangle_count() as f64;
+        let shares = self.shares_of(min_triangles.max(MIN_TRIANGLES));
         let pixel = self.pixel;
-        let members = mem::take(&mut self.members);
-        self.members = supervisor::map_items(supervisor, members, |member| {
+        let members = mem::take(&mut self.members).into_iter().zip(shares);
+        self.members = supervisor::map_items(supervisor, members.collect(), |(member, share)| {
             let goal = Goal {
                 pixel,
                 weights: Weights::FOR_LOOKS,
-                min_triangles: (kept_share * member.shape.triangles.len() as f64) as usize,
+                min_triangles: share,
                 may_fold: pixel > FOLDING_PIXEL,
             };
             let WeighedShape { shape, exposure } =
@@ -104,6 +107,24 @@ impl<'a> Layer<'a> {
         self.members
             .retain(|member| !member.shape.triangles.is_empty());
         supervisor.checkpoint()
+    }
+
+    /// By member, and by their sizes. Shares are whole boxes: a small shape gets one or none, since
+    /// a few triangles each would leave nothing of any.
+    fn shares_of(&self, triangles: usize) -> Vec<usize> {
+        let total = self.triangle_count() as u64;
+        let boxes = (triangles / MIN_TRIANGLES) as u64;
+        let mut triangles_so_far = 0;
+        let mut boxes_given = 0;
+        let mut shares = Vec::with_capacity(self.members.len());
+        for member in &self.members {
+            let copies = self.copies_of(member);
+            triangles_so_far += (copies * member.shape.triangles.len()) as u64;
+            let boxes_due = boxes * triangles_so_far / total.max(1);
+            shares.push((boxes_due - boxes_given) as usize * MIN_TRIANGLES / copies);
+            boxes_given = boxes_due;
+        }
+        shares
     }
 
     /// How many shapes [`Layer::add_to_far_level`] gives.

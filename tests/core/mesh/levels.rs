@@ -104,7 +104,8 @@ fn a_mosaic_keeps_its_picture_at_the_far_level() {
     let [near, far] = [0, 1].map(|index| level(&files, index));
     let mut wrong_tiles = 0;
     for index in 0..900 {
-        let middle = Vec3::new((index % 30) as f32 + 0.5, 0.0, (index / 30) as f32 + 0.4) * 0.8;
+        // A little off the middle, where two triangles meet.
+        let middle = Vec3::new((index % 30) as f32 + 0.1, 0.0, (index / 30) as f32) * 0.8;
         let is_same =
             color_from_above(&near, middle).abs_diff_eq(color_from_above(&far, middle), 0.1);
         wrong_tiles += usize::from(!is_same);
@@ -171,7 +172,7 @@ fn levels_switch_by_the_distance_from_the_model_even_if_its_origin_is_elsewhere(
         assert!(found.abs_diff_eq(point.into(), 0.1), "{found}");
     };
     has_switching_point(0.0, [0.0; 3]);
-    has_switching_point(433.0, [0.8, 433.57, 0.8]);
+    has_switching_point(433.0, [0.4, 433.57, 0.4]);
 }
 
 #[test]
@@ -205,8 +206,9 @@ fn glass_is_a_shape_for_each_brick_nearby_and_few_shapes_from_afar() {
         assert_eq!(glass_shapes(&level(&files, 1)), 1);
     }
     // So close, nothing could go unseen, and three quarters would fill more than eight shapes.
-    let files = bench.make(&baseplates(100, CLEAR), "lod_distance_2=1");
-    assert!(files.stats.lods[0].vertices > 12 * 65_535);
+    let files = bench.make(&baseplates(200, CLEAR), "lod_distance_2=1");
+    let vertices = files.stats.lods[0].vertices;
+    assert!(vertices > 12 * 65_535, "{vertices}");
     assert!((1..=8).contains(&glass_shapes(&level(&files, 1))));
 }
 
@@ -290,7 +292,7 @@ proptest! {
         let changes = format!("max_mesh_triangles={budget} lods=0,1,3 lod_source={source}");
         let files = Bench::new().make(&model, &changes);
         for (index, stats) in files.stats.lods.iter().enumerate() {
-            prop_assert!(triangles(stats) <= budget.max(24), "{stats:?}");
+            prop_assert!(triangles(stats) <= budget.max(12), "{stats:?}");
             prop_assert!(triangles(stats) > 0, "{stats:?}");
             for shape in level(&files, index).meshes.into_iter().map(|mesh| mesh.shape) {
                 prop_assert!(shape.positions.iter().all(|position| position.is_finite()));
