@@ -1,6 +1,7 @@
 //! Colours, finishes and glitter.
 
-use ugc_core::color::to_linear;
+use glam::Vec4;
+use ugc_core::color::to_srgb;
 use ugc_core::formats::nif::{self, TextureSource};
 
 use super::{RED, first_mesh};
@@ -49,12 +50,13 @@ fn check(material: u32, changes: &str, group: &str, color: [u8; 4]) {
     let brightness = |color: &[f32; 4]| color.iter().sum::<f32>();
     let colors = mesh.shape.colors.into_iter();
     let brightest = colors.max_by(|a, b| brightness(a).total_cmp(&brightness(b)));
-    let in_bytes = brightest.unwrap().map(|channel| (channel * 255.0).round());
+    let found = Vec4::from(brightest.unwrap()) * 255.0;
+    let expected = Vec4::from(color.map(f32::from));
     assert_eq!(mesh.name, group, "{material} with {changes:?}");
-    assert_eq!(
-        in_bytes,
-        color.map(f32::from),
-        "{material} with {changes:?}"
+    // `color` is rounded to a step of 1/255, and the file's to one of 1/256.
+    assert!(
+        found.abs_diff_eq(expected, 0.5 + 0.5 * 255.0 / 256.0),
+        "{found} for {material} with {changes:?}"
     );
 }
 
@@ -65,7 +67,7 @@ fn variation_goes_by_model_part_and_material_and_is_the_same_at_every_level() {
     const SECOND_CHANCE: f32 = 0.735_401;
     let model = bricks(&[([0; 3], RED), ([9, 0, 0], RED)]);
     let file = inflate(&Bench::new().make(&model, "bake_ao=0").nif.gzip);
-    for level in [0, 1] {
+    for (level, steps) in [(0, 256.0), (1, 128.0)] {
         let shape = nif::read(&file, level).unwrap().meshes.remove(0).shape;
         for (position, [red, ..]) in shape.positions.iter().zip(shape.colors) {
             let is_first_part = position.x < 5.0;
@@ -74,8 +76,8 @@ fn variation_goes_by_model_part_and_material_and_is_the_same_at_every_level() {
             } else {
                 SECOND_CHANCE
             };
-            let error = to_linear(red) - varied_red(chance);
-            assert!(error.abs() < 1e-4, "off by {error} at {position}");
+            let expected = (to_srgb(varied_red(chance)) * steps).round() / steps;
+            assert_eq!(red, expected, "at {position} of level {level}");
         }
     }
 }
