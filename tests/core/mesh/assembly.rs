@@ -21,7 +21,7 @@ fn a_mirrored_or_distant_brick_comes_out_like_any_other() {
     let distant = Placement::at(Vec3::new(50_000.0, 0.0, 50_000.0));
     for placement in [mirrored, distant] {
         let ratio = checked_area_of_a_stack(&bench, placement) / plain_area;
-        assert!((ratio - 1.0).abs() < 0.02, "{ratio} at {placement:?}");
+        assert!((ratio - 1.0).abs() < 0.005, "{ratio} at {placement:?}");
     }
 }
 
@@ -32,7 +32,11 @@ fn checked_area_of_a_stack(bench: &Bench, placement: Placement) -> f32 {
     for part in &mut model.parts[..2] {
         part.bones[0] = placement.after(&part.bones[0]);
     }
-    let triangles = opaque_triangles(&bench.scene(&model, "lods=0"));
+    let mut triangles = opaque_triangles(&bench.scene(&model, "lods=0"));
+    // The faces that lie on each other touch the air with their very edge, so it is by chance that
+    // a ray finds one.
+    let is_in_joint = |corner: &Vec3| (corner.y - 0.96).abs() < 0.01;
+    triangles.retain(|corners| !corners.iter().all(is_in_joint));
     let height = |corners: &[Vec3; 3]| Bounds::of(*corners).min.y;
     let highest = triangles
         .iter()
