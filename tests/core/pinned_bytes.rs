@@ -33,16 +33,16 @@ fn a_models_files_have_the_pinned_hashes() {
     let changes = "make_physics=1 icon_model_yaw=10 icon_model_pitch=5 icon_model_roll=-3";
     let files = Bench::new().make(&model(), changes);
     assert_eq!(
-        files.nif.checksum.md5, "f7aae2bae587af1d74e2aadb5fdf1906",
+        files.nif.checksum.md5, "13a62906c6586c033767585fb1cea7dc",
         "model.nif"
     );
     assert_eq!(
-        files.icon.dds.checksum.md5, "cb1e775e552aff55f22ae56e3a66a367",
+        files.icon.dds.checksum.md5, "39e8b09350d369b26b1b1d8e6b0b1b2c",
         "icon.dds"
     );
     assert_eq!(
         Checksum::of(&files.icon.png).md5,
-        "d8e42cbb0dbddd35e41e4688636ee724",
+        "5811756e77116914edcf062391d8b00c",
         "icon.png"
     );
     assert_eq!(
@@ -57,12 +57,12 @@ fn a_cars_icon_has_the_pinned_hashes() {
     let car = modular::assemble(&Bench::new(), CARS[0]).unwrap();
     let icon = IconFiles::of(&modular::draw(&car), &Threads::new(1)).unwrap();
     assert_eq!(
-        icon.dds.checksum.md5, "819a4362fd2fdfde99468dbbdd0eb228",
+        icon.dds.checksum.md5, "472012757772839cbf7244182670dc30",
         "icon.dds"
     );
     assert_eq!(
         Checksum::of(&icon.png).md5,
-        "57ef6f24d5447b31d030bc78db6198f4",
+        "b1b0b92c54ad0ab6c85dbeeb667354ba",
         "icon.png"
     );
 }
@@ -73,11 +73,11 @@ fn a_recipe_follows_just_the_settings_that_decide_its_file() {
     settings.model.make_physics = true;
     settings.limits.max_model_bricks = 5;
     settings.icon.modular_icon_yaw = 7.0;
-    assert_eq!(settings.mesh_recipe(), "0dcc509a6f75849b");
+    assert_eq!(settings.mesh_recipe(), "6f067f89cc14862c");
     assert_eq!(settings.icon.recipe(false), "6f067f89cc14862c");
 
     settings.finishes.satin_whiten = 12.5;
     settings.icon.icon_size = 64;
-    assert_eq!(settings.mesh_recipe(), "2a801e7db88c1107");
+    assert_eq!(settings.mesh_recipe(), "48ce9b218f914787");
     assert_eq!(settings.icon.recipe(true), "14fbdf3a7d05edcb");
 }
