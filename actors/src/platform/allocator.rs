@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use mimalloc::sys::mi_option_purge_delay as PURGE_DELAY;
 
 /// Of a reservation, which is about twice what a job uses.
-const LARGE_JOB_BYTES: u64 = 256 << 20;
+const LARGE_JOB_BYTES: u64 = 128 << 20;
 
 /// One for each job, dropped when the job ends.
 #[derive(Default)]
