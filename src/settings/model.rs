@@ -20,7 +20,7 @@ crate::settings! {
             "The levels of detail to make; 0 is the finest.";
         lod_source: LodSource = "simplified", Choice(&LodSource::NAMES),
             "Where far levels come from: the nearest level simplified, or the client's own bricks \
-             for each level, which takes about twice the time and the triangles.";
+             for each level, which takes more time and over twice the triangles.";
         max_mesh_triangles: u32 = "0", Whole(0, 200_000_000),
             "A model whose nearest level has more triangles is simplified until it fits. 0: off.";
         lod_distance_0: f32 = "0", Number(0.0, 100_000.0),
