@@ -228,3 +228,13 @@ pub(crate) fn is_within(point: Vec3, limit: f32) -> bool {
 pub fn area_normal([a, b, c]: [Vec3; 3]) -> Vec3 {
     (b - a).cross(c - a)
 }
+
+/// Of unit length. One that is so already keeps its bits, so doing this twice changes nothing.
+#[inline]
+pub(crate) fn unit_normal(normal: Vec3) -> Vec3 {
+    if normal.is_normalized() {
+        normal
+    } else {
+        normal.normalize_or(Vec3::Y)
+    }
+}

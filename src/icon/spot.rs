@@ -7,6 +7,7 @@ use image::{Rgba, RgbaImage};
 
 use super::Surface;
 use crate::color::to_linear_quickly;
+use crate::geometry::unit_normal;
 
 pub struct Spot<'a> {
     pub surface: &'a Surface<'a>,
@@ -26,7 +27,9 @@ impl Spot<'_> {
     /// The smooth normal, of unit length and on the side that the camera sees.
     #[inline]
     pub fn normal(&self) -> Vec3 {
-        let blended = self.blend(|vertex| self.surface.shape.normals[vertex]);
+        // Rounding has changed their lengths, which reading a stored mesh undoes. An icon must be
+        // the same either way.
+        let blended = self.blend(|vertex| unit_normal(self.surface.shape.normals[vertex]));
         let normal = blended.normalize_or(self.face_normal);
         if normal.dot(self.face_normal) < 0.0 {
             -normal

@@ -227,7 +227,7 @@ fn a_job_that_is_stopped_anywhere_says_so() {
 fn an_icon_drawn_in_bands_has_the_bytes_of_one_drawn_whole() {
     let changes = "lods=0 icon_size=300 icon_ao_strength=1";
     let icon = Bench::new().make(&models::finishes(), changes).icon;
-    assert_eq!(icon.dds.checksum.md5, "69d00b970bf7659b24fadf8bde9befa5");
+    assert_eq!(icon.dds.checksum.md5, "c2206b7c44b90c35e2f14b6c767510fb");
 }
 
 #[test]

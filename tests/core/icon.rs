@@ -141,8 +141,7 @@ fn each_of_the_twenty_parameters_changes_the_picture_and_a_stored_mesh_draws_as_
     let subject = Subject::of_stored_model(&scene);
     let draw = |settings: &IconSettings| icon::draw(&subject, settings, &Threads::new(1)).unwrap();
     let plain = draw(&IconSettings::default());
-    let from_made = difference(&plain, &icon_of(&model));
-    assert!(from_made < 0.02, "the stored mesh differs by {from_made}");
+    assert!(plain == icon_of(&model), "the stored mesh draws otherwise");
 
     for (name, _) in ICON_PARAMETERS {
         let mut preset = Map::new();

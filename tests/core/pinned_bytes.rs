@@ -37,12 +37,12 @@ fn a_models_files_have_the_pinned_hashes() {
         "model.nif"
     );
     assert_eq!(
-        files.icon.dds.checksum.md5, "39e8b09350d369b26b1b1d8e6b0b1b2c",
+        files.icon.dds.checksum.md5, "824cd6b85669fcc45209d8a132479f0f",
         "icon.dds"
     );
     assert_eq!(
         Checksum::of(&files.icon.png).md5,
-        "5811756e77116914edcf062391d8b00c",
+        "dce2015f338abf592c1075ee17690c75",
         "icon.png"
     );
     assert_eq!(
@@ -57,12 +57,12 @@ fn a_cars_icon_has_the_pinned_hashes() {
     let car = modular::assemble(&Bench::new(), CARS[0]).unwrap();
     let icon = IconFiles::of(&modular::draw(&car), &Threads::new(1)).unwrap();
     assert_eq!(
-        icon.dds.checksum.md5, "472012757772839cbf7244182670dc30",
+        icon.dds.checksum.md5, "d197cb773bc0c2faf6ed9c2b9558b3a2",
         "icon.dds"
     );
     assert_eq!(
         Checksum::of(&icon.png).md5,
-        "b1b0b92c54ad0ab6c85dbeeb667354ba",
+        "14d94153b069e4cb3a926bcec0c5b9aa",
         "icon.png"
     );
 }

@@ -6,12 +6,15 @@ use super::container::Container;
 use super::texture::{self, BaseMap};
 use super::{LEAST_OPAQUE_ALPHA, Link};
 use crate::formats::{Malformed, malformed};
-use crate::geometry::{Placement, Shape, is_within, vertex_normals};
+use crate::geometry::{Placement, Shape, is_within, unit_normal, vertex_normals};
 
 /// In a vertex colour property's flags. With neither bit set, the colours are ignored.
 const VERTEX_COLOR_SOURCE_MASK: u16 = 0x0030;
 /// In a stencil property's flags.
 const DRAW_BOTH_SIDES: u16 = 0x0C00;
+/// A material's alpha from this on only switches blending on. It is left out of the colours, so that
+/// our own glass is read back exactly as it was written.
+const LEAST_SWITCHING_ALPHA: f32 = 0.999;
 /// Far beyond any model, and small enough that areas and distances stay finite.
 const MAX_COORDINATE: f32 = 1e8;
 
@@ -78,8 +81,12 @@ impl Inherited {
         if !self.uses_vertex_colors || shape.colors.is_empty() {
             shape.colors = vec![[1.0; 4]; shape.positions.len()];
         }
+        let mut material = self.diffuse;
+        if material.w >= LEAST_SWITCHING_ALPHA {
+            material.w = 1.0;
+        }
         for color in &mut shape.colors {
-            let mut product = (Vec4::from(*color) * self.diffuse).map(clamp_channel);
+            let mut product = (Vec4::from(*color) * material).map(clamp_channel);
             if !self.is_transparent() {
                 product.w = 1.0;
             }
@@ -102,9 +109,7 @@ impl Inherited {
             }
         }
         for normal in &mut shape.normals {
-            if !normal.is_normalized() {
-                *normal = normal.normalize_or(Vec3::Y);
-            }
+            *normal = unit_normal(*normal);
         }
         Ok(())
     }
