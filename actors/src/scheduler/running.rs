@@ -87,7 +87,9 @@ impl Scheduler {
                 tracing::warn!("model {id} gets no physics file: {error}");
                 self.physics_failures.add(id);
             }
-            Task::Icon(folder) => tracing::warn!("the icon of {folder} stays as it is: {error}"),
+            Task::Icon(folder) if error.blame() != Blame::Nobody => {
+                tracing::warn!("the icon of {folder} stays as it is: {error}");
+            }
             _ => {}
         }
     }
