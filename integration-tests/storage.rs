@@ -221,7 +221,7 @@ fn one_owners_huge_models_evict_no_other_owners_even_across_a_restart() {
     }
     let huge_ids = ID + 10..ID + 15;
     for id in huge_ids.clone() {
-        site.db.add_model_of(GREEDY, id, &model(60, BLUE));
+        site.db.add_model_of(GREEDY, id, &model(90, BLUE));
     }
     let server = site.start();
     for id in modest_ids.clone().chain(huge_ids.clone()) {
