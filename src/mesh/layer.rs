@@ -69,7 +69,8 @@ impl<'a> Layer<'a> {
         self.pass(MIN_TRIANGLES, supervisor)
     }
 
-    /// Simplifies for ever larger pixels, until at most `max_triangles` are left.
+    /// Simplifies for ever larger pixels, until at most `max_triangles` are left. That comes about,
+    /// since the pixel grows without bound, and beyond [`FOLDING_PIXEL`] only its cost keeps an edge.
     pub fn fit(
         &mut self,
         max_triangles: usize,
@@ -120,7 +121,8 @@ impl<'a> Layer<'a> {
         for member in &self.members {
             let copies = self.copies_of(member);
             triangles_so_far += (copies * member.shape.triangles.len()) as u64;
-            let boxes_due = boxes * triangles_so_far / total.max(1);
+            // Rounded to the nearest, or a lone box would go to the last shape, however small.
+            let boxes_due = (boxes * triangles_so_far + total / 2) / total.max(1);
             shares.push((boxes_due - boxes_given) as usize * MIN_TRIANGLES / copies);
             boxes_given = boxes_due;
         }

@@ -11,7 +11,7 @@ use glam::{Vec2, Vec3, Vec3Swizzles, Vec4};
 pub(crate) use texture::memory_bytes;
 pub use texture::texture;
 
-use super::groups;
+use super::{divide, groups};
 use crate::geometry::{Finish, GROUPS, Level, Shape, rotation};
 use crate::random::Random;
 use crate::settings::FinishSettings;
@@ -109,7 +109,7 @@ pub(super) fn sparkling_twin(shape: &Shape, settings: &FinishSettings) -> Shape 
     }
 }
 
-/// Gives each glitter shape of a level its twin. The shapes are by group.
+/// Gives a level's glitter its sparkles, in as few shapes as hold them. The shapes are by group.
 pub(super) fn add_sparkles(
     level: &mut [Vec<Shape>],
     settings: &FinishSettings,
@@ -124,7 +124,10 @@ pub(super) fn add_sparkles(
             }
         }
     }
-    level[groups::sparkle_group()] = twins;
+    for set in divide::divide(twins, supervisor) {
+        supervisor.checkpoint()?;
+        level[groups::sparkle_group()].push(divide::join(&set));
+    }
     Ok(())
 }
 

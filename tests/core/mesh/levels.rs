@@ -277,6 +277,25 @@ fn a_model_over_its_budget_is_simplified_and_says_so() {
     assert!(moved < 0.02, "{moved}");
 }
 
+#[test]
+fn a_budget_adds_no_draw_calls() {
+    let bench = Bench::new();
+    let glitter = scattered(30, CLEAR_GLITTER, 30.0);
+    let whole = bench.make(&glitter, "").stats.lods.remove(0);
+    let budget = format!("max_mesh_triangles={}", triangles(&whole) / 2);
+    let fitted = bench.make(&glitter, &budget).stats.lods.remove(0);
+    assert!(fitted.groups.contains_key(SPARKLES));
+    assert_eq!(fitted.shapes, whole.shapes);
+}
+
+#[test]
+fn the_least_budget_keeps_the_bulk_of_a_model_and_not_its_windows() {
+    let stats = Bench::new()
+        .make(&models::house(), "max_mesh_triangles=1")
+        .stats;
+    assert!(stats.lods[0].opaque_after > 0, "{stats:?}");
+}
+
 proptest! {
     #![proptest_config(seeded(24))]
 
