@@ -205,7 +205,7 @@ pub struct Timings {
     pub build: Milliseconds,
     /// Finding the faces that can be seen.
     pub hidden_surfaces: Milliseconds,
-    /// Baking the light and building the shapes.
+    /// Baking the light, building the shapes and simplifying them.
     pub ambient_occlusion: Milliseconds,
     /// Drawing and encoding the icon.
     pub icon: Milliseconds,
