@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::layer::{Layer, Member};
+use super::layer::{Layer, LayerShape};
 use super::{exposure, glitter, groups};
 use crate::geometry::{Finish, Shape};
 use crate::settings::FinishSettings;
@@ -29,7 +29,7 @@ pub fn fit_budget(
     for (group, shapes) in level.into_iter().enumerate() {
         for shape in shapes {
             supervisor.checkpoint()?;
-            members.push(Member {
+            members.push(LayerShape {
                 group,
                 exposure: exposure::from_nearby(&shape),
                 shape: Cow::Owned(shape),

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::layer::{Layer, Member};
+use super::layer::{Layer, LayerShape};
 use super::{divide, exposure, glitter};
 use crate::geometry::{Bounds, Finish, GROUPS, Level, Shape};
 use crate::rays::Scene;
@@ -141,12 +141,12 @@ fn member<'a>(
     shape: Cow<'a, Shape>,
     scene: Option<&Scene>,
     supervisor: &dyn Supervisor,
-) -> Member<'a> {
+) -> LayerShape<'a> {
     let exposure = match scene {
         Some(scene) => exposure::from_afar(&shape, scene, supervisor),
         None => exposure::from_nearby(&shape),
     };
-    Member {
+    LayerShape {
         group,
         shape,
         exposure,

@@ -21,7 +21,7 @@ const FOLDING_PIXEL: f32 = 16.0;
 /// It holds no sparkles. They are laid on the glitter afterwards, so that the two stay together.
 #[derive(Clone)]
 pub struct Layer<'a> {
-    members: Vec<Member<'a>>,
+    members: Vec<LayerShape<'a>>,
     /// The largest that it has been simplified for, or will be first.
     pixel: f32,
     /// Whether glitter counts twice, for its sparkles.
@@ -29,7 +29,7 @@ pub struct Layer<'a> {
 }
 
 #[derive(Clone)]
-pub struct Member<'a> {
+pub struct LayerShape<'a> {
     /// An index into [`GROUPS`]. A group's members follow each other.
     pub group: usize,
     pub shape: Cow<'a, Shape>,
@@ -38,7 +38,7 @@ pub struct Member<'a> {
 }
 
 impl<'a> Layer<'a> {
-    pub fn new(members: Vec<Member<'a>>, first_pixel: f32, counts_sparkles: bool) -> Self {
+    pub fn new(members: Vec<LayerShape<'a>>, first_pixel: f32, counts_sparkles: bool) -> Self {
         Self {
             members,
             pixel: first_pixel,
@@ -54,7 +54,7 @@ impl<'a> Layer<'a> {
         count
     }
 
-    fn copies_of(&self, member: &Member) -> usize {
+    fn copies_of(&self, member: &LayerShape) -> usize {
         let has_twin = self.counts_sparkles && GROUPS[member.group].finish == Finish::Glitter;
         if has_twin { 2 } else { 1 }
     }
@@ -99,7 +99,7 @@ impl<'a> Layer<'a> {
             };
             let WeighedShape { shape, exposure } =
                 simplify(&member.shape, &member.exposure, goal, supervisor);
-            Member {
+            LayerShape {
                 group: member.group,
                 shape: Cow::Owned(shape),
                 exposure,
@@ -144,7 +144,7 @@ impl<'a> Layer<'a> {
         let mut members = self.members.into_iter();
         for length in lengths {
             supervisor.checkpoint()?;
-            let run: Vec<Member> = members.by_ref().take(length).collect();
+            let run: Vec<LayerShape> = members.by_ref().take(length).collect();
             let mut shape = divide::join(&run);
             rounding::round_positions(&mut shape, self.pixel);
             rounding::round_far_looks(&mut shape);
@@ -174,7 +174,7 @@ impl<'a> Layer<'a> {
         let mut lengths = Vec::new();
         for mut rest in self.members.chunk_by(|a, b| a.group == b.group) {
             while !rest.is_empty() {
-                let length = divide::count_fitting(rest.iter().map(Member::borrow));
+                let length = divide::count_fitting(rest.iter().map(LayerShape::borrow));
                 lengths.push(length);
                 rest = &rest[length..];
             }
@@ -183,7 +183,7 @@ impl<'a> Layer<'a> {
     }
 }
 
-impl Borrow<Shape> for Member<'_> {
+impl Borrow<Shape> for LayerShape<'_> {
     fn borrow(&self) -> &Shape {
         &self.shape
     }

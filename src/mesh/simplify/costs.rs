@@ -13,7 +13,7 @@ use super::{Goal, Weights};
 use crate::geometry::area_normal;
 use crate::supervisor::Pacer;
 
-pub struct Start {
+pub struct InitialCosts {
     /// By point.
     pub quadrics: Vec<Quadric>,
     /// By triangle.
@@ -28,9 +28,9 @@ pub fn measure(
     exposure: &[f32],
     goal: &Goal,
     pacer: &Pacer,
-) -> Start {
+) -> InitialCosts {
     let weights = &goal.weights;
-    let mut start = Start {
+    let mut start = InitialCosts {
         quadrics: vec![Quadric::default(); net.positions.len()],
         face_normals: vec![Vec3::ZERO; exposure.len()],
         edges: Vec::with_capacity(2 * exposure.len()),

@@ -14,7 +14,7 @@ mod weights;
 use glam::Vec3;
 
 use self::looks::Looks;
-use self::net::{Edge, Net, Turned};
+use self::net::{Edge, Net, TriangleAtCorner};
 use self::quadric::Quadric;
 use self::queue::Queue;
 pub use self::weights::Weights;
@@ -95,32 +95,32 @@ struct Simplifier {
     queue: Queue,
     goal: Goal,
     /// The triangles along the edge at hand, each with that edge from `own` to `next`.
-    lost: Vec<Turned>,
+    lost: Vec<TriangleAtCorner>,
     /// Those that have only one of its ends, as `own`.
-    moved: Vec<Turned>,
+    moved: Vec<TriangleAtCorner>,
 }
 
 /// Where an edge's ends would best meet.
-struct Meeting {
+struct MeetingPoint {
     position: Vec3,
     cost: f32,
 }
 
 impl Simplifier {
     #[inline]
-    fn meeting_of(&self, edge: Edge) -> Meeting {
+    fn meeting_of(&self, edge: Edge) -> MeetingPoint {
         let [from, to] = edge.map(|point| self.net.positions[point as usize]);
         let [own, other] = edge.map(|point| &self.quadrics[point as usize]);
         let along = to - from;
         if !self.goal.weights.moves_points {
             let [own_cost, others_cost] = [own.cost(along), other.cost(along)];
-            return Meeting {
+            return MeetingPoint {
                 position: if own_cost < others_cost { to } else { from },
                 cost: own_cost.min(others_cost),
             };
         }
         let shift = (*own + *other).solve(other.times(along));
-        Meeting {
+        MeetingPoint {
             position: from + shift,
             cost: own.cost(shift) + other.cost(shift - along),
         }

@@ -43,14 +43,14 @@ pub struct Corner {
 
 /// A triangle, counter-clockwise from one of its corners.
 #[derive(Clone, Copy)]
-pub struct Turned {
+pub struct TriangleAtCorner {
     pub triangle: usize,
     pub own: Corner,
     pub next: Corner,
     pub previous: Corner,
 }
 
-impl Turned {
+impl TriangleAtCorner {
     #[inline]
     pub fn has_point(&self, point: u32) -> bool {
         self.next.point == point || self.previous.point == point
@@ -115,7 +115,7 @@ impl Net {
 
     /// The triangles at a point, each from its corner there.
     #[inline]
-    pub fn around(&self, point: u32) -> impl Iterator<Item = Turned> {
+    pub fn around(&self, point: u32) -> impl Iterator<Item = TriangleAtCorner> {
         let mut corner = self.first_corners[point as usize];
         std::iter::from_fn(move || {
             while corner != END_OF_LIST {
@@ -137,10 +137,10 @@ impl Net {
     }
 
     #[inline]
-    fn turned(&self, corner: usize) -> Turned {
+    fn turned(&self, corner: usize) -> TriangleAtCorner {
         let triangle = corner / 3;
         let first = 3 * triangle;
-        Turned {
+        TriangleAtCorner {
             triangle,
             own: self.corners[corner],
             next: self.corners[first + (corner + 1) % 3],
