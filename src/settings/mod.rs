@@ -33,6 +33,16 @@ pub trait Section {
 
     /// `None` when the key is not this section's. An empty value means the default.
     fn set(&mut self, key: &str, value: &str) -> Option<Verdict>;
+
+    /// What [`Section::set`] makes of a value that it does not refuse, as one would type that.
+    fn normalized(&self, _key: &str, value: &str) -> String {
+        value.into()
+    }
+
+    /// The least and the greatest value, if the setting is a decimal number.
+    fn range(&self, _key: &str) -> Option<(f32, f32)> {
+        None
+    }
 }
 
 /// Declares a struct whose fields are settings: `key: Type = "default", rule, "help";`.
@@ -90,6 +100,22 @@ macro_rules! settings {
                         let text = if value.is_empty() { $default } else { value };
                         Some($rule.assign(&mut self.$key, text))
                     })*
+                    _ => None,
+                }
+            }
+
+            fn normalized(&self, key: &str, value: &str) -> String {
+                use $crate::settings::rules::Rule;
+                match key {
+                    $(stringify!($key) => $rule.normalized(value),)*
+                    _ => value.into(),
+                }
+            }
+
+            fn range(&self, key: &str) -> Option<(f32, f32)> {
+                use $crate::settings::rules::Rule;
+                match key {
+                    $(stringify!($key) => $rule.range(),)*
                     _ => None,
                 }
             }

@@ -17,6 +17,16 @@ pub trait Rule {
     /// Completes "expected ...".
     fn allowed(&self) -> String;
 
+    /// The value that a text gives, written as one would type it. The text is not a refused one.
+    fn normalized(&self, text: &str) -> String {
+        text.into()
+    }
+
+    /// The least and the greatest value of a decimal number.
+    fn range(&self) -> Option<(f32, f32)> {
+        None
+    }
+
     /// The value of a declared default.
     fn parse_default(&self, text: &str) -> Self::Value {
         let (value, _) = self.parse(text).expect("a default follows its own rule");
@@ -52,6 +62,14 @@ impl Rule for Number {
         let Self(least, most) = self;
         format!("a number from {least} to {most}")
     }
+
+    fn normalized(&self, text: &str) -> String {
+        written(self, text, f32::to_string)
+    }
+
+    fn range(&self) -> Option<(f32, f32)> {
+        Some((self.0, self.1))
+    }
 }
 
 /// A whole number, clamped to the range from the first field to the second.
@@ -69,6 +87,18 @@ impl<T: FromStr + Ord + Copy + Display> Rule for Whole<T> {
     fn allowed(&self) -> String {
         let Self(least, most) = self;
         format!("a whole number from {least} to {most}")
+    }
+
+    fn normalized(&self, text: &str) -> String {
+        written(self, text, T::to_string)
+    }
+}
+
+/// The value that the rule makes of `text`, as `write` gives it.
+fn written<R: Rule>(rule: &R, text: &str, write: impl Fn(&R::Value) -> String) -> String {
+    match rule.parse(text) {
+        Some((value, _)) => write(&value),
+        None => text.into(),
     }
 }
 
@@ -99,6 +129,10 @@ impl Rule for Flag {
 
     fn allowed(&self) -> String {
         "0 or 1".into()
+    }
+
+    fn normalized(&self, text: &str) -> String {
+        written(self, text, |&is_on| u8::from(is_on).to_string())
     }
 }
 
@@ -136,6 +170,10 @@ impl<T: Copy> Rule for Choice<T> {
         let words: Vec<&str> = choices.iter().map(|(word, _)| *word).collect();
         format!("one of {}", words.join(", "))
     }
+
+    fn normalized(&self, text: &str) -> String {
+        text.to_ascii_lowercase()
+    }
 }
 
 /// The good items of a comma-separated list, of which there must be one.
@@ -165,6 +203,14 @@ fn list_or_none<T>(text: &str, item: impl Fn(&str) -> Option<T>) -> Option<(Vec<
     }
 }
 
+fn with_commas<T: ToString>(items: &[T]) -> String {
+    if items.is_empty() {
+        return "none".into();
+    }
+    let words: Vec<String> = items.iter().map(T::to_string).collect();
+    words.join(",")
+}
+
 pub struct ColorIds;
 
 impl Rule for ColorIds {
@@ -176,6 +222,10 @@ impl Rule for ColorIds {
 
     fn allowed(&self) -> String {
         "colour ids with commas between, or none".into()
+    }
+
+    fn normalized(&self, text: &str) -> String {
+        written(self, text, |ids| with_commas(ids))
     }
 }
 
@@ -209,5 +259,9 @@ impl Rule for Levels {
 
     fn allowed(&self) -> String {
         format!("levels from 0 to {LAST_LEVEL} with commas between")
+    }
+
+    fn normalized(&self, text: &str) -> String {
+        written(self, text, |levels| with_commas(levels))
     }
 }
