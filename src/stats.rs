@@ -21,6 +21,9 @@ pub struct Stats {
     pub version: u32,
     /// Parts in the LXFML.
     pub bricks: usize,
+    /// Bricks as a builder counts them: a hinge is one brick of two parts. Files that version 0.1
+    /// or DLU's own server wrote lack this.
+    pub whole_bricks: usize,
     /// Designs that the client has no geometry for, ascending. Left out when there are none.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub missing_designs: Vec<u32>,

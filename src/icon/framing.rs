@@ -35,11 +35,9 @@ pub fn parts_in_picture<'a>(
     subject: &Subject<'a>,
     supervisor: &dyn Supervisor,
 ) -> Result<Vec<Part<'a>>, Cancelled> {
-    let mut parts = supervisor::map(supervisor, subject.surfaces.len(), |index| {
-        Part::whole(subject.surfaces[index])
-    })?;
+    let mut parts = whole_parts(subject, supervisor)?;
     if subject.is_made_of_bricks
-        && let Some(main_group) = bounds_without_loose_groups(&parts, supervisor)?
+        && let Some(main_group) = main_build_among(patch_bounds(&parts), supervisor)?
     {
         for part in &mut parts {
             supervisor.checkpoint()?;
@@ -51,6 +49,29 @@ pub fn parts_in_picture<'a>(
         part.patch_bounds = Vec::new();
     }
     Ok(parts)
+}
+
+/// The box around all that the icon of a model shows. `None` if it leaves nothing out.
+pub fn main_build(
+    subject: &Subject,
+    supervisor: &dyn Supervisor,
+) -> Result<Option<Bounds>, Cancelled> {
+    let parts = whole_parts(subject, supervisor)?;
+    main_build_among(patch_bounds(&parts), supervisor)
+}
+
+fn whole_parts<'a>(
+    subject: &Subject<'a>,
+    supervisor: &dyn Supervisor,
+) -> Result<Vec<Part<'a>>, Cancelled> {
+    supervisor::map(supervisor, subject.surfaces.len(), |index| {
+        Part::whole(subject.surfaces[index])
+    })
+}
+
+fn patch_bounds(parts: &[Part]) -> Vec<Bounds> {
+    let by_part: Vec<&[Bounds]> = parts.iter().map(|part| &part.patch_bounds[..]).collect();
+    by_part.concat()
 }
 
 impl<'a> Part<'a> {
@@ -143,13 +164,12 @@ impl Cluster {
     }
 }
 
-/// `None` if the model has no loose groups.
-fn bounds_without_loose_groups(
-    parts: &[Part],
+/// The box around those of a model's patches or bricks that are in no loose group. `None` if the
+/// model has no loose groups.
+pub fn main_build_among(
+    mut patches: Vec<Bounds>,
     supervisor: &dyn Supervisor,
 ) -> Result<Option<Bounds>, Cancelled> {
-    let by_part: Vec<&[Bounds]> = parts.iter().map(|part| &part.patch_bounds[..]).collect();
-    let mut patches = by_part.concat();
     let whole = Bounds::around(patches.iter().copied());
     let pacer = Pacer::new(supervisor, PATCHES_BETWEEN_CHECKPOINTS);
     let mut kept = None;

@@ -19,6 +19,7 @@ mod view;
 use image::RgbaImage;
 
 pub(crate) use camera::{direction, looking_from};
+pub(crate) use framing::{main_build, main_build_among};
 pub use subject::{Subject, Surface};
 
 use crate::settings::IconSettings;

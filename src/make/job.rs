@@ -7,7 +7,7 @@ use super::{Download, PhysicsFile};
 use crate::bricks::Library;
 use crate::errors::MakeError;
 use crate::formats::hkx;
-use crate::formats::lxfml::{self, Model};
+use crate::formats::lxfml::{self, CountedModel, Model};
 use crate::mesh::{self, Assembly, Brick, Built, Kept, Mesh, MeshSize, Survey};
 use crate::physics;
 use crate::settings::MakeSettings;
@@ -42,14 +42,14 @@ impl<'a> Job<'a> {
         }
     }
 
-    pub fn read(&self, source: &[u8]) -> Result<Model, MakeError> {
+    pub fn read(&self, source: &[u8]) -> Result<CountedModel, MakeError> {
         let limits = &self.settings.limits;
         self.reservation.hold(source.len());
-        let model = lxfml::read_reserving(source, limits.max_lxfml_bytes(), &self.reservation);
+        let counted = lxfml::read_reserving(source, limits.max_lxfml_bytes(), &self.reservation);
         // A reader that was stopped fails as if its input were damaged.
         self.reservation.checkpoint()?;
-        let model = model?;
-        let count = model.parts.len();
+        let counted = counted?;
+        let count = counted.model.parts.len();
         let limit = limits.max_model_bricks as usize;
         if count == 0 {
             return Err(MakeError::NoBricks);
@@ -59,7 +59,7 @@ impl<'a> Job<'a> {
                 "the model has {count} bricks, more than max_model_bricks ({limit})"
             )));
         }
-        Ok(model)
+        Ok(counted)
     }
 
     /// Nearest first, with flex parts still straight.

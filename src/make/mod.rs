@@ -14,7 +14,9 @@ use self::forecast::{Forecast, Product};
 use self::job::Job;
 use crate::bricks::Library;
 pub use crate::errors::MakeError;
+use crate::formats::lxfml::CountedModel;
 use crate::formats::{glb, nif};
+use crate::icon;
 use crate::mesh::{self, Assembly, Built, Mesh};
 use crate::settings::MakeSettings;
 use crate::stats::{
@@ -68,7 +70,10 @@ pub fn model_with_unlit_form(
     let start = Instant::now();
     let mut ms = Timings::default();
 
-    let model = ms.build.time(|| job.read(source))?;
+    let CountedModel {
+        model,
+        whole_bricks,
+    } = ms.build.time(|| job.read(source))?;
     let mut levels = ms.build.time(|| job.place_levels(&model))?;
     let mut notes = levels[0].notes.clone();
     let mut boxes = 0;
@@ -115,6 +120,7 @@ pub fn model_with_unlit_form(
     let stats = Stats {
         version: STATS_VERSION,
         bricks: model.parts.len(),
+        whole_bricks,
         missing_designs: levels[0].missing_designs.clone(),
         lods,
         budget,
@@ -141,7 +147,7 @@ pub fn physics(
     supervisor: &dyn Supervisor,
 ) -> Result<PhysicsFile, MakeError> {
     let job = Job::new(library, settings, supervisor);
-    let model = job.read(source)?;
+    let model = job.read(source)?.model;
     let mut levels = job.place_levels(&model)?;
     levels.truncate(1);
     let boxes = job.count_boxes(&levels[0].bricks)?;
@@ -162,7 +168,7 @@ pub fn as_built(
 ) -> Result<Vec<u8>, MakeError> {
     let plain = without_rays(settings);
     let job = Job::new(library, &plain, supervisor);
-    let model = job.read(source)?;
+    let model = job.read(source)?.model;
     let mut levels = job.place_levels(&model)?;
     let mut forecast = Forecast::new(&job, &levels, Product::PlainNif)?;
     job.reservation.for_the_rest(forecast.peak_bytes())?;
@@ -189,7 +195,7 @@ pub fn as_built_glb(
 ) -> Result<Vec<u8>, MakeError> {
     let plain = without_rays(settings);
     let job = Job::new(library, &plain, supervisor);
-    let model = job.read(source)?;
+    let model = job.read(source)?.model;
     let mut levels = job.place_levels(&model)?;
     job.reservation
         .for_the_rest(forecast::instances_job_bytes(&levels[0]))?;
@@ -197,7 +203,13 @@ pub fn as_built_glb(
     job.bend(&mut levels)?;
     let bricks = &levels[0].bricks;
     let instances = mesh::instances(library, model_id, bricks, &plain, &job.reservation)?;
-    Ok(glb::write_instances(&instances, &job.reservation)?)
+    let boxes = bricks.iter().map(mesh::Brick::bounds).collect();
+    let triangles = bricks.iter().map(|brick| brick.design.triangles_as_built);
+    let extras = glb::Extras {
+        main_build: icon::main_build_among(boxes, &job.reservation)?.map(Into::into),
+        triangles_as_built: Some(triangles.sum()),
+    };
+    Ok(glb::write_instances(&instances, extras, &job.reservation)?)
 }
 
 /// The finest level alone, with every face and no light.

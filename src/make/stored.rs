@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use crate::errors::MakeError;
 use crate::formats::{glb, nif};
-use crate::icon;
+use crate::icon::{self, Subject};
 use crate::supervisor::{Reservation, Supervisor};
 
 /// A vertex takes at least this much of a NIF of ours.
@@ -65,5 +65,10 @@ pub fn glb_of_nif(
 ) -> Result<Vec<u8>, MakeError> {
     let scene = nif::read_pausing(&file, level, supervisor)?;
     drop(file);
-    Ok(glb::write_pausing(&scene, supervisor)?)
+    let main_build = icon::main_build(&Subject::of_stored_model(&scene), supervisor)?;
+    let extras = glb::Extras {
+        main_build: main_build.map(Into::into),
+        triangles_as_built: None,
+    };
+    Ok(glb::write_pausing(&scene, extras, supervisor)?)
 }

@@ -3,6 +3,8 @@
 
 use serde::Serialize;
 
+use crate::geometry;
+
 #[derive(Serialize)]
 pub struct Document {
     pub asset: Asset,
@@ -26,6 +28,8 @@ pub struct Content {
     pub nodes: Vec<Node>,
     pub meshes: Vec<Mesh>,
     pub materials: Vec<Material>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
     pub accessors: Vec<Accessor>,
     pub buffer_views: Vec<BufferView>,
     pub buffers: Vec<Buffer>,
@@ -34,6 +38,19 @@ pub struct Content {
 #[derive(Serialize)]
 pub struct Scene {
     pub nodes: Vec<usize>,
+    pub extras: Extras,
+}
+
+/// What the console needs to know of a scene. Other readers ignore it.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Extras {
+    /// The box around the model without the bricks that lie far from the rest, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub main_build: Option<Bounds>,
+    /// As `stats.json` counts them, which is with those that have no area.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub triangles_as_built: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -68,6 +85,8 @@ pub struct Attributes {
     pub normals: usize,
     #[serde(rename = "COLOR_0", skip_serializing_if = "Option::is_none")]
     pub colors: Option<usize>,
+    #[serde(rename = "TEXCOORD_0", skip_serializing_if = "Option::is_none")]
+    pub uvs: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -77,6 +96,27 @@ pub struct Material {
     pub pbr_metallic_roughness: Surface,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alpha_mode: Option<&'static str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub double_sided: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extras: Option<Decal>,
+}
+
+/// A picture that is laid over the vertex colours by its alpha, as the game does it. A texture of
+/// glTF's own would be multiplied with them.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Decal {
+    pub decal_image: usize,
+    /// In U and in V.
+    pub decal_repeats: [bool; 2],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Image {
+    pub buffer_view: usize,
+    pub mime_type: &'static str,
 }
 
 #[derive(Serialize)]
@@ -111,13 +151,24 @@ pub struct Bounds {
     pub max: [f64; 3],
 }
 
+impl From<geometry::Bounds> for Bounds {
+    fn from(bounds: geometry::Bounds) -> Self {
+        Self {
+            min: bounds.min.to_array().map(f64::from),
+            max: bounds.max.to_array().map(f64::from),
+        }
+    }
+}
+
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct BufferView {
     pub buffer: usize,
     pub byte_offset: usize,
     pub byte_length: usize,
-    pub target: u32,
+    /// `None` for an image.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<u32>,
 }
 
 #[derive(Serialize)]

@@ -7,8 +7,8 @@ use std::io::{self, Write};
 use bytemuck::Pod;
 
 use super::document::{
-    Accessor, Asset, Attributes, Bounds, Buffer, BufferView, Content, Document, Material, Mesh,
-    Node, Primitive, Scene,
+    Accessor, Asset, Attributes, Buffer, BufferView, Content, Document, Extras, Image, Material,
+    Mesh, Node, Primitive, Scene,
 };
 use super::linear_color;
 use crate::formats::bytes::Put;
@@ -31,17 +31,19 @@ const UNSIGNED_SHORT: u32 = 5123;
 const VERTEX_BUFFER: u32 = 34962;
 const INDEX_BUFFER: u32 = 34963;
 
-/// What the binary chunk will hold, with one view and one accessor for each array.
+/// What the binary chunk will hold, with a view for each array and each image.
 #[derive(Default)]
 pub struct Arrays<'a> {
     sources: Vec<Source<'a>>,
     views: Vec<BufferView>,
     accessors: Vec<Accessor>,
+    images: Vec<Image>,
     size: usize,
 }
 
 enum Source<'a> {
     Bytes(&'a [u8]),
+    Png(Vec<u8>),
     /// They are sRGB, and are written as linear.
     Colors(&'a [[f32; 4]]),
 }
@@ -54,26 +56,40 @@ impl<'a> Arrays<'a> {
         let mut colors = None;
         if !shape.colors.is_empty() {
             let index = self.add(&shape.colors, "VEC4", FLOAT, VERTEX_BUFFER);
-            self.sources[index] = Source::Colors(&shape.colors);
+            let view = self.accessors[index].buffer_view;
+            self.sources[view] = Source::Colors(&shape.colors);
             colors = Some(index);
         }
         let corners = shape.triangles.as_flattened();
         let indices = self.add(corners, "SCALAR", UNSIGNED_SHORT, INDEX_BUFFER);
 
-        let bounds = shape.bounds();
-        self.accessors[positions].bounds = Some(Bounds {
-            min: bounds.min.to_array().map(f64::from),
-            max: bounds.max.to_array().map(f64::from),
-        });
+        self.accessors[positions].bounds = Some(shape.bounds().into());
         Primitive {
             attributes: Attributes {
                 positions,
                 normals,
                 colors,
+                uvs: None,
             },
             indices,
             material: 0,
         }
+    }
+
+    /// Returns the index of their accessor.
+    pub fn add_uvs(&mut self, shape: &'a Shape) -> usize {
+        self.add(&shape.uvs, "VEC2", FLOAT, VERTEX_BUFFER)
+    }
+
+    /// Returns the index of the image.
+    pub fn add_png(&mut self, png: Vec<u8>) -> usize {
+        let size = png.len();
+        let buffer_view = self.add_view(Source::Png(png), size, None);
+        self.images.push(Image {
+            buffer_view,
+            mime_type: "image/png",
+        });
+        self.images.len() - 1
     }
 
     /// One scene of all the nodes. Without any array the file is empty of them too.
@@ -82,16 +98,19 @@ impl<'a> Arrays<'a> {
         nodes: Vec<Node>,
         meshes: Vec<Mesh>,
         materials: Vec<Material>,
+        extras: Extras,
         supervisor: &dyn Supervisor,
     ) -> Result<Vec<u8>, Cancelled> {
         let content = Content {
             scene: 0,
             scenes: vec![Scene {
                 nodes: (0..nodes.len()).collect(),
+                extras,
             }],
             nodes,
             meshes,
             materials,
+            images: self.images,
             accessors: self.accessors,
             buffer_views: self.views,
             buffers: vec![Buffer {
@@ -133,24 +152,29 @@ impl<'a> Arrays<'a> {
         component_type: u32,
         target: u32,
     ) -> usize {
-        let index = self.views.len();
-        self.sources
-            .push(Source::Bytes(bytemuck::cast_slice(items)));
-        self.views.push(BufferView {
-            buffer: 0,
-            byte_offset: self.size,
-            byte_length: size_of_val(items),
-            target,
-        });
+        let source = Source::Bytes(bytemuck::cast_slice(items));
+        let buffer_view = self.add_view(source, size_of_val(items), Some(target));
         self.accessors.push(Accessor {
-            buffer_view: index,
+            buffer_view,
             component_type,
             count: items.len(),
             element_type,
             bounds: None,
         });
-        self.size += size_of_val(items).next_multiple_of(ALIGNMENT);
-        index
+        self.accessors.len() - 1
+    }
+
+    /// Returns the index of the view, which is that of the source too.
+    fn add_view(&mut self, source: Source<'a>, size: usize, target: Option<u32>) -> usize {
+        self.sources.push(source);
+        self.views.push(BufferView {
+            buffer: 0,
+            byte_offset: self.size,
+            byte_length: size,
+            target,
+        });
+        self.size += size.next_multiple_of(ALIGNMENT);
+        self.views.len() - 1
     }
 }
 
@@ -163,6 +187,7 @@ fn write_arrays(
         supervisor.checkpoint()?;
         match *source {
             Source::Bytes(bytes) => file.extend_from_slice(bytes),
+            Source::Png(ref png) => file.extend_from_slice(png),
             Source::Colors(colors) => {
                 for &color in colors {
                     file.put(linear_color(color));

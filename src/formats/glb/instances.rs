@@ -3,9 +3,10 @@
 use glam::Mat4;
 use rustc_hash::FxHashMap;
 
-use super::document::{Mesh, Node, Primitive};
+use super::document::{Extras, Mesh, Node, Primitive};
 use super::file::Arrays;
-use super::{linear_color, plastic};
+use super::linear_color;
+use super::materials::plastic;
 use crate::geometry::{Placement, Shape};
 use crate::supervisor::{Cancelled, Supervisor};
 
@@ -33,6 +34,7 @@ pub struct PaintedShape {
 /// A node for each copy. Those that look the same share a mesh.
 pub fn write_instances(
     instances: &Instances,
+    extras: Extras,
     supervisor: &dyn Supervisor,
 ) -> Result<Vec<u8>, Cancelled> {
     let mut arrays = Arrays::default();
@@ -74,5 +76,5 @@ pub fn write_instances(
             matrix: Some(matrix.to_cols_array()),
         });
     }
-    arrays.into_file(nodes, meshes, materials, supervisor)
+    arrays.into_file(nodes, meshes, materials, extras, supervisor)
 }

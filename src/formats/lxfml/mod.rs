@@ -30,6 +30,13 @@ pub struct Model {
     pub parts: Vec<Part>,
 }
 
+#[derive(Default)]
+pub(crate) struct CountedModel {
+    pub model: Model,
+    /// As a builder counts them: a hinge is one brick of two parts.
+    pub whole_bricks: usize,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
     /// 0 when the file's id is not a number.
@@ -49,7 +56,7 @@ impl Part {
 
 /// Reads a model as a database row or a file holds it. No content at all is a model without parts.
 pub fn read(blob: &[u8], max_bytes: usize) -> Result<Model, Malformed> {
-    read_reserving(blob, max_bytes, &Reservation::new(&Threads::new(1)))
+    Ok(read_reserving(blob, max_bytes, &Reservation::new(&Threads::new(1)))?.model)
 }
 
 /// [`read`] for a job, which holds the model from then on.
@@ -57,7 +64,7 @@ pub(crate) fn read_reserving(
     blob: &[u8],
     max_bytes: usize,
     reservation: &Reservation,
-) -> Result<Model, Malformed> {
+) -> Result<CountedModel, Malformed> {
     let bytes = source::unwrap_reserving(blob, max_bytes, reservation)?;
     let mut text_bytes = bytes_to_read(&bytes);
     if let Cow::Owned(inflated) = &bytes {
@@ -67,14 +74,14 @@ pub(crate) fn read_reserving(
     let text = text::decode(&bytes);
     let content = text.trim_matches(is_padding);
     if content.is_empty() {
-        return Ok(Model::default());
+        return Ok(CountedModel::default());
     }
     if !starts_as_xml(content) {
         let start = &bytes[..bytes.len().min(MAX_SHOWN_BYTES)];
         malformed!("the data is not sd0, zlib, an .lxf zip or XML; it starts with {start:02x?}");
     }
     let error = match parts::read(&text, text_bytes, reservation) {
-        Ok(parts) => return Ok(Model { parts }),
+        Ok(counted) => return Ok(counted),
         Err(error) => error,
     };
     // A stream that was cut between two chunks inflates well, and only its XML shows the loss.

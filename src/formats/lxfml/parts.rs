@@ -3,7 +3,7 @@
 //! It goes by the elements present, since real files contradict their version attributes.
 
 use super::transformation::{self, TransformationError};
-use super::{MAX_PARTS, MAX_SURFACES, Part};
+use super::{CountedModel, MAX_PARTS, MAX_SURFACES, Model, Part};
 use crate::formats::xml::{self, Element};
 use crate::formats::{Malformed, malformed};
 use crate::geometry::Placement;
@@ -19,7 +19,7 @@ pub fn read(
     text: &str,
     text_bytes: usize,
     reservation: &Reservation,
-) -> Result<Vec<Part>, Malformed> {
+) -> Result<CountedModel, Malformed> {
     let mut reader = PartReader::default();
     xml::walk(text, |element| {
         reservation.checkpoint()?;
@@ -36,6 +36,10 @@ struct PartReader {
     memory_bytes: usize,
     /// Version 5 and later keep their parts under `Bricks`.
     brick_parts: Vec<Part>,
+    /// The `Brick` elements that have a part with a bone.
+    whole_bricks: usize,
+    /// Whether the `Brick` element that opened last is among them.
+    brick_is_counted: bool,
     /// Version 4 keeps its parts under `Scene`.
     scene_parts: Vec<Part>,
     /// The combined placement of the open groups, by depth.
@@ -56,6 +60,8 @@ impl PartReader {
             if let Some(part) = self.open_part(element) {
                 self.brick_parts.push(part);
             }
+        } else if element.is(&["LXFML", "Bricks", "Brick"]) {
+            self.brick_is_counted = false;
         } else if element.is_within("Scene") {
             self.visit_scene(element)?;
         } else if element.is(&["Brick"]) && element.is_within("Models") {
@@ -67,10 +73,14 @@ impl PartReader {
         Ok(())
     }
 
-    fn finish(mut self) -> Result<Vec<Part>, Malformed> {
+    fn finish(mut self) -> Result<CountedModel, Malformed> {
         self.brick_parts.retain(|part| !part.bones.is_empty());
         if !self.brick_parts.is_empty() {
-            return Ok(self.brick_parts);
+            let parts = self.brick_parts;
+            return Ok(CountedModel {
+                whole_bricks: self.whole_bricks,
+                model: Model { parts },
+            });
         }
         if self.scene_parts.is_empty() && self.has_version_2_bricks {
             malformed!(
@@ -78,7 +88,11 @@ impl PartReader {
                  open the model in LEGO Digital Designer and save it again"
             );
         }
-        Ok(self.scene_parts)
+        let parts = self.scene_parts;
+        Ok(CountedModel {
+            whole_bricks: parts.len(),
+            model: Model { parts },
+        })
     }
 
     fn open_part(&mut self, element: &Element) -> Option<Part> {
@@ -103,6 +117,10 @@ impl PartReader {
                 self.memory_bytes += LIST_GROWTH * size_of::<Placement>();
             }
             part.bones.push(bone);
+            if !self.brick_is_counted {
+                self.brick_is_counted = true;
+                self.whole_bricks += 1;
+            }
         }
         Ok(())
     }
