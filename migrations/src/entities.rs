@@ -37,6 +37,19 @@ entity! {
 }
 
 entity! {
+    /// Ours. A row for each stored folder whose icon is to be drawn again.
+    redraw, "ugc_server_redraws", {
+        /// 0 for a model, 1 for the combination of a car or rocket.
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub kind: i32,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub folder_id: i64,
+        /// In Unix seconds.
+        pub requested_at: i64,
+    }
+}
+
+entity! {
     /// The worlds hand these to clients, which download a file only if their own copy differs.
     file_checksum, "ugc_file_checksums", {
         /// 0 for a model, 1 for a combination of modules.

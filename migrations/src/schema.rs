@@ -7,8 +7,8 @@ use sea_orm::{ConnectionTrait, DatabaseConnection, DbBackend, DbErr, Statement};
 /// The tables that we use, as an SQL list. The rest of DLU's schema may change without concerning
 /// us.
 const TABLES: &str = "'ugc', 'ugc_modular_build', 'ugc_file_checksums', 'ugc_icon_settings', \
-                      'ugc_process_runs', 'ugc_server_leases', 'servers', 'server_config', \
-                      'charinfo'";
+                      'ugc_process_runs', 'ugc_server_leases', 'ugc_server_redraws', 'servers', \
+                      'server_config', 'charinfo'";
 
 /// Lower-case names of columns or of indexes, by table.
 type NamesByTable = BTreeMap<String, BTreeSet<String>>;

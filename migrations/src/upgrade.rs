@@ -1,10 +1,10 @@
 //! What we add to DLU's database. Each step is skipped where its result exists, so any schema level
 //! can be upgraded.
 
-use sea_orm::{ConnectionTrait, DatabaseConnection, DbBackend, DbErr};
+use sea_orm::{ConnectionTrait, DatabaseConnection, DbBackend, DbErr, EntityTrait};
 
 use crate::Schema;
-use crate::entities::lease;
+use crate::entities::{lease, redraw};
 
 const MODELS: &str = "ugc";
 const BUILDS: &str = "ugc_modular_build";
@@ -119,10 +119,11 @@ pub async fn upgrade(database: &DatabaseConnection) -> Result<Schema, DbErr> {
     Ok(schema)
 }
 
-/// Whether the columns and the table that the queue needs are there. It works without the indexes.
+/// Whether the columns and the table that the queue needs are there. It works without the indexes,
+/// and without the table of redraws.
 pub fn is_usable(schema: &Schema, backend: DbBackend) -> bool {
     add_missing_column(schema, backend).is_none()
-        && create_missing_lease_table(schema, backend).is_none()
+        && create_missing_table(schema, backend, lease::Entity).is_none()
 }
 
 /// The statement that adds the first thing which is missing.
@@ -132,7 +133,8 @@ fn next_step(schema: &Schema, backend: DbBackend) -> Option<String> {
     }
     add_missing_column(schema, backend)
         .or_else(|| create_missing_index(schema))
-        .or_else(|| create_missing_lease_table(schema, backend))
+        .or_else(|| create_missing_table(schema, backend, lease::Entity))
+        .or_else(|| create_missing_table(schema, backend, redraw::Entity))
 }
 
 fn add_missing_column(schema: &Schema, backend: DbBackend) -> Option<String> {
@@ -165,10 +167,14 @@ fn create_missing_index(schema: &Schema) -> Option<String> {
     None
 }
 
-fn create_missing_lease_table(schema: &Schema, backend: DbBackend) -> Option<String> {
-    if schema.has_table("ugc_server_leases") {
+fn create_missing_table(
+    schema: &Schema,
+    backend: DbBackend,
+    table: impl EntityTrait,
+) -> Option<String> {
+    if schema.has_table(table.table_name()) {
         return None;
     }
-    let statement = sea_orm::Schema::new(backend).create_table_from_entity(lease::Entity);
+    let statement = sea_orm::Schema::new(backend).create_table_from_entity(table);
     Some(backend.build(&statement).sql)
 }
