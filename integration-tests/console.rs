@@ -6,10 +6,13 @@ use serde_json::{Value, json};
 use ugc_core::fixtures::ROCKETS;
 
 use crate::harness::http::{self, Answer, Header, JSON_BODY};
-use crate::harness::{ID, SENTINEL, Site, assert_contains, assert_lacks};
+use crate::harness::{
+    ID, RED, SENTINEL, Site, assert_contains, assert_lacks, model, wait_for, wait_until,
+};
 
 /// It gives a stored file as it is, so the OpenAPI document has no schema for it.
-const FILE_ROUTES: [&str; 3] = [
+const FILE_ROUTES: [&str; 4] = [
+    "/api/items/{kind}/{id}/preview.png",
     "/api/items/{kind}/{id}/{file}",
     "/api/items/{kind}/{id}/model.glb",
     "/api/items/{kind}/{id}/model.lxfml",
@@ -40,6 +43,11 @@ fn lists_filter_search_and_page(site: Site) {
     for (query, expected) in [
         ("kind=modular", vec![rocket]),
         ("state=done", vec![rocket]),
+        ("state=failed", vec![bobs_model]),
+        (
+            &format!("state=empty&before={}", ID + 7),
+            [6, 4, 3, 2, 1, 0].map(|n| ID + n).into(),
+        ),
         ("search=%25_b", vec![bobs_model]),
         ("search=%27%20OR%201", vec![]),
         (&format!("search={}", ID + 9), vec![ID + 9]),
@@ -49,8 +57,107 @@ fn lists_filter_search_and_page(site: Site) {
     assert_eq!(list("state=lost").status, 400);
 
     let answer = http::post_json(port, "/api/remake", &json!({ "scope": "failed" }));
-    assert_eq!(answer.json(), json!({ "reset": 70 }));
+    assert_eq!(answer.json(), json!({ "reset": 1, "icons": 0 }));
     server.stop(&["failed: "]);
+}
+
+on_both_engines!(a_search_ignores_case_and_accents);
+fn a_search_ignores_case_and_accents(site: Site) {
+    for (owner, name) in [(1, "Élodie"), (2, "MELODY"), (3, "Søren")] {
+        site.db.add_character(owner, name);
+        site.db.add_model_of(owner, owner, b"");
+    }
+    let server = site.start();
+    for (search, expected) in [
+        ("%C3%A9lo", vec![2, 1]),
+        ("elodie", vec![1]),
+        ("+E%CC%81LODIE+", vec![1]),
+        ("soren", vec![3]),
+        ("nobody", vec![]),
+    ] {
+        let page = http::get(server.console(), &format!("/api/items?search={search}")).json();
+        assert_eq!(ids(&page), expected, "{search}");
+        assert_eq!(page["total"], expected.len(), "{search}");
+    }
+    server.stop(&[]);
+}
+
+on_both_engines!(paging_lists_each_row_once_where_models_and_cars_share_ids);
+fn paging_lists_each_row_once_where_models_and_cars_share_ids(site: Site) {
+    // The odd row out puts a pair across the end of the first page.
+    site.db.add_models(1..72, b"");
+    for id in 1..71 {
+        site.db.add_build(id, ROCKETS[0]);
+    }
+    let server = site.start_with("pause_hours=0-23");
+    let page_at = |before: &Value| {
+        let query = before.as_str().map(|id| format!("before={id}"));
+        http::get(
+            server.console(),
+            &format!("/api/items?{}", query.unwrap_or_default()),
+        )
+        .json()
+    };
+
+    let mut seen = Vec::new();
+    let mut page = page_at(&Value::Null);
+    loop {
+        assert_eq!(
+            (&page["offset"], &page["total"]),
+            (&json!(seen.len()), &json!(141))
+        );
+        if let Some(last_seen) = seen.last() {
+            let page_before = ids(&page_at(&page["previous"]));
+            assert_eq!(page_before.last(), Some(last_seen));
+        }
+        seen.extend(ids(&page));
+        if page["next"].is_null() {
+            break;
+        }
+        page = page_at(&page["next"]);
+    }
+    let pairs = (1..71).rev().flat_map(|id| [id, id]);
+    assert_eq!(seen, Vec::from_iter([71].into_iter().chain(pairs)));
+    server.stop(&[]);
+}
+
+on_both_engines!(the_time_to_finish_goes_by_size_and_ends_with_a_pause);
+fn the_time_to_finish_goes_by_size_and_ends_with_a_pause(site: Site) {
+    site.db.add_brick(ID);
+    let server = site.start();
+    site.db.settle();
+    let seconds_left = || http::get(server.console(), "/api/overview").json()["secondsLeft"].take();
+    site.stall(ID + 1);
+    site.db.add_brick(ID + 1);
+    server.wait_for_status("/active", 1);
+    let for_a_brick = wait_for("an estimate", || seconds_left().as_u64());
+
+    // Ten thousand times the brick, which by its count would only double the time.
+    site.db.add_model(ID + 2, &vec![b' '; 8 << 20]);
+    wait_until("a longer estimate", || {
+        seconds_left().as_u64() > Some(10 * for_a_brick)
+    });
+
+    site.configure("pause_hours=0-23");
+    server.reload();
+    assert_eq!(seconds_left(), Value::Null);
+    site.clear_faults();
+    server.stop(&[]);
+}
+
+#[test]
+fn a_view_that_is_running_stops_when_its_request_ends() {
+    let site = Site::sqlite();
+    site.db.add_model(ID, &model(2, RED));
+    site.make_all(&[]);
+    site.inject("stall view");
+    let server = site.start();
+    let path = format!("/api/items/model/{ID}/model.glb?version=built");
+    let connection = http::send(server.console(), "GET", &path, &[], b"");
+    server.wait_for_status("/active", 1);
+    drop(connection);
+    server.wait_for_status("/active", 0);
+    server.stop(&[]);
 }
 
 fn ids(page: &Value) -> Vec<i64> {
@@ -84,7 +191,9 @@ fn browsing_an_evicted_item_does_not_make_it_but_the_button_does() {
     site.db.delete_model(SENTINEL);
 
     let this_one = json!({ "scope": "one", "kind": "model", "id": ID.to_string() });
-    for request in [this_one, json!({ "scope": "all" })] {
+    for (request, brightness) in [(this_one, 90), (json!({ "scope": "all" }), 80)] {
+        site.configure(&format!("color_brightness={brightness}"));
+        server.reload();
         let made_before = server.figure("/made");
         let answer = http::post_json(port, "/api/remake", &request);
         assert_eq!(answer.json()["reset"], 1, "{request}");
@@ -147,7 +256,7 @@ fn with_a_key_every_documented_route_needs_it_and_answers_as_described() {
     let mut compared = BTreeSet::new();
     for operation in operations(&document) {
         let route = operation.route;
-        if route == "/api/login" {
+        if route == "/api/login" || route == "/api/logout" {
             continue;
         }
         let without_key = operation.ask(port, ("Cookie", "ugc_console="));

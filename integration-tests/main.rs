@@ -54,6 +54,7 @@ mod real_data;
 mod released;
 #[path = "../tests/core/requirements.rs"]
 mod requirements;
+mod rollout;
 mod settings;
 mod silent_connections;
 mod stalls;

@@ -37,6 +37,11 @@ impl Browser {
     /// WebDriver's codes for keys.
     pub const ENTER: &str = "\u{e007}";
     pub const ARROW_LEFT: &str = "\u{e012}";
+    pub const BACKSPACE: &str = "\u{e003}";
+    pub const END: &str = "\u{e010}";
+    pub const HOME: &str = "\u{e011}";
+    /// It stays down for the keys that follow it.
+    pub const SHIFT: &str = "\u{e008}";
 
     /// `None` if Chromium is not installed.
     pub fn start() -> Option<Self> {
@@ -79,12 +84,36 @@ impl Browser {
         });
     }
 
+    /// All that the page shows. Tabs stand between a table's cells.
+    pub fn text(&self) -> String {
+        let page = self.evaluate("document.body.innerText");
+        page.as_str().unwrap().to_owned()
+    }
+
     #[track_caller]
     pub fn wait_for_text(&self, text: &str) {
-        wait_until(text, || {
-            let page = self.evaluate("document.body.innerText");
-            page.as_str().unwrap().contains(text)
+        wait_until(text, || self.text().contains(text));
+    }
+
+    #[track_caller]
+    pub fn wait_for_end_of_text(&self, text: &str) {
+        wait_until(&format!("the end of {text}"), || {
+            !self.text().contains(text)
         });
+    }
+
+    /// The only cookie that would be sent to that address, as `name=value`.
+    pub fn cookie_for(&self, url: &str) -> String {
+        let answer = self.call_devtools("Network.getCookies", json!({ "urls": [url] }));
+        let [cookie] = &answer["cookies"].as_array().unwrap()[..] else {
+            panic!("there is not one cookie in {answer}");
+        };
+        let field = |name: &str| cookie[name].as_str().unwrap();
+        format!("{}={}", field("name"), field("value"))
+    }
+
+    pub fn go_back(&self) {
+        self.call("/back", json!({}));
     }
 
     #[track_caller]
@@ -164,6 +193,12 @@ impl Browser {
 
 impl Drop for Browser {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            let path = format!("{}/execute/sync", self.session);
+            let script = json!({ "script": "return document.body.innerText", "args": [] });
+            let page = http::post_json(self.port, &path, &script);
+            eprintln!("The page:\n{}", page.text());
+        }
         // Killing the driver alone would leave Chromium running.
         http::request(self.port, "DELETE", &self.session, &[], b"");
     }

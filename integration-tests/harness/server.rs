@@ -48,6 +48,15 @@ impl Server {
         self.process.signal(signal);
     }
 
+    /// Has it read its settings again, and waits until it has.
+    #[track_caller]
+    pub fn reload(&self) {
+        let reloads = || self.count_in_log("Reloaded the settings");
+        let before = reloads();
+        self.signal(Signal::HUP);
+        wait_until("the reload", || reloads() > before);
+    }
+
     /// The exit code; `None` if a signal ended it. The log is complete afterwards.
     #[track_caller]
     pub fn wait_for_exit(&mut self) -> Option<i32> {

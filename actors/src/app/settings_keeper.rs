@@ -8,12 +8,13 @@ use std::time::Duration;
 use actix::{Actor, AtomicResponse, Context, Handler, Recipient, WrapFuture};
 use tokio::sync::watch;
 
+use crate::item::unix_now;
 use crate::messages::{ApplyDashboardValues, ReloadSettings};
 use crate::platform::lifeline::Lifeline;
 use crate::platform::{blocking, faults, logging};
 use crate::poller::ReadDashboardValues;
 use crate::scheduler::SettingsChanged;
-use crate::settings::{Reloaded, Settings, Sources, WebValue};
+use crate::settings::{RefusedReload, Settings, SettingsError, Sources, WebValue};
 
 /// After this long a reload goes on with the dashboard's values as they were.
 const DASHBOARD_TIMEOUT: Duration = Duration::from_secs(2);
@@ -82,9 +83,7 @@ async fn reload(parts: &KeeperParts) {
             put_in_force(parts, reloaded).await;
             tracing::info!("Reloaded the settings");
         }
-        Err(error) => {
-            tracing::warn!("the settings were not reloaded, and stay as they were: {error}");
-        }
+        Err(error) => refuse(parts, &error),
     }
 }
 
@@ -95,23 +94,35 @@ async fn apply_dashboard_values(parts: &KeeperParts, values: Vec<WebValue>) {
         ..running.sources.clone()
     };
     // Working out the settings looks for misplaced ini files.
-    let reloaded = blocking::run(move || running.reloaded(sources)).await;
-    put_in_force(parts, reloaded).await;
+    match blocking::run(move || running.reloaded(sources)).await {
+        Ok(reloaded) => put_in_force(parts, reloaded).await,
+        Err(error) => refuse(parts, &error),
+    }
 }
 
-async fn put_in_force(parts: &KeeperParts, reloaded: Reloaded) {
+fn refuse(parts: &KeeperParts, error: &SettingsError) {
+    parts.settings.send_modify(|settings| {
+        Arc::make_mut(settings).refused_reload = Some(RefusedReload {
+            time: unix_now(),
+            reason: error.to_string(),
+        });
+    });
+    tracing::warn!("the settings were not reloaded, and stay as they were: {error}");
+}
+
+async fn put_in_force(parts: &KeeperParts, reloaded: Settings) {
     let before = parts.settings.borrow().clone();
     log_changes(&before, &reloaded);
-    logging::configure(reloaded.settings.live.log_options());
-    parts.settings.send_replace(Arc::new(reloaded.settings));
+    logging::configure(reloaded.live.log_options());
+    parts.settings.send_replace(Arc::new(reloaded));
     // If the Scheduler has died, the process is stopping anyway.
     let _ = parts.settings_changed.send(SettingsChanged).await;
 }
 
-fn log_changes(before: &Settings, reloaded: &Reloaded) {
-    reloaded.settings.log_remarks(&before.remarks);
-    for (old, new) in before.in_force.iter().zip(&reloaded.settings.in_force) {
-        if new.value != old.value {
+fn log_changes(before: &Settings, reloaded: &Settings) {
+    reloaded.log_remarks(&before.remarks);
+    for (old, new) in before.in_force.iter().zip(&reloaded.in_force) {
+        if !new.has_value_of(old) {
             new.log();
         }
     }

@@ -302,12 +302,21 @@ impl Wires {
             use_log: self.use_log.clone(),
             answers_in_memory: Default::default(),
             decoding_turns: Default::default(),
+            surveys: Default::default(),
             list_rows: self.poller.clone().recipient(),
+            read_page: self.poller.clone().recipient(),
+            read_all_rows: self.poller.clone().recipient(),
+            measure_source: self.poller.clone().recipient(),
             read_source: self.poller.clone().recipient(),
+            read_icon_presets: self.poller.clone().recipient(),
+            read_dashboard_values: self.poller.clone().recipient(),
             reset: self.poller.clone().recipient(),
+            request_redraws: self.poller.clone().recipient(),
+            list_redraws: self.poller.clone().recipient(),
             show_view: self.scheduler.clone().recipient(),
             want: self.scheduler.clone().recipient(),
             poll_soon: self.scheduler.clone().recipient(),
+            reload_settings: self.keeper.clone().recipient(),
         }
     }
 

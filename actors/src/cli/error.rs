@@ -106,6 +106,30 @@ pub enum RemakeError {
     Query(#[from] DbErr),
     #[error("no model, car or rocket that the server knows has the id {id}; nothing was reset")]
     UnknownId { id: i64 },
+    #[error(
+        "no character is named {name:?}{}; nothing was reset",
+        listed("; these have it in their names: ", similar)
+    )]
+    UnknownOwner { name: String, similar: Vec<String> },
+    #[error(
+        "{name:?} could be any of these characters{}; give one name exactly",
+        listed(": ", names)
+    )]
+    AmbiguousOwner { name: String, names: Vec<String> },
+}
+
+/// The first few names after an introduction, or nothing if there are none.
+fn listed(introduction: &str, names: &[String]) -> String {
+    const MAX_LISTED: usize = 10;
+    if names.is_empty() {
+        return String::new();
+    }
+    let quoted: Vec<String> = names
+        .iter()
+        .take(MAX_LISTED)
+        .map(|name| format!("{name:?}"))
+        .collect();
+    format!("{introduction}{}", quoted.join(", "))
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -1,34 +1,66 @@
-//! `remake`: resets rows, which a running server then finds by polling.
+//! `remake`: resets rows and asks for icons, which a running server then finds by polling.
 
 use clap::{ArgGroup, Args};
 use sea_orm::DbErr;
 
 use super::error::RemakeError;
 use super::{CommandError, runtime, say};
-use crate::db::Db;
-use crate::item::{Kind, State};
+use crate::db::{Character, Db, RowState};
+use crate::item::{Kind, Owner, State};
+use crate::jobs::outdated::{Judge, Plan};
 use crate::settings::Settings;
+use crate::storage::StoredFiles;
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("which").required(true))]
+#[command(group = ArgGroup::new("which").required(true).multiple(true))]
+#[command(group = ArgGroup::new("rows").conflicts_with("by_files"))]
+#[command(group = ArgGroup::new("by_files").multiple(true))]
 pub struct Arguments {
     /// Ids of models, cars or rockets
-    #[arg(group = "which")]
+    #[arg(groups = ["which", "rows"])]
     ids: Vec<i64>,
     /// Every row that has failed
-    #[arg(long, group = "which")]
+    #[arg(long, groups = ["which", "rows"])]
     failed: bool,
     /// Every row; the old files stay served until the new are made
-    #[arg(long, group = "which")]
+    #[arg(long, groups = ["which", "rows"])]
     all: bool,
+    /// What was made with other settings or by another version; only the icon where only that was
+    #[arg(long, groups = ["which", "by_files"])]
+    outdated: bool,
+    /// Every row that is done but whose files are gone
+    #[arg(long, groups = ["which", "by_files"])]
+    missing: bool,
+    /// Only draw icons again: of the rows that the other options name, or else of all
+    #[arg(long, group = "which", conflicts_with_all = ["failed", "missing"])]
+    icons: bool,
+    /// Only this character's rows; by itself, all of them
+    #[arg(long, value_name = "NAME", group = "which")]
+    owner: Option<String>,
     /// Only rows of this kind
     #[arg(long)]
     kind: Option<Kind>,
 }
 
 impl Arguments {
-    fn includes(&self, kind: Kind) -> bool {
-        self.kind.is_none_or(|wanted| wanted == kind)
+    fn kinds(&self) -> impl Iterator<Item = Kind> {
+        let kinds = Kind::ALL.into_iter();
+        kinds.filter(|&kind| self.kind.is_none_or(|wanted| wanted == kind))
+    }
+
+    fn depends_on_files(&self) -> bool {
+        self.outdated || self.missing || self.icons
+    }
+
+    /// `None` for any.
+    fn state(&self) -> Option<State> {
+        if self.failed {
+            Some(State::Failed)
+        } else if self.outdated || self.missing {
+            Some(State::Done)
+        } else {
+            None
+        }
     }
 }
 
@@ -36,45 +68,121 @@ pub fn run(arguments: &Arguments) -> Result<(), CommandError> {
     let settings = Settings::load()?;
     runtime()?.block_on(async {
         let db = Db::open(&settings).await?;
-        let result = remake(&db, arguments).await;
+        let result = remake(&db, settings, arguments).await;
         db.close().await;
         result
     })?;
     Ok(())
 }
 
-async fn remake(db: &Db, arguments: &Arguments) -> Result<(), RemakeError> {
-    if let Some(id) = first_unknown_id(db, arguments).await? {
-        return Err(RemakeError::UnknownId { id });
+async fn remake(db: &Db, settings: Settings, arguments: &Arguments) -> Result<(), RemakeError> {
+    let rows = chosen_rows(db, arguments).await?;
+    let mut plan = Plan::default();
+    if arguments.depends_on_files() {
+        plan = plan_by_files(&judge(db, settings).await?, &rows, arguments);
+    } else {
+        for row in &rows {
+            plan.make(row.item);
+        }
     }
-    let models = reset(db, Kind::Model, arguments).await?;
-    let builds = reset(db, Kind::Modular, arguments).await?;
-    say(format!(
-        "Back in the queue: models {models}, cars and rockets {builds}"
-    ));
+
+    let reset = async |kind| {
+        db.reset(kind, &plan.ids_to_make(kind), arguments.state())
+            .await
+    };
+    let models = reset(Kind::Model).await?;
+    let builds = reset(Kind::Modular).await?;
+    if !arguments.icons || builds > 0 {
+        say(format!(
+            "Back in the queue: models {models}, cars and rockets {builds}"
+        ));
+    }
+    if plan.redrawn_rows > 0 {
+        if !db.has_table_of_redraws() {
+            db.upgrade().await?;
+        }
+        db.request_redraws(&plan.folders_to_redraw()).await?;
+    }
+    if arguments.outdated || arguments.icons {
+        say(format!("Icons to be drawn again: {}", plan.redrawn_rows));
+        say("A running server uses edited settings only once it has been reloaded.");
+    }
     Ok(())
 }
 
-async fn first_unknown_id(db: &Db, arguments: &Arguments) -> Result<Option<i64>, DbErr> {
-    let mut unknown = arguments.ids.clone();
-    for kind in Kind::ALL {
-        if arguments.includes(kind) {
-            let rows = db.states(kind, &arguments.ids).await?;
-            unknown.retain(|id| rows.iter().all(|row| row.item.id != *id));
+async fn chosen_rows(db: &Db, arguments: &Arguments) -> Result<Vec<RowState>, RemakeError> {
+    let owner = match &arguments.owner {
+        Some(name) => Some(owner_named(db, name).await?),
+        None => None,
+    };
+    let mut rows = Vec::new();
+    for kind in arguments.kinds() {
+        if arguments.ids.is_empty() {
+            rows.extend(db.all_rows(kind, arguments.state()).await?);
+        } else {
+            rows.extend(db.states(kind, &arguments.ids).await?);
         }
     }
-    Ok(unknown.first().copied())
+    let is_unknown = |id: &&i64| rows.iter().all(|row| row.item.id != **id);
+    if let Some(&id) = arguments.ids.iter().find(is_unknown) {
+        return Err(RemakeError::UnknownId { id });
+    }
+    rows.retain(|row| owner.is_none_or(|owner| row.owner == owner));
+    Ok(rows)
 }
 
-/// Returns how many rows of that kind it has reset.
-async fn reset(db: &Db, kind: Kind, arguments: &Arguments) -> Result<u64, DbErr> {
-    if !arguments.includes(kind) {
-        Ok(0)
-    } else if arguments.all {
-        db.reset_all(kind, None).await
-    } else if arguments.failed {
-        db.reset_all(kind, Some(State::Failed)).await
-    } else {
-        db.reset(kind, &arguments.ids, None).await
+/// Case and accents count only where they tell two characters apart.
+async fn owner_named(db: &Db, name: &str) -> Result<Owner, RemakeError> {
+    let name = name.trim().to_owned();
+    let similar = db.characters_with(&name).await?;
+    if let Some(exact) = similar.iter().find(|character| character.name == name) {
+        return Ok(exact.id);
     }
+    let (named, similar): (Vec<_>, Vec<_>) = similar
+        .into_iter()
+        .partition(|character| character.is_named(&name));
+    let names_of = |characters: Vec<Character>| {
+        characters
+            .into_iter()
+            .map(|character| character.name)
+            .collect()
+    };
+    match &named[..] {
+        [only] => Ok(only.id),
+        [] => Err(RemakeError::UnknownOwner {
+            name,
+            similar: names_of(similar),
+        }),
+        _ => Err(RemakeError::AmbiguousOwner {
+            name,
+            names: names_of(named),
+        }),
+    }
+}
+
+/// By the settings that a server would start with now.
+async fn judge(db: &Db, settings: Settings) -> Result<Judge, DbErr> {
+    let settings = settings.with_dashboard_values(db.web_values().await?);
+    let files = StoredFiles::at(settings.output_folder());
+    Ok(Judge::new(
+        files,
+        &settings.make,
+        db.icon_presets(None).await?,
+    ))
+}
+
+fn plan_by_files(judge: &Judge, rows: &[RowState], arguments: &Arguments) -> Plan {
+    let mut plan = Plan::default();
+    for verdict in rows.iter().map(|row| judge.judge(row)) {
+        if arguments.missing {
+            plan.restore(verdict);
+        }
+        match (arguments.outdated, arguments.icons) {
+            (true, false) => plan.update(verdict),
+            (true, true) if verdict.outdated.is_some() => plan.redraw(verdict),
+            (false, true) => plan.redraw(verdict),
+            _ => {}
+        }
+    }
+    plan
 }

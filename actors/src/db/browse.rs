@@ -1,25 +1,18 @@
-//! Rows for the console's lists, paged by id so that a late page costs no more than the first.
+//! Rows for the console's lists, paged by id so that a page stays the same while rows are added.
 
 use std::cmp::Reverse;
 
-use sea_orm::sea_query::{Condition, Expr, ExprTrait, LikeExpr, Order, Query};
-use sea_orm::{DbErr, DeriveIden, FromQueryResult};
+use sea_orm::sea_query::{Condition, ExprTrait, Order};
+use sea_orm::{DbErr, FromQueryResult};
+use ugc_core::make::MakeError;
 
 use super::Db;
 use super::table::{Column, QueueTable};
 use super::values::Text;
-use crate::item::{Item, Kind, State};
+use crate::item::{Item, Kind, State, parse_id};
 
 /// A search looks at the items of at most this many characters.
-const MAX_OWNERS_SEARCHED: u64 = 2000;
-
-/// DLU's table of characters.
-#[derive(DeriveIden)]
-enum Charinfo {
-    Table,
-    Id,
-    Name,
-}
+const MAX_OWNERS_SEARCHED: usize = 2000;
 
 #[derive(Clone, Debug, Default)]
 pub struct RowFilter {
@@ -43,27 +36,150 @@ pub struct ListedRow {
     pub error: String,
     /// A build's `ldf_config`; empty for a model.
     pub modules: String,
+    /// When the wait after its save ends, in Unix seconds.
+    pub due_at: i64,
+    /// Whether a world has queued it. Always so where the schema has no such column.
+    pub is_queued: bool,
+}
+
+pub struct RowPage {
+    /// Highest id first.
+    pub rows: Vec<ListedRow>,
+    /// The rows on all pages, and on those before this one.
+    pub total: u64,
+    pub offset: u64,
+    /// The `before` of the next page. `None` on the last.
+    pub next: Option<i64>,
+    /// The `before` of the page before. `None` if that is the first, or if this is.
+    pub previous: Option<i64>,
+    /// Whether the search matched more owners than it looked at.
+    pub has_more_owners: bool,
+}
+
+/// The rows of one table that pass a filter, on any page.
+struct Matches {
+    kind: Kind,
+    table: QueueTable,
+    condition: Condition,
+}
+
+struct Search {
+    matches: Vec<Matches>,
+    has_more_owners: bool,
 }
 
 impl Db {
     /// The rows that pass the filter, highest id first.
     pub async fn list(&self, filter: &RowFilter, limit: usize) -> Result<Vec<ListedRow>, DbErr> {
-        let mut rows = Vec::new();
-        for kind in Kind::ALL {
-            let is_wanted = filter.kind.is_none_or(|wanted| wanted == kind);
-            if is_wanted && self.has_column(kind, Column::ProcessError) {
-                rows.extend(self.list_kind(kind, filter, limit).await?);
+        let search = self.search(filter).await?;
+        self.rows_below(&search, filter.before, limit).await
+    }
+
+    /// At most `size` rows.
+    pub async fn page(&self, filter: &RowFilter, size: usize) -> Result<RowPage, DbErr> {
+        let search = self.search(filter).await?;
+        // One row more than fits shows whether there is a next page.
+        let mut rows = self.rows_below(&search, filter.before, size + 1).await?;
+        let mut next = None;
+        if let Some(first_left_out) = rows.get(size).map(|row| row.item.id) {
+            // A model and a car may have one id. Both go on the next page, which starts at an id.
+            rows.retain(|row| row.item.id != first_left_out);
+            next = rows.last().map(|row| row.item.id);
+        }
+
+        let mut page = RowPage {
+            rows,
+            total: 0,
+            offset: 0,
+            next,
+            previous: None,
+            has_more_owners: search.has_more_owners,
+        };
+        let mut ids_above = Vec::new();
+        for Matches {
+            table, condition, ..
+        } in &search.matches
+        {
+            page.total += self.count(table, condition.clone()).await?;
+            if let Some(before) = filter.before {
+                let is_above = condition.clone().add(table.column(Column::Id).gte(before));
+                page.offset += self.count(table, is_above.clone()).await?;
+                ids_above.extend(self.lowest_ids(table, is_above, size + 1).await?);
             }
+        }
+        ids_above.sort_unstable();
+        page.previous = ids_above.get(size).copied();
+        Ok(page)
+    }
+
+    async fn search(&self, filter: &RowFilter) -> Result<Search, DbErr> {
+        let text = filter.search.trim();
+        let characters = self.characters_with(text).await?;
+        let owners = characters.iter().take(MAX_OWNERS_SEARCHED);
+        let owners: Vec<i64> = owners.map(|character| character.id.0).collect();
+
+        let mut matches = Vec::new();
+        for kind in Kind::ALL {
+            let table = self.table(kind);
+            let is_wanted = filter.kind.is_none_or(|wanted| wanted == kind);
+            if !is_wanted || !table.has(Column::ProcessError) {
+                continue;
+            }
+            let mut condition = Condition::all();
+            if let Some(state) = filter.state {
+                condition = condition.add(table.counts_as(state));
+            }
+            if !text.is_empty() {
+                let is_found = Condition::any()
+                    .add_option(parse_id(text).map(|id| table.has_id(id)))
+                    .add(table.column(Column::CharacterId).is_in(owners.clone()));
+                condition = condition.add(is_found);
+            }
+            matches.push(Matches {
+                kind,
+                table,
+                condition,
+            });
+        }
+        Ok(Search {
+            matches,
+            has_more_owners: characters.len() > owners.len(),
+        })
+    }
+
+    async fn lowest_ids(
+        &self,
+        table: &QueueTable,
+        condition: Condition,
+        limit: usize,
+    ) -> Result<Vec<i64>, DbErr> {
+        let mut query = table.select_ids();
+        query
+            .cond_where(condition)
+            .order_by_expr(table.column(Column::Id), Order::Asc)
+            .limit(limit as u64);
+        self.select_ids(&query).await
+    }
+
+    async fn rows_below(
+        &self,
+        search: &Search,
+        before: Option<i64>,
+        limit: usize,
+    ) -> Result<Vec<ListedRow>, DbErr> {
+        let mut rows = Vec::new();
+        for matches in &search.matches {
+            rows.extend(self.rows_of_table(matches, before, limit).await?);
         }
         rows.sort_by_key(|row| Reverse(row.item.id));
         rows.truncate(limit);
         Ok(rows)
     }
 
-    async fn list_kind(
+    async fn rows_of_table(
         &self,
-        kind: Kind,
-        filter: &RowFilter,
+        matches: &Matches,
+        before: Option<i64>,
         limit: usize,
     ) -> Result<Vec<ListedRow>, DbErr> {
         #[derive(FromQueryResult)]
@@ -75,90 +191,47 @@ impl Db {
             processed_at: i64,
             error: Text,
             modules: Text,
+            due_at: Option<i64>,
+            queued: Option<i64>,
         }
 
-        let table = self.table(kind);
+        let table = &matches.table;
+        let is_below = before.map(|before| table.column(Column::Id).lt(before));
         let mut query = table.select();
         query
             .expr_as(table.column(Column::Id), "id")
-            .expr_as(self.owner_name(&table), "owner")
+            .expr_as(self.owner_name(table), "owner")
             .expr_as(table.integer(Column::IsOptimized), "state")
             .expr_as(table.integer(Column::ProcessAttempts), "attempts")
             .expr_as(table.integer(Column::ProcessedAt), "processed_at")
             .expr_as(table.column(Column::ProcessError), "error")
             .expr_as(table.modules(), "modules")
-            .cond_where(self.passes(&table, filter).await?)
+            .expr_as(table.integer_or(Column::ProcessAfter, 0), "due_at")
+            .expr_as(table.integer_or(Column::Queued, 1), "queued")
+            .cond_where(matches.condition.clone().add_option(is_below))
             .order_by_expr(table.column(Column::Id), Order::Desc)
             .limit(limit as u64);
         let rows = self.select_readable::<Row>(&query).await?;
         let listed = rows.into_iter().map(|row| ListedRow {
-            item: kind.item(row.id),
+            item: matches.kind.item(row.id),
             owner: row.owner.0,
-            state: row.state,
+            state: state_as_told(row.state, &row.error.0),
             attempts: row.attempts,
             processed_at: row.processed_at,
             error: row.error.0,
             modules: row.modules.0,
+            due_at: row.due_at.unwrap_or(0),
+            is_queued: row.queued == Some(1),
         });
         Ok(listed.collect())
     }
+}
 
-    async fn passes(&self, table: &QueueTable, filter: &RowFilter) -> Result<Condition, DbErr> {
-        let mut condition = Condition::all();
-        if let Some(state) = filter.state {
-            condition = condition.add(table.is_in_state(state));
-        }
-        if let Some(before) = filter.before {
-            condition = condition.add(table.column(Column::Id).lt(before));
-        }
-        let search = filter.search.trim();
-        if !search.is_empty() {
-            let owners = self.characters_named(search).await?;
-            let mut is_found = Condition::any();
-            if let Ok(id) = search.parse() {
-                is_found = is_found.add(table.has_id(id));
-            }
-            if !owners.is_empty() {
-                is_found = is_found.add(table.column(Column::CharacterId).is_in(owners));
-            }
-            condition = condition.add(is_found);
-        }
-        Ok(condition)
-    }
-
-    fn has_character_names(&self) -> bool {
-        self.schema().has_column("charinfo", "name")
-    }
-
-    fn owner_name(&self, table: &QueueTable) -> Expr {
-        if !self.has_character_names() {
-            return Expr::null();
-        }
-        let character_id = Expr::col((Charinfo::Table, Charinfo::Id));
-        let mut name = Query::select();
-        name.from(Charinfo::Table)
-            .column((Charinfo::Table, Charinfo::Name))
-            .and_where(character_id.eq(table.column(Column::CharacterId)));
-        name.into()
-    }
-
-    /// The ids of the characters that have `part` in their name.
-    async fn characters_named(&self, part: &str) -> Result<Vec<i64>, DbErr> {
-        if !self.has_character_names() {
-            return Ok(Vec::new());
-        }
-        // Not a backslash, which the two engines quote differently.
-        let escaped = part
-            .replace('!', "!!")
-            .replace('%', "!%")
-            .replace('_', "!_");
-        let pattern = LikeExpr::new(format!("%{escaped}%")).escape('!');
-        let mut query = Query::select();
-        query
-            .from(Charinfo::Table)
-            .expr_as(Expr::col((Charinfo::Table, Charinfo::Id)), "id")
-            .and_where(Expr::col((Charinfo::Table, Charinfo::Name)).like(pattern))
-            .limit(MAX_OWNERS_SEARCHED);
-        self.select_ids(&query).await
+/// The state that [`QueueTable::counts_as`] selects the row for.
+fn state_as_told(state: State, error: &str) -> State {
+    if state == State::Failed && error == MakeError::NoBricks.to_string() {
+        State::Empty
+    } else {
+        state
     }
 }

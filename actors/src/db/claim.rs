@@ -36,6 +36,8 @@ pub enum Claim {
 pub struct Claimed {
     pub lease: Lease,
     pub owner: Owner,
+    /// Empty if the character is gone.
+    pub owner_name: String,
     /// `process_attempts` with this attempt counted. A reset changes the column, which is how a
     /// result knows that it is stale.
     pub attempt: i64,
@@ -48,6 +50,7 @@ pub struct Claimed {
 #[derive(FromQueryResult)]
 struct ClaimableRow {
     owner: Owner,
+    owner_name: Text,
     attempts: i64,
     processed_at: i64,
     options: Text,
@@ -109,6 +112,7 @@ impl Db {
         let mut query = table.select();
         query
             .expr_as(table.integer(Column::CharacterId), "owner")
+            .expr_as(self.owner_name(&table), "owner_name")
             .expr_as(table.integer(Column::ProcessAttempts), "attempts")
             .expr_as(table.integer(Column::ProcessedAt), "processed_at")
             .expr_as(options, "options")
@@ -138,6 +142,7 @@ impl Db {
         Ok(Some(Claimed {
             lease,
             owner: row.owner,
+            owner_name: row.owner_name.0,
             attempt,
             processed_before: row.processed_at,
             options: row.options.0,

@@ -22,17 +22,21 @@ const SETTINGS_PER_WRITE: usize = 100;
 pub type IconPresets = HashMap<String, Map<String, Value>>;
 
 impl Db {
-    /// The target's own preset and those of all build types. One that is not JSON is left out.
-    pub async fn icon_presets(&self, target: &str) -> Result<IconPresets, DbErr> {
+    /// The target's own preset and those of all build types, or else all presets. One that is not
+    /// JSON is left out.
+    pub async fn icon_presets(&self, target: Option<&str>) -> Result<IconPresets, DbErr> {
         let mut presets = IconPresets::new();
         if !self.schema().has_table("ugc_icon_settings") {
             return Ok(presets);
         }
-        // A range rather than LIKE, so that the primary key serves it: "e" is the letter after "d".
-        let is_wanted = Condition::any()
-            .add(icon_preset::Column::Target.eq(target))
-            .add(icon_preset::Column::Target.between("kind:build", "kind:buile"));
-        let query = icon_preset::Entity::find().filter(is_wanted);
+        let mut query = icon_preset::Entity::find();
+        if let Some(target) = target {
+            // A range, which unlike LIKE the primary key serves: "e" is the letter after "d".
+            let is_wanted = Condition::any()
+                .add(icon_preset::Column::Target.eq(target))
+                .add(icon_preset::Column::Target.between("kind:build", "kind:buile"));
+            query = query.filter(is_wanted);
+        }
         let rows =
             self.unless_broken(OptionalUse::ReadIconPresets, query.all(&self.reader).await)?;
         for row in rows.unwrap_or_default() {

@@ -1,9 +1,11 @@
 //! The SQL for the game database. In a running server only the DbPoller holds a [`Db`].
 //!
-//! We never write `lxfml` or `ldf_config`, and delete no row but our own leases.
+//! We never write `lxfml` or `ldf_config`, and delete no row but those of our own tables.
 
 mod backfill;
+mod backlog;
 mod browse;
+mod characters;
 mod checksums;
 mod claim;
 mod claim_rules;
@@ -15,6 +17,7 @@ mod master;
 mod open_error;
 mod optional;
 mod queue;
+mod redraws;
 mod requeue;
 mod results;
 mod rights;
@@ -35,7 +38,8 @@ use sea_orm::{
 };
 use ugc_migrations::Schema;
 
-pub use browse::{ListedRow, RowFilter};
+pub use browse::{ListedRow, RowFilter, RowPage};
+pub use characters::Character;
 pub use claim::{Claim, ClaimRequest, Claimed};
 pub use claim_rules::Holder;
 pub use connect::open_sqlite;

@@ -1,7 +1,7 @@
 //! The tables that only some versions of DLU have. A lasting fault in one of them is said once, and
 //! work goes on as if the table were not there.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use sea_orm::{DbErr, EntityTrait, IdenStatic, Iterable};
@@ -44,12 +44,12 @@ impl OptionalUse {
     }
 }
 
-/// A sentence for each use that failed when it was last tried.
+/// The uses that failed when they were last tried.
 #[derive(Clone, Default)]
-pub(super) struct OptionalFaults(Arc<Mutex<BTreeMap<OptionalUse, String>>>);
+pub(super) struct OptionalFaults(Arc<Mutex<BTreeSet<OptionalUse>>>);
 
 impl OptionalFaults {
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<OptionalUse, String>> {
+    fn lock(&self) -> MutexGuard<'_, BTreeSet<OptionalUse>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -73,14 +73,12 @@ impl Db {
                 Ok(Some(value))
             }
             Err(error) if is_lasting(&error) => {
-                let fault = format!("{}: {error}", purpose.failure());
-                if self
-                    .optional_faults
-                    .lock()
-                    .insert(purpose, fault.clone())
-                    .is_none()
-                {
-                    tracing::warn!("{fault}. Work goes on; `UgcServer doctor` checks the tables");
+                let is_new = self.optional_faults.lock().insert(purpose);
+                if is_new {
+                    tracing::warn!(
+                        "{}: {error}. Work goes on; `UgcServer doctor` checks the tables",
+                        purpose.failure()
+                    );
                 }
                 Ok(None)
             }
@@ -88,8 +86,15 @@ impl Db {
         }
     }
 
+    /// A sentence for each.
     pub fn optional_faults(&self) -> Vec<String> {
-        self.optional_faults.lock().values().cloned().collect()
+        let sentence = |purpose: &OptionalUse| {
+            format!(
+                "The server {}. `UgcServer doctor` checks the tables.",
+                purpose.failure()
+            )
+        };
+        self.optional_faults.lock().iter().map(sentence).collect()
     }
 
     pub fn misshapen_tables(&self) -> Vec<MisshapenTable> {

@@ -1,12 +1,12 @@
 //! Reading the rows of the queue: their states, their sources, and how many there are.
 
-use sea_orm::sea_query::{Asterisk, Expr, ExprTrait, Func, Order, SelectStatement};
+use sea_orm::sea_query::{Asterisk, Condition, Expr, ExprTrait, Order, SelectStatement};
 use sea_orm::{ConnectionTrait, DatabaseTransaction, DbErr, FromQueryResult};
 use ugc_core::modular::Combination;
 
-use super::Db;
-use super::table::Column;
+use super::table::{Column, QueueTable};
 use super::values::Text;
+use super::{Db, in_time};
 use crate::item::{Item, Kind, Owner, RowCounts, State, StateCounts};
 
 /// Well below what either engine allows in one statement.
@@ -64,6 +64,20 @@ impl Db {
         Ok(states)
     }
 
+    /// All rows in one state, or all rows. They are read in many short queries.
+    pub async fn all_rows(&self, kind: Kind, state: Option<State>) -> Result<Vec<RowState>, DbErr> {
+        let mut rows = Vec::new();
+        let mut after = i64::MIN;
+        loop {
+            let ids = in_time(self.ids_after(kind, state, after, MAX_IDS_PER_QUERY)).await?;
+            let Some(&last) = ids.last() else {
+                return Ok(rows);
+            };
+            rows.extend(in_time(self.states(kind, &ids)).await?);
+            after = last;
+        }
+    }
+
     /// The lowest ids above `after`, ascending: of the rows in one state, or of all.
     pub async fn ids_after(
         &self,
@@ -78,7 +92,7 @@ impl Db {
         }
         let mut query = table.select_ids();
         query
-            .and_where_option(state.map(|state| table.is_in_state(state)))
+            .and_where_option(state.map(|state| table.counts_as(state)))
             .and_where(table.column(Column::Id).gt(after))
             .order_by_expr(table.column(Column::Id), Order::Asc)
             .limit(limit as u64);
@@ -117,11 +131,9 @@ impl Db {
         }
 
         let table = self.table(item.kind);
-        // Both engines have this function, and SQLite answers it without reading the blob.
-        let size = Func::cust("OCTET_LENGTH").arg(table.column(Column::Source));
         let mut query = table.select();
         query
-            .expr_as(size, "size")
+            .expr_as(table.source_size(), "size")
             .cond_where(table.has_id(item.id));
         let row = self.select::<Row>(&query).await?.pop();
         Ok(row.and_then(|row| row.size).unwrap_or(0) as u64)
@@ -159,7 +171,34 @@ impl Db {
             // The builds of a stock DLU have no state until we add the column, and all wait.
             counts.add(group.state.unwrap_or(State::Pending), group.size as u64);
         }
+        if counts.failed > 0 {
+            let is_empty = Condition::all()
+                .add(table.is_in_state(State::Failed))
+                .add(table.counts_as(State::Empty));
+            let without_bricks = self.count(&table, is_empty).await?;
+            let without_bricks = Ord::min(without_bricks, counts.failed);
+            counts.failed -= without_bricks;
+            counts.empty += without_bricks;
+        }
         Ok(counts)
+    }
+
+    pub(super) async fn count(
+        &self,
+        table: &QueueTable,
+        condition: Condition,
+    ) -> Result<u64, DbErr> {
+        #[derive(FromQueryResult)]
+        struct Row {
+            size: i64,
+        }
+
+        let mut query = table.select();
+        query
+            .expr_as(Expr::col(Asterisk).count(), "size")
+            .cond_where(condition);
+        let row = self.select::<Row>(&query).await?.pop();
+        Ok(row.map_or(0, |row| row.size as u64))
     }
 }
 

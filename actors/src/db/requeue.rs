@@ -28,7 +28,7 @@ impl Db {
             .set(Column::ProcessAfter, 0)
             .set(Column::ProcessError, "")
             .set(Column::Queued, 1);
-        let in_state = only_in.map(|state| self.table(kind).is_in_state(state));
+        let in_state = only_in.map(|state| self.table(kind).counts_as(state));
         let condition = Condition::all().add_option(in_state);
         self.update_rows(kind, ids, &changes, condition).await
     }

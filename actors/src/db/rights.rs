@@ -17,7 +17,7 @@ impl Db {
             return Ok(Vec::new());
         }
         let mut missing = ALWAYS_NEEDED.to_vec();
-        if !self.schema().has_table("ugc_server_leases") {
+        if !self.has_table_of_redraws() {
             missing.extend(NEEDED_AT_FIRST_START);
         }
         let show_grants = Statement::from_string(backend, "SHOW GRANTS");

@@ -4,8 +4,9 @@
 
 use std::sync::Arc;
 
-use sea_orm::sea_query::{Condition, Expr, ExprTrait, Query, SelectStatement};
+use sea_orm::sea_query::{Condition, Expr, ExprTrait, Func, Query, SelectStatement};
 use sea_orm::{ConnectionTrait, DbBackend, DbErr, Value};
+use ugc_core::make::MakeError;
 use ugc_migrations::Schema;
 
 use crate::item::{Kind, State};
@@ -145,6 +146,40 @@ impl QueueTable {
 
     pub fn is_in_state(&self, state: State) -> Expr {
         self.column(Column::IsOptimized).eq(state.number())
+    }
+
+    /// As people are told it. An early schema has no empty state, and there a model without bricks
+    /// is marked failed.
+    pub fn counts_as(&self, state: State) -> Expr {
+        if !self.has(Column::ProcessError) {
+            return self.is_in_state(state);
+        }
+        let error = self.column(Column::ProcessError);
+        let no_bricks = MakeError::NoBricks.to_string();
+        let is_marked_failed = self.is_in_state(State::Failed);
+        match state {
+            State::Failed => is_marked_failed.and(error.ne(no_bricks)),
+            State::Empty => self
+                .is_in_state(state)
+                .or(is_marked_failed.and(error.eq(no_bricks))),
+            State::Pending | State::Done => self.is_in_state(state),
+        }
+    }
+
+    /// The column as an integer, or `default` where the schema lacks it.
+    pub fn integer_or(&self, column: Column, default: i64) -> Expr {
+        if self.has(column) {
+            self.integer(column)
+        } else {
+            cast_to_integer(default.into(), self.backend)
+        }
+    }
+
+    /// In bytes. Both engines have this function, and SQLite answers it without reading the blob.
+    pub fn source_size(&self) -> Expr {
+        Func::cust("OCTET_LENGTH")
+            .arg(self.column(Column::Source))
+            .into()
     }
 
     pub fn has_id(&self, id: i64) -> Expr {

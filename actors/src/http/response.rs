@@ -1,5 +1,7 @@
 //! The forms of answer that all routes share.
 
+use std::sync::{Mutex, PoisonError};
+
 use actix_web::http::StatusCode;
 use actix_web::http::header::{AUTHORIZATION, CACHE_CONTROL, HeaderValue};
 use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder, ResponseError};
@@ -31,9 +33,9 @@ pub enum Refusal {
     /// DLU's own server answers a field of the wrong type so, and the dashboard expects no other.
     #[error("Internal server error")]
     WrongType,
-    #[error("the game database failed: {0}")]
-    Database(#[from] QueryError),
-    #[error(transparent)]
+    #[error("{}", .0.in_plain_words())]
+    Database(QueryError),
+    #[error("{}", .0.in_plain_words())]
     CannotDraw(JobError),
     #[error("The server is stopping or too busy")]
     Unavailable,
@@ -50,6 +52,27 @@ pub struct RefusalBody {
 impl Refusal {
     pub fn bad_request(reason: impl ToString) -> Self {
         Self::BadRequest(reason.to_string())
+    }
+}
+
+/// The answer leaves the driver's words out, so they go to the log. Pages ask again and again, so
+/// the same words are not logged twice in a row.
+impl From<QueryError> for Refusal {
+    fn from(error: QueryError) -> Self {
+        static LAST_LOGGED: Mutex<String> = Mutex::new(String::new());
+        let mut last_logged = LAST_LOGGED.lock().unwrap_or_else(PoisonError::into_inner);
+        let details = error.to_string();
+        if *last_logged != details {
+            tracing::info!("A query for the console or the dashboard got no result: {details}");
+            *last_logged = details;
+        }
+        Self::Database(error)
+    }
+}
+
+impl From<actix::MailboxError> for Refusal {
+    fn from(error: actix::MailboxError) -> Self {
+        QueryError::from(error).into()
     }
 }
 

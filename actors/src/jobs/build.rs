@@ -12,6 +12,7 @@ use super::{IconOverrides, Job, JobError, presets};
 use crate::game_client::GameClient;
 use crate::item::Kind;
 use crate::poller::{Claimed, Made, SetCombination};
+use crate::storage::layout::CombinationFile;
 use crate::storage::{Change, FileSet, FolderContents, Inspect, RememberBuild};
 use crate::worker::{Work, WorkError};
 
@@ -92,36 +93,51 @@ pub struct BuildIcon {
 
 impl BuildIcon {
     pub fn into_files(self, combination: &Combination) -> FileSet {
-        FileSet::of_combination(self.icon, self.recipe, combination, self.build_type)
+        let description = CombinationFile {
+            build_type: self.build_type,
+            key: combination.key(),
+            notes: self.notes,
+        };
+        FileSet::of_combination(self.icon, self.recipe, &description)
     }
 }
 
 /// How a build of one type is drawn.
-struct Look {
+pub(super) struct Look {
     settings: IconSettings,
     /// Whether the settings or the overrides say from which side.
     is_posed: bool,
 }
 
 impl Look {
-    fn recipe(&self) -> String {
+    /// `targets` are those of [`preset_targets`].
+    pub fn new(settings: &IconSettings, overrides: &IconOverrides, targets: &[String]) -> Self {
+        let mut settings = settings.clone();
+        let is_posed_by_settings = settings.use_modular_camera();
+        let is_posed_by_overrides = overrides.apply(&mut settings, targets);
+        Self {
+            settings,
+            is_posed: is_posed_by_settings || is_posed_by_overrides,
+        }
+    }
+
+    pub fn recipe(&self) -> String {
         self.settings.recipe(self.is_posed)
     }
 }
 
+/// Of the presets that apply to a build, the weaker first.
+pub(super) fn preset_targets(build_type: i64, combination: &Combination) -> [String; 2] {
+    [
+        presets::build_type_target(build_type),
+        presets::combination_target(combination),
+    ]
+}
+
 impl DrawBuild {
     fn look(&self, build_type: i64) -> Look {
-        let targets = [
-            presets::build_type_target(build_type),
-            presets::combination_target(&self.combination),
-        ];
-        let mut settings = self.settings.clone();
-        let is_posed_by_settings = settings.use_modular_camera();
-        let is_posed_by_overrides = self.overrides.apply(&mut settings, &targets);
-        Look {
-            settings,
-            is_posed: is_posed_by_settings || is_posed_by_overrides,
-        }
+        let targets = preset_targets(build_type, &self.combination);
+        Look::new(&self.settings, &self.overrides, &targets)
     }
 
     /// Whether the stored icon is known to be the one that this would draw.

@@ -13,8 +13,8 @@ use crate::messages::{MemoryNeed, ReserveMemory, Task};
 use crate::platform::blocking;
 use crate::platform::machine::MIB;
 use crate::poller::{
-    AbandonClaim, ClaimRow, Cost, DbPoller, MeasureSource, ReadIconPresets, ReadSource,
-    RecordChecksums, RecordOutcome, Reset, SetCombination,
+    AbandonClaim, ClaimRow, Cost, DbPoller, ForgetRedraw, MeasureSource, ReadIconPresets,
+    ReadSource, RecordChecksums, RecordOutcome, Reset, SetCombination,
 };
 use crate::settings::{Settings, SettingsReceiver};
 use crate::status::metrics::JobMetrics;
@@ -67,6 +67,7 @@ pub struct DatabaseRequests {
     pub(super) abandon_claim: Recipient<AbandonClaim>,
     pub(super) record_outcome: Recipient<RecordOutcome>,
     pub(super) record_checksums: Recipient<RecordChecksums>,
+    pub(super) forget_redraw: Recipient<ForgetRedraw>,
 }
 
 impl DatabaseRequests {
@@ -81,6 +82,7 @@ impl DatabaseRequests {
             abandon_claim: poller.clone().recipient(),
             record_outcome: poller.clone().recipient(),
             record_checksums: poller.clone().recipient(),
+            forget_redraw: poller.clone().recipient(),
         }
     }
 }

@@ -16,7 +16,7 @@ pub enum JobError {
     Database(#[from] QueryError),
     #[error("cannot write under ugc_output_dir: {0}; check its free space and permissions")]
     Disk(io::Error),
-    #[error("there is no stored {name} ({error})")]
+    #[error("there is no stored {name} ({})", error.kind())]
     NoStoredMesh { name: String, error: io::Error },
     /// Of a stored model, whose files can therefore get no additions.
     #[error("its row is gone")]
@@ -42,6 +42,14 @@ pub enum Blame {
 }
 
 impl JobError {
+    /// For a page, where a database driver's own words would mean nothing.
+    pub fn in_plain_words(&self) -> String {
+        match self {
+            Self::Database(error) => error.in_plain_words(),
+            _ => self.to_string(),
+        }
+    }
+
     pub fn blame(&self) -> Blame {
         match self {
             Self::Work(WorkError::Make(error)) => match error {

@@ -10,7 +10,7 @@ use ugc_core::supervisor::Supervisor;
 use super::{Job, JobError, Services, build, presets, stored_mesh};
 use crate::game_client::GameClient;
 use crate::item::{Item, Kind};
-use crate::poller::RecordChecksums;
+use crate::poller::{ForgetRedraw, RecordChecksums};
 use crate::storage::{
     Change, FileSet, FolderFilter, Inspect, Stored, StoredMesh, layout, list_all,
 };
@@ -35,6 +35,11 @@ pub async fn folders_of(services: &Services, subjects: Subjects) -> Result<Vec<I
 }
 
 pub async fn redraw(job: &Job, folder: Item) -> Result<(), JobError> {
+    // First, so that an icon which kills the process is not tried for ever.
+    job.database()
+        .forget_redraw
+        .send(ForgetRedraw(folder))
+        .await??;
     let contents = job.storage().inspect.send(Inspect(folder)).await?;
     if !contents.is_stored {
         return Ok(());
@@ -48,9 +53,9 @@ pub async fn redraw(job: &Job, folder: Item) -> Result<(), JobError> {
         Kind::Modular => {
             let key = contents.combination.map(|file| file.key);
             let combination = Combination::from_key(&key.unwrap_or_default())?;
-            let request = build::draw_request(job, combination).await?;
+            let request = build::draw_request(job, combination.clone()).await?;
             let drawn = job.run_on_worker(request).await?.output;
-            FileSet::of_icon(drawn.icon, drawn.recipe)
+            drawn.into_files(&combination)
         }
     };
 

@@ -9,11 +9,12 @@ mod context;
 mod error;
 pub mod icon;
 pub mod model;
+pub mod outdated;
 pub mod physics;
 mod presets;
 pub mod purge;
 pub mod row;
-mod stored_mesh;
+pub mod stored_mesh;
 pub mod view;
 
 pub use context::{DatabaseRequests, FreeWorker, Job, Services, StorageRequests};

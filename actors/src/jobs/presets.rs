@@ -36,6 +36,17 @@ impl IconOverrides {
         }
         is_posed
     }
+
+    pub(super) fn has_preset_for(&self, targets: &[String]) -> bool {
+        let Self::Presets(presets) = self else {
+            return false;
+        };
+        targets.iter().any(|target| presets.contains_key(target))
+    }
+}
+
+pub(super) fn model_target(id: i64) -> String {
+    format!("model:{id}")
 }
 
 pub(super) fn combination_target(combination: &Combination) -> String {
@@ -48,17 +59,16 @@ pub(super) fn build_type_target(build_type: i64) -> String {
 
 /// The target's own preset, and those of all build types.
 pub(super) async fn read(job: &Job, target: String) -> Result<IconPresets, JobError> {
-    let request = ReadIconPresets { target };
+    let request = ReadIconPresets {
+        target: Some(target),
+    };
     Ok(job.database().read_icon_presets.send(request).await??)
 }
 
 /// The icon settings with the model's preset over them.
 pub(super) async fn icon_settings_of_model(job: &Job, id: i64) -> Result<IconSettings, JobError> {
-    let target = format!("model:{id}");
-    let presets = read(job, target.clone()).await?;
+    let presets = IconOverrides::Presets(read(job, model_target(id)).await?);
     let mut settings = job.settings().make.icon.clone();
-    if let Some(preset) = presets.get(&target) {
-        settings.overlay(preset);
-    }
+    presets.apply(&mut settings, &[model_target(id)]);
     Ok(settings)
 }

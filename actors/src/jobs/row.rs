@@ -23,6 +23,8 @@ pub struct RowResult {
     pub item: Item,
     pub outcome: Outcome,
     pub took: Duration,
+    /// The size of a model's LXFML as stored, if the model was made. Else 0.
+    pub bytes_made: u64,
 }
 
 /// The answer is `None` if the row was not ours to make, or moved on meanwhile. An error is one for
@@ -40,12 +42,16 @@ pub async fn make(job: &Job, item: Item) -> Result<Option<RowResult>, JobError> 
             item,
             outcome: Outcome::Failed { reason },
             took: Duration::ZERO,
+            bytes_made: 0,
         })),
     }
 }
 
 async fn make_claimed(job: &Job, claim: Claimed) -> Result<Option<RowResult>, JobError> {
     let item = claim.lease.item;
+    job.control
+        .owner_name
+        .get_or_init(|| claim.owner_name.clone());
     mention_ignored_options(&claim);
     let attempt = make_files(job, &claim).await;
     let outcome = match outcome_of(attempt.result) {
@@ -77,6 +83,7 @@ async fn make_claimed(job: &Job, claim: Claimed) -> Result<Option<RowResult>, Jo
                 item,
                 outcome,
                 took,
+                bytes_made: attempt.bytes_made,
             }));
         }
         Recorded::RowMovedOn => tracing::info!(
@@ -92,6 +99,7 @@ struct Attempt {
     result: Result<Made, JobError>,
     /// Of a model's LXFML. A failure, too, is only of that LXFML.
     source_md5: Option<String>,
+    bytes_made: u64,
 }
 
 impl Attempt {
@@ -99,6 +107,7 @@ impl Attempt {
         Self {
             result,
             source_md5: None,
+            bytes_made: 0,
         }
     }
 }
@@ -112,10 +121,16 @@ async fn make_files(job: &Job, claim: &Claimed) -> Attempt {
     };
     match item.kind {
         Kind::Model => {
+            let size = source.len() as u64;
             let source = HashedSource::in_background(source).await;
             let source_md5 = Some(source.md5.clone());
             let result = model::make(job, claim, source).await;
-            Attempt { result, source_md5 }
+            let bytes_made = if result.is_ok() { size } else { 0 };
+            Attempt {
+                result,
+                source_md5,
+                bytes_made,
+            }
         }
         Kind::Modular => Attempt::without_source(build::make(job, claim, &source).await),
     }

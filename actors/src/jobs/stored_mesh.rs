@@ -1,15 +1,14 @@
 //! A stored NIF as a job's input: Storage opens it, and a worker reads it.
 
-use std::io::{self, BufReader, ErrorKind};
+use std::io::{self, ErrorKind};
 
-use flate2::bufread::GzDecoder;
 use ugc_core::formats::Malformed;
 use ugc_core::make::{self, LoadError};
 use ugc_core::supervisor::Supervisor;
 
 use super::{Job, JobError};
 use crate::item::Item;
-use crate::storage::{OpenMesh, StoredMesh, inflated_size};
+use crate::storage::{OpenMesh, StoredMesh};
 use crate::worker::WorkError;
 
 /// Well above the mesh of any model within the limits.
@@ -22,36 +21,40 @@ pub(super) async fn open(job: &Job, folder: Item, name: String) -> Result<Stored
         name: name.clone(),
     };
     let opened = job.storage().open_mesh.send(request).await?;
-    opened.map_err(|error| JobError::NoStoredMesh { name, error })
+    opened.map_err(|error| failure_to_open(name, error))
+}
+
+pub fn failure_to_open(name: String, error: io::Error) -> JobError {
+    if is_damage(&error) {
+        return failure_to_read(error).into();
+    }
+    JobError::NoStoredMesh { name, error }
 }
 
 /// The NIF's bytes, once there is memory to draw them or to convert them.
 pub(super) fn read(mesh: StoredMesh, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
-    load(mesh, supervisor).map_err(|error| match error {
+    let size = within_limit(mesh.size).map_err(failure_to_read)?;
+    make::load_nif(mesh.content, size, supervisor).map_err(|error| match error {
         LoadError::Make(error) => error.into(),
-        LoadError::Unreadable(error) if is_damage(&error) => {
-            Malformed(format!("the stored mesh is damaged or cut short: {error}")).into()
-        }
-        LoadError::Unreadable(error) => WorkError::UnreadableMesh(error),
+        LoadError::Unreadable(error) => failure_to_read(error),
     })
 }
 
-fn load(mesh: StoredMesh, supervisor: &dyn Supervisor) -> Result<Vec<u8>, LoadError> {
-    match mesh {
-        StoredMesh::Plain(file) => {
-            let size = within_limit(file.metadata()?.len())?;
-            make::load_nif(file, size, supervisor)
-        }
-        StoredMesh::Gzipped(mut file) => {
-            let size = within_limit(inflated_size(&mut file)?.into())?;
-            make::load_nif(GzDecoder::new(BufReader::new(file)), size, supervisor)
-        }
-        StoredMesh::Delta(pair) => {
-            let result = pair.into_reader()?;
-            let size = within_limit(result.size())?;
-            make::load_nif(result, size, supervisor)
-        }
+/// One level as glTF, where 0 is the nearest that was made.
+pub fn to_glb(
+    mesh: StoredMesh,
+    level: usize,
+    supervisor: &dyn Supervisor,
+) -> Result<Vec<u8>, WorkError> {
+    let file = read(mesh, supervisor)?;
+    Ok(make::glb_of_nif(file, level, supervisor)?)
+}
+
+fn failure_to_read(error: io::Error) -> WorkError {
+    if is_damage(&error) {
+        return Malformed(format!("the stored mesh is damaged or cut short: {error}")).into();
     }
+    WorkError::UnreadableMesh(error)
 }
 
 fn within_limit(size: u64) -> io::Result<usize> {

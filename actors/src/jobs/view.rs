@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 use ugc_core::formats::{glb, nif};
 use ugc_core::make;
 use ugc_core::modular::Combination;
-use ugc_core::settings::MakeSettings;
+use ugc_core::settings::{IconSettings, MakeSettings};
 use ugc_core::supervisor::Supervisor;
 
 use super::build::{self, DrawBuild};
@@ -15,48 +15,55 @@ use crate::storage::StoredMesh;
 use crate::worker::{Work, WorkError};
 
 pub enum View {
-    /// A PNG of a stored model, with these icon parameters in place of its preset.
-    ModelIcon {
-        model: Item,
-        parameters: Map<String, Value>,
-    },
-    /// A PNG of a car or rocket, with these icon parameters in place of its presets.
+    /// A PNG of a stored model.
+    ModelIcon { model: Item, trial: IconTrial },
+    /// A PNG of a car or rocket.
     BuildIcon {
         combination: Combination,
-        parameters: Map<String, Value>,
+        trial: IconTrial,
     },
     /// A car or rocket as one NIF.
     BuildNif { combination: Combination },
     /// A car or rocket as glTF, from its row's `ldf_config`.
     BuildGlb { modules: Vec<u8> },
     /// One level of a stored NIF as glTF. Level 0 is the nearest that was made.
-    StoredGlb {
-        model: Item,
-        file_name: String,
-        level: usize,
-    },
+    StoredGlb { mesh: StoredMesh, level: usize },
     /// A model with every face and no light, as glTF, from its row's `lxfml`.
     AsBuiltGlb { model: Item, source: Vec<u8> },
+}
+
+/// What an icon is drawn with. No preset applies.
+pub enum IconTrial {
+    /// The settings in force, with the dashboard's parameters over them.
+    Parameters(Map<String, Value>),
+    Settings(IconSettings),
+}
+
+impl IconTrial {
+    fn over(self, in_force: &IconSettings) -> (IconSettings, IconOverrides) {
+        match self {
+            Self::Parameters(values) => (in_force.clone(), IconOverrides::Values(values)),
+            Self::Settings(settings) => (settings, IconOverrides::none()),
+        }
+    }
 }
 
 /// Returns the bytes of the file.
 pub async fn show(job: &Job, view: View) -> Result<Vec<u8>, JobError> {
     let settings = &job.settings().make;
     match view {
-        View::ModelIcon { model, parameters } => {
-            let mut icon_settings = settings.icon.clone();
-            icon_settings.overlay(&parameters);
+        View::ModelIcon { model, trial } => {
+            let (mut icon_settings, overrides) = trial.over(&settings.icon);
+            overrides.apply(&mut icon_settings, &[]);
             let icon = icon::draw_stored_model(job, model, icon_settings).await?;
             Ok(icon.png)
         }
-        View::BuildIcon {
-            combination,
-            parameters,
-        } => {
+        View::BuildIcon { combination, trial } => {
+            let (settings, overrides) = trial.over(&settings.icon);
             let request = DrawBuild {
                 combination,
-                settings: settings.icon.clone(),
-                overrides: IconOverrides::Values(parameters),
+                settings,
+                overrides,
             };
             Ok(job.run_on_worker(request).await?.output.icon.png)
         }
@@ -67,12 +74,7 @@ pub async fn show(job: &Job, view: View) -> Result<Vec<u8>, JobError> {
             let combination = build::parse_modules(&modules)?;
             Ok(job.run_on_worker(BuildToGlb { combination }).await?.output)
         }
-        View::StoredGlb {
-            model,
-            file_name,
-            level,
-        } => {
-            let mesh = stored_mesh::open(job, model, file_name).await?;
+        View::StoredGlb { mesh, level } => {
             Ok(job.run_on_worker(StoredToGlb { mesh, level }).await?.output)
         }
         View::AsBuiltGlb { model, source } => {
@@ -125,8 +127,7 @@ impl Work for StoredToGlb {
     type Output = Vec<u8>;
 
     fn run(self, _: &GameClient, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
-        let file = stored_mesh::read(self.mesh, supervisor)?;
-        Ok(make::glb_of_nif(file, self.level, supervisor)?)
+        stored_mesh::to_glb(self.mesh, self.level, supervisor)
     }
 }
 

@@ -3,6 +3,7 @@
 //! Each message becomes a future, so that a slow query holds up neither the actor nor other
 //! queries. Its standing duties are futures too.
 
+mod counting;
 mod lookups;
 mod master;
 mod outage;
@@ -23,10 +24,13 @@ use tokio::sync::{mpsc, watch};
 pub use lookups::{Availability, LookUp};
 pub use master::ReadMaster;
 pub use queries::QueryError;
-pub use queue::{AbandonClaim, ClaimRow, Poll, Polled, RecordChecksums, RecordOutcome};
+pub use queue::{
+    AbandonClaim, ClaimRow, ForgetRedraw, Poll, Polled, RecordChecksums, RecordOutcome,
+};
 pub use requests::{
-    Disconnect, ListIds, ListRows, MarkFailed, MeasureSource, ReadDashboardValues, ReadIconPresets,
-    ReadSource, ReadStates, Reset, Rows, SetCombination,
+    Disconnect, ListIds, ListRedraws, ListRows, MarkFailed, MeasureSource, ReadAllRows,
+    ReadDashboardValues, ReadIconPresets, ReadPage, ReadSource, ReadStates, RequestRedraws, Reset,
+    Rows, SetCombination,
 };
 pub use startup::{EarlyConnection, first_contact};
 pub use sweep::Sweeper;
@@ -35,7 +39,7 @@ pub use sweep::Sweeper;
 pub use crate::db::source::HashedSource;
 pub use crate::db::{
     Claim, Claimed, Cost, DueRow, IconPresets, ListedRow, Made, Master, OpenError, Outcome, Rank,
-    Recorded, RowFilter,
+    Recorded, RowFilter, RowState,
 };
 
 use self::master::MasterRow;
@@ -143,7 +147,8 @@ async fn do_duties(
         upkeep::report_settings(&queries, &parts.settings, schema_changed.subscribe()),
         upkeep::follow_file(&queries, &parts.settings, &schema_changed),
         upkeep::publish_problems(&queries, &peers),
-        upkeep::count_rows(&queries),
+        counting::count_rows(&queries),
+        counting::weigh_backlog(&parts, &queries),
         parts.sweeper.run(&queries, schema_changed.subscribe()),
     );
 }

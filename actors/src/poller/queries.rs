@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use sea_orm::DbErr;
-use tokio::sync::{RwLock, watch};
+use tokio::sync::{Notify, RwLock, watch};
 use tokio::time::{sleep, timeout};
 
 use super::outage::{News, Outage};
@@ -13,7 +13,7 @@ use crate::db::{Db, OpenError, QUERY_TIMEOUT};
 use crate::item::RowCounts;
 use crate::platform::stop::StopReceiver;
 use crate::settings::Settings;
-use crate::status::DatabaseStatus;
+use crate::status::{Backlog, DatabaseStatus};
 
 /// For work that goes through whole tables in many small queries.
 pub const BULK_TIMEOUT: Duration = Duration::from_secs(600);
@@ -36,6 +36,18 @@ pub enum QueryError {
     Failed(#[from] DbErr),
 }
 
+impl QueryError {
+    /// For a page, where the driver's own words would mean nothing.
+    pub fn in_plain_words(&self) -> String {
+        match self {
+            Self::NotReady | Self::TimedOut | Self::Failed(_) => {
+                "the game database does not answer; the server's log says why".into()
+            }
+            _ => format!("the game database cannot be used: {self}"),
+        }
+    }
+}
+
 impl From<actix::MailboxError> for QueryError {
     fn from(error: actix::MailboxError) -> Self {
         match error {
@@ -51,6 +63,7 @@ pub struct Queries {
     db: RwLock<Option<Db>>,
     is_ready: Cell<bool>,
     outage: RefCell<Outage>,
+    rows_are_reset: Notify,
     status: watch::Sender<DatabaseStatus>,
     stop: StopReceiver,
 }
@@ -61,6 +74,7 @@ impl Queries {
             db: RwLock::default(),
             is_ready: Cell::new(false),
             outage: RefCell::default(),
+            rows_are_reset: Notify::new(),
             status,
             stop,
         }
@@ -160,6 +174,20 @@ impl Queries {
     pub fn publish_counts(&self, counts: RowCounts) {
         self.status
             .send_modify(|status| status.counts = Some(counts));
+    }
+
+    pub fn publish_backlog(&self, backlog: Backlog) {
+        self.status.send_modify(|status| status.backlog = backlog);
+    }
+
+    /// Whoever has asked for that expects to see it in the counts.
+    pub fn note_reset(&self) {
+        self.rows_are_reset.notify_waiters();
+    }
+
+    pub async fn sleep_unless_rows_are_reset(&self, length: Duration) {
+        // Whichever comes first.
+        let _ = timeout(length, self.rows_are_reset.notified()).await;
     }
 
     pub fn publish_problems(&self, problems: Vec<String>) {

@@ -27,6 +27,8 @@ pub struct Polled {
     pub due: Vec<DueRow>,
     /// The kinds of which the limit may have left rows behind.
     pub kinds_with_more: HashSet<Kind>,
+    /// Folders whose icons are to be drawn again.
+    pub redraws: Vec<Item>,
 }
 
 #[derive(Message)]
@@ -62,6 +64,11 @@ pub struct RecordChecksums {
     pub folder: Item,
     pub checksums: Vec<FileChecksum>,
 }
+
+/// Takes the request for this folder's icon out of the database, if it is there.
+#[derive(Message)]
+#[rtype(result = "Result<(), QueryError>")]
+pub struct ForgetRedraw(pub Item);
 
 impl Handler<Poll> for DbPoller {
     type Result = ResponseFuture<Result<Polled, QueryError>>;
@@ -114,6 +121,7 @@ async fn head_of_queue(db: &Db, gate: Gate, limit: usize) -> Result<Polled, DbEr
         }
         polled.due.extend(of_kind);
     }
+    polled.redraws = db.redraws(Some(limit as u64)).await?;
     Ok(polled)
 }
 
@@ -161,7 +169,7 @@ async fn claim(
         .await
 }
 
-fn backlog_gate(parts: &PollerParts) -> Gate {
+pub(super) fn backlog_gate(parts: &PollerParts) -> Gate {
     if parts.settings.current().live.queue_on_property_save {
         Gate::Queued
     } else {
@@ -198,6 +206,23 @@ impl Handler<AbandonClaim> for DbPoller {
         Box::pin(async move {
             queries
                 .persistent_query(async |db| db.abandon(&claim).await)
+                .await
+        })
+    }
+}
+
+impl Handler<ForgetRedraw> for DbPoller {
+    type Result = ResponseFuture<Result<(), QueryError>>;
+
+    fn handle(
+        &mut self,
+        ForgetRedraw(folder): ForgetRedraw,
+        _: &mut Self::Context,
+    ) -> Self::Result {
+        let queries = self.queries.clone();
+        Box::pin(async move {
+            queries
+                .query(async |db| db.forget_redraw(folder).await)
                 .await
         })
     }

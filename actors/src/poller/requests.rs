@@ -8,9 +8,12 @@ use sea_orm::DbErr;
 
 use super::queries::BULK_TIMEOUT;
 use super::{DbPoller, QueryError};
-use crate::db::{Db, IconPresets, ListedRow, QUERY_TIMEOUT, RowFilter, RowState};
+use crate::db::{Db, IconPresets, ListedRow, QUERY_TIMEOUT, RowFilter, RowPage, RowState};
 use crate::item::{Item, Kind, State};
 use crate::settings::WebValue;
+
+/// Somebody is looking at the page that waits for a list, and it will ask again.
+const LIST_TIMEOUT: Duration = Duration::from_secs(6);
 
 /// A model's `lxfml` or a build's `ldf_config`, as stored. `None` if there is no such row.
 #[derive(Message)]
@@ -36,11 +39,12 @@ impl ReadSource {
 #[rtype(result = "Result<u64, QueryError>")]
 pub struct MeasureSource(pub Item);
 
-/// The dashboard's preset for this target, and its presets for all build types.
+/// The dashboard's preset for this target, and its presets for all build types. Without a
+/// target, all presets.
 #[derive(Message)]
 #[rtype(result = "Result<IconPresets, QueryError>")]
 pub struct ReadIconPresets {
-    pub target: String,
+    pub target: Option<String>,
 }
 
 /// The values that staff have set on the dashboard's settings page.
@@ -72,6 +76,29 @@ pub struct ListRows {
     pub filter: RowFilter,
     pub limit: usize,
 }
+
+/// The same rows as one page of at most `size`.
+#[derive(Message)]
+#[rtype(result = "Result<RowPage, QueryError>")]
+pub struct ReadPage {
+    pub filter: RowFilter,
+    pub size: usize,
+}
+
+/// Every row of a kind that is in this state.
+#[derive(Message)]
+#[rtype(result = "Result<Vec<RowState>, QueryError>")]
+pub struct ReadAllRows(pub Kind, pub State);
+
+/// Asks for the icons of these folders to be drawn again.
+#[derive(Message)]
+#[rtype(result = "Result<(), QueryError>")]
+pub struct RequestRedraws(pub Vec<Item>);
+
+/// The folders whose icons have been asked for, and are not being drawn yet.
+#[derive(Message)]
+#[rtype(result = "Result<Vec<Item>, QueryError>")]
+pub struct ListRedraws;
 
 /// `combination_id` is `None` for a build without usable modules.
 #[derive(Message)]
@@ -149,7 +176,7 @@ impl Handler<ReadIconPresets> for DbPoller {
     type Result = Answer<IconPresets>;
 
     fn handle(&mut self, message: ReadIconPresets, _: &mut Self::Context) -> Self::Result {
-        self.answer(async move |db| db.icon_presets(&message.target).await)
+        self.answer(async move |db| db.icon_presets(message.target.as_deref()).await)
     }
 }
 
@@ -182,7 +209,46 @@ impl Handler<ListRows> for DbPoller {
     type Result = Answer<Vec<ListedRow>>;
 
     fn handle(&mut self, message: ListRows, _: &mut Self::Context) -> Self::Result {
-        self.answer(async move |db| db.list(&message.filter, message.limit).await)
+        let ListRows { filter, limit } = message;
+        self.answer_within(LIST_TIMEOUT, async move |db| db.list(&filter, limit).await)
+    }
+}
+
+impl Handler<ReadPage> for DbPoller {
+    type Result = Answer<RowPage>;
+
+    fn handle(&mut self, message: ReadPage, _: &mut Self::Context) -> Self::Result {
+        let ReadPage { filter, size } = message;
+        self.answer_within(LIST_TIMEOUT, async move |db| db.page(&filter, size).await)
+    }
+}
+
+impl Handler<ReadAllRows> for DbPoller {
+    type Result = Answer<Vec<RowState>>;
+
+    fn handle(&mut self, message: ReadAllRows, _: &mut Self::Context) -> Self::Result {
+        let ReadAllRows(kind, state) = message;
+        self.answer_within(BULK_TIMEOUT, async move |db| {
+            db.all_rows(kind, Some(state)).await
+        })
+    }
+}
+
+impl Handler<RequestRedraws> for DbPoller {
+    type Result = Answer<()>;
+
+    fn handle(&mut self, message: RequestRedraws, _: &mut Self::Context) -> Self::Result {
+        self.answer_within(BULK_TIMEOUT, async move |db| {
+            db.request_redraws(&message.0).await
+        })
+    }
+}
+
+impl Handler<ListRedraws> for DbPoller {
+    type Result = Answer<Vec<Item>>;
+
+    fn handle(&mut self, _: ListRedraws, _: &mut Self::Context) -> Self::Result {
+        self.answer(async |db| db.redraws(None).await)
     }
 }
 
@@ -201,9 +267,14 @@ impl Handler<Reset> for DbPoller {
     type Result = Answer<u64>;
 
     fn handle(&mut self, message: Reset, _: &mut Self::Context) -> Self::Result {
-        self.answer_within(BULK_TIMEOUT, async move |db| match message.rows {
-            Rows::All => db.reset_all(message.kind, message.only_in).await,
-            Rows::WithIds(ids) => db.reset(message.kind, &ids, message.only_in).await,
+        let queries = self.queries.clone();
+        self.answer_within(BULK_TIMEOUT, async move |db| {
+            let rows_reset = match message.rows {
+                Rows::All => db.reset_all(message.kind, message.only_in).await?,
+                Rows::WithIds(ids) => db.reset(message.kind, &ids, message.only_in).await?,
+            };
+            queries.note_reset();
+            Ok(rows_reset)
         })
     }
 }

@@ -1,5 +1,4 @@
-//! Keeping up with the database: its schema, its file, its row counts and the dashboard's settings
-//! page.
+//! Keeping up with the database: its schema, its file and the dashboard's settings page.
 
 use std::time::{Duration, Instant};
 
@@ -18,10 +17,6 @@ const QUIET_LOOKS: usize = 3;
 const FILE_INTERVAL: Duration = Duration::from_millis(500);
 const SQLITE_CONNECTION_LIFETIME: Duration = Duration::from_secs(10);
 const PROBLEMS_INTERVAL: Duration = Duration::from_secs(1);
-/// Counting rows is followed by this many times its own length without, within the bounds below.
-const COUNT_REST_FACTOR: u32 = 100;
-const SHORTEST_COUNT_INTERVAL: Duration = Duration::from_secs(1);
-const LONGEST_COUNT_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Picks up DLU's migrations, and restored dumps, while we run.
 pub async fn follow_schema(queries: &Queries, schema_changed: &watch::Sender<()>) {
@@ -111,18 +106,6 @@ pub async fn publish_problems(queries: &Queries, peers: &Peers) {
             queries.publish_problems(problems);
         }
         sleep(PROBLEMS_INTERVAL).await;
-    }
-}
-
-pub async fn count_rows(queries: &Queries) {
-    loop {
-        let start = Instant::now();
-        let mut rest = SHORTEST_COUNT_INTERVAL;
-        if let Ok(counts) = queries.vital_query(async |db| db.counts().await).await {
-            queries.publish_counts(counts);
-            rest = start.elapsed() * COUNT_REST_FACTOR;
-        }
-        sleep(rest.clamp(SHORTEST_COUNT_INTERVAL, LONGEST_COUNT_INTERVAL)).await;
     }
 }
 

@@ -11,9 +11,10 @@ use crate::item::{Item, Kind, unix_now};
 use crate::jobs::JobError;
 use crate::jobs::purge::{Purge, PurgeEvent};
 use crate::jobs::row::RowResult;
+use crate::messages::Task;
 use crate::poller::Outcome;
 use crate::settings::LiveSettings;
-use crate::status::{PurgeProgress, PurgeState, QueueStatus, RecentResult, Totals};
+use crate::status::{PurgeProgress, PurgeState, QueueStatus, RecentResult, RunningJob, Totals};
 
 const MAX_MESSAGE_BYTES: usize = 1000;
 /// Beyond this the list starts afresh, which costs each item on it one more warning.
@@ -28,6 +29,8 @@ pub struct Ledger {
     /// Items that have met a fault of the machine with a warning, and have not got past it since.
     warned_items: HashSet<Item>,
     is_stalled: bool,
+    /// Since when a row has been in the making without that time being counted.
+    busy_since: Option<Instant>,
 }
 
 struct MachineFault {
@@ -46,6 +49,7 @@ impl Ledger {
             machine_faults: BTreeMap::new(),
             warned_items: HashSet::new(),
             is_stalled: false,
+            busy_since: None,
         }
     }
 
@@ -55,6 +59,17 @@ impl Ledger {
             status.queued = rules.queued();
             status.job_memory_bytes = rules.memory_bytes();
             status.is_in_pause_hours = is_in_pause_hours;
+        });
+    }
+
+    pub(super) fn publish_running(&mut self, running: Vec<RunningJob>, now: Instant) {
+        let is_busy = running.iter().any(|job| matches!(job.task, Task::Make(_)));
+        let busy_since = std::mem::replace(&mut self.busy_since, is_busy.then_some(now));
+        self.status.send_modify(|status| {
+            status.running = running;
+            if let Some(since) = busy_since {
+                status.pace.add_busy_time(now - since);
+            }
         });
     }
 
@@ -94,6 +109,7 @@ impl Ledger {
 
         self.status.send_modify(|status| {
             add_to_totals(&mut status.totals, outcome);
+            status.pace.add_result(result.bytes_made);
             status.add_recent(RecentResult {
                 kind: item.kind,
                 id: item.id.to_string(),
@@ -122,7 +138,7 @@ impl Ledger {
             tracing::warn!("{item} must wait, and is not marked failed: {error}");
             is_logged = true;
         }
-        let reason = error.to_string();
+        let reason = error.in_plain_words();
         self.machine_faults
             .insert(item.kind, MachineFault { reason, is_logged });
         self.publish_machine_faults();

@@ -32,6 +32,7 @@ use crate::platform::machine::MIB;
 use crate::platform::stop::StopReceiver;
 use crate::poller::{Poll, Polled};
 use crate::settings::SettingsReceiver;
+use crate::status::RunningJob;
 use crate::status::metrics::JobMetrics;
 use crate::storage::UseLog;
 use crate::worker::{JobControl, WorkerPool};
@@ -138,6 +139,8 @@ impl Scheduler {
             self.waiting_views.clear();
         }
 
+        self.drop_unwanted_views();
+
         let now = Instant::now();
         self.note_progress(is_in_pause_hours, now);
         self.grant_memory(limits);
@@ -155,9 +158,37 @@ impl Scheduler {
 
         self.parts.workers.set_busy(self.rules.active());
         self.ledger.publish_load(&self.rules, is_in_pause_hours);
+        self.ledger.publish_running(self.running_jobs(), now);
         let oldest_standstill = self.rules.oldest_standstill().unwrap_or(now);
         self.ledger
             .publish_last_movement(self.moved_at.min(oldest_standstill), &settings.live);
+    }
+
+    /// Those whose requests have ended.
+    fn drop_unwanted_views(&mut self) {
+        for (ticket, _) in self
+            .waiting_views
+            .extract_if(|_, view| view.answer.is_closed())
+        {
+            self.rules.drop_view(ticket);
+        }
+    }
+
+    fn running_jobs(&self) -> Vec<RunningJob> {
+        let mut jobs = Vec::new();
+        for (task, started) in self.rules.started_tasks() {
+            let owner = self
+                .controls
+                .get(&task)
+                .and_then(|control| control.owner_name.get());
+            jobs.push(RunningJob {
+                task,
+                owner: owner.cloned().unwrap_or_default(),
+                started,
+                standstill: self.rules.standstill_of(task),
+            });
+        }
+        jobs
     }
 
     fn note_progress(&mut self, is_in_pause_hours: bool, now: Instant) {
@@ -226,7 +257,7 @@ impl Scheduler {
         let now = Instant::now();
         self.poll_timer.finish(now);
         self.is_nothing_due = false;
-        let Some(polled) = polled else {
+        let Some(mut polled) = polled else {
             return;
         };
         self.is_nothing_due = polled.interrupted.is_empty() && polled.due.is_empty();
@@ -234,6 +265,11 @@ impl Scheduler {
             self.moved_at = now;
         }
         self.rules.set_polled(&polled.interrupted, &polled.due, now);
+        // The poll may have read a request just before its job took it.
+        polled
+            .redraws
+            .retain(|&folder| !self.controls.contains_key(&Task::Icon(folder)));
+        self.rules.add_redraws(&polled.redraws, now);
         self.kinds_with_more = polled.kinds_with_more;
         for kind in Kind::ALL {
             // The row that met a fault may be gone, and then no job would show that it is over.

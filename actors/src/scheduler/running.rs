@@ -1,5 +1,6 @@
 //! Starting the job for a task, and drawing the consequences when it ends.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -107,13 +108,25 @@ async fn run(job: Job, waiting_view: Option<ShowView>) -> JobResult {
         Task::Physics(id) => physics::add(&job, id).await?,
         Task::Icon(folder) => icon::redraw(&job, folder).await?,
         Task::View(_) => {
-            // Its request may end at any time, and then nobody wants the answer.
-            if let Some(ShowView { view, answer }) = waiting_view
-                && !answer.is_closed()
-            {
-                let _ = answer.send(view::show(&job, view).await);
+            if let Some(request) = waiting_view {
+                show_while_wanted(&job, request).await;
             }
         }
     }
     Ok(None)
+}
+
+async fn show_while_wanted(job: &Job, ShowView { view, mut answer }: ShowView) {
+    let mut showing = pin!(view::show(job, view));
+    tokio::select! {
+        result = &mut showing => {
+            // Its request may end at any time.
+            let _ = answer.send(result);
+        }
+        () = answer.closed() => {
+            job.control.cancel();
+            // The job holds its worker and its memory until it has stopped.
+            let _ = showing.await;
+        }
+    }
 }

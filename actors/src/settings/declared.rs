@@ -39,8 +39,6 @@ ugc_core::settings! {
             "The port announced to the master. Nothing listens on it.";
         console_listen: Option<SocketAddr> = "127.0.0.1:2009", Endpoint,
             "Where the web console listens. Empty: no console.";
-        console_key: Secret = "", SecretText,
-            "The console's password. Required unless it listens on loopback.";
     }
 }
 
@@ -65,6 +63,9 @@ ugc_core::settings! {
         queue_on_property_save: bool = "0", Flag,
             "Make only models that a world has queued or a client asks for. Needs the column \
              ugc.queued.";
+        console_key: Secret = "", SecretText,
+            "The console's password. Required unless it listens on loopback. A change ends all \
+             log-ins.";
         metrics_token: Secret = "", SecretText,
             "The bearer token that /metrics demands. Empty: none.";
         log_to_console: bool = "1", Flag,
@@ -86,6 +87,11 @@ impl LiveSettings {
             return false;
         };
         hours.contains(jiff::ZonedDateTime::now().hour() as u8)
+    }
+
+    /// The local hour with which work goes on after `pause_hours`. `None` if it never does.
+    pub fn first_hour_after_pause(&self) -> Option<u8> {
+        self.pause_hours?.first_hour_after()
     }
 
     pub fn log_options(&self) -> LogOptions {

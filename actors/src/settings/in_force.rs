@@ -6,7 +6,7 @@ use ugc_core::settings::{Declaration, Verdict};
 use utoipa::ToSchema;
 
 use super::values::{HIDDEN, OFF};
-use super::{Concern, Found, Group, Origin, Remark, Sources, Substitute};
+use super::{Concern, Found, Group, Origin, Remark, Secret, Sources, Substitute};
 use super::{is_secret, mistakes, retired};
 
 /// How much of a value a remark quotes, in characters.
@@ -17,8 +17,11 @@ const MAX_QUOTED_VALUE: usize = 80;
 pub struct InForce {
     /// Its name in the ini files.
     pub key: &'static str,
-    /// The text that was given, or else the default. A secret reads `<HIDDEN>`.
+    /// The value that is used, as one would type it. A secret reads `<HIDDEN>`.
     pub value: String,
+    /// The value of a secret, by which a change is noticed.
+    #[serde(skip)]
+    secret: Secret,
     /// Where the value comes from, such as `ugcconfig.ini:12`, `the dashboard` or `default`.
     #[schema(value_type = String)]
     pub source: Origin,
@@ -33,6 +36,10 @@ pub struct InForce {
 }
 
 impl InForce {
+    pub fn has_value_of(&self, other: &Self) -> bool {
+        self.value == other.value && self.secret == other.secret
+    }
+
     pub fn log(&self) {
         tracing::info!("Setting {} = {} ({})", self.key, self.value, self.source);
     }
@@ -50,6 +57,7 @@ pub(super) fn resolve(
     let mut setting = InForce {
         key,
         value: declaration.default.to_owned(),
+        secret: Secret::default(),
         source: Origin::Default,
         default: declaration.default,
         live: group.follows_reload,
@@ -62,7 +70,8 @@ pub(super) fn resolve(
 
     let verdict = group.section.set(key, &given.value);
     let verdict = verdict.unwrap_or(Verdict::Refused);
-    if let Some(substitute) = substitute(verdict, declaration) {
+    let value = group.section.normalized(key, &given.value);
+    if let Some(substitute) = substitute(verdict, declaration, &value) {
         let problem = format!("expected {}", declaration.allowed);
         let remark = given.remark(Concern::Value(verdict), key, &problem);
         remarks.push(remark.using(substitute));
@@ -82,19 +91,20 @@ pub(super) fn resolve(
 
     if verdict != Verdict::Refused && !given.value.is_empty() {
         setting.source = given.origin;
-        setting.value = if is_secret(key) {
-            HIDDEN.to_owned()
+        if is_secret(key) {
+            setting.value = HIDDEN.to_owned();
+            setting.secret = Secret::new(value);
         } else {
-            given.value
-        };
+            setting.value = value;
+        }
     }
     setting
 }
 
-fn substitute(verdict: Verdict, declaration: &Declaration) -> Option<Substitute> {
+fn substitute(verdict: Verdict, declaration: &Declaration, value: &str) -> Option<Substitute> {
     match verdict {
         Verdict::Accepted => None,
-        Verdict::Adjusted => Some(Substitute::NearestAllowed),
+        Verdict::Adjusted => Some(Substitute::NearestAllowed(value.to_owned())),
         Verdict::Refused => Some(Substitute::Default(declaration.default)),
     }
 }

@@ -24,7 +24,7 @@ pub use declared::{LiveSettings, ServerSettings, SharedSettings};
 pub use error::SettingsError;
 pub use in_force::InForce;
 pub use receiver::SettingsReceiver;
-pub use reload::Reloaded;
+pub use reload::{Edit, RefusedReload};
 pub use remark::{Concern, Remark, Substitute};
 pub use retired::{BACK_END_WORDS, back_end_notice};
 pub use sources::{
@@ -42,6 +42,12 @@ pub struct Settings {
     /// Every setting, in the order of the reference.
     pub in_force: Vec<InForce>,
     pub remarks: Vec<Remark>,
+    /// The keys whose change a reload has found, and which must wait for a restart.
+    pub awaiting_restart: Vec<&'static str>,
+    /// The last reload, if it was refused.
+    pub refused_reload: Option<RefusedReload>,
+    /// How often `console_key` has changed since the start. A log-in is good for one such number.
+    pub console_key_changes: u64,
 }
 
 impl Settings {
@@ -86,7 +92,7 @@ impl Settings {
     pub fn check_console(&self) -> Result<(), SettingsError> {
         if let Some(address) = self.server.console_listen
             && !address.ip().is_loopback()
-            && self.server.console_key.is_empty()
+            && self.live.console_key.is_empty()
         {
             return Err(SettingsError::ConsoleWithoutKey { address });
         }

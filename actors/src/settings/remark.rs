@@ -28,10 +28,10 @@ pub enum Concern {
 }
 
 /// What is used in place of a bad value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Substitute {
     Default(&'static str),
-    NearestAllowed,
+    NearestAllowed(String),
 }
 
 impl Remark {
@@ -70,9 +70,9 @@ impl Remark {
 impl fmt::Display for Remark {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.complaint())?;
-        match self.substitute {
+        match &self.substitute {
             Some(Substitute::Default(value)) => write!(formatter, "; using the default, {value:?}"),
-            Some(Substitute::NearestAllowed) => write!(formatter, "; using the nearest that is"),
+            Some(Substitute::NearestAllowed(value)) => write!(formatter, "; using {value:?}"),
             None => Ok(()),
         }
     }

@@ -99,6 +99,12 @@ impl PauseHours {
             hour >= self.first || hour <= self.last
         }
     }
+
+    /// `None` if they cover the whole day.
+    pub fn first_hour_after(self) -> Option<u8> {
+        let hour = (self.last + 1) % 24;
+        (hour != self.first).then_some(hour)
+    }
 }
 
 impl fmt::Display for PauseHours {

@@ -5,16 +5,18 @@
 
 mod gauges;
 pub mod metrics;
+mod pace;
 mod report;
 mod snapshots;
 pub mod usage;
 
 use tokio::sync::watch;
 
+pub use pace::Pace;
 pub use report::{Health, HealthReport, StatusReport};
 pub use snapshots::{
-    DatabaseStatus, LinkStatus, PurgeProgress, PurgeState, QueueStatus, RecentResult,
-    StorageStatus, ThrottleStatus, Totals,
+    Backlog, DatabaseStatus, LinkStatus, PurgeProgress, PurgeState, QueueStatus, RecentResult,
+    RunningJob, Standstill, StorageStatus, ThrottleStatus, Totals,
 };
 
 use self::usage::ProcessUsage;
@@ -86,6 +88,11 @@ impl StatusReader {
 
     pub fn history(&self) -> usage::History {
         self.usage.borrow().history.clone()
+    }
+
+    /// The process's share of all cores, as `max_cpu_percent` counts it.
+    pub fn percent_of_machine(&self) -> f64 {
+        self.load().cpu_percent / self.capacity.cores
     }
 
     fn storage(&self) -> StorageStatus {

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::Pace;
 use crate::item::{Kind, RowCounts};
+use crate::messages::Task;
 use crate::settings::LiveSettings;
 
 const RECENT_RESULTS: usize = 50;
@@ -20,6 +22,9 @@ pub struct QueueStatus {
     pub active: usize,
     /// Jobs that the Scheduler knows of and that wait for a worker or for memory.
     pub queued: usize,
+    /// The jobs that have started, oldest first.
+    pub running: Vec<RunningJob>,
+    pub pace: Pace,
     pub job_memory_bytes: u64,
     pub is_in_pause_hours: bool,
     /// The faults of the machine that hold work back, at most one for each kind of item.
@@ -47,6 +52,23 @@ impl QueueStatus {
         let limit = Duration::from_secs(settings.max_stall_seconds);
         self.moved_at.is_some_and(|time| time.elapsed() > limit)
     }
+}
+
+#[derive(Clone)]
+pub struct RunningJob {
+    pub task: Task,
+    /// Empty unless the job has read a row whose character exists.
+    pub owner: String,
+    pub started: Instant,
+    pub standstill: Option<Standstill>,
+}
+
+/// What a job that has started is waiting for.
+#[derive(Clone, Copy, Serialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Standstill {
+    Memory,
+    Worker,
 }
 
 /// Counted from the start of the process.
@@ -127,8 +149,20 @@ pub struct DatabaseStatus {
     pub is_up: bool,
     /// `None` until the rows have been counted.
     pub counts: Option<RowCounts>,
+    pub backlog: Backlog,
     /// What is wrong although work goes on.
     pub problems: Vec<String>,
+}
+
+/// Of the pending models.
+#[derive(Clone, Copy, Default)]
+pub struct Backlog {
+    /// Those whose wait after a save is not over.
+    pub just_saved: u64,
+    /// Those that wait for a world to queue them.
+    pub not_queued: u64,
+    /// The size of the others' LXFML, as stored.
+    pub mean_source_bytes: u64,
 }
 
 /// The master link's.

@@ -19,8 +19,6 @@ const SHORTEST_SAMPLE: Duration = Duration::from_millis(100);
 const HISTORY_STEP_SECONDS: i64 = 5;
 /// An hour.
 const HISTORY_STEPS: usize = 720;
-/// The time to finish a backlog goes by the pace of the last so many seconds.
-const PACE_WINDOW_SECONDS: i64 = 120;
 
 #[derive(Default)]
 pub struct ProcessUsage {
@@ -62,24 +60,6 @@ impl History {
 
     pub fn points(&self) -> impl Iterator<Item = HistoryPoint> {
         self.0.iter().copied()
-    }
-
-    /// How long `pending` more rows will take at the recent pace. `None` without a pace to go by.
-    pub fn seconds_to_finish(&self, now: HistoryPoint, pending: u64) -> Option<u64> {
-        let is_recent = |point: &HistoryPoint| now.time - point.time <= PACE_WINDOW_SECONDS;
-        let oldest = self.points().find(is_recent)?;
-        // The pace is measured from when the present run of work began, not over the idle time
-        // before it.
-        let start = self
-            .0
-            .iter()
-            .rfind(|point| point.settled == oldest.settled)?;
-        let settled_since = now.settled.saturating_sub(start.settled);
-        if settled_since == 0 || pending == 0 {
-            return None;
-        }
-        let seconds_since = (now.time - start.time).max(1) as u64;
-        Some(pending * seconds_since / settled_since)
     }
 }
 
@@ -154,27 +134,4 @@ fn resident_bytes(system: &mut System) -> Option<u64> {
         ProcessRefreshKind::nothing().with_memory(),
     );
     Some(system.process(own_id)?.memory())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn point(time: i64, settled: u64) -> HistoryPoint {
-        HistoryPoint { time, settled }
-    }
-
-    #[test]
-    fn the_pace_leaves_out_the_idle_time_before_the_work_began() {
-        let mut history = History::default();
-        for time in 0..=100 {
-            history.add_if_due(point(time, 7));
-        }
-        assert_eq!(history.points().count(), 21);
-        assert_eq!(history.seconds_to_finish(point(100, 7), 50), None);
-
-        history.add_if_due(point(105, 17));
-        assert_eq!(history.seconds_to_finish(point(110, 27), 50), Some(25));
-        assert_eq!(history.seconds_to_finish(point(110, 27), 0), None);
-    }
 }

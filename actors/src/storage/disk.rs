@@ -9,20 +9,10 @@ use super::FileSet;
 use super::index::Entry;
 use super::layout::{self, Layout, file_names};
 use super::manifest::Manifest;
+use super::versions::{Change, Succession};
 use crate::item::Item;
 use crate::platform::{faults, folders};
 
-/// What a remake keeps of the version before. Meshes may be plain in folders that DLU's own server
-/// left.
-const KEPT_AS_PREVIOUS: [&str; 7] = [
-    "icon.png",
-    "stats.json",
-    "model.nif.gz",
-    "model.noao.nif.delta",
-    "model.noao.nif.gz",
-    "model.nif",
-    "model.noao.nif",
-];
 /// Folders beside an item's own are named `<prefix><item id>-<server id>-<serial number>`.
 const STAGING_PREFIX: &str = ".tmp-";
 const RETIRED_PREFIX: &str = ".old-";
@@ -33,14 +23,6 @@ const MAX_LEFTOVERS: usize = 1024;
 /// DLU's own server leaves no marker of a request, but it too sets the folder's time at each. A
 /// folder that is this much newer than its icon has therefore been asked for.
 const FOREIGN_REQUEST_GAP: Duration = Duration::from_secs(2);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Change {
-    /// A new version of the item.
-    Replace,
-    /// Some files anew, beside the rest of the stored version.
-    Amend,
-}
 
 pub struct Disk {
     layout: Layout,
@@ -93,6 +75,7 @@ impl Disk {
             listed => listed?,
         };
         let stored_manifest = Manifest::read(&folder).unwrap_or_default();
+        let succession = Succession::new(change, &folder, &stored_manifest, &files);
         if change == Change::Amend {
             files.extend_manifest(&stored_manifest);
         }
@@ -104,7 +87,7 @@ impl Disk {
             if layout::base_of(name).is_some_and(|base| !stored_names.contains(&base)) {
                 continue;
             }
-            if let Some(new_name) = carried_over_as(name, change, &files) {
+            if let Some(new_name) = succession.carried_over_as(name, &files) {
                 let target = staging.join(&new_name);
                 self.attempt(&target, || link_or_copy(&folder.join(name), &target))?;
                 if let Some(&record) = stored_manifest.files.get(name) {
@@ -248,27 +231,6 @@ impl Disk {
         };
         result.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
     }
-}
-
-/// The name that a stored file has in the item's next version. `None` if it is not kept.
-fn carried_over_as(name: &str, change: Change, new_files: &FileSet) -> Option<String> {
-    if change == Change::Replace {
-        let is_kept = KEPT_AS_PREVIOUS.contains(&name);
-        return is_kept.then(|| layout::previous(name));
-    }
-    if new_files.has(layout::ICON) {
-        if name == layout::ICON {
-            return Some(layout::previous(name));
-        }
-        if name == layout::previous(layout::ICON) {
-            return None;
-        }
-    }
-    // An `.sd0` that DLU's own server left would be served in place of a new `.gz`.
-    let is_replaced = name == layout::MANIFEST
-        || new_files.has(name)
-        || new_files.has(&name.replace(".sd0", ".gz"));
-    if is_replaced { None } else { Some(name.into()) }
 }
 
 /// Some file systems have no hard links.

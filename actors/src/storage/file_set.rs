@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use ugc_core::make::{Download, IconFiles, ModelFiles, UnlitForm};
-use ugc_core::modular::Combination;
 use ugc_core::settings::{IconSettings, MakeSettings};
 
 use super::layout::{self, CombinationFile};
@@ -43,15 +42,9 @@ impl FileSet {
         set
     }
 
-    pub fn of_combination(
-        icon: IconFiles,
-        recipe: String,
-        combination: &Combination,
-        build_type: i64,
-    ) -> Self {
-        let key = combination.key();
+    pub fn of_combination(icon: IconFiles, recipe: String, description: &CombinationFile) -> Self {
         let mut set = Self::of_icon(icon, recipe);
-        set.add_json(layout::COMBINATION, &CombinationFile { build_type, key });
+        set.add_json(layout::COMBINATION, description);
         set
     }
 
@@ -60,7 +53,7 @@ impl FileSet {
         Self::of_icon(icon, settings.recipe(is_posed))
     }
 
-    pub fn of_icon(icon: IconFiles, recipe: String) -> Self {
+    fn of_icon(icon: IconFiles, recipe: String) -> Self {
         let mut set = Self::default();
         set.manifest.icon_recipe = Some(recipe);
         set.add(layout::ICON.into(), icon.png);
@@ -96,6 +89,10 @@ impl FileSet {
 
     pub(super) fn has(&self, name: &str) -> bool {
         self.files.contains_key(name)
+    }
+
+    pub(super) fn record_of(&self, name: &str) -> Option<FileRecord> {
+        self.manifest.files.get(name).copied()
     }
 
     /// For a file that comes along from the stored version.

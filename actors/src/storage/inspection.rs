@@ -1,7 +1,6 @@
 //! The messages that ask Storage what is stored.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
 use std::io;
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ use ugc_core::formats::checksum::Checksum;
 
 use super::layout::{self, CombinationFile, StatsFile};
 use super::manifest::Manifest;
-use super::{DeltaPair, Sighting, Storage};
+use super::{Sighting, Storage, StoredMesh};
 use crate::item::{FileChecksum, Item, Kind, ModelCounts};
 
 /// A filter may read a file in each, and a finished job must not wait long for Storage.
@@ -50,14 +49,6 @@ pub struct ReadCounts(pub Item);
 pub struct OpenMesh {
     pub folder: Item,
     pub name: String,
-}
-
-/// An open file stays whole even if its folder is swapped or evicted.
-pub enum StoredMesh {
-    Gzipped(File),
-    Delta(DeltaPair),
-    /// As DLU's own server may have left it.
-    Plain(File),
 }
 
 /// Looks at the next folders, ascending. The answer is `None` until the first scan is done.
@@ -195,18 +186,7 @@ impl Handler<OpenMesh> for Storage {
     type Result = io::Result<StoredMesh>;
 
     fn handle(&mut self, message: OpenMesh, _: &mut Self::Context) -> Self::Result {
-        let folder = self.layout.folder(message.folder);
-        if let Ok(file) = File::open(folder.join(layout::gzipped(&message.name))) {
-            return Ok(StoredMesh::Gzipped(file));
-        }
-        let delta_name = layout::delta_of(&message.name);
-        if let Some(base_name) = layout::base_of(&delta_name)
-            && let Ok(delta) = File::open(folder.join(delta_name))
-        {
-            let base = File::open(folder.join(base_name))?;
-            return Ok(StoredMesh::Delta(DeltaPair { delta, base }));
-        }
-        File::open(folder.join(&message.name)).map(StoredMesh::Plain)
+        StoredMesh::open(&self.layout.folder(message.folder), &message.name)
     }
 }
 

@@ -139,6 +139,9 @@ pub struct CombinationFile {
     pub build_type: i64,
     /// The modules' LOTs, ascending, with hyphens between.
     pub key: String,
+    /// What the icon leaves out, and why. Left out when there is nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// `stats.json` as far as adding a physics file changes it. The rest is kept as it is, since

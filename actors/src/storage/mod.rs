@@ -20,7 +20,9 @@ mod presence;
 mod reader;
 mod scan;
 mod scrub;
+mod stored_mesh;
 mod uses;
+mod versions;
 
 use std::collections::HashSet;
 use std::io;
@@ -35,18 +37,18 @@ use tokio::sync::watch;
 pub use changes::{
     ForgetBuilds, MinimumAge, NoteOwners, RememberBuild, Remove, RemoveOrphans, Store, Stored,
 };
-pub use delta_pair::DeltaPair;
-pub use disk::Change;
 pub use file_set::FileSet;
 pub use housekeeping::Close;
 pub use inspection::{
     FolderContents, FolderFilter, Inspect, ListBuilds, ListFolders, LookForServers, OpenMesh,
-    ReadCounts, ReadStats, StoredMesh, list_all, list_page,
+    ReadCounts, ReadStats, list_all, list_page,
 };
 pub use presence::Sighting;
 pub use reader::{FileError, FileVersion, OpenDelta, OpenFile, StoredFiles, inflated_size};
 pub use scrub::Scrub;
+pub use stored_mesh::StoredMesh;
 pub use uses::UseLog;
+pub use versions::Change;
 
 use self::builds::Builds;
 use self::disk::Disk;

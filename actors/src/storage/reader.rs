@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 use ugc_core::formats::deflate::Chunk;
 
+use super::StoredMesh;
 use super::builds::Combinations;
 use super::delta_pair::{DeltaPair, DeltaReader};
 use super::integrity::{Check, Depth, harm_behind};
@@ -51,6 +52,12 @@ pub struct FileVersion {
     name_crc32: u32,
     pub modified: SystemTime,
     pub size: u64,
+}
+
+/// What made a folder's files. `None` where that is not known.
+pub struct Recipes {
+    pub mesh: Option<String>,
+    pub icon: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -185,6 +192,34 @@ impl StoredFiles {
 
     pub fn has_file(&self, folder: Item, name: &str) -> bool {
         self.layout.has_file(folder, name)
+    }
+
+    /// Whether the folder has the file, plain, gzipped or as a delta.
+    pub fn can_give(&self, folder: Item, name: &str) -> bool {
+        let delta = layout::delta_of(name);
+        let has_base = || layout::base_of(&delta).is_some_and(|base| self.has_file(folder, &base));
+        self.has_file(folder, name)
+            || self.has_file(folder, &layout::gzipped(name))
+            || (self.has_file(folder, &delta) && has_base())
+    }
+
+    /// When the file, plain or gzipped, was written.
+    pub fn written_at(&self, folder: Item, name: &str) -> Option<SystemTime> {
+        let modified = |name: &str| layout::modified(&self.layout.file(folder, name));
+        modified(name).or_else(|| modified(&layout::gzipped(name)))
+    }
+
+    /// `name` is without `.gz` or `.delta`.
+    pub fn open_mesh(&self, folder: Item, name: &str) -> io::Result<StoredMesh> {
+        StoredMesh::open(&self.path_of(folder), name)
+    }
+
+    pub fn recipes(&self, folder: Item) -> Recipes {
+        let manifest = self.manifest(folder).unwrap_or_default();
+        Recipes {
+            mesh: manifest.mesh_recipe,
+            icon: manifest.icon_recipe,
+        }
     }
 
     pub fn read_json<T: DeserializeOwned>(&self, folder: Item, name: &str) -> Option<T> {

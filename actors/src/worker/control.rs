@@ -1,16 +1,19 @@
 //! What the Scheduler and a running job's threads tell each other without a message, since a job
 //! looks every few milliseconds.
 
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 #[derive(Default)]
 pub struct JobControl {
-    /// The Scheduler writes this.
+    // The Scheduler writes these.
     is_parked: AtomicBool,
-    /// The job's threads write this.
+    is_cancelled: AtomicBool,
+    // The job writes these.
     cpu_nanoseconds: AtomicU64,
+    pub owner_name: OnceLock<String>,
 }
 
 impl JobControl {
@@ -21,6 +24,15 @@ impl JobControl {
 
     pub(super) fn is_parked(&self) -> bool {
         self.is_parked.load(Relaxed)
+    }
+
+    /// The job stops at its next checkpoint.
+    pub fn cancel(&self) {
+        self.is_cancelled.store(true, Relaxed);
+    }
+
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Relaxed)
     }
 
     /// Of all the job's threads.

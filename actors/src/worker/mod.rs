@@ -219,15 +219,9 @@ fn return_free_memory() {
 
 fn meet_injected_faults(task: Task, supervisor: &JobSupervisor) -> Result<(), Cancelled> {
     let Some(item) = task.item() else {
-        return Ok(());
+        return stall_if_asked("view", supervisor);
     };
-    if faults::is_active("stall", item.id) {
-        tracing::debug!("stalled by an injected fault: {}", item.id);
-    }
-    while faults::is_active("stall", item.id) {
-        supervisor.checkpoint()?;
-        std::thread::sleep(STALL_STEP);
-    }
+    stall_if_asked(&item.id.to_string(), supervisor)?;
     while faults::is_active("spin", item.id) {
         supervisor.checkpoint()?;
     }
@@ -238,5 +232,16 @@ fn meet_injected_faults(task: Task, supervisor: &JobSupervisor) -> Result<(), Ca
         std::process::abort();
     }
     faults::panic_if_asked(item.id);
+    Ok(())
+}
+
+fn stall_if_asked(subject: &str, supervisor: &JobSupervisor) -> Result<(), Cancelled> {
+    if faults::is_active("stall", subject) {
+        tracing::debug!("stalled by an injected fault: {subject}");
+    }
+    while faults::is_active("stall", subject) {
+        supervisor.checkpoint()?;
+        std::thread::sleep(STALL_STEP);
+    }
     Ok(())
 }

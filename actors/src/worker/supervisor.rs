@@ -88,7 +88,9 @@ impl<'a> JobSupervisor<'a> {
 
     /// Once this is true it stays true, which lets the core cut a step short.
     fn must_stop(&self) -> bool {
-        self.parts.stop.abandons_jobs() || self.is_over_cpu_limit.load(Relaxed)
+        self.parts.stop.abandons_jobs()
+            || self.control.is_cancelled()
+            || self.is_over_cpu_limit.load(Relaxed)
     }
 
     fn sleep_while_parked(&self) {

@@ -11,7 +11,7 @@ use super::Admin;
 use crate::http::response::{self, BINARY, PNG, Refusal, RefusalBody};
 use crate::http::views;
 use crate::item::{Item, Kind, parse_id};
-use crate::jobs::view::View;
+use crate::jobs::view::{IconTrial, View};
 use crate::storage::layout;
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -48,16 +48,16 @@ pub struct AssemblyRequest {
     )
 )]
 pub async fn preview(admin: &Admin, request: PreviewRequest) -> Result<HttpResponse, Refusal> {
-    let parameters = request.values;
+    let trial = IconTrial::Parameters(request.values);
     let view = if request.kind.as_deref() == Some("model") {
         let model = model_with_mesh(admin, &request.id).ok_or_else(|| {
             Refusal::bad_request("that model has no stored mesh to draw; make it first")
         })?;
-        View::ModelIcon { model, parameters }
+        View::ModelIcon { model, trial }
     } else {
         View::BuildIcon {
             combination: Combination::parse(&request.modules).map_err(Refusal::bad_request)?,
-            parameters,
+            trial,
         }
     };
     let png = views::show(&admin.show_view, view).await?;
@@ -66,9 +66,7 @@ pub async fn preview(admin: &Admin, request: PreviewRequest) -> Result<HttpRespo
 
 fn model_with_mesh(admin: &Admin, id: &str) -> Option<Item> {
     let model = Kind::Model.item(parse_id(id.trim())?);
-    let files = &admin.stored_files;
-    let has_mesh = files.has_file(model, &layout::gzipped(layout::MESH))
-        || files.has_file(model, layout::MESH);
+    let has_mesh = admin.stored_files.can_give(model, layout::MESH);
     has_mesh.then_some(model)
 }
 

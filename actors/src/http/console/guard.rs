@@ -1,34 +1,33 @@
 //! Who may use the console. Even on loopback, a web page that the operator has open elsewhere must
 //! not.
 
-use std::io;
 use std::net::IpAddr;
 use std::time::Duration;
 
 use actix_web::body::{BoxBody, MessageBody};
-use actix_web::cookie::{Cookie, SameSite};
 use actix_web::dev::{ServiceRequest, ServiceResponse};
 use actix_web::http::Method;
+use actix_web::http::header::{HeaderName, HeaderValue};
 use actix_web::middleware::Next;
 use actix_web::{Error, HttpRequest, HttpResponse, web};
 use serde::Deserialize;
 use tokio::sync::Mutex;
 use utoipa::ToSchema;
 
+use super::sessions::{self, Sessions};
 use crate::http::response::{Refusal, RefusalBody, bearer_token};
-use crate::settings::Secret;
+use crate::settings::SettingsReceiver;
 
-pub const SESSION_COOKIE: &str = "ugc_console";
+/// On the answers to a browser that is logged in, so that its page offers to log out.
+const LOGGED_IN: HeaderName = HeaderName::from_static("x-logged-in");
 /// Guesses take turns, and each wrong one holds up the next this long.
 const WRONG_KEY_DELAY: Duration = Duration::from_millis(250);
 const FROM_ANOTHER_PAGE: Refusal = Refusal::Forbidden("other web pages may not use the console");
 
 pub struct Guard {
-    /// Empty if none is needed.
-    key: Secret,
-    /// What a browser gets for the key, since pictures cannot send a header. It is valid until the
-    /// server stops.
-    session: Secret,
+    /// For `console_key`, which is empty if none is needed.
+    settings: SettingsReceiver,
+    sessions: Sessions,
     guessing: Mutex<()>,
 }
 
@@ -60,6 +59,16 @@ pub async fn require_key(
     request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> Result<ServiceResponse<BoxBody>, Error> {
+    if guard
+        .sessions
+        .has_one_for(request.request(), &guard.settings.current())
+    {
+        let mut response = next.call(request).await?.map_into_boxed_body();
+        response
+            .headers_mut()
+            .insert(LOGGED_IN, HeaderValue::from_static("1"));
+        return Ok(response);
+    }
     let verdict = guard.check_key(request.request()).await;
     pass_or_refuse(verdict, request, next).await
 }
@@ -96,6 +105,7 @@ pub struct Login {
 )]
 pub async fn log_in(
     guard: web::Data<Guard>,
+    request: HttpRequest,
     login: Result<web::Json<Login>, Error>,
 ) -> Result<HttpResponse, Error> {
     let login = match login {
@@ -109,30 +119,52 @@ pub async fn log_in(
             return Err(Refusal::bad_request(expected).into());
         }
     };
+    // Taken first, so that a key which changes during the check ends this log-in too.
+    let settings = guard.settings.current();
     guard.try_key(login.key.as_bytes()).await?;
-    let cookie = Cookie::build(SESSION_COOKIE, guard.session.expose())
-        .path("/")
-        .http_only(true)
-        .same_site(SameSite::Strict)
-        .finish();
+    let token = guard
+        .sessions
+        .open(&settings)
+        .map_err(|_| Refusal::Unavailable)?;
+    let cookie = sessions::cookie(port_asked_for(&request), token);
     Ok(HttpResponse::NoContent().cookie(cookie).finish())
 }
 
+/// End the session
+#[utoipa::path(
+    post,
+    path = "/api/logout",
+    tag = "console",
+    security(()),
+    responses(
+        (status = NO_CONTENT, description = "The cookie is good no more"),
+        (status = "default", description = "A refusal", body = RefusalBody),
+    )
+)]
+pub async fn log_out(guard: web::Data<Guard>, request: HttpRequest) -> HttpResponse {
+    guard.sessions.end_those_of(&request);
+    let mut cookie = sessions::cookie(port_asked_for(&request), String::new());
+    cookie.make_removal();
+    HttpResponse::NoContent().cookie(cookie).finish()
+}
+
 impl Guard {
-    pub fn new(key: Secret) -> io::Result<Self> {
-        let mut random = [0; 16];
-        getrandom::fill(&mut random).map_err(|error| io::Error::other(error.to_string()))?;
-        Ok(Self {
-            key,
-            session: Secret::new(format!("{:032x}", u128::from_le_bytes(random))),
+    pub fn new(settings: SettingsReceiver) -> Self {
+        Self {
+            settings,
+            sessions: Sessions::default(),
             guessing: Mutex::new(()),
-        })
+        }
+    }
+
+    fn needs_no_key(&self) -> bool {
+        self.settings.current().live.console_key.is_empty()
     }
 
     fn check_origin(&self, request: &HttpRequest) -> Result<(), Refusal> {
         let host = header_text(request, "host").unwrap_or_default();
         // Another site's name that resolves to 127.0.0.1 would otherwise make its pages our own.
-        if self.key.is_empty() && !is_loopback(host) {
+        if self.needs_no_key() && !is_loopback(host) {
             return Err(Refusal::Forbidden(
                 "without console_key, the console answers only to localhost and loopback addresses",
             ));
@@ -151,7 +183,7 @@ impl Guard {
     }
 
     async fn check_key(&self, request: &HttpRequest) -> Result<(), Refusal> {
-        if self.key.is_empty() || self.has_session(request) {
+        if self.needs_no_key() {
             return Ok(());
         }
         let offered = bearer_token(request);
@@ -163,20 +195,9 @@ impl Guard {
         self.try_key(offered).await
     }
 
-    fn has_session(&self, request: &HttpRequest) -> bool {
-        let Ok(cookies) = request.cookies() else {
-            return false;
-        };
-        // A browser sends several of one name if another program on this host has set one too.
-        let mut named = cookies
-            .iter()
-            .filter(|cookie| cookie.name() == SESSION_COOKIE);
-        named.any(|cookie| self.session.matches(cookie.value().as_bytes()))
-    }
-
     async fn try_key(&self, offered: &[u8]) -> Result<(), Refusal> {
         let _turn = self.guessing.lock().await;
-        if self.key.matches(offered) {
+        if self.settings.current().live.console_key.matches(offered) {
             return Ok(());
         }
         tokio::time::sleep(WRONG_KEY_DELAY).await;
@@ -197,12 +218,23 @@ fn has_json_body(request: &HttpRequest) -> bool {
         .starts_with("application/json")
 }
 
-/// `host` is as in the header, with or without a port.
+fn port_asked_for(request: &HttpRequest) -> Option<u16> {
+    let (_, port) = split_host(header_text(request, "host")?);
+    port
+}
+
+/// The name and the port, from the text of a `Host` header.
+fn split_host(host: &str) -> (&str, Option<u16>) {
+    if let Some((name, port)) = host.rsplit_once(':')
+        && let Ok(port) = port.parse()
+    {
+        return (name, Some(port));
+    }
+    (host, None)
+}
+
 fn is_loopback(host: &str) -> bool {
-    let name = match host.rsplit_once(':') {
-        Some((name, port)) if port.parse::<u16>().is_ok() => name,
-        _ => host,
-    };
+    let (name, _) = split_host(host);
     if name.eq_ignore_ascii_case("localhost") {
         return true;
     }

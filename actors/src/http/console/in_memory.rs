@@ -15,7 +15,11 @@ const AT_ONCE: usize = 2;
 /// Longer than a download may stall.
 const WAIT_TIMEOUT: Duration = Duration::from_secs(90);
 
-pub struct AnswersInMemory(Arc<Semaphore>);
+pub struct AnswersInMemory {
+    general: Arc<Semaphore>,
+    /// For a mesh that needs no worker, which must not wait behind answers that do.
+    quick: Arc<Semaphore>,
+}
 
 /// Room for one answer.
 pub struct Room(OwnedSemaphorePermit);
@@ -27,16 +31,27 @@ struct Answer {
 
 impl Default for AnswersInMemory {
     fn default() -> Self {
-        Self(Arc::new(Semaphore::new(AT_ONCE)))
+        Self {
+            general: Arc::new(Semaphore::new(AT_ONCE)),
+            quick: Arc::new(Semaphore::new(1)),
+        }
     }
 }
 
 impl AnswersInMemory {
     pub async fn wait_for_room(&self) -> Result<Room, Refusal> {
-        match timeout(WAIT_TIMEOUT, self.0.clone().acquire_owned()).await {
-            Ok(Ok(permit)) => Ok(Room(permit)),
-            _ => Err(Refusal::Unavailable),
-        }
+        wait_for(&self.general).await
+    }
+
+    pub async fn wait_for_quick_room(&self) -> Result<Room, Refusal> {
+        wait_for(&self.quick).await
+    }
+}
+
+async fn wait_for(rooms: &Arc<Semaphore>) -> Result<Room, Refusal> {
+    match timeout(WAIT_TIMEOUT, rooms.clone().acquire_owned()).await {
+        Ok(Ok(permit)) => Ok(Room(permit)),
+        _ => Err(Refusal::Unavailable),
     }
 }
 

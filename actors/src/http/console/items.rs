@@ -1,16 +1,16 @@
-//! The list of items, and the details of one.
+//! The list of items.
+
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use actix_web::{HttpResponse, web};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use ugc_core::modular::Combination;
-use ugc_core::stats::Stats;
 use utoipa::{IntoParams, ToSchema};
 
 use super::Console;
 use crate::http::response::{self, Refusal, RefusalBody};
-use crate::item::{Item, Kind, State, parse_id};
-use crate::poller::{ListRows, ListedRow, QueryError, RowFilter};
+use crate::item::{Item, Kind, State};
+use crate::poller::{ListedRow, ReadPage, RowFilter};
 use crate::storage::layout;
 
 const PAGE_SIZE: usize = 60;
@@ -22,45 +22,41 @@ pub struct ListQuery {
     kind: Option<Kind>,
     /// Only this state.
     state: Option<State>,
-    /// An id, or part of an owner's name.
+    /// An id, or part of an owner's name, in any case and with or without accents.
     search: Option<String>,
-    /// The `next` of the page before.
+    /// The `next` or `previous` of another page.
     #[param(value_type = Option<String>)]
     before: Option<i64>,
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Path)]
-pub struct ItemPath {
-    kind: Kind,
-    /// The row's id, in decimal.
-    id: String,
-}
-
-impl ItemPath {
-    pub fn item(&self) -> Result<Item, Refusal> {
-        let id = parse_id(&self.id).ok_or(Refusal::NoSuchThing)?;
-        Ok(self.kind.item(id))
-    }
-}
-
 #[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 struct Page {
     items: Vec<Row>,
+    /// How many rows there are on all pages.
+    total: u64,
+    /// How many there are on the pages before this one.
+    offset: u64,
     /// To send as `before` for the next page. Null on the last.
     #[schema(required)]
     next: Option<String>,
+    /// To send as `before` for the page before. Null where that is the first, which needs none.
+    #[schema(required)]
+    previous: Option<String>,
+    /// Whether the search matched more than 2,000 owners, and left the others' rows out.
+    has_more_owners: bool,
 }
 
 /// A model, car or rocket, as the game database has it.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
-struct Row {
+pub(super) struct Row {
     kind: Kind,
     /// As text, since ids pass what a JavaScript number holds.
     id: String,
     /// The character's name; empty if the character is gone.
     owner: String,
+    /// A model without bricks is empty, whatever the schema.
     state: State,
     attempts: i64,
     /// In Unix seconds; 0 for never.
@@ -70,21 +66,8 @@ struct Row {
     modules: String,
     /// Whether its files are in the output folder now.
     stored: bool,
-}
-
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-struct ItemDetails {
-    #[serde(flatten)]
-    row: Row,
-    /// Its `stats.json`, as stored.
-    #[schema(required, value_type = Option<Stats>)]
-    stats: Option<Value>,
-    /// That of the version before the last remake.
-    #[schema(required, value_type = Option<Stats>)]
-    previous_stats: Option<Value>,
-    /// Whether the icon of the version before is kept.
-    has_previous: bool,
+    /// When its icon was drawn, in Unix milliseconds; 0 if it has none.
+    icon_made_at: u64,
 }
 
 /// Up to 60 rows, highest id first
@@ -108,75 +91,44 @@ pub async fn list(
         search: query.search.unwrap_or_default(),
         before: query.before,
     };
-    // One row more than fits shows whether there is a next page.
-    let mut rows = console.list(filter, PAGE_SIZE + 1).await?;
-    let mut next = None;
-    if rows.len() > PAGE_SIZE {
-        rows.truncate(PAGE_SIZE);
-        next = rows.last().map(|row| row.item.id.to_string());
-    }
-    let items = rows.into_iter().map(|row| console.describe(row)).collect();
-    Ok(response::json(&Page { items, next }))
-}
-
-/// One row with its stats
-#[utoipa::path(
-    get,
-    path = "/api/items/{kind}/{id}",
-    tag = "console",
-    params(ItemPath),
-    responses(
-        (status = OK, description = "The item", body = ItemDetails),
-        (status = "default", description = "A refusal", body = RefusalBody),
-    )
-)]
-pub async fn details(
-    console: web::Data<Console>,
-    path: web::Path<ItemPath>,
-) -> Result<HttpResponse, Refusal> {
-    let row = console.row(path.item()?).await?;
-    let folder = console.stored_folder(&row);
-    let mut details = ItemDetails {
-        row: console.describe(row),
-        stats: None,
-        previous_stats: None,
-        has_previous: false,
+    let request = ReadPage {
+        filter,
+        size: PAGE_SIZE,
     };
-    if let Some(folder) = folder {
-        let files = &console.stored_files;
-        details.stats = files.read_json(folder, layout::STATS);
-        details.previous_stats = files.read_json(folder, &layout::previous(layout::STATS));
-        details.has_previous = files.has_file(folder, &layout::previous(layout::ICON));
-    }
-    Ok(response::json(&details))
+    let page = console.read_page.send(request).await??;
+    Ok(response::json(&Page {
+        items: page
+            .rows
+            .into_iter()
+            .map(|row| console.describe(row))
+            .collect(),
+        total: page.total,
+        offset: page.offset,
+        next: page.next.map(|id| id.to_string()),
+        previous: page.previous.map(|id| id.to_string()),
+        has_more_owners: page.has_more_owners,
+    }))
 }
 
 impl Console {
-    async fn list(&self, filter: RowFilter, limit: usize) -> Result<Vec<ListedRow>, QueryError> {
-        self.list_rows.send(ListRows { filter, limit }).await?
-    }
-
-    pub(super) async fn row(&self, item: Item) -> Result<ListedRow, Refusal> {
-        let this_or_the_next_lower = RowFilter {
-            kind: Some(item.kind),
-            before: item.id.checked_add(1),
-            ..RowFilter::default()
-        };
-        match self.list(this_or_the_next_lower, 1).await?.pop() {
-            Some(row) if row.item == item => Ok(row),
-            _ => Err(Refusal::NoSuchThing),
-        }
-    }
-
     /// The folder that holds the row's files now.
     pub(super) fn stored_folder(&self, row: &ListedRow) -> Option<Item> {
         let mut folders = row.item.folders(Combination::id_of(&row.modules));
         folders.find(|&folder| self.stored_files.is_stored(folder))
     }
 
-    fn describe(&self, row: ListedRow) -> Row {
+    /// In Unix milliseconds; 0 if there is no such file.
+    pub(super) fn written_at(&self, folder: Option<Item>, name: &str) -> u64 {
+        let time = folder.and_then(|folder| self.stored_files.written_at(folder, name));
+        let since_epoch = |time: SystemTime| time.duration_since(UNIX_EPOCH).ok();
+        time.and_then(since_epoch).unwrap_or_default().as_millis() as u64
+    }
+
+    pub(super) fn describe(&self, row: ListedRow) -> Row {
+        let folder = self.stored_folder(&row);
         Row {
-            stored: self.stored_folder(&row).is_some(),
+            stored: folder.is_some(),
+            icon_made_at: self.written_at(folder, layout::ICON),
             kind: row.item.kind,
             id: row.item.id.to_string(),
             owner: row.owner,

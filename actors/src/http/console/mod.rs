@@ -4,10 +4,17 @@
 mod assets;
 mod files;
 mod guard;
+mod icon_trial;
 mod in_memory;
+mod item;
 mod items;
+mod meshes;
 mod overview;
+mod queue;
 mod remake;
+mod sessions;
+mod settings;
+mod survey;
 
 use std::io;
 
@@ -19,15 +26,19 @@ use actix_web::middleware::{DefaultHeaders, NormalizePath, from_fn};
 use actix_web::{App, HttpResponse, HttpServer, Route, web};
 use utoipa::OpenApi;
 
-pub(super) use guard::SESSION_COOKIE;
+pub(super) use sessions::SESSION_COOKIE;
 
 use self::guard::Guard;
 use self::in_memory::AnswersInMemory;
+use self::survey::Surveys;
 use super::Port;
 use super::decoding::DecodingTurns;
 use super::response::Refusal;
-use crate::messages::{PollSoon, Want};
-use crate::poller::{ListRows, ReadSource, Reset};
+use crate::messages::{PollSoon, ReloadSettings, Want};
+use crate::poller::{
+    ListRedraws, ListRows, MeasureSource, ReadAllRows, ReadDashboardValues, ReadIconPresets,
+    ReadPage, ReadSource, RequestRedraws, Reset,
+};
 use crate::scheduler::ShowView;
 use crate::settings::SettingsReceiver;
 use crate::status::StatusReader;
@@ -50,14 +61,19 @@ const CONTENT_SECURITY_POLICY: &str =
     security((), ("key" = []), ("session" = [])),
     paths(
         overview::overview,
-        overview::settings,
+        survey::outdated,
+        settings::settings,
+        settings::reload,
         items::list,
-        items::details,
+        item::details,
         files::stored_file,
         files::lxfml,
-        files::glb,
+        meshes::glb,
+        icon_trial::parameters,
+        icon_trial::preview,
         remake::remake,
         guard::log_in,
+        guard::log_out,
     )
 )]
 pub(super) struct ConsoleApi;
@@ -70,19 +86,28 @@ pub struct Console {
     pub use_log: UseLog,
     pub answers_in_memory: AnswersInMemory,
     pub decoding_turns: DecodingTurns,
+    pub surveys: Surveys,
     // To the DbPoller.
     pub list_rows: Recipient<ListRows>,
+    pub read_page: Recipient<ReadPage>,
+    pub read_all_rows: Recipient<ReadAllRows>,
+    pub measure_source: Recipient<MeasureSource>,
     pub read_source: Recipient<ReadSource>,
+    pub read_icon_presets: Recipient<ReadIconPresets>,
+    pub read_dashboard_values: Recipient<ReadDashboardValues>,
     pub reset: Recipient<Reset>,
+    pub request_redraws: Recipient<RequestRedraws>,
+    pub list_redraws: Recipient<ListRedraws>,
     // To the Scheduler.
     pub show_view: Recipient<ShowView>,
     pub want: Recipient<Want>,
     pub poll_soon: Recipient<PollSoon>,
+    // To the SettingsKeeper.
+    pub reload_settings: Recipient<ReloadSettings>,
 }
 
 pub(super) fn server(port: Port, console: Console) -> io::Result<Server> {
-    let key = console.settings.current().server.console_key.clone();
-    let guard = web::Data::new(Guard::new(key)?);
+    let guard = web::Data::new(Guard::new(console.settings.clone()));
     let console = web::Data::new(console);
     // The middleware named last sees a request first.
     let new_app = move || {
@@ -100,6 +125,8 @@ pub(super) fn server(port: Port, console: Console) -> io::Result<Server> {
         .workers(1)
         .max_connections(MAX_CONNECTIONS)
         .tcp_nodelay(true)
+        // So that the work for a page that was left ends with its connection.
+        .h1_allow_half_closed(false)
         .shutdown_timeout(0)
         .disable_signals();
     Ok(server.listen(port.listener)?.run())
@@ -109,10 +136,20 @@ fn routes(config: &mut web::ServiceConfig) {
     let item = "/items/{kind}/{id}";
     let behind_the_key = web::scope("")
         .route("/overview", read().to(overview::overview))
-        .route("/settings", read().to(overview::settings))
+        .route("/outdated", read().to(survey::outdated))
+        .route("/settings", read().to(settings::settings))
+        .route("/reload", web::post().to(settings::reload))
         .route("/items", read().to(items::list))
-        .route(item, read().to(items::details))
-        .route(&format!("{item}/model.glb"), read().to(files::glb))
+        .route(item, read().to(item::details))
+        .route(&format!("{item}/model.glb"), read().to(meshes::glb))
+        .route(
+            &format!("{item}/icon-parameters"),
+            read().to(icon_trial::parameters),
+        )
+        .route(
+            &format!("{item}/preview.png"),
+            read().to(icon_trial::preview),
+        )
         .route(&format!("{item}/model.lxfml"), read().to(files::lxfml))
         .route(&format!("{item}/{{file}}"), read().to(files::stored_file))
         .route("/remake", web::post().to(remake::remake))
@@ -121,6 +158,7 @@ fn routes(config: &mut web::ServiceConfig) {
     let api = web::scope("/api")
         .route("/openapi.json", read().to(assets::openapi))
         .route("/login", web::post().to(guard::log_in))
+        .route("/logout", web::post().to(guard::log_out))
         .service(behind_the_key)
         .wrap(from_fn(guard::refuse_other_sites));
     config

@@ -1,13 +1,14 @@
-//! The state of the server as a whole, and its settings.
+//! The state of the server as a whole.
 
 use actix_web::{HttpResponse, web};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Console;
+use super::queue::{self, Job};
 use crate::http::response::{self, RefusalBody};
-use crate::item::{RowCounts, State, unix_now};
-use crate::settings::{Concern, InForce};
+use crate::item::{RowCounts, unix_now};
+use crate::settings::Concern;
 use crate::status::StatusReport;
 use crate::status::usage::HistoryPoint;
 
@@ -16,21 +17,31 @@ use crate::status::usage::HistoryPoint;
 struct Overview {
     /// The public port's `/status`.
     status: StatusReport,
-    /// Null until the rows have been counted.
+    /// Null until the rows have been counted. While the database is down, the last count.
     #[schema(required)]
     counts: Option<RowCounts>,
-    /// Until the backlog is done, at the recent pace. Null without a backlog or without a pace.
+    /// Until the rows that are due are done, by their sizes and the recent pace. Null without such
+    /// rows, without a pace, and while work stands still.
     #[schema(required)]
     seconds_left: Option<u64>,
-    /// For the last hour, oldest first: Unix seconds, and the number of results by then.
+    /// Why no job starts. Null if they may.
+    #[schema(required)]
+    hold: Option<String>,
+    /// Pending models whose wait after a save is not over.
+    just_saved: u64,
+    /// Pending models that wait for a world to queue them, as `queue_on_property_save` has it.
+    not_queued: u64,
+    /// Oldest first.
+    running: Vec<Job>,
+    /// The process's share of all cores, as `max_cpu_percent` counts it.
+    cpu_percent_of_machine: f64,
+    /// That setting; 0 for no limit.
+    max_cpu_percent: f32,
+    /// For the last hour, oldest first: Unix seconds, and the number of results by then. The points
+    /// are five seconds apart, but for the last, which is of this moment.
     history: Vec<(i64, u64)>,
     /// What holds work back, and what is wrong with the settings.
     problems: Vec<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct SettingList {
-    settings: Vec<InForce>,
 }
 
 /// The queue and the machine
@@ -44,18 +55,24 @@ struct SettingList {
     )
 )]
 pub async fn overview(console: web::Data<Console>) -> HttpResponse {
-    let counts = console.status.database().counts;
-    let pending = counts.unwrap_or_default().in_state(State::Pending);
+    let database = console.status.database();
+    let queue = console.status.queue();
     let history = console.status.history();
     let now = HistoryPoint {
         time: unix_now(),
-        settled: console.status.queue().totals.settled(),
+        settled: queue.totals.settled(),
     };
     let points = history.points().chain([now]);
     response::json(&Overview {
         status: console.status.report(),
-        counts,
-        seconds_left: history.seconds_to_finish(now, pending),
+        counts: database.counts,
+        seconds_left: queue::seconds_left(&console),
+        hold: queue::hold(&console),
+        just_saved: database.backlog.just_saved,
+        not_queued: database.backlog.not_queued,
+        running: queue.running.into_iter().map(Job::from).collect(),
+        cpu_percent_of_machine: console.status.percent_of_machine(),
+        max_cpu_percent: console.settings.current().live.max_cpu_percent,
         history: points.map(|point| (point.time, point.settled)).collect(),
         problems: problems(&console),
     })
@@ -70,25 +87,23 @@ fn problems(console: &Console) -> Vec<String> {
     if console.status.is_stalled() {
         problems.push("Work that is due has stopped moving. The log may say why.".into());
     }
-    for remark in &console.settings.current().remarks {
+    let settings = console.settings.current();
+    if let Some(refused) = &settings.refused_reload {
+        problems.push(format!(
+            "The last reload of the settings was refused: {}",
+            refused.reason
+        ));
+    }
+    if !settings.awaiting_restart.is_empty() {
+        let keys = settings.awaiting_restart.join(", ");
+        problems.push(format!(
+            "These settings have changed, and wait for a restart: {keys}"
+        ));
+    }
+    for remark in &settings.remarks {
         if remark.concern != Concern::Notice {
             problems.push(remark.to_string());
         }
     }
     problems
-}
-
-/// The settings in force, with secrets hidden
-#[utoipa::path(
-    get,
-    path = "/api/settings",
-    tag = "console",
-    responses(
-        (status = OK, description = "Every setting", body = SettingList),
-        (status = "default", description = "A refusal", body = RefusalBody),
-    )
-)]
-pub async fn settings(console: web::Data<Console>) -> HttpResponse {
-    let settings = console.settings.current().in_force.clone();
-    response::json(&SettingList { settings })
 }

@@ -7,15 +7,19 @@ use utoipa::ToSchema;
 use super::Console;
 use crate::http::response::{self, Refusal, RefusalBody};
 use crate::item::{Item, Kind, State, parse_id};
+use crate::jobs::outdated::{Plan, Verdict};
 use crate::messages::{PollSoon, Task, Want};
-use crate::poller::{QueryError, Reset, Rows};
+use crate::poller::{RequestRedraws, Reset, Rows};
 
-/// One item, which goes to the front of the queue; every failed row; or every row.
+/// One item, which goes to the front of the queue; every failed row; what is outdated, and only the
+/// icon where only that is; the rows whose files are gone; or every row.
 #[derive(Deserialize, ToSchema)]
 #[serde(tag = "scope", rename_all = "lowercase")]
 pub enum RemakeRequest {
     One { kind: Kind, id: String },
     Failed,
+    Outdated,
+    Missing,
     All,
 }
 
@@ -23,6 +27,8 @@ pub enum RemakeRequest {
 struct RemakeAnswer {
     /// How many rows are back in the queue.
     reset: u64,
+    /// How many others only get their icons drawn again.
+    icons: u64,
 }
 
 /// Put rows back in the queue
@@ -40,26 +46,39 @@ pub async fn remake(
     console: web::Data<Console>,
     web::Json(request): web::Json<RemakeRequest>,
 ) -> Result<HttpResponse, Refusal> {
-    let reset = match request {
-        RemakeRequest::One { kind, id } => {
-            let id = parse_id(&id).ok_or_else(|| Refusal::bad_request("id is not a number"))?;
-            console.remake_one(kind.item(id)).await?
-        }
-        RemakeRequest::Failed => console.remake_all(Some(State::Failed)).await?,
-        RemakeRequest::All => console.remake_all(None).await?,
-    };
-    console.poll_soon.do_send(PollSoon);
-    Ok(response::json(&RemakeAnswer { reset }))
+    // On its own, so that leaving the page does not end it half done.
+    let remaking = actix_web::rt::spawn(async move {
+        let answer = console.remake(request).await;
+        console.surveys.forget_count();
+        console.poll_soon.do_send(PollSoon);
+        answer
+    });
+    let answer = remaking.await.map_err(|_| Refusal::Unavailable)??;
+    Ok(response::json(&answer))
 }
 
 impl Console {
+    async fn remake(&self, request: RemakeRequest) -> Result<RemakeAnswer, Refusal> {
+        let reset = match request {
+            RemakeRequest::One { kind, id } => {
+                let id = parse_id(&id).ok_or_else(|| Refusal::bad_request("id is not a number"))?;
+                self.remake_one(kind.item(id)).await?
+            }
+            RemakeRequest::Failed => self.remake_all(Some(State::Failed)).await?,
+            RemakeRequest::All => self.remake_all(None).await?,
+            RemakeRequest::Outdated => return self.remake_as_planned(Plan::update).await,
+            RemakeRequest::Missing => return self.remake_as_planned(Plan::restore).await,
+        };
+        Ok(RemakeAnswer { reset, icons: 0 })
+    }
+
     async fn remake_one(&self, item: Item) -> Result<u64, Refusal> {
         let request = Reset {
             kind: item.kind,
             rows: Rows::WithIds(vec![item.id]),
             only_in: None,
         };
-        let rows_reset = self.reset_rows(request).await?;
+        let rows_reset = self.reset.send(request).await??;
         if rows_reset == 0 {
             return Err(Refusal::NoSuchThing);
         }
@@ -71,7 +90,7 @@ impl Console {
         Ok(rows_reset)
     }
 
-    async fn remake_all(&self, only_in: Option<State>) -> Result<u64, QueryError> {
+    async fn remake_all(&self, only_in: Option<State>) -> Result<u64, Refusal> {
         let mut rows_reset = 0;
         for kind in Kind::ALL {
             let request = Reset {
@@ -79,12 +98,34 @@ impl Console {
                 rows: Rows::All,
                 only_in,
             };
-            rows_reset += self.reset_rows(request).await?;
+            rows_reset += self.reset.send(request).await??;
         }
         Ok(rows_reset)
     }
 
-    async fn reset_rows(&self, request: Reset) -> Result<u64, QueryError> {
-        self.reset.send(request).await?
+    async fn remake_as_planned(
+        &self,
+        add_to_plan: fn(&mut Plan, Verdict),
+    ) -> Result<RemakeAnswer, Refusal> {
+        let _turn = self.surveys.wait_for_turn().await;
+        let mut plan = Plan::default();
+        for verdict in self.judge_all().await? {
+            add_to_plan(&mut plan, verdict);
+        }
+        let mut reset = 0;
+        for kind in Kind::ALL {
+            let request = Reset {
+                kind,
+                rows: Rows::WithIds(plan.ids_to_make(kind)),
+                only_in: Some(State::Done),
+            };
+            reset += self.reset.send(request).await??;
+        }
+        let request = RequestRedraws(plan.folders_to_redraw());
+        self.request_redraws.send(request).await??;
+        Ok(RemakeAnswer {
+            reset,
+            icons: plan.redrawn_rows,
+        })
     }
 }

@@ -144,6 +144,9 @@ impl Lanes {
     }
 
     pub fn add_redraws(&mut self, folders: &[Item], now: Instant) {
+        if folders.is_empty() {
+            return;
+        }
         let known: HashSet<Task> = self.redraws.iter().map(|waiting| waiting.task).collect();
         for &folder in folders {
             let task = Task::Icon(folder);

@@ -21,6 +21,7 @@ use self::turns::Turns;
 use crate::item::{Item, Kind, Owner};
 use crate::messages::{ClientAddress, Task, Want};
 use crate::poller::DueRow;
+use crate::status::Standstill;
 
 /// After a fault of the machine nothing of that kind starts for a time, which doubles with each
 /// fault in a row.
@@ -72,6 +73,7 @@ struct Running {
     address: Option<ClientAddress>,
     runs_alone: bool,
     is_requested: bool,
+    started_at: Instant,
 
     memory_bytes: u64,
     /// Whether that memory is for one step only, after which the job will ask for more.
@@ -97,6 +99,11 @@ impl Rules {
     /// Returns `false` if too many are waiting.
     pub fn add_view(&mut self, ticket: u64, now: Instant) -> bool {
         self.lanes.add_view(ticket, now)
+    }
+
+    /// For a view that has not started.
+    pub fn drop_view(&mut self, ticket: u64) {
+        self.lanes.remove(Lane::Views, Task::View(ticket));
     }
 
     pub fn want(&mut self, want: &Want, now: Instant) {
@@ -146,6 +153,7 @@ impl Rules {
             address: waiting.address,
             runs_alone: start.runs_alone,
             is_requested: start.is_requested,
+            started_at: now,
             memory_bytes: BASE_JOB_BYTES,
             is_growing: false,
             has_passed_the_line: !self.memory_requests.is_empty(),
@@ -259,6 +267,21 @@ impl Rules {
     /// Whether the task is running and a client has asked for it.
     pub fn is_requested(&self, task: Task) -> bool {
         self.job(task).is_some_and(|job| job.is_requested)
+    }
+
+    /// The tasks that hold a worker or memory, oldest first, and when each started.
+    pub fn started_tasks(&self) -> impl Iterator<Item = (Task, Instant)> {
+        self.running.iter().map(|job| (job.task, job.started_at))
+    }
+
+    pub fn standstill_of(&self, task: Task) -> Option<Standstill> {
+        if self.waits_for_memory(task) {
+            Some(Standstill::Memory)
+        } else if self.is_parked(task) {
+            Some(Standstill::Worker)
+        } else {
+            None
+        }
     }
 
     /// The jobs that are running or not yet recorded.

@@ -1,0 +1,79 @@
+//! How fast work goes while there is any, and so how long a backlog will take.
+//!
+//! Work is measured in bytes of LXFML as stored, which grow with a model's bricks as its time does.
+
+use std::time::Duration;
+
+/// What claiming, storing and recording any item costs, in those bytes.
+const BYTES_PER_ITEM: f64 = 500.0;
+/// After this much work a result counts under half, so that the pace follows a new limit.
+const MEMORY: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Copy, Default)]
+pub struct Pace {
+    bytes: f64,
+    seconds: f64,
+    /// Work on results that are still to come.
+    since_last_result: Duration,
+}
+
+impl Pace {
+    /// Only time in which a row was being made counts, so idle time and pauses do not.
+    pub fn add_busy_time(&mut self, time: Duration) {
+        self.since_last_result += time;
+    }
+
+    /// `source_bytes` is 0 for an item whose size did not decide its time.
+    pub fn add_result(&mut self, source_bytes: u64) {
+        let time = std::mem::take(&mut self.since_last_result);
+        let fading = MEMORY.div_duration_f64(MEMORY + time);
+        self.bytes = self.bytes * fading + BYTES_PER_ITEM + source_bytes as f64;
+        self.seconds = self.seconds * fading + time.as_secs_f64();
+    }
+
+    /// For that many items, the running ones among them. `None` until there has been a result.
+    pub fn seconds_for(&self, items: u64, source_bytes: u64) -> Option<u64> {
+        if self.bytes == 0.0 {
+            return None;
+        }
+        let bytes = items as f64 * BYTES_PER_ITEM + source_bytes as f64;
+        let seconds = bytes / self.bytes * self.seconds - self.since_last_result.as_secs_f64();
+        Some(seconds.round().max(1.0) as u64)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECOND: Duration = Duration::from_secs(1);
+
+    #[test]
+    fn a_backlog_is_weighed_by_size_less_the_work_under_way() {
+        let mut pace = Pace::default();
+        assert_eq!(pace.seconds_for(3, 30_000), None);
+        for _ in 0..5 {
+            pace.add_busy_time(SECOND);
+            pace.add_result(9_500);
+        }
+        assert_eq!(pace.seconds_for(36, 36 * 9_500), Some(36));
+        assert_eq!(pace.seconds_for(2, 2 * 99_500), Some(20));
+
+        pace.add_busy_time(8 * SECOND);
+        assert_eq!(pace.seconds_for(2, 2 * 99_500), Some(12));
+        pace.add_busy_time(60 * SECOND);
+        assert_eq!(pace.seconds_for(2, 2 * 99_500), Some(1));
+    }
+
+    #[test]
+    fn the_pace_follows_a_new_limit() {
+        let mut pace = Pace::default();
+        for time in [SECOND, 4 * SECOND] {
+            for _ in 0..300 {
+                pace.add_busy_time(time);
+                pace.add_result(0);
+            }
+        }
+        assert_eq!(pace.seconds_for(100, 0), Some(400));
+    }
+}
