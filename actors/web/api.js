@@ -1,16 +1,20 @@
 // The console's JSON API. Its types are generated from openapi.json, and that from the server's own.
 
+import { counted } from "./format.js";
+import { LONG_TIMEOUT_MS, request } from "./request.js";
+
 /** @typedef {import("./openapi").components["schemas"]} Schemas */
 /** @typedef {import("./openapi").paths} Paths */
 
 /** @typedef {Schemas["Row"]} Row */
+/** @typedef {Schemas["Page"]} RowPage */
 /** @typedef {Schemas["ItemDetails"]} Item */
 /** @typedef {Schemas["Stats"]} Stats */
-/** @typedef {Schemas["LevelStats"]} LevelStats */
-/** @typedef {Schemas["RecentResult"]} Recent */
 /** @typedef {Schemas["StatusReport"]} Status */
 /** @typedef {Schemas["Overview"]} Overview */
 /** @typedef {Schemas["InForce"]} Setting */
+/** @typedef {Schemas["SettingList"]} SettingList */
+/** @typedef {Schemas["IconParameter"]} IconParameter */
 
 /**
  * It may come from the page's address, so the server is left to judge it.
@@ -26,14 +30,20 @@
  * } ? Body : never} Answer
  */
 
-export class LoginNeeded extends Error {}
-
 /**
  * @param {AbortSignal} signal
  * @returns {Promise<Answer<"/api/overview", "get">>}
  */
 export function overview(signal) {
-  return getJson("overview", signal);
+  return request("overview", { signal }, asJson);
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<Answer<"/api/outdated", "get">>}
+ */
+export function outdated(signal) {
+  return request("outdated", { signal }, asJson);
 }
 
 /**
@@ -41,7 +51,12 @@ export function overview(signal) {
  * @returns {Promise<Answer<"/api/settings", "get">>}
  */
 export function settings(signal) {
-  return getJson("settings", signal);
+  return request("settings", { signal }, asJson);
+}
+
+/** @returns {Promise<Answer<"/api/reload", "post">>} */
+export function reloadSettings() {
+  return request("reload", { body: {} }, asJson);
 }
 
 /**
@@ -50,7 +65,7 @@ export function settings(signal) {
  * @returns {Promise<Answer<"/api/items", "get">>}
  */
 export function items(query, signal) {
-  return getJson(`items?${query}`, signal);
+  return request(`items?${query}`, { signal }, asJson);
 }
 
 /**
@@ -59,7 +74,27 @@ export function items(query, signal) {
  * @returns {Promise<Answer<"/api/items/{kind}/{id}", "get">>}
  */
 export function item(key, signal) {
-  return getJson(itemPath(key), signal);
+  return request(itemPath(key), { signal }, asJson);
+}
+
+/**
+ * @param {ItemKey} key
+ * @param {AbortSignal} signal
+ * @returns {Promise<Answer<"/api/items/{kind}/{id}/icon-parameters", "get">>}
+ */
+export function iconParameters(key, signal) {
+  return request(`${itemPath(key)}/icon-parameters`, { signal }, asJson);
+}
+
+/**
+ * A file that a worker may have to make first.
+ * @param {ItemKey} key
+ * @param {string} nameAndQuery
+ * @param {AbortSignal} signal
+ */
+export function itemFile(key, nameAndQuery, signal) {
+  const options = { signal, timeoutMs: LONG_TIMEOUT_MS };
+  return request(`${itemPath(key)}/${nameAndQuery}`, options, (response) => response.arrayBuffer());
 }
 
 /** @param {ItemKey} key */
@@ -71,67 +106,37 @@ export function itemPath({ kind, id }) {
 export function logIn(key) {
   /** @type {Schemas["Login"]} */
   const body = { key };
-  return postJson("login", body);
+  return request("login", { body }, asText);
+}
+
+export function logOut() {
+  return request("logout", { body: {} }, asText);
 }
 
 /**
- * Returns a sentence that says how many rows were reset.
+ * Returns a sentence that says what was put in the queue.
  * @param {Schemas["RemakeRequest"]} which
  */
 export async function remake(which) {
-  const response = await postJson("remake", which);
+  const timeoutMs = which.scope === "one" ? undefined : LONG_TIMEOUT_MS;
   /** @type {Answer<"/api/remake", "post">} */
-  const { reset } = await response.json();
-  const subject = reset === 1 ? "item is" : "items are";
-  return `${reset} ${subject} back in the queue.`;
+  const { reset, icons } = await request("remake", { body: which, timeoutMs }, asJson);
+  const sentences = [];
+  if (reset > 0 || icons === 0) {
+    sentences.push(`${counted(reset, "item is", "items are")} back in the queue.`);
+  }
+  if (icons > 0) {
+    sentences.push(`${counted(icons, "icon", "icons")} will be drawn again.`);
+  }
+  return sentences.join(" ");
 }
 
-/**
- * Throws unless the answer is a success. The error's message is fit to show.
- * @param {string} path Under `/api/`.
- * @param {RequestInit} [options]
- */
-export async function request(path, options) {
-  let response;
-  try {
-    response = await fetch(`api/${path}`, options);
-  } catch (error) {
-    throw options?.signal?.aborted ? error : new Error("The server does not answer.");
-  }
-  if (response.ok) {
-    return response;
-  }
-  const reason = await reasonFor(response);
-  throw response.status === 401 ? new LoginNeeded(reason) : new Error(reason);
-}
-
-/** @param {Response} refusal */
-async function reasonFor(refusal) {
-  if (!refusal.headers.get("content-type")?.includes("json")) {
-    return refusal.text();
-  }
-  /** @type {Schemas["RefusalBody"]} */
-  const body = await refusal.json();
-  return body.error;
-}
-
-/**
- * @param {string} path
- * @param {AbortSignal} signal
- */
-async function getJson(path, signal) {
-  const response = await request(path, { signal });
+/** @param {Response} response */
+function asJson(response) {
   return response.json();
 }
 
-/**
- * @param {string} path
- * @param {object} body
- */
-function postJson(path, body) {
-  return request(path, {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify(body),
-  });
+/** @param {Response} response */
+function asText(response) {
+  return response.text();
 }

@@ -66,20 +66,35 @@ export function stateLabel(state) {
 }
 
 /**
+ * @param {string} href
+ * @param {string} text
+ */
+export function link(href, text) {
+  return element("a", { href }, text);
+}
+
+/**
  * @param {string[]} headings
  * @param {Child[][]} rows
+ * @param {string[]} [rowIds] With them, a refresh knows a row that has moved.
  */
-export function table(headings, rows) {
+export function table(headings, rows, rowIds = []) {
   const headingCells = headings.map((heading) => element("th", { scope: "col" }, heading));
   const head = element("thead", {}, element("tr", {}, ...headingCells));
-  const body = element("tbody", {}, ...rows.map(tableRow));
+  const body = element("tbody");
+  for (const [index, contents] of rows.entries()) {
+    body.append(tableRow(contents, rowIds[index]));
+  }
   return box("scroll", element("table", {}, head, body));
 }
 
-/** @param {Child[]} contents */
-function tableRow(contents) {
+/**
+ * @param {Child[]} contents
+ * @param {string | undefined} id
+ */
+function tableRow(contents, id) {
   const cells = contents.map((content) => element("td", {}, content));
-  return element("tr", {}, ...cells);
+  return element("tr", id ? { id } : {}, ...cells);
 }
 
 /**
@@ -88,13 +103,27 @@ function tableRow(contents) {
  * @param {string} [chosenValue] Without it, the first choice is selected.
  */
 export function select(name, choices, chosenValue) {
-  const options = choices.map(({ value, text }) =>
-    element("option", { value, selected: value === chosenValue }, text),
-  );
-  return element("select", { name }, ...options);
+  const list = element("select", { name });
+  setChoices(list, choices, chosenValue);
+  return list;
 }
 
-/** @param {unknown} error */
-export function messageOf(error) {
-  return error instanceof Error ? error.message : String(error);
+/**
+ * A list whose choices stay the same is left alone, since it may be open.
+ * @param {HTMLSelectElement} list
+ * @param {Choice[]} choices
+ * @param {string} [chosenValue] If it is not among them, the first choice is selected.
+ */
+export function setChoices(list, choices, chosenValue) {
+  const present = [...list.options].map(({ value, text }) => ({ value, text }));
+  if (JSON.stringify(present) !== JSON.stringify(choices)) {
+    list.replaceChildren(...choices.map(({ value, text }) => element("option", { value }, text)));
+  }
+  const index = Math.max(
+    0,
+    choices.findIndex((choice) => choice.value === chosenValue),
+  );
+  if (list.selectedIndex !== index) {
+    list.selectedIndex = index;
+  }
 }

@@ -12,6 +12,25 @@ export function count(value) {
   return value.toLocaleString("en");
 }
 
+/**
+ * @param {number} value
+ * @param {string} singular
+ * @param {string} plural
+ */
+export function counted(value, singular, plural) {
+  return `${count(value)} ${value === 1 ? singular : plural}`;
+}
+
+/**
+ * One of the server's messages, which it writes to stand within a line. A first word that is a
+ * name, such as a setting's, keeps its case.
+ * @param {string} message
+ */
+export function sentence(message) {
+  const capitalised = message.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());
+  return capitalised.endsWith(".") ? capitalised : `${capitalised}.`;
+}
+
 /** @param {number} value */
 export function bytes(value) {
   if (value < MIB) {

@@ -1,6 +1,9 @@
 // Turns the copies of a few shapes, as which a model as built is sent, into parts to draw.
 
+import { cross, dot } from "./vectors.js";
+
 /** @import { Part } from "./glb.js" */
+/** @import { Vector } from "./vectors.js" */
 
 /** @typedef {Pick<Part, "positions" | "normals" | "indices" | "transparent">} Shape */
 
@@ -8,8 +11,6 @@
  * A shape in one linear RGBA colour, placed by a 4 by 4 matrix that is given column by column.
  * @typedef {Shape & { color: number[], matrix: number[] }} Copy
  */
-
-/** @typedef {[number, number, number]} Vector */
 
 /** Indices have 16 bits. */
 const MAX_VERTICES = 65535;
@@ -132,21 +133,4 @@ function transform(vectors, axes, shift, results) {
 function column(matrix, index) {
   const [x = 0, y = 0, z = 0] = matrix.slice(4 * index);
   return [x, y, z];
-}
-
-/**
- * @param {Vector} a
- * @param {Vector} b
- * @returns {Vector}
- */
-function cross(a, b) {
-  return [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]];
-}
-
-/**
- * @param {Vector} a
- * @param {Vector} b
- */
-function dot(a, b) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }

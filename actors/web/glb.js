@@ -6,6 +6,23 @@ import { placeCopies } from "./glb-copies.js";
 /** @import { Copy, Shape } from "./glb-copies.js" */
 
 /**
+ * @typedef {object} Mesh
+ * @property {Part[]} parts
+ * @property {Box} [mainBuild] Given if some bricks lie far from the rest.
+ * @property {number} [trianglesAsBuilt] Given for a model as built. It counts those without area too.
+ */
+
+/** @typedef {{ min: number[], max: number[] }} Box */
+
+/**
+ * A picture that lies over the vertex colours by its alpha.
+ * @typedef {object} Decal
+ * @property {ImageBitmap} picture
+ * @property {Float32Array} uvs Two numbers a vertex.
+ * @property {boolean[]} repeats In U and in V.
+ */
+
+/**
  * One primitive of the mesh.
  * @typedef {object} Part
  * @property {Float32Array} positions Three numbers a vertex.
@@ -13,13 +30,15 @@ import { placeCopies } from "./glb-copies.js";
  * @property {Float32Array} colors Linear RGBA, four numbers a vertex.
  * @property {Uint16Array} indices Three a triangle.
  * @property {boolean} transparent
+ * @property {boolean} [twoSided]
+ * @property {Decal} [decal]
  * @property {number[]} min The lowest corner of the box around the positions.
  * @property {number[]} max The highest corner.
  */
 
 /**
  * @typedef {object} Primitive
- * @property {{ POSITION: number, NORMAL: number, COLOR_0?: number }} attributes
+ * @property {{ POSITION: number, NORMAL: number, COLOR_0?: number, TEXCOORD_0?: number }} attributes
  * @property {number} indices
  * @property {number} material
  */
@@ -38,10 +57,11 @@ const LITTLE_ENDIAN = true;
 
 /**
  * @param {ArrayBuffer} file
- * @returns {Part[]} Those of a finished mesh are views of `file`, not copies.
+ * @returns {Promise<Mesh>} The parts of a finished mesh are views of `file`, not copies.
  */
-export function readGlb(file) {
+export async function readGlb(file) {
   const glb = new Glb(file);
+  const pictures = await glb.pictures();
   const parts = [];
   const copies = [];
   for (const { mesh, matrix } of glb.nodes()) {
@@ -49,11 +69,11 @@ export function readGlb(file) {
       if (matrix) {
         copies.push(glb.copy(primitive, matrix));
       } else {
-        parts.push(glb.part(primitive));
+        parts.push(glb.part(primitive, pictures));
       }
     }
   }
-  return [...parts, ...placeCopies(copies)];
+  return { ...glb.extras(), parts: [...parts, ...placeCopies(copies)] };
 }
 
 class Glb {
@@ -71,6 +91,18 @@ class Glb {
     this.#binaryStart = jsonStart + jsonLength + CHUNK_HEADER_BYTES;
   }
 
+  /** @returns {Omit<Mesh, "parts">} */
+  extras() {
+    return this.#json.scenes?.[0].extras ?? {};
+  }
+
+  /** @returns {Promise<ImageBitmap[]>} */
+  pictures() {
+    /** @type {{ bufferView: number }[]} */
+    const images = this.#json.images ?? [];
+    return Promise.all(images.map((image) => this.#decode(image.bufferView)));
+  }
+
   /** @returns {GlbNode[]} */
   nodes() {
     return this.#json.nodes ?? [];
@@ -86,15 +118,23 @@ class Glb {
 
   /**
    * @param {Primitive} primitive
+   * @param {ImageBitmap[]} pictures
    * @returns {Part}
    */
-  part(primitive) {
+  part(primitive, pictures) {
     const { POSITION, COLOR_0 } = primitive.attributes;
     if (COLOR_0 === undefined) {
       throw new Error("The mesh has no colours.");
     }
     const { min, max } = this.#json.accessors[POSITION];
-    return { ...this.#shape(primitive), colors: this.#floats(COLOR_0), min, max };
+    return {
+      ...this.#shape(primitive),
+      colors: this.#floats(COLOR_0),
+      twoSided: this.#json.materials[primitive.material].doubleSided,
+      decal: this.#decal(primitive, pictures),
+      min,
+      max,
+    };
   }
 
   /**
@@ -120,6 +160,27 @@ class Glb {
     };
   }
 
+  /**
+   * @param {Primitive} primitive
+   * @param {ImageBitmap[]} pictures
+   * @returns {Decal | undefined}
+   */
+  #decal({ attributes, material }, pictures) {
+    const extras = this.#json.materials[material].extras;
+    const picture = pictures[extras?.decalImage];
+    if (!picture || attributes.TEXCOORD_0 === undefined) {
+      return undefined;
+    }
+    return { picture, uvs: this.#floats(attributes.TEXCOORD_0), repeats: extras.decalRepeats };
+  }
+
+  /** @param {number} viewIndex */
+  #decode(viewIndex) {
+    const { start, byteLength } = this.#locateView(viewIndex);
+    const png = new Blob([new Uint8Array(this.#file, start, byteLength)]);
+    return createImageBitmap(png, { premultiplyAlpha: "none", colorSpaceConversion: "none" });
+  }
+
   /** @param {number} accessor */
   #floats(accessor) {
     const { start, byteLength } = this.#locate(accessor);
@@ -132,12 +193,16 @@ class Glb {
     return new Uint16Array(this.#file, start, byteLength / Uint16Array.BYTES_PER_ELEMENT);
   }
 
+  /** @param {number} accessor */
+  #locate(accessor) {
+    return this.#locateView(this.#json.accessors[accessor].bufferView);
+  }
+
   /**
-   * @param {number} accessor
+   * @param {number} viewIndex
    * @returns {{ start: number, byteLength: number }} Where its data lies in the file.
    */
-  #locate(accessor) {
-    const viewIndex = this.#json.accessors[accessor].bufferView;
+  #locateView(viewIndex) {
     const view = this.#json.bufferViews[viewIndex];
     return { start: this.#binaryStart + view.byteOffset, byteLength: view.byteLength };
   }

@@ -10,9 +10,9 @@ import { box, element } from "./dom.js";
  */
 export function itemIcon(row, fileName = "icon.png") {
   if (!row.stored) {
-    return box("icon", row.state === "done" ? "evicted" : "no icon");
+    return box("icon", row.state === "done" ? "files gone" : "no icon");
   }
   // The time gives a remade icon a new address, so that the browser does not show the old one.
-  const src = `api/${api.itemPath(row)}/${fileName}?made=${row.processedAt}`;
+  const src = `api/${api.itemPath(row)}/${fileName}?made=${row.iconMadeAt}`;
   return element("img", { className: "icon", src, alt: "", loading: "lazy" });
 }

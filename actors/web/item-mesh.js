@@ -1,172 +1,191 @@
 // The card that shows an item's mesh in 3D, with the controls that choose what is shown.
 
 import * as api from "./api.js";
-import { box, card, element, label, messageOf, note, select } from "./dom.js";
+import { box, card, element, label, note, select, setChoices } from "./dom.js";
 import { count } from "./format.js";
 import { readGlb } from "./glb.js";
+import {
+  bakedLight,
+  isStoredMesh,
+  levelChoices,
+  NO_VERSION,
+  versionChoices,
+} from "./item-mesh-choices.js";
+import { patch } from "./patch.js";
 import { Viewer } from "./viewer.js";
 
-/** @import { Choice } from "./dom.js" */
-/** @import { Part } from "./glb.js" */
+/** @import { Mesh } from "./glb.js" */
+/** @import { Page } from "./page.js" */
 
-const NEAREST_LEVEL = "0";
-const HOW_TO_MOVE = "Drag or use the arrow keys to turn; scroll, pinch, + or − to zoom.";
+const HOW_TO_MOVE =
+  "Drag or use the arrow keys to turn, and hold Shift or use two fingers to pan. Scroll, pinch, " +
+  "+ or − zooms, and Home resets.";
 
 /**
- * @param {api.Item} item
- * @param {AbortSignal} signal
+ * All that decides which files are needed.
+ * @typedef {object} MeshRequest
+ * @property {string} version
+ * @property {string} level
+ * @property {boolean} isUnlit
+ * @property {boolean} needsUnlitTwin Showing the light without the colours takes both meshes.
+ * @property {number} madeAt
  */
-export function meshCard(item, signal) {
-  const canvas = element("canvas", {
-    tabIndex: 0,
-    role: "img",
-    ariaLabel: "The mesh. Arrow keys turn it, and plus and minus zoom.",
-  });
-  const viewer = Viewer.create(canvas, signal);
-  if (!viewer) {
-    return card("Mesh", note("This browser has no WebGL 2."));
-  }
 
-  const controls = new MeshControls(item, viewer, signal);
-  controls.loadChosenMesh();
-  return card("Mesh", canvas, controls.bar(), controls.caption);
-}
-
-class MeshControls {
-  caption = element("p", { className: "quiet", id: "caption", role: "status" });
+export class MeshCard {
+  #caption = element("p", { id: "caption", role: "status" });
+  #version = select("version", []);
+  #level = select("level", []);
+  #levelLabel = label("Level", this.#level);
   #wireframe = element("input", { type: "checkbox", name: "wireframe" });
   #color = element("input", { type: "checkbox", name: "color", checked: true });
-  #light = element("input", { type: "checkbox", name: "light", checked: true });
-  #version;
-  #level;
-  #item;
+  #light = element("input", { type: "checkbox", name: "light" });
+  /** What the operator has asked for. The switch itself shows what is drawn. */
+  #wantsLight = true;
+  /** @type {api.Item | null} */
+  #item = null;
+  /** @type {MeshRequest | null} */
+  #request = null;
+  #key;
   #viewer;
-  #signal;
-  /** Counts the loads, so that a slow one cannot replace the mesh of a later choice. */
-  #latestLoad = 0;
+  #whileShown;
+  #loader;
 
   /**
-   * @param {api.Item} item
-   * @param {Viewer} viewer
-   * @param {AbortSignal} signal
+   * @param {Page} page
+   * @param {api.ItemKey} key
    */
-  constructor(item, viewer, signal) {
-    this.#item = item;
-    this.#viewer = viewer;
-    this.#signal = signal;
-    this.#version = select("version", versionChoices(item));
-    this.#level = select("level", levelChoices(item));
+  constructor(page, key) {
+    this.#key = key;
+    this.#viewer = new Viewer(page.lifetime);
+    this.#loader = page.loaderFor({
+      region: this.#viewer.stage,
+      load: (signal) => this.#fetch(signal),
+      show: ({ mesh, unlitTwin }) => this.#show(mesh, unlitTwin),
+      showFailure: (message) => this.#showNothing(message),
+      waitsForWorker: true,
+    });
 
-    for (const list of [this.#version, this.#level]) {
-      list.onchange = () => this.loadChosenMesh();
+    for (const control of [this.#version, this.#level, this.#wireframe, this.#color]) {
+      control.onchange = () => this.#followControls();
     }
-    for (const checkbox of [this.#wireframe, this.#color, this.#light]) {
-      checkbox.onchange = () => this.#applyStyle();
-    }
-  }
+    this.#light.onchange = () => {
+      this.#wantsLight = this.#light.checked;
+      this.#followControls();
+    };
+    const reset = element("button", { type: "button", name: "reset-view" }, "Reset view");
+    reset.onclick = () => this.#viewer.resetCamera();
 
-  bar() {
-    return box(
+    const switches = box(
       "bar",
-      label("Version", this.#version),
-      label("Level", this.#level),
       label(this.#wireframe, "Wireframe"),
       label(this.#color, "Colour"),
       label(this.#light, "Baked light"),
+      reset,
     );
+    this.#whileShown = box("", this.#viewer.stage, switches, note(HOW_TO_MOVE));
+    const lists = box("bar", label("Version", this.#version), this.#levelLabel, this.#caption);
+    this.root = card("Mesh", lists, this.#whileShown);
   }
 
-  async loadChosenMesh() {
-    this.#latestLoad += 1;
-    const thisLoad = this.#latestLoad;
-    this.#level.disabled = !this.#isBaked();
-    this.#light.disabled = !this.#hasUnlitMesh();
-    this.caption.textContent = "Loading…";
+  /** @param {api.Item} item */
+  update(item) {
+    this.#item = item;
+    this.#followControls();
+  }
 
-    try {
-      const [parts, unlitParts] = await Promise.all([
-        this.#fetchParts({ unlit: false }),
-        this.#fetchUnlitParts(),
-      ]);
-      if (thisLoad === this.#latestLoad) {
-        this.#viewer.show(parts, unlitParts);
-        this.caption.textContent = `${count(countTriangles(parts))} triangles. ${HOW_TO_MOVE}`;
-      }
-    } catch (error) {
-      if (thisLoad === this.#latestLoad) {
-        this.#viewer.clear();
-        this.caption.textContent = `There is no mesh to show: ${messageOf(error)}`;
-      }
+  #followControls() {
+    const item = this.#item;
+    if (!item) {
+      return;
+    }
+    this.#offerChoices(item);
+    const light = this.#setLightSwitch(item);
+    this.#viewer.setStyle({ wireframe: this.#wireframe.checked, color: this.#color.checked });
+
+    const version = this.#version.value;
+    const request = {
+      version,
+      level: this.#level.value || "0",
+      isUnlit: light === "optional" && !this.#wantsLight,
+      needsUnlitTwin: light === "optional" && this.#wantsLight && !this.#color.checked,
+      madeAt: isStoredMesh(item, version) ? item.meshMadeAt : 0,
+    };
+    if (version === NO_VERSION) {
+      this.#request = null;
+      this.#loader.stop();
+      this.#showNothing(whyNothing(this.#version));
+    } else if (JSON.stringify(request) !== JSON.stringify(this.#request)) {
+      this.#request = request;
+      this.#whileShown.hidden = false;
+      patch(this.#caption, isStoredMesh(item, version) ? "Loading…" : "Waiting for a worker…");
+      this.#loader.loadAnew();
     }
   }
 
-  #isBaked() {
-    return this.#item.kind === "model" && this.#version.value !== "built";
+  /** @param {api.Item} item */
+  #offerChoices(item) {
+    setChoices(this.#version, versionChoices(item), this.#version.value);
+    // The same level may have another place in another version.
+    const levelNumber = this.#level.selectedOptions[0]?.text;
+    const levels = levelChoices(item, this.#version.value);
+    setChoices(this.#level, levels, levels.find((level) => level.text === levelNumber)?.value);
+    this.#levelLabel.hidden = levels.length === 0;
   }
 
-  /** Only the nearest level is also stored without its light. */
-  #hasUnlitMesh() {
-    return this.#isBaked() && this.#level.value === NEAREST_LEVEL;
+  /** @param {api.Item} item */
+  #setLightSwitch(item) {
+    const light = bakedLight(item, this.#version.value, this.#level.value);
+    this.#light.disabled = light !== "optional";
+    // Light that cannot be told from the colours goes with them.
+    const isDrawn = { none: false, fixed: this.#color.checked, optional: this.#wantsLight };
+    this.#light.checked = isDrawn[light];
+    return light;
   }
 
-  /** Telling colour from light takes both meshes, but the lit one can be shown by itself. */
-  async #fetchUnlitParts() {
-    if (!this.#hasUnlitMesh()) {
-      return [];
-    }
-    return this.#fetchParts({ unlit: true }).catch(() => []);
+  /** @param {AbortSignal} signal */
+  async #fetch(signal) {
+    const { version, level, isUnlit, needsUnlitTwin } = /** @type {MeshRequest} */ (this.#request);
+    /** @param {boolean} unlit */
+    const fetchMesh = async (unlit) => {
+      const file = `model.glb?version=${version}&level=${level}&unlit=${unlit}`;
+      return readGlb(await api.itemFile(this.#key, file, signal));
+    };
+    const mesh = await fetchMesh(isUnlit);
+    return { mesh, unlitTwin: needsUnlitTwin ? await fetchMesh(true) : null };
   }
 
-  /** @param {{ unlit: boolean }} options */
-  async #fetchParts({ unlit }) {
-    const query = `version=${this.#version.value}&level=${this.#level.value}&unlit=${unlit}`;
-    const path = `${api.itemPath(this.#item)}/model.glb?${query}`;
-    const response = await api.request(path, { signal: this.#signal });
-    return readGlb(await response.arrayBuffer());
+  /**
+   * @param {Mesh} mesh
+   * @param {Mesh | null} unlitTwin
+   */
+  #show(mesh, unlitTwin) {
+    this.#whileShown.hidden = false;
+    this.#viewer.show(mesh, unlitTwin);
+    patch(this.#caption, captionOf(mesh));
   }
 
-  #applyStyle() {
-    this.#viewer.setStyle({
-      wireframe: this.#wireframe.checked,
-      color: this.#color.checked,
-      light: this.#light.checked,
-    });
+  /** @param {string} reason */
+  #showNothing(reason) {
+    this.#whileShown.hidden = true;
+    this.#viewer.clear();
+    patch(this.#caption, reason);
   }
 }
 
-/**
- * @param {api.Item} item
- * @returns {Choice[]}
- */
-function versionChoices(item) {
-  const now = { value: "now", text: "Now" };
-  if (item.kind !== "model") {
-    // A car or rocket is assembled on request, so it needs no stored files.
-    return [now];
-  }
-
-  const choices = [];
-  if (item.stored) {
-    choices.push(now);
-  }
-  if (item.hasPrevious) {
-    choices.push({ value: "before", text: "Before" });
-  }
-  choices.push({ value: "built", text: "As built" });
-  return choices;
+/** @param {HTMLSelectElement} versions */
+function whyNothing(versions) {
+  const hasAsBuilt = [...versions.options].some((option) => option.value === "built");
+  const offer = hasAsBuilt ? " “As built” shows its bricks, and takes a worker for that." : "";
+  return `There is no mesh to show.${offer}`;
 }
 
-/**
- * The API takes a level's place in the file, while people know it by its number in `lods`.
- * @param {api.Item} item
- * @returns {Choice[]}
- */
-function levelChoices(item) {
-  const levels = item.stats?.lods ?? [{ lod: 0 }];
-  return levels.map((level, index) => ({ value: String(index), text: String(level.lod) }));
-}
-
-/** @param {Part[]} parts */
-function countTriangles(parts) {
-  return parts.reduce((sum, part) => sum + part.indices.length / 3, 0);
+/** @param {Mesh} mesh */
+function captionOf({ parts, trianglesAsBuilt }) {
+  const drawn = parts.reduce((sum, part) => sum + part.indices.length / 3, 0);
+  if (trianglesAsBuilt === undefined) {
+    return `${count(drawn)} triangles.`;
+  }
+  const withoutArea = trianglesAsBuilt - drawn;
+  const aside = withoutArea > 0 ? `, of which ${count(withoutArea)} have no area` : "";
+  return `${count(trianglesAsBuilt)} triangles as built${aside}.`;
 }

@@ -1,82 +1,143 @@
 // The page of one item: its mesh in 3D, its icons, its stats and its downloads.
 
 import * as api from "./api.js";
-import { box, card, element, note, problem, stateLabel } from "./dom.js";
+import { box, card, element, link, note, problem, stateLabel } from "./dom.js";
 import { itemName, moment, ownerName } from "./format.js";
+import { downloadCard } from "./item-downloads.js";
+import { IconTrial } from "./item-icon-trial.js";
 import { itemIcon } from "./item-icon.js";
-import { meshCard } from "./item-mesh.js";
+import { MeshCard } from "./item-mesh.js";
+import { noticesOf } from "./item-notices.js";
 import { statsCard } from "./item-stats.js";
+import { patch } from "./patch.js";
+import { NOT_FOUND, RequestFailure } from "./request.js";
 import { actionButton } from "./toast.js";
 
+/** @import { Page } from "./page.js" */
+
 const PENDING_REFRESH_MS = 1000;
+const REFRESH_MS = 3000;
 
 /**
- * @param {HTMLElement} main
+ * @param {Page} page
  * @param {api.ItemKey} key
- * @param {AbortSignal} signal
  */
-export async function showItem(main, key, signal) {
-  const item = await api.item(key, signal);
-  if (item.state === "pending") {
-    showAgainWhenSettled(key, signal);
-  }
-
-  const heading = element("h1", {}, itemName(item));
-  const remakeButton = actionButton("Make again", () => remake(item, signal));
-  const summary = box("bar", stateLabel(item.state), ownerAndAttempts(item), remakeButton);
-  const sideCards = box("stack", iconCard(item), statsCard(item), downloadCard(item));
-  const columns = box("columns", meshCard(item, signal), sideCards);
-  main.replaceChildren(heading, summary, box("stack", ...notices(item), columns));
+export function showItem(page, key) {
+  const isKnownKind = key.kind === "model" || key.kind === "modular";
+  page.show(isKnownKind ? itemName(key) : "No such item", new ItemView(page, key).root);
 }
 
-/**
- * @param {api.Item} item
- * @param {AbortSignal} signal
- */
-async function remake(item, signal) {
-  try {
-    return await api.remake({ scope: "one", kind: item.kind, id: item.id });
-  } finally {
-    showAgainWhenSettled(item, signal);
-  }
-}
+class ItemView {
+  #summary = element("p", {});
+  #remakeButton = actionButton("Make again", () => this.#remake());
+  #notices = box("", note("Loading…"));
+  #sideCards = box("stack");
+  /** @type {api.Item | null} */
+  #item = null;
+  /** Whether the item is pending at this page's request. */
+  #hasAsked = false;
+  #key;
+  #mesh;
+  #iconTrial;
+  #bar;
+  #details;
+  #loader;
 
-/**
- * Asks for the item until it is no longer pending, and then has the page built anew. It gives up
- * when a request fails, as every request does once the page is left.
- * @param {api.ItemKey} key
- * @param {AbortSignal} signal
- */
-function showAgainWhenSettled(key, signal) {
-  setTimeout(async () => {
-    const item = await api.item(key, signal).catch(() => null);
-    if (!item) {
-      return;
+  /**
+   * @param {Page} page
+   * @param {api.ItemKey} key
+   */
+  constructor(page, key) {
+    this.#key = key;
+    this.#mesh = new MeshCard(page, key);
+    this.#iconTrial = new IconTrial(page, key);
+    this.#remakeButton.name = "remake";
+    this.#bar = box("bar", this.#summary, this.#remakeButton);
+    this.#details = box(
+      "columns",
+      box("stack", this.#mesh.root, this.#iconTrial.root),
+      this.#sideCards,
+    );
+    this.root = box("", this.#bar, this.#notices, this.#details);
+    this.#setHasItem(false);
+
+    this.#loader = page.loaderFor({
+      region: this.root,
+      load: (signal) => api.item(key, signal),
+      show: (item) => this.#show(item),
+      showFailure: (message, error) => this.#showFailure(message, error),
+      refreshMs: () => (this.#item?.state === "pending" ? PENDING_REFRESH_MS : REFRESH_MS),
+    });
+    this.#loader.loadAnew();
+  }
+
+  /** @param {api.Item} item */
+  #show(item) {
+    this.#item = item;
+    this.#setHasItem(true);
+    const isPending = item.state === "pending";
+    this.#hasAsked &&= isPending;
+    patch(this.#remakeButton, isPending ? "Make now" : "Make again");
+    this.#remakeButton.ariaDisabled = this.#hasAsked || item.isBeingMade ? "true" : null;
+
+    patch(this.#summary, stateLabel(item.state), ` ${ownerAndAttempts(item)}`);
+    patch(this.#notices, ...noticesOf(item));
+    patch(this.#sideCards, iconCard(item), statsCard(item), downloadCard(item));
+    this.#mesh.update(item);
+    this.#iconTrial.update(item);
+  }
+
+  /**
+   * @param {string} message
+   * @param {unknown} error
+   */
+  #showFailure(message, error) {
+    this.#item = null;
+    this.#setHasItem(false);
+    const isUnknown = error instanceof RequestFailure && error.status === NOT_FOUND;
+    patch(this.#notices, ...(isUnknown ? unknownItemNotice(this.#key) : [note(message)]));
+  }
+
+  /** @param {boolean} hasItem */
+  #setHasItem(hasItem) {
+    this.#bar.hidden = !hasItem;
+    this.#details.hidden = !hasItem;
+  }
+
+  async #remake() {
+    const before = this.#item;
+    if (!before) {
+      return undefined;
     }
-    if (item.state === "pending") {
-      showAgainWhenSettled(key, signal);
-    } else {
-      dispatchEvent(new HashChangeEvent("hashchange"));
+    // An answer that is already on its way would show the item as it was.
+    this.#loader.stop();
+    this.#hasAsked = true;
+    this.#show({ ...before, state: "pending", error: "", outlook: "It is being queued." });
+    try {
+      await api.remake({ scope: "one", kind: before.kind, id: before.id });
+      return undefined;
+    } catch (error) {
+      this.#hasAsked = false;
+      this.#show(before);
+      throw error;
+    } finally {
+      this.#loader.refresh();
     }
-  }, PENDING_REFRESH_MS);
+  }
 }
 
 /** @param {api.Item} item */
 function ownerAndAttempts(item) {
-  const attempts = `Attempts: ${item.attempts}, the last: ${moment(item.processedAt)}`;
-  return element("span", {}, `${ownerName(item)}. ${attempts}.`);
+  return `${ownerName(item)}. Attempts: ${item.attempts}, the last: ${moment(item.processedAt)}.`;
 }
 
-/** @param {api.Item} item */
-function notices(item) {
-  const paragraphs = [];
-  if (item.error) {
-    paragraphs.push(problem(item.error));
-  }
-  if (item.state === "done" && !item.stored) {
-    paragraphs.push(note("Its files were evicted. They are made again when a player needs them."));
-  }
-  return paragraphs;
+/** @param {api.ItemKey} key */
+function unknownItemNotice({ id }) {
+  const search = link(`#/items?${new URLSearchParams({ search: id })}`, "Search all items");
+  return [
+    problem("The game database has no such item. It was deleted, or its address is mistyped."),
+    element("p", {}, search, " for this id, or for its owner's name."),
+  ];
 }
 
 /** @param {api.Item} item */
@@ -94,28 +155,4 @@ function iconCard(item) {
  */
 function captioned(picture, caption) {
   return element("figure", {}, picture, element("figcaption", { className: "quiet" }, caption));
-}
-
-/** @param {api.Item} item */
-function downloadCard(item) {
-  const links = downloadExtensions(item).map((extension) => downloadLink(item, extension));
-  return card("Download", box("bar", ...links));
-}
-
-/** @param {api.Item} item */
-function downloadExtensions(item) {
-  if (item.kind !== "model") {
-    return ["glb"];
-  }
-  return item.stored ? ["lxfml", "nif", "glb"] : ["lxfml"];
-}
-
-/**
- * @param {api.Item} item
- * @param {string} extension
- */
-function downloadLink(item, extension) {
-  const href = `api/${api.itemPath(item)}/model.${extension}`;
-  const download = `${item.id}.${extension}`;
-  return element("a", { className: "button", href, download }, extension.toUpperCase());
 }

@@ -1,8 +1,14 @@
 // The page of all models, cars and rockets, and the form that filters them.
 
-import { box, element, label, messageOf, problem, select } from "./dom.js";
-import { fetchResults } from "./items-results.js";
+import * as api from "./api.js";
+import { box, element, label, select } from "./dom.js";
+import { rememberOpenedItems, returnToOpenedItem } from "./items-place.js";
+import { resultsOf } from "./items-results.js";
+import { patch } from "./patch.js";
 
+/** @import { Page } from "./page.js" */
+
+const REFRESH_MS = 4000;
 const TYPING_PAUSE_MS = 250;
 
 const KIND_CHOICES = [
@@ -23,29 +29,51 @@ const VIEW_CHOICES = [
 ];
 
 /**
- * @param {HTMLElement} main
- * @param {URLSearchParams} query
- * @param {AbortSignal} signal
+ * @param {Page} page
+ * @param {URLSearchParams} address
  */
-export async function showItems(main, query, signal) {
-  const form = filterForm(query);
-  const results = box("results", ...(await fetchResults(query, signal)));
-  main.replaceChildren(element("h1", {}, "Items"), form, results);
+export function showItems(page, address) {
+  const form = filterForm(address);
+  const results = box("results");
+  page.show("Items", form, results);
+  rememberOpenedItems(results);
 
-  let latestQuery = query;
-  onFilterChange(form, async () => {
-    const newQuery = queryOf(form);
-    if (signal.aborted || String(newQuery) === String(latestQuery)) {
+  let query = queryOf(form, address.get("before"));
+  let isFirstShowing = true;
+  const loader = page.keepLoading({
+    region: results,
+    load: (signal) => api.items(query, signal),
+    show: (rowPage) => {
+      patch(results, ...resultsOf(rowPage, query));
+      if (isFirstShowing) {
+        returnToOpenedItem();
+      }
+      isFirstShowing = false;
+    },
+    refreshMs: () => REFRESH_MS,
+  });
+
+  onFilterChange(form, () => {
+    let newQuery = queryOf(form, query.get("before"));
+    if (page.lifetime.aborted || String(newQuery) === String(query)) {
       return;
     }
-    latestQuery = newQuery;
-    // Unlike a navigation, this leaves the form as it is, with the keyboard's focus.
-    history.replaceState(null, "", `#/items?${newQuery}`);
-    const content = await fetchResultsOrProblem(newQuery, signal);
-    if (latestQuery === newQuery) {
-      results.replaceChildren(...content);
+    if (!selectsSameRows(newQuery, query)) {
+      newQuery = queryOf(form, null);
     }
+    query = newQuery;
+    // Unlike a navigation, this leaves the form as it is, with the keyboard's focus.
+    history.replaceState(null, "", `#/items?${query}`);
+    loader.loadAnew();
   });
+}
+
+/**
+ * @param {URLSearchParams} one
+ * @param {URLSearchParams} other
+ */
+function selectsSameRows(one, other) {
+  return ["search", "kind", "state"].every((name) => one.get(name) === other.get(name));
 }
 
 /** @param {URLSearchParams} query */
@@ -86,27 +114,19 @@ function onFilterChange(form, listener) {
 }
 
 /**
- * The form's fields that are not empty.
+ * The form's fields that are not empty, and the place in the list.
  * @param {HTMLFormElement} form
+ * @param {string | null} before
  */
-function queryOf(form) {
+function queryOf(form, before) {
   const query = new URLSearchParams();
   for (const [name, value] of new FormData(form)) {
     if (value) {
       query.append(name, String(value));
     }
   }
-  return query;
-}
-
-/**
- * @param {URLSearchParams} query
- * @param {AbortSignal} signal
- */
-async function fetchResultsOrProblem(query, signal) {
-  try {
-    return await fetchResults(query, signal);
-  } catch (error) {
-    return [problem(messageOf(error))];
+  if (before) {
+    query.append("before", before);
   }
+  return query;
 }

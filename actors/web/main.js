@@ -1,18 +1,20 @@
 // The console's entry point. It picks the page by the fragment of the address, such as #/items.
 
-import { LoginNeeded } from "./api.js";
-import { element, messageOf, problem } from "./dom.js";
+import { element, link } from "./dom.js";
 import { showItem } from "./item.js";
 import { showItems } from "./items.js";
-import { showLogin } from "./login.js";
+import { logOutButton, showLogin } from "./login.js";
 import { showOverview } from "./overview.js";
+import { Page } from "./page.js";
+import { logInEvents } from "./request.js";
 import { showSettings } from "./settings.js";
 import { setUpTheme } from "./theme.js";
+import { hideToast } from "./toast.js";
 
 /**
- * The parts of `#/<page>/<kind>/<id>?<query>`. A part that the address lacks is empty.
+ * The parts of `#/<section>/<kind>/<id>?<query>`. A part that the address lacks is empty.
  * @typedef {object} Route
- * @property {string} page
+ * @property {string} section
  * @property {string} kind
  * @property {string} id
  * @property {URLSearchParams} query
@@ -20,30 +22,59 @@ import { setUpTheme } from "./theme.js";
 
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 
-/** Aborted when the page is left, which ends its requests and timers. */
 let pageLifetime = new AbortController();
+let isAskingForKey = false;
 
+// A page has no content yet at the moment when the browser would scroll it.
+history.scrollRestoration = "manual";
 setUpTheme();
-addEventListener("hashchange", () => {
+document.getElementById("tools")?.append(logOutButton());
+logInEvents.addEventListener("needed", askForKey);
+addEventListener("hashchange", goToCurrentPage);
+showCurrentPage();
+
+function goToCurrentPage() {
   main.focus({ preventScroll: true });
   scrollTo(0, 0);
   showCurrentPage();
-});
-showCurrentPage();
+}
 
-async function showCurrentPage() {
+/** The address stays, so that logging in leads back to it. */
+function askForKey() {
+  if (!isAskingForKey) {
+    isAskingForKey = true;
+    showLogin(newPage(), goToCurrentPage);
+  }
+}
+
+function newPage() {
   pageLifetime.abort();
+  hideToast();
   pageLifetime = new AbortController();
-  const signal = pageLifetime.signal;
+  return new Page(main, pageLifetime.signal);
+}
 
-  const route = parseRoute(location.hash);
-  markCurrentLink(route.page);
-  try {
-    await showPage(route, signal);
-  } catch (error) {
-    if (!signal.aborted) {
-      showError(error);
-    }
+function showCurrentPage() {
+  isAskingForKey = false;
+  const page = newPage();
+  const { section, kind, id, query } = parseRoute(location.hash);
+  markCurrentLink(section);
+  if (section === "") {
+    showOverview(page);
+  } else if (section === "items" && kind && id) {
+    showItem(page, { kind, id });
+  } else if (section === "items" && !kind) {
+    showItems(page, query);
+  } else if (section === "settings") {
+    showSettings(page);
+  } else {
+    const way = element(
+      "p",
+      {},
+      "The console has no page at this address. ",
+      link("#/", "Overview"),
+    );
+    page.show("No such page", way);
   }
 }
 
@@ -53,41 +84,14 @@ async function showCurrentPage() {
  */
 function parseRoute(fragment) {
   const [path = "", query] = fragment.replace(/^#\/?/, "").split("?");
-  const [page = "", kind = "", id = ""] = path.split("/");
-  return { page, kind, id, query: new URLSearchParams(query) };
+  const [section = "", kind = "", id = ""] = path.split("/");
+  return { section, kind, id, query: new URLSearchParams(query) };
 }
 
-/** @param {string} page */
-function markCurrentLink(page) {
+/** @param {string} section */
+function markCurrentLink(section) {
   for (const link of document.querySelectorAll("nav a")) {
-    const isCurrent = link.getAttribute("href") === `#/${page}`;
+    const isCurrent = link.getAttribute("href") === `#/${section}`;
     link.ariaCurrent = isCurrent ? "page" : null;
   }
-}
-
-/**
- * @param {Route} route
- * @param {AbortSignal} signal
- */
-function showPage({ page, kind, id, query }, signal) {
-  if (page === "items" && kind && id) {
-    return showItem(main, { kind, id }, signal);
-  }
-  if (page === "items") {
-    return showItems(main, query, signal);
-  }
-  if (page === "settings") {
-    return showSettings(main, signal);
-  }
-  return showOverview(main, signal);
-}
-
-/** @param {unknown} error */
-function showError(error) {
-  if (error instanceof LoginNeeded) {
-    showLogin(main, showCurrentPage);
-    return;
-  }
-  const heading = element("h1", {}, "This page cannot be shown");
-  main.replaceChildren(heading, problem(messageOf(error)));
 }

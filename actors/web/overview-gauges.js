@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { box, card, element, note } from "./dom.js";
-import { bytes, count, duration } from "./format.js";
+import { bytes, count, counted, duration } from "./format.js";
 
 /**
  * @typedef {object} Gauge
@@ -19,7 +19,7 @@ export function gauges(overview) {
     "cards",
     queueGauge(overview),
     workerGauge(overview.status),
-    cpuGauge(overview.status),
+    cpuGauge(overview),
     memoryGauge(overview.status),
     storageGauge(overview.status),
   );
@@ -38,14 +38,14 @@ function gaugeCard({ title, figure, detail, used = 0, limit = 0 }) {
 
 /** @param {api.Overview} overview */
 function queueGauge(overview) {
-  let pending = 0;
-  for (const countByState of Object.values(overview.counts ?? {})) {
-    pending += countByState.pending ?? 0;
+  const { counts, status } = overview;
+  if (!counts || !status.databaseUp) {
+    return gaugeCard({ title: "Queue", figure: "?", detail: "not known without the database" });
   }
+  const pending = counts.model.pending + counts.modular.pending;
   return gaugeCard({
     title: "Queue",
-    // There are no counts until the database has answered.
-    figure: overview.counts ? count(pending) : "?",
+    figure: count(pending),
     detail: queueOutlook(overview, pending),
   });
 }
@@ -54,17 +54,22 @@ function queueGauge(overview) {
  * @param {api.Overview} overview
  * @param {number} pending
  */
-function queueOutlook({ status, secondsLeft }, pending) {
-  if (status.usage.paused) {
-    return `paused for the hours ${status.limits.pauseHours}`;
-  }
+function queueOutlook({ status, hold, secondsLeft, justSaved, notQueued }, pending) {
+  const due = pending - justSaved - notQueued;
   if (pending === 0) {
-    return "nothing is waiting";
+    return status.queued > 0 ? "no rows, but other jobs are waiting" : "nothing is waiting";
+  }
+  if (hold) {
+    return "on hold";
+  }
+  if (due <= 0) {
+    return "none of them is due";
   }
   if (secondsLeft === null) {
-    return "measuring the pace";
+    return "no pace to go by";
   }
-  return `done in about ${duration(secondsLeft)}`;
+  const which = due < pending ? `${count(due)} are due, and ` : "";
+  return `${which}done in about ${duration(secondsLeft)}`;
 }
 
 /** @param {api.Status} status */
@@ -78,21 +83,22 @@ function workerGauge({ active, workers, made }) {
   });
 }
 
-/** @param {api.Status} status */
-function cpuGauge({ usage, limits }) {
-  // Each core counts as 100%.
-  const limitPercent = 100 * (limits.maxCpus || usage.cores);
-  const limitSource = limits.maxCpus ? "allowed" : `on ${usage.cores} cores, no limit`;
-  let detail = `of ${Math.round(limitPercent)}% ${limitSource}`;
-  if (usage.throttled) {
-    detail += "; slowed by it";
+/**
+ * All cores together are 100%, as in `max_cpu_percent`.
+ * @param {api.Overview} overview
+ */
+function cpuGauge({ cpuPercentOfMachine, maxCpuPercent, status }) {
+  const limitText = maxCpuPercent ? `${maxCpuPercent}% allowed` : "no limit";
+  let detail = `of ${counted(status.usage.cores, "core", "cores")}; ${limitText}`;
+  if (status.usage.throttled) {
+    detail += "; slowed by that";
   }
   return gaugeCard({
     title: "CPU",
-    figure: `${usage.cpuPercent}%`,
+    figure: `${Math.round(cpuPercentOfMachine)}%`,
     detail,
-    used: usage.cpuPercent,
-    limit: limitPercent,
+    used: cpuPercentOfMachine,
+    limit: maxCpuPercent || 100,
   });
 }
 

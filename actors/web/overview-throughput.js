@@ -2,30 +2,27 @@
 
 import * as api from "./api.js";
 import { box, card, element, note } from "./dom.js";
-import { count, duration } from "./format.js";
-
-/**
- * Samples, oldest first. Each is a time in seconds and the number of items finished until then.
- * @typedef {api.Overview["history"]} History
- */
+import { counted, duration } from "./format.js";
 
 const BAR_COUNT = 60;
-
-/** The server takes a sample this often. A bar spans whole samples, or the chart would ripple. */
+/** The server takes a sample this often. */
 const SAMPLE_SECONDS = 5;
 
-/** @param {History} history */
+/** @param {api.Overview["history"]} history */
 export function throughputCard(history) {
-  const barSeconds = secondsPerBar(history);
-  const bars = itemsPerBar(history, barSeconds);
+  // The last point is of this moment. With it, the newest bar would span more than the others.
+  const totals = history.slice(0, -1).map(([, total = 0]) => total);
+  const samplesPerBar = Math.max(1, Math.ceil((totals.length - 1) / BAR_COUNT));
+  const barSeconds = samplesPerBar * SAMPLE_SECONDS;
+  const bars = itemsPerBar(totals, samplesPerBar);
   const peak = Math.max(...bars);
   const summary = peak
-    ? `At most ${count(peak)} items in ${duration(barSeconds)}`
+    ? `At most ${counted(peak, "item", "items")} in ${duration(barSeconds)}`
     : "Nothing was made in this time";
 
   const chart = element("div", { className: "chart", role: "img", ariaLabel: summary });
   for (const items of bars) {
-    const bar = element("span", { title: `${items} items` });
+    const bar = element("span", { title: counted(items, "item", "items") });
     bar.style.height = `${(100 * items) / (peak || 1)}%`;
     chart.append(bar);
   }
@@ -34,36 +31,18 @@ export function throughputCard(history) {
   return card("Throughput", chart, box("ends", note(start), note(summary), note("now")));
 }
 
-/** @param {History} history */
-function secondsPerBar(history) {
-  const [firstTime = 0] = history.at(0) ?? [];
-  const sampleCount = (latestTime(history) - firstTime) / SAMPLE_SECONDS;
-  const samplesPerBar = Math.max(1, Math.ceil(sampleCount / BAR_COUNT));
-  return samplesPerBar * SAMPLE_SECONDS;
-}
-
 /**
- * @param {History} history
- * @param {number} barSeconds
+ * @param {number[]} totals The items finished until each sample, oldest first.
+ * @param {number} samplesPerBar
  * @returns {number[]} The last bar ends at the latest sample.
  */
-function itemsPerBar(history, barSeconds) {
-  const endTime = latestTime(history);
-  const bars = Array(BAR_COUNT).fill(0);
-  let previousTotal;
-  for (const [time = 0, total = 0] of history) {
-    const barsBeforeLast = Math.floor((endTime - time) / barSeconds);
-    const index = BAR_COUNT - 1 - barsBeforeLast;
-    if (index >= 0 && previousTotal !== undefined) {
-      bars[index] += total - previousTotal;
-    }
-    previousTotal = total;
+function itemsPerBar(totals, samplesPerBar) {
+  /** @param {number} barsAgo */
+  const totalAt = (barsAgo) =>
+    totals[Math.max(0, totals.length - 1 - barsAgo * samplesPerBar)] ?? 0;
+  const bars = [];
+  for (let barsAgo = BAR_COUNT - 1; barsAgo >= 0; barsAgo -= 1) {
+    bars.push(totalAt(barsAgo) - totalAt(barsAgo + 1));
   }
   return bars;
-}
-
-/** @param {History} history */
-function latestTime(history) {
-  const [time = 0] = history.at(-1) ?? [];
-  return time;
 }

@@ -1,121 +1,92 @@
-// The overview page: the queue, the machine against its limits, and what went wrong lately.
+// The overview page: the queue, the machine against its limits, and what needs attention.
 
 import * as api from "./api.js";
-import { box, card, element, messageOf, note, problem, table } from "./dom.js";
-import { count, itemName, kindName, moment } from "./format.js";
+import { box, card, element, link, note, problem, stateLabel, table } from "./dom.js";
+import { count, counted, kindName } from "./format.js";
+import { failuresCard } from "./overview-failures.js";
 import { gauges } from "./overview-gauges.js";
+import { jobsCard } from "./overview-jobs.js";
+import { outdatedCard } from "./overview-outdated.js";
 import { throughputCard } from "./overview-throughput.js";
-import { actionButton } from "./toast.js";
+import { patch } from "./patch.js";
+
+/** @import { Page } from "./page.js" */
 
 const REFRESH_MS = 2000;
-const MAX_FAILURES_SHOWN = 10;
 /** @type {api.Schemas["State"][]} */
 const STATES = ["pending", "done", "failed", "empty"];
 
-/**
- * @param {HTMLElement} main
- * @param {AbortSignal} signal
- */
-export async function showOverview(main, signal) {
-  const report = new Report();
-  report.show(await api.overview(signal));
-  const actions = box(
-    "bar",
-    actionButton("Make the failed again", () => api.remake({ scope: "failed" })),
-    actionButton("Make all again", remakeAllIfConfirmed),
-  );
-  main.replaceChildren(element("h1", {}, "Overview"), report.root, actions);
-
-  const timer = setInterval(() => refresh(report, signal), REFRESH_MS);
-  signal.addEventListener("abort", () => clearInterval(timer));
+/** @param {Page} page */
+export function showOverview(page) {
+  const figures = box("stack");
+  const loader = page.keepLoading({
+    region: figures,
+    load: api.overview,
+    show: (overview) => patch(figures, ...report(overview)),
+    refreshMs: () => REFRESH_MS,
+  });
+  const onQueued = () => loader.refresh();
+  const chores = box("pair", failuresCard(page, onQueued), outdatedCard(page, onQueued));
+  page.show("Overview", box("stack", figures, chores));
 }
 
-/**
- * @param {Report} report
- * @param {AbortSignal} signal
- */
-async function refresh(report, signal) {
-  if (document.hidden) {
-    return;
-  }
-  try {
-    report.show(await api.overview(signal));
-  } catch (error) {
-    report.showError(error);
-  }
+/** @param {api.Overview} overview */
+function report(overview) {
+  return [
+    ...overview.problems.map(problem),
+    ...reasonsToWait(overview).map((text) => element("p", { className: "notice" }, text)),
+    gauges(overview),
+    box("pair", jobsCard(overview), databaseCard(overview)),
+    throughputCard(overview.history),
+  ];
 }
 
-async function remakeAllIfConfirmed() {
-  if (!confirm("Make every model, car and rocket again? The old files stay served meanwhile.")) {
-    return undefined;
-  }
-  return api.remake({ scope: "all" });
-}
-
-/** The part of the page that is refreshed. */
-class Report {
-  #figures = box("stack");
-  #failures = box("stack");
-  #shownFailuresJson = "";
-  root = box("stack", this.#figures, this.#failures);
-
-  /** @param {api.Overview} overview */
-  show(overview) {
-    this.#figures.replaceChildren(
-      ...overview.problems.map(problem),
-      gauges(overview),
-      throughputCard(overview.history),
-      databaseCard(overview),
+/** @param {api.Overview} overview */
+function reasonsToWait({ hold, justSaved, notQueued }) {
+  const reasons = hold ? [hold] : [];
+  if (notQueued > 0) {
+    reasons.push(
+      `${counted(notQueued, "pending model is", "pending models are")} not queued. With ` +
+        "queue_on_property_save, a model is made when a world queues it or a player asks for it.",
     );
-    this.#showFailures(overview.status.recent);
   }
-
-  /** @param {unknown} error */
-  showError(error) {
-    this.#figures.replaceChildren(problem(messageOf(error)));
+  if (justSaved > 0) {
+    reasons.push(
+      `${counted(justSaved, "pending model was", "pending models were")} saved a moment ago, ` +
+        "and will be made once the wait for further changes is over.",
+    );
   }
-
-  /** @param {api.Recent[]} results */
-  #showFailures(results) {
-    const failures = results.filter((result) => !result.ok).slice(0, MAX_FAILURES_SHOWN);
-    const failuresJson = JSON.stringify(failures);
-    // The links would lose the keyboard's focus if they were made anew at every refresh.
-    if (failuresJson !== this.#shownFailuresJson) {
-      this.#failures.replaceChildren(failuresCard(failures));
-      this.#shownFailuresJson = failuresJson;
-    }
-  }
+  return reasons;
 }
 
 /** @param {api.Overview} overview */
 function databaseCard({ counts, status }) {
-  const rows = [];
-  for (const [kind, countByState] of Object.entries(counts ?? {})) {
-    const cells = STATES.map((state) => count(countByState[state]));
-    rows.push([kindName(kind), ...cells]);
-  }
-  const link = status.masterLinked ? "linked to the master" : "not linked to a master";
+  const linkState = status.masterLinked ? "linked to the master" : "not linked to a master";
   return card(
     "In the database",
-    table(["Kind", "Pending", "Done", "Failed", "Empty"], rows),
-    note(`Version ${status.version}, ${link}.`),
+    counts ? countTable(counts) : note("The rows have not been counted yet."),
+    counts && !status.databaseUp ? note("As last counted, before it stopped answering.") : null,
+    note(`Version ${status.version}, ${linkState}.`),
   );
 }
 
-/** @param {api.Recent[]} failures */
-function failuresCard(failures) {
-  const entries = failures.map(failureEntry);
-  if (entries.length === 0) {
-    entries.push(note("None among the last 50 results."));
-  }
-  return card("Recent failures", ...entries);
+/** @param {api.Schemas["RowCounts"]} counts */
+function countTable({ model, modular }) {
+  const rows = STATES.map((state) => [
+    stateLabel(state),
+    countLink(model[state], "model", state),
+    countLink(modular[state], "modular", state),
+  ]);
+  return table(["State", "Models", "Cars and rockets"], rows);
 }
 
 /**
- * @param {api.Recent} failure
- * @returns {HTMLElement}
+ * @param {number} rows
+ * @param {string} kind
+ * @param {string} state
  */
-function failureEntry(failure) {
-  const link = element("a", { href: `#/${api.itemPath(failure)}` }, itemName(failure));
-  return box("", link, note(`${moment(failure.time)}: ${failure.message}`));
+function countLink(rows, kind, state) {
+  const toList = link(`#/items?kind=${kind}&state=${state}`, count(rows));
+  toList.ariaLabel = `${kindName(kind)}: ${count(rows)} ${state}`;
+  return toList;
 }

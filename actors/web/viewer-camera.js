@@ -1,95 +1,118 @@
-// A camera that orbits the sphere around a mesh. Distances are in radii of that sphere, so that
-// meshes of every size fill the picture alike.
+// A camera that orbits a point, which panning moves. Angles are in radians.
 
-/** @import { Part } from "./glb.js" */
+import { clamp, dot, plusScaled } from "./vectors.js";
 
-/** @typedef {{ center: number[], radius: number }} Sphere */
+/** @import { Vector } from "./vectors.js" */
 
-// The camera starts with the pose and the field of view of the icons. Angles are in radians.
-const START_YAW = 0.93;
-const START_PITCH = 0.34;
-const START_DISTANCE = 3.05;
-const FOCAL_LENGTH = 2.8;
+/**
+ * @typedef {object} Pose
+ * @property {number} yaw
+ * @property {number} pitch
+ * @property {Vector} target
+ * @property {number} distance From the target to the eye.
+ */
+
+/** @typedef {{ right: Vector, up: Vector, towardsEye: Vector }} Axes */
+
+// The angles and the field of view of the icons.
+export const START_YAW = 0.93;
+export const START_PITCH = 0.34;
+export const FOCAL_LENGTH = 2.8;
 
 /** Just short of straight up or down, past which the picture would turn over. */
 const MAX_PITCH = 1.55;
-const MIN_DISTANCE = 0.05;
-const MAX_DISTANCE = 12;
+// Over the distance at the start.
+const MIN_DISTANCE = 0.005;
+const MAX_DISTANCE = 500;
 const RADIANS_PER_PIXEL = 0.008;
 
 export class OrbitCamera {
-  #yaw = START_YAW;
-  #pitch = START_PITCH;
-  distance = START_DISTANCE;
+  /** @type {Pose} */
+  #home = { yaw: START_YAW, pitch: START_PITCH, target: [0, 0, 0], distance: 1 };
+  pose = this.#home;
+
+  /**
+   * The camera goes there now, unless it has been moved.
+   * @param {Pose} home
+   */
+  setHome(home) {
+    if (this.pose === this.#home) {
+      this.pose = home;
+    }
+    this.#home = home;
+  }
+
+  reset() {
+    this.pose = this.#home;
+  }
 
   /** @param {{ right: number, down: number }} drag How far the mesh is dragged, in pixels. */
   turn({ right, down }) {
-    this.#yaw -= right * RADIANS_PER_PIXEL;
-    this.#pitch = clamp(this.#pitch + down * RADIANS_PER_PIXEL, -MAX_PITCH, MAX_PITCH);
+    const yaw = this.pose.yaw - right * RADIANS_PER_PIXEL;
+    const pitch = clamp(this.pose.pitch + down * RADIANS_PER_PIXEL, -MAX_PITCH, MAX_PITCH);
+    this.pose = { ...this.pose, yaw, pitch };
+  }
+
+  /**
+   * @param {{ right: number, down: number }} drag In pixels.
+   * @param {number} side The picture's shorter side, in pixels.
+   */
+  pan({ right, down }, side) {
+    const unitsPerPixel = (2 * this.pose.distance) / (FOCAL_LENGTH * side);
+    const axes = axesOf(this.pose);
+    let target = plusScaled(this.pose.target, axes.right, -right * unitsPerPixel);
+    target = plusScaled(target, axes.up, down * unitsPerPixel);
+    this.pose = { ...this.pose, target };
   }
 
   /** @param {number} factor Below 1 the camera comes closer. */
   scaleDistance(factor) {
-    this.distance = clamp(this.distance * factor, MIN_DISTANCE, MAX_DISTANCE);
-  }
-
-  /** The unit vector from the sphere's centre to the camera. */
-  towardsEye() {
-    const horizontal = Math.cos(this.#pitch);
-    const x = Math.sin(this.#yaw) * horizontal;
-    const y = Math.sin(this.#pitch);
-    const z = Math.cos(this.#yaw) * horizontal;
-    return [x, y, z];
-  }
-
-  /** The 3 by 3 matrix that turns the mesh's axes into the camera's, row by row. */
-  rotation() {
-    const sinYaw = Math.sin(this.#yaw);
-    const cosYaw = Math.cos(this.#yaw);
-    const sinPitch = Math.sin(this.#pitch);
-    const cosPitch = Math.cos(this.#pitch);
-    const right = [cosYaw, 0, -sinYaw];
-    const up = [-sinYaw * sinPitch, cosPitch, -cosYaw * sinPitch];
-    return [...right, ...up, ...this.towardsEye()];
-  }
-
-  /**
-   * The projection's scale along x and y. The field of view spans the picture's shorter side.
-   * @param {number} width
-   * @param {number} height
-   */
-  lensScale(width, height) {
-    const scale = FOCAL_LENGTH * Math.min(width, height);
-    return [scale / width, scale / height];
+    const atHome = this.#home.distance;
+    const distance = clamp(
+      this.pose.distance * factor,
+      MIN_DISTANCE * atHome,
+      MAX_DISTANCE * atHome,
+    );
+    this.pose = { ...this.pose, distance };
   }
 }
 
 /**
- * The sphere through the corners of the box around all parts.
- * @param {Part[]} parts
- * @returns {Sphere}
+ * @param {{ yaw: number, pitch: number }} angles
+ * @returns {Axes}
  */
-export function boundingSphere(parts) {
-  const center = [];
-  const size = [];
-  for (let axis = 0; axis < 3; axis++) {
-    let low = Infinity;
-    let high = -Infinity;
-    for (const part of parts) {
-      low = Math.min(low, part.min[axis] ?? low);
-      high = Math.max(high, part.max[axis] ?? high);
-    }
-    center.push((low + high) / 2);
-    size.push(high - low);
-  }
-  return { center, radius: Math.hypot(...size) / 2 };
+export function axesOf({ yaw, pitch }) {
+  const sinYaw = Math.sin(yaw);
+  const cosYaw = Math.cos(yaw);
+  const sinPitch = Math.sin(pitch);
+  const cosPitch = Math.cos(pitch);
+  return {
+    right: [cosYaw, 0, -sinYaw],
+    up: [-sinYaw * sinPitch, cosPitch, -cosYaw * sinPitch],
+    towardsEye: [sinYaw * cosPitch, sinPitch, cosYaw * cosPitch],
+  };
 }
 
 /**
- * @param {number} value
- * @param {number} low
- * @param {number} high
+ * The distances from the eye between which all of a sphere lies. The near one is never so small
+ * that depths could not be told apart.
+ * @param {Pose} pose
+ * @param {{ center: Vector, radius: number }} sphere
  */
-function clamp(value, low, high) {
-  return Math.max(low, Math.min(high, value));
+export function clipPlanes(pose, { center, radius }) {
+  const MIN_NEAR_SHARE = 0.01;
+  const { towardsEye } = axesOf(pose);
+  const centerDepth = pose.distance + dot(pose.target, towardsEye) - dot(center, towardsEye);
+  const near = Math.max(centerDepth - radius, MIN_NEAR_SHARE * pose.distance);
+  return [near, Math.max(centerDepth + radius, 2 * near)];
+}
+
+/**
+ * The projection's scale along x and y. The field of view spans the picture's shorter side.
+ * @param {number} width
+ * @param {number} height
+ */
+export function lensScale(width, height) {
+  const scale = FOCAL_LENGTH * Math.min(width, height);
+  return [scale / width, scale / height];
 }

@@ -7,16 +7,24 @@ const KEY_DRAG_PIXELS = 20;
 const ZOOM_IN_FACTOR = 0.9;
 const ZOOM_OUT_FACTOR = 1.1;
 
-/** @type {Record<string, (camera: OrbitCamera) => void>} */
-const KEY_ACTIONS = {
-  ArrowLeft: (camera) => camera.turn({ right: -KEY_DRAG_PIXELS, down: 0 }),
-  ArrowRight: (camera) => camera.turn({ right: KEY_DRAG_PIXELS, down: 0 }),
-  ArrowUp: (camera) => camera.turn({ right: 0, down: -KEY_DRAG_PIXELS }),
-  ArrowDown: (camera) => camera.turn({ right: 0, down: KEY_DRAG_PIXELS }),
-  "+": (camera) => camera.scaleDistance(ZOOM_IN_FACTOR),
+const LEFT_BUTTON = 1;
+
+/** @typedef {{ right: number, down: number }} Drag */
+
+/** @type {Record<string, Drag>} */
+const KEY_DRAGS = {
+  ArrowLeft: { right: -KEY_DRAG_PIXELS, down: 0 },
+  ArrowRight: { right: KEY_DRAG_PIXELS, down: 0 },
+  ArrowUp: { right: 0, down: -KEY_DRAG_PIXELS },
+  ArrowDown: { right: 0, down: KEY_DRAG_PIXELS },
+};
+
+/** @type {Record<string, number>} */
+const KEY_ZOOMS = {
+  "+": ZOOM_IN_FACTOR,
   // On many keyboards this is the plus key without Shift.
-  "=": (camera) => camera.scaleDistance(ZOOM_IN_FACTOR),
-  "-": (camera) => camera.scaleDistance(ZOOM_OUT_FACTOR),
+  "=": ZOOM_IN_FACTOR,
+  "-": ZOOM_OUT_FACTOR,
 };
 
 /**
@@ -34,19 +42,39 @@ export function steerCamera(canvas, camera, onMoved) {
   };
 
   canvas.onkeydown = (event) => {
-    const action = KEY_ACTIONS[event.key];
     const isBrowserShortcut = event.ctrlKey || event.metaKey || event.altKey;
-    if (!action || isBrowserShortcut) {
-      return;
+    if (!isBrowserShortcut && steerByKey(canvas, camera, event)) {
+      event.preventDefault();
+      onMoved();
     }
-    event.preventDefault();
-    action(camera);
-    onMoved();
   };
 }
 
 /**
- * One pointer turns the mesh, and two zoom.
+ * Returns whether the key is one of the viewer's.
+ * @param {HTMLCanvasElement} canvas
+ * @param {OrbitCamera} camera
+ * @param {KeyboardEvent} event
+ */
+function steerByKey(canvas, camera, { key, shiftKey }) {
+  const drag = KEY_DRAGS[key];
+  const zoom = KEY_ZOOMS[key];
+  if (drag && shiftKey) {
+    camera.pan(drag, shorterSide(canvas));
+  } else if (drag) {
+    camera.turn(drag);
+  } else if (zoom) {
+    camera.scaleDistance(zoom);
+  } else if (key === "Home") {
+    camera.reset();
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/**
+ * One pointer turns the mesh, or pans with Shift or another button. Two zoom and pan.
  * @param {HTMLCanvasElement} canvas
  * @param {OrbitCamera} camera
  * @param {() => void} onMoved
@@ -58,6 +86,7 @@ function steerByPointers(canvas, camera, onMoved) {
    */
   const pointers = new Map();
 
+  canvas.oncontextmenu = (event) => event.preventDefault();
   canvas.onpointerdown = (event) => {
     canvas.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, event);
@@ -70,17 +99,26 @@ function steerByPointers(canvas, camera, onMoved) {
     if (!previous) {
       return;
     }
+    const right = event.clientX - previous.clientX;
+    const down = event.clientY - previous.clientY;
     const other = [...pointers.values()].find((pointer) => pointer !== previous);
     if (other) {
       camera.scaleDistance(pixelsApart(previous, other) / pixelsApart(event, other));
+      // The point between the two moves half as far.
+      camera.pan({ right: right / 2, down: down / 2 }, shorterSide(canvas));
+    } else if (event.shiftKey || event.buttons !== LEFT_BUTTON) {
+      camera.pan({ right, down }, shorterSide(canvas));
     } else {
-      const right = event.clientX - previous.clientX;
-      const down = event.clientY - previous.clientY;
       camera.turn({ right, down });
     }
     pointers.set(event.pointerId, event);
     onMoved();
   };
+}
+
+/** @param {HTMLCanvasElement} canvas */
+function shorterSide(canvas) {
+  return Math.min(canvas.clientWidth, canvas.clientHeight);
 }
 
 /**

@@ -2,7 +2,7 @@
 
 import { ATTRIBUTES } from "./viewer-program.js";
 
-/** @import { Part } from "./glb.js" */
+/** @import { Decal, Part } from "./glb.js" */
 
 /** A triangle's three edges, as pairs of its corners. */
 const EDGE_CORNERS = [0, 1, 1, 2, 2, 0];
@@ -15,6 +15,8 @@ export class UploadedPart {
    * @type {WebGLBuffer | undefined}
    */
   #edgeBuffer;
+  /** @type {WebGLTexture | null} */
+  #texture = null;
   #faceBuffer;
   #vertexArray;
   #gl;
@@ -37,6 +39,13 @@ export class UploadedPart {
     this.#uploadAttribute(ATTRIBUTES.litColor, part.colors);
     this.#uploadAttribute(ATTRIBUTES.unlitColor, unlitFits ? unlitPart.colors : part.colors);
     this.#faceBuffer = this.#upload(gl.ELEMENT_ARRAY_BUFFER, part.indices);
+    if (part.decal) {
+      this.#uploadDecal(part.decal);
+    }
+  }
+
+  get hasDecal() {
+    return this.#texture !== null;
   }
 
   get transparent() {
@@ -61,6 +70,12 @@ export class UploadedPart {
     const gl = this.#gl;
     gl.bindVertexArray(this.#vertexArray);
     gl.depthMask(!this.transparent);
+    gl.bindTexture(gl.TEXTURE_2D, this.#texture);
+    if (this.#part.twoSided) {
+      gl.disable(gl.CULL_FACE);
+    } else {
+      gl.enable(gl.CULL_FACE);
+    }
     gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, this.#faceBuffer);
     gl.drawElements(gl.TRIANGLES, this.#part.indices.length, gl.UNSIGNED_SHORT, 0);
   }
@@ -80,6 +95,19 @@ export class UploadedPart {
     for (const buffer of this.#buffers) {
       this.#gl.deleteBuffer(buffer);
     }
+    this.#gl.deleteTexture(this.#texture);
+  }
+
+  /** @param {Decal} decal */
+  #uploadDecal({ picture, uvs, repeats: [repeatsInU, repeatsInV] }) {
+    const gl = this.#gl;
+    this.#uploadAttribute(ATTRIBUTES.uv, uvs);
+    this.#texture = gl.createTexture();
+    gl.bindTexture(gl.TEXTURE_2D, this.#texture);
+    gl.texImage2D(gl.TEXTURE_2D, /* level */ 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, picture);
+    gl.generateMipmap(gl.TEXTURE_2D);
+    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_S, repeatsInU ? gl.REPEAT : gl.CLAMP_TO_EDGE);
+    gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_T, repeatsInV ? gl.REPEAT : gl.CLAMP_TO_EDGE);
   }
 
   /**

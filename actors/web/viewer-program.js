@@ -1,16 +1,14 @@
 // The viewer's shaders, and the values that they take.
 
-/** @import { Sphere } from "./viewer-camera.js" */
-
 /**
  * What stays the same through one frame.
  * @typedef {object} Frame
- * @property {Sphere} sphere The sphere around the mesh.
+ * @property {number[]} target The point that the camera looks at.
  * @property {number[]} rotation From the mesh's axes to the camera's, row by row.
- * @property {number} distance From the camera to the sphere's centre, in radii.
+ * @property {number} distance From the camera to that point.
+ * @property {number[]} clipPlanes The least and the greatest depth that is drawn.
  * @property {number[]} lensScale The projection's scale along x and y.
  * @property {boolean} showsColor
- * @property {boolean} showsLight
  */
 
 export const ATTRIBUTES = {
@@ -18,6 +16,7 @@ export const ATTRIBUTES = {
   normal: { location: 1, components: 3 },
   litColor: { location: 2, components: 4 },
   unlitColor: { location: 3, components: 4 },
+  uv: { location: 4, components: 2 },
 };
 
 const VERTEX_SHADER = `#version 300 es
@@ -25,29 +24,27 @@ layout(location = ${ATTRIBUTES.position.location}) in vec3 position;
 layout(location = ${ATTRIBUTES.normal.location}) in vec3 normal;
 layout(location = ${ATTRIBUTES.litColor.location}) in vec4 litColor;
 layout(location = ${ATTRIBUTES.unlitColor.location}) in vec4 unlitColor;
+layout(location = ${ATTRIBUTES.uv.location}) in vec2 uv;
 
-uniform vec3 sphereCenter;
-uniform float sphereRadius;
+uniform vec3 target;
 uniform mat3 rotation;
 uniform float eyeDistance;
+uniform vec2 clipPlanes;
 uniform vec2 lensScale;
 uniform bool showsColor;
-uniform bool showsLight;
 uniform bool drawsEdges;
 
 out vec4 color;
 out vec3 viewNormal;
+out vec2 decalPlace;
 
-// The clipping planes lie just outside the sphere, whose radius is 1 in view space.
-const float CLIP_RADIUS = 1.05;
-const float MIN_NEAR_PLANE = 0.01;
 const float GREY = 0.8;
 const float GAMMA = 2.2;
 const vec4 EDGE_COLOR = vec4(0, 0, 0, 0.55);
 
 vec4 project(vec3 point) {
-  float near = max(eyeDistance - CLIP_RADIUS, MIN_NEAR_PLANE);
-  float far = eyeDistance + CLIP_RADIUS;
+  float near = clipPlanes.x;
+  float far = clipPlanes.y;
   float depth = (point.z * (far + near) + 2.0 * far * near) / (near - far);
   return vec4(point.xy * lensScale, depth, -point.z);
 }
@@ -58,7 +55,7 @@ float brightness(vec3 rgb) {
 }
 
 vec4 faceColor() {
-  vec3 shown = showsLight ? litColor.rgb : unlitColor.rgb;
+  vec3 shown = litColor.rgb;
   if (!showsColor) {
     float light = min(brightness(shown) / brightness(unlitColor.rgb), 1.0);
     shown = vec3(GREY * light);
@@ -68,17 +65,22 @@ vec4 faceColor() {
 }
 
 void main() {
-  vec3 turned = rotation * (position - sphereCenter) / sphereRadius;
+  vec3 turned = rotation * (position - target);
   gl_Position = project(turned - vec3(0, 0, eyeDistance));
   color = drawsEdges ? EDGE_COLOR : faceColor();
   viewNormal = rotation * normal;
+  decalPlace = uv;
 }`;
 
 const FRAGMENT_SHADER = `#version 300 es
-precision mediump float;
+precision highp float;
 
 in vec4 color;
 in vec3 viewNormal;
+in vec2 decalPlace;
+
+uniform bool showsDecal;
+uniform sampler2D decal;
 
 out vec4 pixel;
 
@@ -88,8 +90,13 @@ const float LAMP_STRENGTH = 0.4;
 const float AMBIENT_STRENGTH = 0.72;
 
 void main() {
+  vec3 surface = color.rgb;
+  if (showsDecal) {
+    vec4 texel = texture(decal, decalPlace);
+    surface = mix(surface, texel.rgb, texel.a);
+  }
   float facing = max(dot(normalize(viewNormal), normalize(TOWARDS_LAMP)), 0.0);
-  vec3 shaded = color.rgb * (AMBIENT_STRENGTH + LAMP_STRENGTH * facing);
+  vec3 shaded = surface * (AMBIENT_STRENGTH + LAMP_STRENGTH * facing);
   pixel = vec4(shaded, 1) * color.a;
 }`;
 
@@ -110,22 +117,26 @@ export class Program {
   use(frame) {
     const gl = this.#gl;
     gl.useProgram(this.#program);
-    gl.uniform3fv(this.#uniform("sphereCenter"), frame.sphere.center);
-    gl.uniform1f(this.#uniform("sphereRadius"), frame.sphere.radius);
+    gl.uniform3fv(this.#uniform("target"), frame.target);
+    gl.uniform2fv(this.#uniform("clipPlanes"), frame.clipPlanes);
     gl.uniformMatrix3fv(this.#uniform("rotation"), /* transpose */ true, frame.rotation);
     gl.uniform1f(this.#uniform("eyeDistance"), frame.distance);
     gl.uniform2fv(this.#uniform("lensScale"), frame.lensScale);
     gl.uniform1i(this.#uniform("showsColor"), Number(frame.showsColor));
-    gl.uniform1i(this.#uniform("showsLight"), Number(frame.showsLight));
   }
 
-  /** What is drawn from now on has the mesh's colours. */
-  shadeFaces() {
+  /**
+   * What is drawn from now on has the mesh's colours.
+   * @param {boolean} showsDecal Whether the bound texture lies over them.
+   */
+  shadeFaces(showsDecal) {
+    this.#gl.uniform1i(this.#uniform("showsDecal"), Number(showsDecal));
     this.#gl.uniform1i(this.#uniform("drawsEdges"), 0);
   }
 
   /** What is drawn from now on has the wireframe's colour. */
   shadeEdges() {
+    this.#gl.uniform1i(this.#uniform("showsDecal"), 0);
     this.#gl.uniform1i(this.#uniform("drawsEdges"), 1);
   }
 

@@ -1,147 +1,113 @@
-// Draws a mesh in WebGL 2, seen by a camera that orbits it.
+// Shows a mesh, seen by a camera that the operator moves. The camera and the mesh outlast the
+// canvas, which is replaced when the browser takes its graphics context away.
 
-import { boundingSphere, OrbitCamera } from "./viewer-camera.js";
+import { box, element, note } from "./dom.js";
+import { OrbitCamera } from "./viewer-camera.js";
+import { framingOf } from "./viewer-framing.js";
 import { steerCamera } from "./viewer-input.js";
-import { UploadedPart } from "./viewer-part.js";
-import { Program } from "./viewer-program.js";
+import { Renderer } from "./viewer-renderer.js";
 
-/** @import { Part } from "./glb.js" */
+/** @import { Mesh } from "./glb.js" */
+/** @import { Style } from "./viewer-renderer.js" */
 
-/**
- * What is shown of the mesh.
- * @typedef {object} Style
- * @property {boolean} wireframe The triangles' edges, over the faces.
- * @property {boolean} color The bricks' colours. Without them the mesh is grey.
- * @property {boolean} light The baked light.
- */
+const NEW_CONTEXT_MS = 1000;
+const DESCRIPTION =
+  "The mesh. Arrow keys turn it, and pan it with Shift. Plus and minus zoom, and Home resets.";
 
 export class Viewer {
-  /** @type {UploadedPart[]} */
-  #parts = [];
+  stage = box("stage");
+  /** @type {Mesh} */
+  #mesh = { parts: [] };
+  /** @type {Mesh | null} */
+  #unlitTwin = null;
   /** @type {Style} */
-  #style = { wireframe: false, color: true, light: true };
-  #sphere = { center: [0, 0, 0], radius: 1 };
+  #style = { wireframe: false, color: true };
   #camera = new OrbitCamera();
+  /** @type {Renderer | null} */
+  #renderer = null;
   #frameRequest = 0;
-  #canvas;
-  #gl;
-  #program;
+  #lifetime;
 
-  /**
-   * @param {HTMLCanvasElement} canvas
-   * @param {AbortSignal} signal Frees the graphics memory.
-   * @returns {Viewer | null} Null in a browser without WebGL 2.
-   */
-  static create(canvas, signal) {
-    // A preserved buffer lets the picture be saved or read after it is shown.
-    const gl = canvas.getContext("webgl2", { preserveDrawingBuffer: true });
-    if (!gl) {
-      return null;
-    }
-    return new Viewer(canvas, gl, signal);
-  }
-
-  /**
-   * @param {HTMLCanvasElement} canvas
-   * @param {WebGL2RenderingContext} gl
-   * @param {AbortSignal} signal
-   */
-  constructor(canvas, gl, signal) {
-    this.#canvas = canvas;
-    this.#gl = gl;
-    this.#program = new Program(gl);
-    steerCamera(canvas, this.#camera, () => this.#requestDraw());
-
+  /** @param {AbortSignal} lifetime Frees the graphics memory. */
+  constructor(lifetime) {
+    this.#lifetime = lifetime;
+    this.#replaceCanvas();
     const resizeObserver = new ResizeObserver(() => this.#requestDraw());
-    resizeObserver.observe(canvas);
-    signal.addEventListener("abort", () => {
+    resizeObserver.observe(this.stage);
+    lifetime.addEventListener("abort", () => {
       resizeObserver.disconnect();
-      this.clear();
+      this.#renderer?.free();
+      this.#renderer = null;
     });
   }
 
   /**
-   * @param {Part[]} parts
-   * @param {Part[]} unlitParts The same parts with their colours before the bake, or none.
+   * A camera that has been moved stays where it is.
+   * @param {Mesh} mesh
+   * @param {Mesh | null} unlitTwin The same parts with their colours before the bake.
    */
-  show(parts, unlitParts) {
-    for (const part of this.#parts) {
-      part.free();
+  show(mesh, unlitTwin) {
+    this.#mesh = mesh;
+    this.#unlitTwin = unlitTwin;
+    if (mesh.parts.length > 0) {
+      this.#camera.setHome(framingOf(mesh));
     }
-    this.#parts = parts.map((part, index) => new UploadedPart(this.#gl, part, unlitParts[index]));
-    this.#sphere = boundingSphere(parts);
+    this.#renderer?.upload(mesh, unlitTwin);
     this.#requestDraw();
   }
 
   clear() {
-    this.show([], []);
+    this.show({ parts: [] }, null);
   }
 
   /** @param {Style} style */
   setStyle(style) {
-    this.#style = style;
+    if (style.wireframe !== this.#style.wireframe || style.color !== this.#style.color) {
+      this.#style = style;
+      this.#requestDraw();
+    }
+  }
+
+  resetCamera() {
+    this.#camera.reset();
     this.#requestDraw();
+  }
+
+  #replaceCanvas() {
+    const hadFocus = this.stage.contains(document.activeElement);
+    const canvas = element("canvas", { tabIndex: 0, role: "img", ariaLabel: DESCRIPTION });
+    // A preserved buffer lets the picture be saved or read after it is shown.
+    const gl = canvas.getContext("webgl2", { preserveDrawingBuffer: true });
+    if (!gl) {
+      this.stage.replaceChildren(note("The browser gives this page no WebGL 2 to draw with."));
+      this.#replaceCanvasSoon();
+      return;
+    }
+    canvas.addEventListener("webglcontextlost", () => this.#replaceCanvasSoon());
+    steerCamera(canvas, this.#camera, () => this.#requestDraw());
+    this.stage.replaceChildren(canvas);
+    if (hadFocus) {
+      canvas.focus({ preventScroll: true });
+    }
+    this.#renderer = new Renderer(canvas, gl);
+    this.#renderer.upload(this.#mesh, this.#unlitTwin);
+    this.#requestDraw();
+  }
+
+  /** A browser need not ever restore a context, so a new one is asked for instead. */
+  #replaceCanvasSoon() {
+    this.#renderer = null;
+    setTimeout(() => {
+      if (!this.#lifetime.aborted) {
+        this.#replaceCanvas();
+      }
+    }, NEW_CONTEXT_MS);
   }
 
   #requestDraw() {
     cancelAnimationFrame(this.#frameRequest);
-    this.#frameRequest = requestAnimationFrame(() => this.#draw());
-  }
-
-  #draw() {
-    const width = this.#canvas.clientWidth * devicePixelRatio || 1;
-    const height = this.#canvas.clientHeight * devicePixelRatio || 1;
-    this.#beginFrame(width, height);
-    this.#program.use({
-      sphere: this.#sphere,
-      rotation: this.#camera.rotation(),
-      distance: this.#camera.distance,
-      lensScale: this.#camera.lensScale(width, height),
-      showsColor: this.#style.color,
-      showsLight: this.#style.light,
-    });
-
-    const parts = this.#partsInDrawingOrder();
-    this.#program.shadeFaces();
-    for (const part of parts) {
-      part.drawFaces();
-    }
-    if (this.#style.wireframe) {
-      this.#program.shadeEdges();
-      for (const part of parts) {
-        part.drawEdges();
-      }
-    }
-  }
-
-  /**
-   * @param {number} width In the screen's own pixels.
-   * @param {number} height
-   */
-  #beginFrame(width, height) {
-    const gl = this.#gl;
-    this.#canvas.width = width;
-    this.#canvas.height = height;
-    gl.viewport(0, 0, this.#canvas.width, this.#canvas.height);
-    gl.depthMask(true);
-    gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
-
-    gl.enable(gl.DEPTH_TEST);
-    gl.enable(gl.CULL_FACE);
-    // The fragment shader has already multiplied each colour by its alpha.
-    gl.enable(gl.BLEND);
-    gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
-    // Faces are pushed back a little, so that they do not hide their own edges.
-    gl.enable(gl.POLYGON_OFFSET_FILL);
-    gl.polygonOffset(1, 1);
-  }
-
-  /** Glass goes last and from the back, which works because each brick is a part of its own. */
-  #partsInDrawingOrder() {
-    const towardsEye = this.#camera.towardsEye();
-    const opaque = this.#parts.filter((part) => !part.transparent);
-    const glass = this.#parts.filter((part) => part.transparent);
-    glass.sort((a, b) => a.centerAlong(towardsEye) - b.centerAlong(towardsEye));
-    return [...opaque, ...glass];
+    this.#frameRequest = requestAnimationFrame(() =>
+      this.#renderer?.draw(this.#camera.pose, this.#style),
+    );
   }
 }

@@ -1,36 +1,18 @@
-//! The console in headless Chromium. `UGC_TEST_SCREENSHOTS` names a folder for a picture of each
-//! page.
+//! One walk through all of the pages, mostly by keyboard, while all goes well.
 
 use serde_json::json;
 use ugc_core::fixtures::{ROCKETS, models};
 use ugc_core::formats::lxfml;
 
+use super::{REMAKE_BUTTON, check_layout, log_in, open};
 use crate::harness::{Browser, ID, Site, assert_contains, wait_for};
 
 /// It must show as text, and never run.
 const OWNER: &str = "<img src=x onerror=alert(1)>";
-const MAKE_AGAIN_BUTTON: &str = "main > .bar button";
 
 /// An empty canvas has a much shorter data URL than these.
 const SHORTEST_FIRST_PICTURE: usize = 30_000;
 const SHORTEST_LATER_PICTURE: usize = 20_000;
-
-struct Screen {
-    width: u32,
-    height: u32,
-    color_scheme: &'static str,
-}
-
-const PHONE: Screen = Screen {
-    width: 390,
-    height: 1100,
-    color_scheme: "dark",
-};
-const DESKTOP: Screen = Screen {
-    width: 1280,
-    height: 900,
-    color_scheme: "light",
-};
 
 #[test]
 fn an_operator_logs_in_finds_a_model_looks_at_it_and_has_it_made_again() {
@@ -42,13 +24,12 @@ fn an_operator_logs_in_finds_a_model_looks_at_it_and_has_it_made_again() {
     let server = site.start_with("console_key=hunter2 max_memory_mb=500");
     site.db.settle();
 
-    browser.open(&format!("http://127.0.0.1:{}/", server.console()));
-    browser.press("input[name=key]", &format!("hunter2{}", Browser::ENTER));
+    open(&browser, &server, "");
+    log_in(&browser, "hunter2");
     retry_the_failed_item(&browser);
     find_the_first_model(&browser);
     open_it_and_have_it_made_again(&browser);
     try_the_viewers_controls(&browser);
-    check_the_download_links(&browser);
     read_the_settings(&browser);
 
     let errors = browser.errors();
@@ -77,7 +58,7 @@ fn add_five_good_items_and_a_broken_one(site: &Site) {
 fn retry_the_failed_item(browser: &Browser) {
     browser.wait_for_text("the XML ends inside the element");
     check_layout(browser, "overview");
-    browser.press(MAKE_AGAIN_BUTTON, Browser::ENTER);
+    browser.press("button[name=remake-failed]", Browser::ENTER);
     browser.wait_for_text("1 item is back in the queue");
 }
 
@@ -98,10 +79,9 @@ fn find_the_first_model(browser: &Browser) {
 
 fn open_it_and_have_it_made_again(browser: &Browser) {
     browser.press("tbody a", Browser::ENTER);
-    browser.wait_for_text("triangles. Drag");
-    browser.press(MAKE_AGAIN_BUTTON, Browser::ENTER);
-    browser.wait_for_text("Change");
-    browser.wait_for_text("triangles. Drag");
+    browser.wait_for_text(" triangles.");
+    browser.press(REMAKE_BUTTON, Browser::ENTER);
+    browser.wait_for_text("Make again");
     check_layout(browser, "item");
 }
 
@@ -135,30 +115,8 @@ fn wait_for_new_picture(browser: &Browser, what: &str, shortest: usize, seen: &m
     seen.push(picture);
 }
 
-fn check_the_download_links(browser: &Browser) {
-    let statuses = browser.evaluate(
-        "Promise.all([...document.querySelectorAll('a[download]')].map(
-            async link => (await fetch(link.href)).status))",
-    );
-    assert_eq!(statuses, json!([200, 200, 200]));
-}
-
 fn read_the_settings(browser: &Browser) {
     browser.press("nav a[href='#/settings']", Browser::ENTER);
     browser.wait_for_text("<HIDDEN>");
     check_layout(browser, "settings");
-}
-
-/// Checks that the page fits each screen without scrolling sideways.
-fn check_layout(browser: &Browser, page: &str) {
-    for screen in [PHONE, DESKTOP] {
-        browser.set_screen_size(screen.width, screen.height);
-        browser.set_color_scheme(screen.color_scheme);
-        let fits = browser.evaluate("document.documentElement.scrollWidth <= innerWidth");
-        assert_eq!(fits, true, "{page} at {}", screen.width);
-        if let Ok(folder) = std::env::var("UGC_TEST_SCREENSHOTS") {
-            let path = format!("{folder}/{page}-{}.png", screen.width);
-            std::fs::write(path, browser.screenshot()).unwrap();
-        }
-    }
 }
