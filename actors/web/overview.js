@@ -36,13 +36,20 @@ function report(overview) {
     ...overview.problems.map(problem),
     ...reasonsToWait(overview).map((text) => element("p", { className: "notice" }, text)),
     gauges(overview),
-    box("pair", jobsCard(overview), databaseCard(overview)),
-    throughputCard(overview.history),
+    box(
+      "pair",
+      box("stack", jobsCard(overview), throughputCard(overview.history)),
+      databaseCard(overview),
+    ),
   ];
 }
 
 /** @param {api.Overview} overview */
-function reasonsToWait({ hold, justSaved, notQueued }) {
+function reasonsToWait({ hold, justSaved, notQueued, status }) {
+  // That is among the problems, and without it the other figures are stale.
+  if (!status.databaseUp) {
+    return [];
+  }
   const reasons = hold ? [hold] : [];
   if (notQueued > 0) {
     reasons.push(

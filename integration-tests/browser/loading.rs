@@ -138,7 +138,7 @@ fn without_the_database_pages_say_so_in_our_own_words_and_come_back() {
 
     site.db.stop_engine();
     browser.wait_for_text("not known without the database");
-    browser.wait_for_text("Nothing starts until the game database answers.");
+    browser.wait_for_text("so nothing is made until it does.");
     browser.wait_for_text("As last counted");
     check_layout(&browser, "database-down");
     for page in ["", "items", &format!("items/model/{ID}")] {

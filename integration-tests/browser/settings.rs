@@ -37,6 +37,14 @@ fn it_shows_what_is_in_force_what_waits_and_what_was_refused_and_a_new_key_ends_
     assert_contains(&browser.text(), "<HIDDEN>\ta restart");
     assert_lacks(&browser.text(), "s3cret");
 
+    // As for any user but root.
+    site.inject("refuse-nice 5");
+    let edits = edits.replace("=25", "=5");
+    site.configure(&edits);
+    server.reload();
+    browser.wait_for_text("5\ta restart");
+    assert_eq!(row_of(&browser, "worker_nice"), "\"19\"");
+
     site.configure(&format!("{edits} icon_size=large"));
     browser.wait_for_text("A reload would be refused: ugcconfig.ini:5: icon_size");
     browser.press(RELOAD_BUTTON, Browser::ENTER);

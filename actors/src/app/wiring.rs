@@ -92,7 +92,7 @@ pub fn start_actors(
     scrub.start().map_err(ServeError::Scrub)?;
     let workers = WorkerPool::start(
         capacity.workers,
-        wires.for_workers(resources.client, throttle),
+        wires.for_workers(resources.client, throttle, publishers.stuck_nice),
         watchdog.lifelines("worker pool"),
     );
     scheduler_context.run(Scheduler::new(
@@ -163,8 +163,14 @@ struct Wires {
 }
 
 impl Wires {
-    fn for_workers(&self, client: GameClient, throttle: Arc<Throttle>) -> WorkerParts {
+    fn for_workers(
+        &self,
+        client: GameClient,
+        throttle: Arc<Throttle>,
+        stuck_nice: watch::Sender<Option<i32>>,
+    ) -> WorkerParts {
         WorkerParts {
+            stuck_nice,
             client,
             throttle,
             settings: self.settings.clone(),

@@ -82,6 +82,9 @@ fn read_clock(clock: rustix::time::ClockId) -> Duration {
 /// Sets this thread's nice value, which threads that it starts inherit.
 #[cfg(target_os = "linux")]
 pub fn set_thread_nice(nice: i32) -> io::Result<()> {
+    if super::faults::is_active("refuse-nice", nice) {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
     rustix::process::setpriority_process(Some(rustix::thread::gettid()), nice)?;
     Ok(())
 }

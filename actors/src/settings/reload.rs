@@ -77,11 +77,19 @@ impl Settings {
                     key: new.key,
                     value: new.value,
                     source: new.source,
-                    live: new.live,
+                    live: new.live && !self.awaiting_restart.contains(&new.key),
                 });
             }
         }
         edits
+    }
+
+    /// For a setting that follows a reload, but whose change the system has refused.
+    pub fn note_kept_until_restart(&mut self, key: &'static str, kept_value: String) {
+        if let Some(setting) = self.in_force.iter_mut().find(|setting| setting.key == key) {
+            setting.value = kept_value;
+            self.awaiting_restart.push(key);
+        }
     }
 
     fn refused_in_files(&self) -> impl Iterator<Item = &Remark> {

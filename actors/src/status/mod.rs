@@ -32,6 +32,8 @@ pub struct Publishers {
     pub database: watch::Sender<DatabaseStatus>,
     pub link: watch::Sender<LinkStatus>,
     pub throttle: watch::Sender<ThrottleStatus>,
+    /// The nice value that the workers keep, while the system refuses them that of the setting.
+    pub stuck_nice: watch::Sender<Option<i32>>,
     pub usage: watch::Sender<ProcessUsage>,
 }
 
@@ -54,6 +56,7 @@ pub struct StatusReader {
     database: watch::Receiver<DatabaseStatus>,
     link: watch::Receiver<LinkStatus>,
     throttle: watch::Receiver<ThrottleStatus>,
+    stuck_nice: watch::Receiver<Option<i32>>,
     usage: watch::Receiver<ProcessUsage>,
 }
 
@@ -68,6 +71,7 @@ impl StatusReader {
             database: publishers.database.subscribe(),
             link: publishers.link.subscribe(),
             throttle: publishers.throttle.subscribe(),
+            stuck_nice: publishers.stuck_nice.subscribe(),
             usage: publishers.usage.subscribe(),
         }
     }
@@ -84,6 +88,10 @@ impl StatusReader {
 
     pub fn database(&self) -> DatabaseStatus {
         self.database.borrow().clone()
+    }
+
+    pub fn stuck_nice(&self) -> Option<i32> {
+        *self.stuck_nice.borrow()
     }
 
     pub fn history(&self) -> usage::History {

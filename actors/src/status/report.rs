@@ -162,7 +162,7 @@ impl StatusReader {
         Limits {
             max_cpus: (max_cpus * MAX_CPUS_PRECISION).round() / MAX_CPUS_PRECISION,
             max_memory_bytes: settings.live.max_memory_mb * MIB,
-            nice: settings.live.worker_nice,
+            nice: self.stuck_nice().unwrap_or(settings.live.worker_nice),
             pause_hours: pause_hours.unwrap_or_default(),
             max_model_bricks: settings.make.limits.max_model_bricks,
         }

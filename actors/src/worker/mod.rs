@@ -13,6 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use actix::{Actor, Handler, Message, Recipient, SyncContext};
+use tokio::sync::watch;
 use ugc_core::formats::Malformed;
 use ugc_core::make::MakeError;
 use ugc_core::supervisor::{Cancelled, Supervisor};
@@ -91,13 +92,16 @@ pub struct WorkerParts {
     pub settings: SettingsReceiver,
     pub stop: StopReceiver,
     pub reserve_memory: Recipient<ReserveMemory>,
+    /// The nice value that they keep, while the system refuses them that of the setting.
+    pub stuck_nice: watch::Sender<Option<i32>>,
 }
 
 struct Worker {
     parts: Arc<WorkerParts>,
     helpers: Arc<HelperBudget>,
-    /// The nice value that this thread has asked for last.
+    /// The nice value that this thread has asked for last, and the last that it was given.
     nice: i32,
+    granted_nice: i32,
     _lifeline: Lifeline,
 }
 
@@ -116,12 +120,18 @@ impl Worker {
             return;
         }
         self.nice = wanted;
-        if let Err(error) = machine::set_thread_nice(wanted) {
-            tracing::warn!(
-                "worker_nice = {wanted}: {error}; only root may raise a thread's priority, so \
-                 restart the server"
-            );
+        match machine::set_thread_nice(wanted) {
+            Ok(()) => self.granted_nice = wanted,
+            Err(error) => tracing::warn!(
+                "worker_nice = {wanted}: {error}; only root may raise a thread's priority, so it \
+                 stays {} until the server is restarted",
+                self.granted_nice
+            ),
         }
+        let is_stuck = self.granted_nice != wanted;
+        self.parts
+            .stuck_nice
+            .send_replace(is_stuck.then_some(self.granted_nice));
     }
 }
 

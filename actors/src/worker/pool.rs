@@ -43,6 +43,7 @@ impl WorkerPool {
             parts: parts_for_workers.clone(),
             helpers: helpers_for_workers.clone(),
             nice: 0,
+            granted_nice: 0,
             _lifeline: new_lifeline(),
         };
         Self {

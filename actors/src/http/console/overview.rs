@@ -81,7 +81,8 @@ pub async fn overview(console: web::Data<Console>) -> HttpResponse {
 fn problems(console: &Console) -> Vec<String> {
     let mut problems = console.status.queue().machine_faults;
     if !console.status.database().is_up {
-        problems.push("The game database does not answer.".into());
+        problems
+            .push("The game database does not answer, so nothing is made until it does.".into());
     }
     problems.extend(console.status.database().problems);
     if console.status.is_stalled() {

@@ -52,7 +52,10 @@ struct SettingRemark {
 pub async fn settings(console: web::Data<Console>) -> HttpResponse {
     let request = console.read_dashboard_values.send(ReadDashboardValues);
     let dashboard_values = request.timeout(DASHBOARD_TIMEOUT).await;
-    let in_force = console.settings.current();
+    let mut in_force = Settings::clone(&console.settings.current());
+    if let Some(nice) = console.status.stuck_nice() {
+        in_force.note_kept_until_restart("worker_nice", nice.to_string());
+    }
     let mut sources = in_force.sources.clone();
     if let Ok(Ok(values)) = dashboard_values {
         sources.web = values;
