@@ -38,7 +38,9 @@ impl Pace {
         }
         let bytes = items as f64 * BYTES_PER_ITEM + source_bytes as f64;
         let seconds = bytes / self.bytes * self.seconds - self.since_last_result.as_secs_f64();
-        Some(seconds.round().max(1.0) as u64)
+        // Work that has overrun its estimate is not about to end, but will likely overrun as much
+        // again.
+        Some(seconds.abs().round().max(1.0) as u64)
     }
 }
 
@@ -61,8 +63,10 @@ mod tests {
 
         pace.add_busy_time(8 * SECOND);
         assert_eq!(pace.seconds_for(2, 2 * 99_500), Some(12));
-        pace.add_busy_time(60 * SECOND);
+        pace.add_busy_time(12 * SECOND);
         assert_eq!(pace.seconds_for(2, 2 * 99_500), Some(1));
+        pace.add_busy_time(60 * SECOND);
+        assert_eq!(pace.seconds_for(2, 2 * 99_500), Some(60));
     }
 
     #[test]
