@@ -47,7 +47,8 @@ fn remake_asks_for_no_more_than_it_takes(site: Site) {
         ("", "--icons --kind modular", vec![], 1),
         ("", "--icons --owner bob", vec![], 1),
         ("", "--icons --outdated", vec![], 0),
-        ("", "--owner ELODIE", vec![ID, ID + 1, CAR], 0),
+        ("", "--owner ELODIE", vec![ID, ID + 1, CAR], 1),
+        ("", "--all --kind modular", vec![CAR], 1),
         ("icon_exposure=2", "--outdated", vec![], 3),
         ("icon_exposure=2", "--outdated --missing", vec![ID], 3),
         ("modular_icon_yaw=2", "--outdated", vec![], 1),
@@ -77,6 +78,7 @@ fn remake_asks_for_no_more_than_it_takes(site: Site) {
             "--owner lod",
             "no character is named \"lod\"; these have it in their names: \"Élodie\"",
         ),
+        (&format!("{ID} --owner Bob"), "is not that character's"),
         ("--icons --missing", "cannot be used with"),
         ("--all --outdated", "cannot be used with"),
     ] {
@@ -84,6 +86,11 @@ fn remake_asks_for_no_more_than_it_takes(site: Site) {
         finished.assert_code(1);
         assert_contains(&finished.errors, complaint);
     }
+    site.configure("ugc_output_dir=not-mounted");
+    assert_contains(
+        &site.run_line("remake --missing").errors,
+        "cannot read the output folder",
+    );
 }
 
 on_both_engines!(icons_asked_for_while_no_server_runs_are_drawn_by_the_next);
@@ -114,6 +121,19 @@ fn icons_asked_for_while_no_server_runs_are_drawn_by_the_next(site: Site) {
     assert!(mesh_of(ID) == old_mesh);
     assert_eq!(server.figure("/made"), 0);
     server.stop(&[]);
+}
+
+#[test]
+fn an_icon_that_a_stop_cuts_short_is_asked_for_again() {
+    let site = Site::sqlite();
+    site.db.add_brick(ID);
+    site.make_all(&[]);
+    site.stall(ID);
+    let server = site.start_with("log_debug_statements=1");
+    site.run_line("remake --icons").assert_code(0);
+    server.wait_for_stall(ID, 0);
+    server.stop(&[]);
+    assert_eq!(site.db.count("ugc_server_redraws"), 1);
 }
 
 #[test]

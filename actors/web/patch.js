@@ -62,6 +62,10 @@ function identityOf(node) {
  */
 function update(present, wanted) {
   if (present instanceof HTMLElement && wanted instanceof HTMLElement) {
+    if (present instanceof HTMLImageElement && present.complete && present.naturalWidth === 0) {
+      // It has failed to load, and getting its address again makes it try once more.
+      present.removeAttribute("src");
+    }
     copyAttributes(wanted, present);
     patch(present, ...wanted.childNodes);
   } else if (present.nodeValue !== wanted.nodeValue) {

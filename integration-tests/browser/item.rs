@@ -40,11 +40,18 @@ fn a_remake_shows_at_once_and_only_a_change_replaces_the_version_before() {
     site.clear_faults();
     browser.wait_for_text("Level 1 shapes\t–\tdropped; was 1");
     browser.wait_for_text("Level 3 shapes\t1\tnew");
-    assert_eq!(server.figure("/made"), 2);
+    let requests = "performance.getEntriesByType('resource')";
+    let remakes = format!("{requests}.filter(entry => entry.name.endsWith('/remake')).length");
+    assert_eq!(browser.evaluate(&remakes), 1);
 
-    browser.press(REMAKE_BUTTON, Browser::ENTER);
-    server.wait_for_status("/made", 3);
-    browser.wait_for_text("Make again");
+    // First nothing changes, and then only the icon.
+    for (made, settings) in [(3, "lods=0,2,3"), (4, "lods=0,2,3 icon_exposure=1")] {
+        site.configure(settings);
+        server.reload();
+        browser.press(REMAKE_BUTTON, Browser::ENTER);
+        server.wait_for_status("/made", made);
+        browser.wait_for_text("Make again");
+    }
     assert_contains(&browser.text(), "dropped; was 1");
     assert_eq!(browser.evaluate(&choices("level")), json!(["0", "2", "3"]));
     browser.click("select[name=version] option[value=before]");

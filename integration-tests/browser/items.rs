@@ -6,6 +6,26 @@ use super::{assert_no_script_errors, check_layout, open};
 use crate::harness::{Browser, ID, Site, assert_contains};
 
 #[test]
+fn an_icon_that_failed_to_load_is_tried_again() {
+    let Some(browser) = Browser::start() else {
+        return;
+    };
+    let site = Site::sqlite();
+    site.db.add_brick(ID);
+    let server = site.start();
+    site.db.settle();
+    open(&browser, &server, "settings");
+    browser.block_addresses(&["*icon.png*"]);
+    open(&browser, &server, "items");
+    let icon =
+        "(image => [image?.complete, image?.naturalWidth])(document.querySelector('main img'))";
+    browser.wait_for_value(icon, json!([true, 0]));
+    browser.block_addresses(&[]);
+    browser.wait_for_value(icon, json!([true, 128]));
+    server.stop(&[]);
+}
+
+#[test]
 fn paging_going_back_and_switching_views_keep_the_place() {
     let Some(browser) = Browser::start() else {
         return;

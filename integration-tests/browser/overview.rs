@@ -39,8 +39,11 @@ fn it_shows_what_runs_and_what_is_failed_now_and_keeps_a_selection() {
     assert_contains(selected.as_str().unwrap(), "not linked to a master");
 
     site.db.rewrite(broken, &model(1, RED));
+    site.stall(broken);
     browser.press("button[name=remake-failed]", Browser::ENTER);
     browser.wait_for_text("1 item is back in the queue.");
+    browser.wait_for_text("done in about");
+    site.clear_faults();
     browser.wait_for_text("Failed now\n\nNone.");
     browser.wait_for_text("done\t2\t0\nfailed\t0\t0\nempty\t1\t0");
 

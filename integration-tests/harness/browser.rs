@@ -112,6 +112,12 @@ impl Browser {
         format!("{}={}", field("name"), field("value"))
     }
 
+    /// Requests to these fail from now on. A star stands for any text.
+    pub fn block_addresses(&self, patterns: &[&str]) {
+        self.call_devtools("Network.enable", json!({}));
+        self.call_devtools("Network.setBlockedURLs", json!({ "urls": patterns }));
+    }
+
     pub fn go_back(&self) {
         self.call("/back", json!({}));
     }

@@ -318,6 +318,7 @@ impl Wires {
             read_dashboard_values: self.poller.clone().recipient(),
             reset: self.poller.clone().recipient(),
             request_redraws: self.poller.clone().recipient(),
+            weigh_backlog: self.poller.clone().recipient(),
             list_redraws: self.poller.clone().recipient(),
             show_view: self.scheduler.clone().recipient(),
             want: self.scheduler.clone().recipient(),

@@ -106,6 +106,13 @@ pub enum RemakeError {
     Query(#[from] DbErr),
     #[error("no model, car or rocket that the server knows has the id {id}; nothing was reset")]
     UnknownId { id: i64 },
+    #[error("the item {id} is not that character's; nothing was reset")]
+    OtherOwners { id: i64 },
+    #[error(
+        "cannot read the output folder {folder}: {source}. Run this as the server's user, and once \
+         the server has made that folder; nothing was reset"
+    )]
+    OutputFolder { folder: PathBuf, source: io::Error },
     #[error(
         "no character is named {name:?}{}; nothing was reset",
         listed("; these have it in their names: ", similar)

@@ -1,7 +1,6 @@
 //! `remake`: resets rows and asks for icons, which a running server then finds by polling.
 
 use clap::{ArgGroup, Args};
-use sea_orm::DbErr;
 
 use super::error::RemakeError;
 use super::{CommandError, runtime, say};
@@ -82,7 +81,7 @@ async fn remake(db: &Db, settings: Settings, arguments: &Arguments) -> Result<()
         plan = plan_by_files(&judge(db, settings).await?, &rows, arguments);
     } else {
         for row in &rows {
-            plan.make(row.item);
+            plan.make_from_scratch(row);
         }
     }
 
@@ -97,11 +96,12 @@ async fn remake(db: &Db, settings: Settings, arguments: &Arguments) -> Result<()
             "Back in the queue: models {models}, cars and rockets {builds}"
         ));
     }
-    if plan.redrawn_rows > 0 {
+    let folders = plan.folders_to_redraw();
+    if !folders.is_empty() {
         if !db.has_table_of_redraws() {
             db.upgrade().await?;
         }
-        db.request_redraws(&plan.folders_to_redraw()).await?;
+        db.request_redraws(&folders).await?;
     }
     if arguments.outdated || arguments.icons {
         say(format!("Icons to be drawn again: {}", plan.redrawn_rows));
@@ -123,12 +123,19 @@ async fn chosen_rows(db: &Db, arguments: &Arguments) -> Result<Vec<RowState>, Re
             rows.extend(db.states(kind, &arguments.ids).await?);
         }
     }
-    let is_unknown = |id: &&i64| rows.iter().all(|row| row.item.id != **id);
-    if let Some(&id) = arguments.ids.iter().find(is_unknown) {
+    if let Some(id) = first_id_not_among(&rows, &arguments.ids) {
         return Err(RemakeError::UnknownId { id });
     }
     rows.retain(|row| owner.is_none_or(|owner| row.owner == owner));
+    if let Some(id) = first_id_not_among(&rows, &arguments.ids) {
+        return Err(RemakeError::OtherOwners { id });
+    }
     Ok(rows)
+}
+
+fn first_id_not_among(rows: &[RowState], ids: &[i64]) -> Option<i64> {
+    let is_absent = |id: &i64| rows.iter().all(|row| row.item.id != *id);
+    ids.iter().copied().find(is_absent)
 }
 
 /// Case and accents count only where they tell two characters apart.
@@ -161,9 +168,14 @@ async fn owner_named(db: &Db, name: &str) -> Result<Owner, RemakeError> {
 }
 
 /// By the settings that a server would start with now.
-async fn judge(db: &Db, settings: Settings) -> Result<Judge, DbErr> {
+async fn judge(db: &Db, settings: Settings) -> Result<Judge, RemakeError> {
     let settings = settings.with_dashboard_values(db.web_values().await?);
-    let files = StoredFiles::at(settings.output_folder());
+    let folder = settings.output_folder();
+    // Every item would seem to be missing.
+    if let Err(source) = std::fs::read_dir(&folder) {
+        return Err(RemakeError::OutputFolder { folder, source });
+    }
+    let files = StoredFiles::at(folder);
     Ok(Judge::new(
         files,
         &settings.make,

@@ -13,6 +13,7 @@ use crate::item::{Item, Kind, State, parse_id};
 
 /// A search looks at the items of at most this many characters.
 const MAX_OWNERS_SEARCHED: usize = 2000;
+const FEW_ROWS: usize = 2000;
 
 #[derive(Clone, Debug, Default)]
 pub struct RowFilter {
@@ -133,7 +134,7 @@ impl Db {
                 let is_found = Condition::any()
                     .add_option(parse_id(text).map(|id| table.has_id(id)))
                     .add(table.column(Column::CharacterId).is_in(owners.clone()));
-                condition = condition.add(is_found);
+                condition = self.as_ids_if_few(&table, condition.add(is_found)).await?;
             }
             matches.push(Matches {
                 kind,
@@ -145,6 +146,24 @@ impl Db {
             matches,
             has_more_owners: characters.len() > owners.len(),
         })
+    }
+
+    /// In the order of their ids, a few rows are found only by reading the whole table. In no
+    /// order they are found in an index.
+    async fn as_ids_if_few(
+        &self,
+        table: &QueueTable,
+        condition: Condition,
+    ) -> Result<Condition, DbErr> {
+        let mut query = table.select_ids();
+        query
+            .cond_where(condition.clone())
+            .limit(FEW_ROWS as u64 + 1);
+        let ids = self.select_ids(&query).await?;
+        if ids.len() > FEW_ROWS {
+            return Ok(condition);
+        }
+        Ok(Condition::all().add(table.has_id_among(&ids)))
     }
 
     async fn lowest_ids(

@@ -47,7 +47,7 @@ pub use dashboard::IconPresets;
 pub use due::{DueRow, Gate, Rank};
 pub use leases::Lease;
 pub use master::Master;
-pub use open_error::OpenError;
+pub use open_error::{OpenError, is_lasting};
 pub use queue::RowState;
 pub use results::{Cost, Made, Outcome, Recorded};
 pub use table::Column;

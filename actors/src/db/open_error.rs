@@ -203,7 +203,7 @@ impl OpenError {
 }
 
 /// Whether the same query would fail again, because its table is not as we expect.
-pub(super) fn is_lasting(error: &DbErr) -> bool {
+pub fn is_lasting(error: &DbErr) -> bool {
     let Some(reported) = reported_by_engine(error) else {
         return is_undecodable(error);
     };

@@ -44,11 +44,12 @@ impl Db {
         Ok(rows.into_iter().filter_map(folder).collect())
     }
 
-    pub async fn forget_redraw(&self, folder: Item) -> Result<(), DbErr> {
-        if self.has_table_of_redraws() {
-            let delete = redraw::Entity::delete_by_id((folder.kind.number(), folder.id));
-            delete.exec(&self.writer).await?;
+    /// Returns whether there was such a request.
+    pub async fn forget_redraw(&self, folder: Item) -> Result<bool, DbErr> {
+        if !self.has_table_of_redraws() {
+            return Ok(false);
         }
-        Ok(())
+        let delete = redraw::Entity::delete_by_id((folder.kind.number(), folder.id));
+        Ok(delete.exec(&self.writer).await?.rows_affected > 0)
     }
 }

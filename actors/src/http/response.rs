@@ -37,6 +37,9 @@ pub enum Refusal {
     Database(QueryError),
     #[error("{}", .0.in_plain_words())]
     CannotDraw(JobError),
+    /// The same request may succeed later.
+    #[error("{0}")]
+    NotNow(String),
     #[error("The server is stopping or too busy")]
     Unavailable,
 }
@@ -86,7 +89,9 @@ impl ResponseError for Refusal {
             Self::TooLarge { .. } => StatusCode::PAYLOAD_TOO_LARGE,
             Self::WrongType => StatusCode::INTERNAL_SERVER_ERROR,
             Self::CannotDraw(_) => StatusCode::UNPROCESSABLE_ENTITY,
-            Self::Database(_) | Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Database(_) | Self::NotNow(_) | Self::Unavailable => {
+                StatusCode::SERVICE_UNAVAILABLE
+            }
         }
     }
 

@@ -14,7 +14,7 @@ use crate::platform::blocking;
 use crate::platform::machine::MIB;
 use crate::poller::{
     AbandonClaim, ClaimRow, Cost, DbPoller, ForgetRedraw, MeasureSource, ReadIconPresets,
-    ReadSource, RecordChecksums, RecordOutcome, Reset, SetCombination,
+    ReadSource, RecordChecksums, RecordOutcome, RequestRedraws, Reset, SetCombination,
 };
 use crate::settings::{Settings, SettingsReceiver};
 use crate::status::metrics::JobMetrics;
@@ -68,6 +68,7 @@ pub struct DatabaseRequests {
     pub(super) record_outcome: Recipient<RecordOutcome>,
     pub(super) record_checksums: Recipient<RecordChecksums>,
     pub(super) forget_redraw: Recipient<ForgetRedraw>,
+    pub(super) request_redraws: Recipient<RequestRedraws>,
 }
 
 impl DatabaseRequests {
@@ -83,6 +84,7 @@ impl DatabaseRequests {
             record_outcome: poller.clone().recipient(),
             record_checksums: poller.clone().recipient(),
             forget_redraw: poller.clone().recipient(),
+            request_redraws: poller.clone().recipient(),
         }
     }
 }

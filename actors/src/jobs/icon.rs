@@ -7,10 +7,10 @@ use ugc_core::modular::Combination;
 use ugc_core::settings::IconSettings;
 use ugc_core::supervisor::Supervisor;
 
-use super::{Job, JobError, Services, build, presets, stored_mesh};
+use super::{Blame, Job, JobError, Services, build, presets, stored_mesh};
 use crate::game_client::GameClient;
 use crate::item::{Item, Kind};
-use crate::poller::{ForgetRedraw, RecordChecksums};
+use crate::poller::{ForgetRedraw, RecordChecksums, RequestRedraws};
 use crate::storage::{
     Change, FileSet, FolderFilter, Inspect, Stored, StoredMesh, layout, list_all,
 };
@@ -36,10 +36,23 @@ pub async fn folders_of(services: &Services, subjects: Subjects) -> Result<Vec<I
 
 pub async fn redraw(job: &Job, folder: Item) -> Result<(), JobError> {
     // First, so that an icon which kills the process is not tried for ever.
-    job.database()
+    let was_in_database = job
+        .database()
         .forget_redraw
         .send(ForgetRedraw(folder))
         .await??;
+    let result = draw_and_store(job, folder).await;
+    if let Err(error) = &result
+        && matches!(error.blame(), Blame::Machine | Blame::Nobody)
+        && was_in_database
+    {
+        let request = RequestRedraws(vec![folder]);
+        job.database().request_redraws.send(request).await??;
+    }
+    result
+}
+
+async fn draw_and_store(job: &Job, folder: Item) -> Result<(), JobError> {
     let contents = job.storage().inspect.send(Inspect(folder)).await?;
     if !contents.is_stored {
         return Ok(());

@@ -8,9 +8,9 @@ use ugc_core::modular::Combination;
 use ugc_core::settings::{IconSettings, MakeSettings};
 use utoipa::ToSchema;
 
-use super::build::{Look, preset_targets};
+use super::build::{self, Look};
 use super::{IconOverrides, presets};
-use crate::item::{Item, Kind};
+use crate::item::{Item, Kind, State};
 use crate::poller::{IconPresets, RowState};
 use crate::storage::StoredFiles;
 use crate::storage::layout::{self, CombinationFile};
@@ -71,7 +71,7 @@ impl Judge {
     pub fn what_is_outdated(&self, folder: Item) -> Option<Outdated> {
         let stored = self.files.recipes(folder);
         // A build's folder that an early version of DLU's own server made does not name its modules.
-        let Some(targets) = self.preset_targets(folder) else {
+        let Some(targets) = preset_targets(&self.files, folder) else {
             return Some(Outdated::All);
         };
         let icon_recipe = match folder.kind {
@@ -91,23 +91,39 @@ impl Judge {
 
     /// Whether a preset of the dashboard's has a say in the folder's icon.
     pub fn has_preset(&self, folder: Item) -> bool {
-        let targets = self.preset_targets(folder).unwrap_or_default();
+        let targets = preset_targets(&self.files, folder).unwrap_or_default();
         self.presets.has_preset_for(&targets)
-    }
-
-    fn preset_targets(&self, folder: Item) -> Option<Vec<String>> {
-        if folder.kind == Kind::Model {
-            return Some(vec![presets::model_target(folder.id)]);
-        }
-        let file: CombinationFile = self.files.read_json(folder, layout::COMBINATION)?;
-        let combination = Combination::from_key(&file.key).ok()?;
-        Some(preset_targets(file.build_type, &combination).into())
     }
 }
 
+/// The target of the preset that is for this folder alone.
+pub fn own_preset_target(files: &StoredFiles, folder: Item) -> String {
+    let mut targets = preset_targets(files, folder).unwrap_or_default();
+    targets.pop().unwrap_or_default()
+}
+
+/// The weaker first.
+fn preset_targets(files: &StoredFiles, folder: Item) -> Option<Vec<String>> {
+    if folder.kind == Kind::Model {
+        return Some(vec![presets::model_target(folder.id)]);
+    }
+    let file: CombinationFile = files.read_json(folder, layout::COMBINATION)?;
+    let combination = Combination::from_key(&file.key).ok()?;
+    Some(build::preset_targets(file.build_type, &combination).into())
+}
+
 impl Plan {
-    pub fn make(&mut self, row: Item) {
+    fn make(&mut self, row: Item) {
         self.rows_to_make.push(row);
+    }
+
+    /// Whatever its recipes say, since the client's files may have changed. A build's own job would
+    /// keep an icon whose recipe is the present one.
+    pub fn make_from_scratch(&mut self, row: &RowState) {
+        self.make(row.item);
+        if row.state == State::Done {
+            self.folders_to_redraw.extend(row.combination);
+        }
     }
 
     /// The least that brings the row up to date, if it is outdated.

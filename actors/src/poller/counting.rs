@@ -2,9 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::PollerParts;
+use actix::{Handler, Message};
+use tokio::sync::Notify;
+
 use super::queries::Queries;
 use super::queue::backlog_gate;
+use super::{DbPoller, PollerParts};
 
 /// A count is followed by this many times its own length without, within the bounds below.
 const REST_FACTOR: u32 = 100;
@@ -24,17 +27,31 @@ pub async fn count_rows(queries: &Queries) {
     }
 }
 
-pub async fn weigh_backlog(parts: &PollerParts, queries: &Queries) {
+/// Somebody is looking at the status, so its backlog should be brought up to date. That may read
+/// every pending row, and so is not done unasked.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct WeighBacklog;
+
+impl Handler<WeighBacklog> for DbPoller {
+    type Result = ();
+
+    fn handle(&mut self, _: WeighBacklog, _: &mut Self::Context) {
+        self.backlog_is_wanted.notify_one();
+    }
+}
+
+pub async fn weigh_backlog(parts: &PollerParts, queries: &Queries, is_wanted: &Notify) {
     let mut pacing = Pacing::default();
     loop {
+        is_wanted.notified().await;
         let start = Instant::now();
-        let mut rest = SHORTEST_REST;
         let gate = backlog_gate(parts);
         // The count reports a database that fails.
         if let Ok(backlog) = queries.query(async |db| db.backlog(gate).await).await {
             queries.publish_backlog(backlog);
-            rest = pacing.rest_after(start.elapsed());
         }
+        let rest = pacing.rest_after(start.elapsed());
         queries.sleep_unless_rows_are_reset(rest).await;
     }
 }

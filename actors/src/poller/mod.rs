@@ -19,8 +19,9 @@ mod upkeep;
 use std::rc::Rc;
 
 use actix::{Actor, AsyncContext, Context, Recipient, WrapFuture};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{Notify, mpsc, watch};
 
+pub use counting::WeighBacklog;
 pub use lookups::{Availability, LookUp};
 pub use master::ReadMaster;
 pub use queries::QueryError;
@@ -82,6 +83,7 @@ pub struct DbPoller {
     queries: Rc<Queries>,
     peers: Rc<Peers>,
     master: Rc<MasterRow>,
+    backlog_is_wanted: Rc<Notify>,
     waiting_lookups: mpsc::Sender<LookUp>,
     waiting_repairs: mpsc::Sender<Item>,
     _lifeline: Lifeline,
@@ -106,6 +108,7 @@ impl DbPoller {
             peers: Rc::new(Peers::new(parts.server_id, parts.look_for_servers.clone())),
             parts: Rc::new(parts),
             master: Rc::default(),
+            backlog_is_wanted: Rc::default(),
             waiting_lookups,
             waiting_repairs,
             _lifeline: lifeline,
@@ -114,6 +117,7 @@ impl DbPoller {
             poller.parts.clone(),
             poller.queries.clone(),
             poller.peers.clone(),
+            poller.backlog_is_wanted.clone(),
             early_connection,
             lookups,
             repairs,
@@ -131,6 +135,7 @@ async fn do_duties(
     parts: Rc<PollerParts>,
     queries: Rc<Queries>,
     peers: Rc<Peers>,
+    backlog_is_wanted: Rc<Notify>,
     early_connection: EarlyConnection,
     lookups: mpsc::Receiver<LookUp>,
     repairs: mpsc::Receiver<Item>,
@@ -148,7 +153,7 @@ async fn do_duties(
         upkeep::follow_file(&queries, &parts.settings, &schema_changed),
         upkeep::publish_problems(&queries, &peers),
         counting::count_rows(&queries),
-        counting::weigh_backlog(&parts, &queries),
+        counting::weigh_backlog(&parts, &queries, &backlog_is_wanted),
         parts.sweeper.run(&queries, schema_changed.subscribe()),
     );
 }

@@ -9,7 +9,7 @@ use tokio::sync::{Notify, RwLock, watch};
 use tokio::time::{sleep, timeout};
 
 use super::outage::{News, Outage};
-use crate::db::{Db, OpenError, QUERY_TIMEOUT};
+use crate::db::{Db, OpenError, QUERY_TIMEOUT, is_lasting};
 use crate::item::RowCounts;
 use crate::platform::stop::StopReceiver;
 use crate::settings::Settings;
@@ -40,6 +40,9 @@ impl QueryError {
     /// For a page, where the driver's own words would mean nothing.
     pub fn in_plain_words(&self) -> String {
         match self {
+            Self::Failed(error) if is_lasting(error) => {
+                "the game database has refused a query; the server's log says why".into()
+            }
             Self::NotReady | Self::TimedOut | Self::Failed(_) => {
                 "the game database does not answer; the server's log says why".into()
             }

@@ -65,9 +65,9 @@ pub struct RecordChecksums {
     pub checksums: Vec<FileChecksum>,
 }
 
-/// Takes the request for this folder's icon out of the database, if it is there.
+/// Takes the request for this folder's icon out of the database. The answer is whether it was there.
 #[derive(Message)]
-#[rtype(result = "Result<(), QueryError>")]
+#[rtype(result = "Result<bool, QueryError>")]
 pub struct ForgetRedraw(pub Item);
 
 impl Handler<Poll> for DbPoller {
@@ -212,7 +212,7 @@ impl Handler<AbandonClaim> for DbPoller {
 }
 
 impl Handler<ForgetRedraw> for DbPoller {
-    type Result = ResponseFuture<Result<(), QueryError>>;
+    type Result = ResponseFuture<Result<bool, QueryError>>;
 
     fn handle(
         &mut self,

@@ -18,8 +18,6 @@ const KEPT_AS_PREVIOUS: [&str; 7] = [
     "model.nif",
     "model.noao.nif",
 ];
-/// If these stay the same, nobody could tell the new version from the old.
-const DECISIVE_FILES: [&str; 2] = ["icon.png", "model.nif.gz"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Change {
@@ -29,49 +27,48 @@ pub enum Change {
     Amend,
 }
 
+/// What has not changed keeps the version before that it has. A new mesh takes its icon with it,
+/// whether or not that differs.
 pub struct Succession {
     change: Change,
-    /// If not, the version before stays the one that it is.
-    looks_different: bool,
+    has_new_mesh: bool,
+    has_new_icon: bool,
 }
 
 impl Succession {
     pub fn new(change: Change, folder: &Path, stored: &Manifest, new_files: &FileSet) -> Self {
-        let differs = |name| match new_files.record_of(name) {
+        let differs = |name: &str| match new_files.record_of(name) {
             Some(new) => stored_record(folder, stored, name) != Some(new),
             None => false,
         };
         Self {
             change,
-            looks_different: DECISIVE_FILES.into_iter().any(differs),
+            has_new_mesh: differs(&layout::gzipped(layout::MESH)),
+            has_new_icon: differs(layout::ICON),
         }
     }
 
     /// The name that a stored file has in the item's next version. `None` if it is not kept.
     pub fn carried_over_as(&self, name: &str, new_files: &FileSet) -> Option<String> {
-        match self.change {
-            Change::Replace if self.looks_different => {
-                let is_kept = KEPT_AS_PREVIOUS.contains(&name);
-                is_kept.then(|| layout::previous(name))
+        for kept in KEPT_AS_PREVIOUS {
+            let is_superseded = self.has_new_mesh || (self.has_new_icon && kept == layout::ICON);
+            if name == kept && is_superseded {
+                return Some(layout::previous(name));
             }
-            Change::Replace => {
-                let is_previous = KEPT_AS_PREVIOUS
-                    .iter()
-                    .any(|kept| layout::previous(kept) == name);
-                is_previous.then(|| name.into())
-            }
-            Change::Amend if self.looks_different && name == layout::ICON => {
-                Some(layout::previous(name))
-            }
-            Change::Amend if self.looks_different && name == layout::previous(layout::ICON) => None,
-            Change::Amend => {
-                // An `.sd0` that DLU's own server left would be served in place of a new `.gz`.
-                let is_replaced = name == layout::MANIFEST
-                    || new_files.has(name)
-                    || new_files.has(&name.replace(".sd0", ".gz"));
-                if is_replaced { None } else { Some(name.into()) }
+            if name == layout::previous(kept) {
+                return if is_superseded {
+                    None
+                } else {
+                    Some(name.into())
+                };
             }
         }
+        // An `.sd0` that DLU's own server left would be served in place of a new `.gz`.
+        let is_replaced = self.change == Change::Replace
+            || name == layout::MANIFEST
+            || new_files.has(name)
+            || new_files.has(&name.replace(".sd0", ".gz"));
+        if is_replaced { None } else { Some(name.into()) }
     }
 }
 

@@ -11,7 +11,7 @@ use super::{Console, queue};
 use crate::http::response::{self, Refusal, RefusalBody};
 use crate::http::stored::{SHOWN_FILES, ShownFile};
 use crate::item::{Item, Kind, State, parse_id};
-use crate::jobs::outdated::{Judge, Outdated};
+use crate::jobs::outdated::{Judge, Outdated, own_preset_target};
 use crate::poller::{ListRows, ListedRow, MeasureSource, ReadIconPresets, RowFilter};
 use crate::storage::layout::{self, CombinationFile};
 
@@ -121,10 +121,12 @@ impl Console {
         }
     }
 
-    /// By the settings and the presets as they are now.
-    pub(super) async fn judge(&self) -> Result<Judge, Refusal> {
-        let all = ReadIconPresets { target: None };
-        let presets = self.read_icon_presets.send(all).await??;
+    /// By the settings and the presets as they are now. With a `target`, it knows only that one's.
+    pub(super) async fn judge(&self, target: Option<String>) -> Result<Judge, Refusal> {
+        let presets = self
+            .read_icon_presets
+            .send(ReadIconPresets { target })
+            .await??;
         let settings = self.settings.current();
         Ok(Judge::new(
             self.stored_files.clone(),
@@ -134,8 +136,8 @@ impl Console {
     }
 
     async fn stored_details(&self, folder: Item) -> Result<StoredDetails, Refusal> {
-        let judge = self.judge().await?;
         let files = &self.stored_files;
+        let judge = self.judge(Some(own_preset_target(files, folder))).await?;
         let combination: Option<CombinationFile> = files.read_json(folder, layout::COMBINATION);
         let shown_files = SHOWN_FILES.into_iter();
         Ok(StoredDetails {

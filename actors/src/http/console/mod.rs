@@ -37,7 +37,7 @@ use super::response::Refusal;
 use crate::messages::{PollSoon, ReloadSettings, Want};
 use crate::poller::{
     ListRedraws, ListRows, MeasureSource, ReadAllRows, ReadDashboardValues, ReadIconPresets,
-    ReadPage, ReadSource, RequestRedraws, Reset,
+    ReadPage, ReadSource, RequestRedraws, Reset, WeighBacklog,
 };
 use crate::scheduler::ShowView;
 use crate::settings::SettingsReceiver;
@@ -95,6 +95,7 @@ pub struct Console {
     pub read_source: Recipient<ReadSource>,
     pub read_icon_presets: Recipient<ReadIconPresets>,
     pub read_dashboard_values: Recipient<ReadDashboardValues>,
+    pub weigh_backlog: Recipient<WeighBacklog>,
     pub reset: Recipient<Reset>,
     pub request_redraws: Recipient<RequestRedraws>,
     pub list_redraws: Recipient<ListRedraws>,

@@ -8,6 +8,7 @@ use super::Console;
 use super::queue::{self, Job};
 use crate::http::response::{self, RefusalBody};
 use crate::item::{RowCounts, unix_now};
+use crate::poller::WeighBacklog;
 use crate::settings::Concern;
 use crate::status::StatusReport;
 use crate::status::usage::HistoryPoint;
@@ -55,6 +56,8 @@ struct Overview {
     )
 )]
 pub async fn overview(console: web::Data<Console>) -> HttpResponse {
+    // For the next request. A full mailbox loses nothing, since that one asks again.
+    let _ = console.weigh_backlog.try_send(WeighBacklog);
     let database = console.status.database();
     let queue = console.status.queue();
     let history = console.status.history();

@@ -9,7 +9,7 @@ use crate::http::response::{self, Refusal, RefusalBody};
 use crate::item::{Item, Kind, State, parse_id};
 use crate::jobs::outdated::{Plan, Verdict};
 use crate::messages::{PollSoon, Task, Want};
-use crate::poller::{RequestRedraws, Reset, Rows};
+use crate::poller::{ReadAllRows, RequestRedraws, Reset, Rows};
 
 /// One item, which goes to the front of the queue; every failed row; what is outdated, and only the
 /// icon where only that is; the rows whose files are gone; or every row.
@@ -48,8 +48,15 @@ pub async fn remake(
 ) -> Result<HttpResponse, Refusal> {
     // On its own, so that leaving the page does not end it half done.
     let remaking = actix_web::rt::spawn(async move {
+        // In this order, so that no count from before the change is kept.
+        let turn = match request {
+            RemakeRequest::One { .. } | RemakeRequest::Failed => None,
+            _ => Some(console.surveys.wait_for_turn().await),
+        };
         let answer = console.remake(request).await;
-        console.surveys.forget_count();
+        if turn.is_some() {
+            console.surveys.forget_count();
+        }
         console.poll_soon.do_send(PollSoon);
         answer
     });
@@ -65,7 +72,10 @@ impl Console {
                 self.remake_one(kind.item(id)).await?
             }
             RemakeRequest::Failed => self.remake_all(Some(State::Failed)).await?,
-            RemakeRequest::All => self.remake_all(None).await?,
+            RemakeRequest::All => {
+                self.redraw_all_builds().await?;
+                self.remake_all(None).await?
+            }
             RemakeRequest::Outdated => return self.remake_as_planned(Plan::update).await,
             RemakeRequest::Missing => return self.remake_as_planned(Plan::restore).await,
         };
@@ -103,11 +113,25 @@ impl Console {
         Ok(rows_reset)
     }
 
+    async fn redraw_all_builds(&self) -> Result<(), Refusal> {
+        let mut plan = Plan::default();
+        for build in self
+            .read_all_rows
+            .send(ReadAllRows(Kind::Modular, State::Done))
+            .await??
+        {
+            plan.make_from_scratch(&build);
+        }
+        Ok(self
+            .request_redraws
+            .send(RequestRedraws(plan.folders_to_redraw()))
+            .await??)
+    }
+
     async fn remake_as_planned(
         &self,
         add_to_plan: fn(&mut Plan, Verdict),
     ) -> Result<RemakeAnswer, Refusal> {
-        let _turn = self.surveys.wait_for_turn().await;
         let mut plan = Plan::default();
         for verdict in self.judge_all().await? {
             add_to_plan(&mut plan, verdict);

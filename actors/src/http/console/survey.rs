@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 
 use super::Console;
 use crate::http::response::{self, Refusal, RefusalBody};
-use crate::item::{Kind, State, unix_now};
+use crate::item::{Item, Kind, State, unix_now};
 use crate::jobs::outdated::{Outdated, Verdict};
 use crate::platform::blocking;
 use crate::poller::{ListRedraws, ReadAllRows};
@@ -22,6 +22,8 @@ use crate::settings::Settings;
 /// A count is followed by this many times its own length without, unless the settings change.
 const REST_FACTOR: u32 = 20;
 const SHORTEST_REST: Duration = Duration::from_secs(1);
+/// A count that has waited out an outage is long too.
+const LONGEST_REST: Duration = Duration::from_secs(60);
 /// A request waits this long for a count. One that takes longer goes on for a later request.
 const COUNT_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -32,8 +34,10 @@ pub struct Surveys {
     last: watch::Sender<Option<LastCount>>,
 }
 
+#[derive(Clone)]
 struct LastCount {
-    counts: OutdatedCounts,
+    /// An error is in words for a page.
+    counts: Result<OutdatedCounts, String>,
     /// Those that it went by.
     settings: Arc<Settings>,
     stands_until: Instant,
@@ -76,27 +80,37 @@ pub async fn outdated(console: web::Data<Console>) -> Result<HttpResponse, Refus
     let surveys = &console.surveys;
     let settings = console.settings.current();
     let last = surveys.last_count_by(&settings);
-    let is_due = last.is_none_or(|(_, stands_until)| Instant::now() >= stands_until);
+    let is_due = last.is_none_or(|last| Instant::now() >= last.stands_until);
     if is_due && let Ok(turn) = surveys.turn.clone().try_lock_owned() {
-        let counting = actix_web::rt::spawn(count(console.clone(), turn));
-        if let Ok(Ok(Err(refusal))) = timeout(COUNT_TIMEOUT, counting).await {
-            surveys.forget_count();
-            return Err(refusal);
-        }
+        let counting = actix_web::rt::spawn(count_and_keep(console.clone(), turn));
+        // Whichever comes first.
+        let _ = timeout(COUNT_TIMEOUT, counting).await;
     }
-    let counts = surveys.last_count_by(&settings).map(|(counts, _)| counts);
-    Ok(response::json(&OutdatedAnswer { counts }))
+    let last = surveys.last_count_by(&settings);
+    let counts = last.map(|last| last.counts).transpose();
+    Ok(response::json(&OutdatedAnswer {
+        counts: counts.map_err(Refusal::NotNow)?,
+    }))
 }
 
-async fn count(console: web::Data<Console>, _turn: OwnedMutexGuard<()>) -> Result<(), Refusal> {
+async fn count_and_keep(console: web::Data<Console>, _turn: OwnedMutexGuard<()>) {
     let start = Instant::now();
     let settings = console.settings.current();
-    let waiting: HashSet<_> = console
-        .list_redraws
-        .send(ListRedraws)
-        .await??
-        .into_iter()
-        .collect();
+    let counts = count(&console).await.map_err(|refusal| refusal.to_string());
+    let mut rest = SHORTEST_REST;
+    if counts.is_ok() {
+        rest = (start.elapsed() * REST_FACTOR).clamp(SHORTEST_REST, LONGEST_REST);
+    }
+    console.surveys.last.send_replace(Some(LastCount {
+        counts,
+        settings,
+        stands_until: Instant::now() + rest,
+    }));
+}
+
+async fn count(console: &Console) -> Result<OutdatedCounts, Refusal> {
+    let waiting = console.list_redraws.send(ListRedraws).await??;
+    let waiting: HashSet<Item> = waiting.into_iter().collect();
     let mut counts = OutdatedCounts {
         counted_at: unix_now(),
         ..OutdatedCounts::default()
@@ -110,26 +124,17 @@ async fn count(console: web::Data<Console>, _turn: OwnedMutexGuard<()>) -> Resul
             (_, None) => {}
         }
     }
-    let rest = (start.elapsed() * REST_FACTOR).max(SHORTEST_REST);
-    console.surveys.last.send_replace(Some(LastCount {
-        counts,
-        settings,
-        stands_until: Instant::now() + rest,
-    }));
-    Ok(())
+    Ok(counts)
 }
 
 impl Surveys {
-    /// With the time until which it stands. `None` if it went by other settings.
-    fn last_count_by(&self, settings: &Settings) -> Option<(OutdatedCounts, Instant)> {
-        let last = self.last.borrow();
-        let last = last
-            .as_ref()
-            .filter(|last| last.settings.make == settings.make)?;
-        Some((last.counts, last.stands_until))
+    /// `None` if it went by other settings.
+    fn last_count_by(&self, settings: &Settings) -> Option<LastCount> {
+        let last = self.last.borrow().clone();
+        last.filter(|last| last.settings.make == settings.make)
     }
 
-    /// For when rows have been put back in the queue.
+    /// For when many rows have been put back in the queue. The caller holds the turn.
     pub(super) fn forget_count(&self) {
         self.last.send_replace(None);
     }
@@ -142,7 +147,7 @@ impl Surveys {
 impl Console {
     /// Of every row that is done. The caller holds the turn.
     pub(super) async fn judge_all(&self) -> Result<Vec<Verdict>, Refusal> {
-        let judge = self.judge().await?;
+        let judge = self.judge(None).await?;
         let mut rows = Vec::new();
         for kind in Kind::ALL {
             let request = ReadAllRows(kind, State::Done);
