@@ -109,11 +109,11 @@ fn a_folder_with_the_whole_file_is_served_and_mixes_with_deltas_through_remakes(
     let red_view = ask_console(&server, ID, "model.glb?unlit=true");
     assert!(red_view != ask_console(&server, ID, "model.glb"));
 
-    // The same model again, so that both forms must give the same.
+    // The same model again, so both forms must give the same, and there is no version before.
     remake(&site, ID, &red);
     assert!(site.folder(ID).join(DELTA).exists());
     check_is_served(&server, ID, UNLIT, &whole_red);
-    check_is_served(&server, ID, PREVIOUS_UNLIT, &whole_red);
+    assert_eq!(server.get(&path_of(ID, PREVIOUS_UNLIT)).status, 404);
     assert_same_bytes(&ask_console(&server, ID, "model.glb?unlit=true"), &red_view);
     assert_no_damage(&site);
 
