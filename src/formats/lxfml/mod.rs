@@ -15,7 +15,7 @@ pub const MAX_SURFACES: usize = 64;
 /// The material of a part that names none, and the colour of a material that nobody knows.
 pub(crate) const BLACK: u32 = 26;
 /// How many of its first bytes an error shows of data that is not XML.
-const MAX_SHOWN_BYTES: usize = 8;
+const MAX_SHOWN_BYTES: usize = 16;
 /// The XML reader copies the names of open elements into a list that grows by doubling, and a name
 /// can be all of the text.
 const COPIES_BY_READER: usize = 3;
@@ -77,8 +77,8 @@ pub(crate) fn read_reserving(
         return Ok(CountedModel::default());
     }
     if !starts_as_xml(content) {
-        let start = &bytes[..bytes.len().min(MAX_SHOWN_BYTES)];
-        malformed!("the data is not sd0, zlib, an .lxf zip or XML; it starts with {start:02x?}");
+        let start = bytes[..bytes.len().min(MAX_SHOWN_BYTES)].escape_ascii();
+        malformed!("the data is not sd0, zlib, an .lxf zip or XML; it starts with \"{start}\"");
     }
     let error = match parts::read(&text, text_bytes, reservation) {
         Ok(counted) => return Ok(counted),
