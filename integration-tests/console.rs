@@ -123,7 +123,7 @@ fn paging_lists_each_row_once_where_models_and_cars_share_ids(site: Site) {
 
 on_both_engines!(the_time_to_finish_goes_by_size_and_ends_with_a_pause);
 fn the_time_to_finish_goes_by_size_and_ends_with_a_pause(site: Site) {
-    site.db.add_brick(ID);
+    site.db.add_models(ID - 4..ID + 1, &model(1, RED));
     let server = site.start();
     site.db.settle();
     let seconds_left = || http::get(server.console(), "/api/overview").json()["secondsLeft"].take();

@@ -13,6 +13,11 @@ const REST_MS = 80;
 const MIN_STEPS = 100;
 const HAS_PRESET =
   "This item has a preset from the dashboard. That wins over the settings, and is not in this preview.";
+const POSE_KEY = /^icon_(model_)?(yaw|pitch|roll)$/;
+const POSE_IS_FIXED =
+  "Unless the angles of the camera and the model are the default ones, no long or flat model is " +
+  "turned to fill the picture.";
+const BUILDS_KEY = /^modular_/;
 
 export class IconTrial {
   #sliders = box("sliders");
@@ -95,12 +100,13 @@ export class IconTrial {
       value: shownValue,
     });
     input.oninput = () => {
-      output.replaceChildren(input.value);
-      if (input.valueAsNumber === value) {
+      // The value in force may lie between two steps, and the nearer one stands for it.
+      if (Math.abs(input.valueAsNumber - value) <= step / 2) {
         this.#changes.delete(key);
       } else {
         this.#changes.set(key, input.value);
       }
+      output.replaceChildren(this.#changes.get(key) ?? String(value));
       this.#followChanges();
     };
     const helpText = element("span", { className: "quiet" }, help);
@@ -160,17 +166,21 @@ function iniLines(parameters, changes) {
   const lines = changed.map(({ key }) => `${key}=${changes.get(key)}`);
   const alreadySet = changed.filter(({ source }) => source !== "default");
   const places = alreadySet.map(({ key, source }) => `${key} (${source})`).join(", ");
+  const isForBuildsOnly = changed.every(({ key }) => BUILDS_KEY.test(key));
+  const fixesPose = changed.some(({ key }) => POSE_KEY.test(key));
   return [
     element(
       "p",
       {},
-      "To give all icons this look, put these lines in ugcconfig.ini, reload the ",
+      isForBuildsOnly ? "To give all cars and rockets this look" : "To give all icons this look",
+      ", put these lines in ugcconfig.ini, reload the ",
       link("#/settings", "settings"),
       ", and update the outdated items on the ",
       link("#/", "overview"),
       ".",
     ),
     element("pre", { id: "ini-lines" }, lines.join("\n")),
+    fixesPose ? note(POSE_IS_FIXED) : null,
     places
       ? note(`Change these where they are set now, as the first value counts: ${places}.`)
       : null,

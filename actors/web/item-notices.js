@@ -10,6 +10,8 @@ const EMPTY =
 const FILES_GONE =
   "Its files are gone: they were evicted to keep within ugc_max_storage_mb, or deleted. They are " +
   "made when a player needs them, or now with “Make again”.";
+const CHECK_CLIENT =
+  "See that the server reads the same game client as the players have, and press “Make again”.";
 const OUTDATED = {
   icon: "Its icon is outdated: the present settings would draw another. “Make again” does that.",
   all: "It was made with other settings, or by another version. “Make again” brings it up to date.",
@@ -69,7 +71,7 @@ function failureNotices({ error, stored, meshMadeAt, iconMadeAt }) {
  * @param {api.Item} item
  */
 function flawsOf({ stats, moduleNotes }) {
-  const flaws = moduleNotes.map((text) => `Not all of it is shown: ${text}.`);
+  const flaws = moduleNotes.map((text) => `Not all of it is shown: ${text}. ${CHECK_CLIENT}`);
   if (stats?.missingDesigns) {
     const designs = stats.missingDesigns.join(", ");
     flaws.push(`Bricks are left out, since the game client lacks these designs: ${designs}.`);

@@ -15,9 +15,15 @@ export function statsCard({ stats, previousStats, modules }) {
     return card("Stats", previousStats ? changeTable(stats, previousStats) : figureTable(stats));
   }
   if (modules) {
-    return card("Modules", element("p", {}, modules));
+    return card("Modules", element("p", {}, listOfModules(modules)));
   }
   return null;
+}
+
+/** @param {string} modules As the game stores them: `1:8129+1:8130`. */
+function listOfModules(modules) {
+  const entries = modules.split(/[+;]/).filter(Boolean);
+  return entries.map((entry) => entry.replace(/^1:/, "LOT\u00a0")).join(", ");
 }
 
 /** @param {api.Stats} stats */

@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { box, card, element, link, note, problem, stateLabel } from "./dom.js";
-import { itemName, moment, ownerName } from "./format.js";
+import { itemName, moment } from "./format.js";
 import { downloadCard } from "./item-downloads.js";
 import { IconTrial } from "./item-icon-trial.js";
 import { itemIcon } from "./item-icon.js";
@@ -36,6 +36,8 @@ class ItemView {
   #item = null;
   /** Whether the item is pending at this page's request. */
   #hasAsked = false;
+  /** Until that request is answered, the server may still give the item as it was. */
+  #isAsking = false;
   #key;
   #mesh;
   #iconTrial;
@@ -64,7 +66,11 @@ class ItemView {
     this.#loader = page.loaderFor({
       region: this.root,
       load: (signal) => api.item(key, signal),
-      show: (item) => this.#show(item),
+      show: (item) => {
+        if (!this.#isAsking) {
+          this.#show(item);
+        }
+      },
       showFailure: (message, error) => this.#showFailure(message, error),
       refreshMs: () => (this.#item?.state === "pending" ? PENDING_REFRESH_MS : REFRESH_MS),
     });
@@ -109,8 +115,7 @@ class ItemView {
     if (!before) {
       return undefined;
     }
-    // An answer that is already on its way would show the item as it was.
-    this.#loader.stop();
+    this.#isAsking = true;
     this.#hasAsked = true;
     this.#show({ ...before, state: "pending", error: "", outlook: "It is being queued." });
     try {
@@ -121,6 +126,7 @@ class ItemView {
       this.#show(before);
       throw error;
     } finally {
+      this.#isAsking = false;
       this.#loader.refresh();
     }
   }
@@ -128,7 +134,8 @@ class ItemView {
 
 /** @param {api.Item} item */
 function ownerAndAttempts(item) {
-  return `${ownerName(item)}. Attempts: ${item.attempts}, the last: ${moment(item.processedAt)}.`;
+  const attempts = `Attempts: ${item.attempts}, the last: ${moment(item.processedAt)}.`;
+  return `Owner: ${item.owner || "unknown"}. ${attempts}`;
 }
 
 /** @param {api.ItemKey} key */

@@ -25,9 +25,15 @@ export function resultsOf(page, query) {
   return [
     page.hasMoreOwners ? problem(TOO_MANY_OWNERS) : null,
     note(placeInList(page)),
+    page.total === 0 && isNumber(query.get("search")) ? note("An id must be given whole.") : null,
     content,
     pageLinks(page, query),
   ];
+}
+
+/** @param {string | null} text */
+function isNumber(text) {
+  return /^\s*\d+\s*$/.test(text ?? "");
 }
 
 /** @param {api.RowPage} page */

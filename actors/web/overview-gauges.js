@@ -18,7 +18,7 @@ export function gauges(overview) {
   return box(
     "cards",
     queueGauge(overview),
-    workerGauge(overview.status),
+    workerGauge(overview),
     cpuGauge(overview),
     memoryGauge(overview.status),
     storageGauge(overview.status),
@@ -43,6 +43,9 @@ function queueGauge(overview) {
     return gaugeCard({ title: "Queue", figure: "?", detail: "not known without the database" });
   }
   const pending = counts.model.pending + counts.modular.pending;
+  if (pending === 0) {
+    return gaugeCard({ title: "Queue", ...workWithoutRows(overview) });
+  }
   return gaugeCard({
     title: "Queue",
     figure: count(pending),
@@ -50,15 +53,24 @@ function queueGauge(overview) {
   });
 }
 
+/** @param {api.Overview} overview */
+function workWithoutRows({ iconsWaiting, status, hold }) {
+  const onHold = hold ? ", on hold" : "";
+  if (iconsWaiting > 0) {
+    return { figure: count(iconsWaiting), detail: `icons to be drawn again${onHold}` };
+  }
+  if (status.queued > 0) {
+    return { figure: count(status.queued), detail: `icons, physics files or views${onHold}` };
+  }
+  return { figure: "0", detail: "nothing is waiting" };
+}
+
 /**
  * @param {api.Overview} overview
  * @param {number} pending
  */
-function queueOutlook({ status, hold, secondsLeft, justSaved, notQueued }, pending) {
+function queueOutlook({ hold, secondsLeft, justSaved, notQueued }, pending) {
   const due = pending - justSaved - notQueued;
-  if (pending === 0) {
-    return status.queued > 0 ? "no rows, but other jobs are waiting" : "nothing is waiting";
-  }
   if (hold) {
     return "on hold";
   }
@@ -72,12 +84,17 @@ function queueOutlook({ status, hold, secondsLeft, justSaved, notQueued }, pendi
   return `${which}done in about ${duration(secondsLeft)}`;
 }
 
-/** @param {api.Status} status */
-function workerGauge({ active, workers, made }) {
+/** @param {api.Overview} overview */
+function workerGauge({ status, iconsRedrawn }) {
+  const { active, workers, made } = status;
+  let detail = `${count(made)} made since the start`;
+  if (iconsRedrawn > 0) {
+    detail += `, and ${counted(iconsRedrawn, "icon", "icons")} drawn again`;
+  }
   return gaugeCard({
     title: "Workers",
     figure: `${active} of ${workers}`,
-    detail: `${count(made)} made since the start`,
+    detail,
     used: active,
     limit: workers,
   });
@@ -108,7 +125,7 @@ function memoryGauge({ usage, limits, jobMemoryBytes }) {
   return gaugeCard({
     title: "Memory",
     figure: bytes(usage.residentBytes),
-    detail: `jobs: ${bytes(jobMemoryBytes)}${limitText}`,
+    detail: `reserved for jobs: ${bytes(jobMemoryBytes)}${limitText}`,
     used: jobMemoryBytes,
     limit: limits.maxMemoryBytes,
   });

@@ -2,7 +2,7 @@
 // it made again.
 
 import * as api from "./api.js";
-import { box, card, element, note } from "./dom.js";
+import { box, card, element, link, note } from "./dom.js";
 import { counted } from "./format.js";
 import { patch } from "./patch.js";
 import { actionButton } from "./toast.js";
@@ -11,6 +11,7 @@ import { actionButton } from "./toast.js";
 /** @typedef {api.Schemas["OutdatedCounts"]} Counts */
 
 const REFRESH_MS = 2000;
+const EDITS_REFRESH_MS = 5000;
 const ALL_QUESTION = "Make every model, car and rocket again? The old files stay served meanwhile.";
 
 /**
@@ -51,7 +52,39 @@ export function outdatedCard(page, onQueued) {
     refreshMs: () => REFRESH_MS,
   });
   const buttons = box("bar", update, restore, remakeButton("Make all again", "all"));
-  return card("Outdated or missing", findings, buttons);
+  return card("Outdated or missing", editsNotice(page), findings, buttons);
+}
+
+/**
+ * What is outdated goes by the settings in force, which may not be those in the files.
+ * @param {Page} page
+ */
+function editsNotice(page) {
+  const region = box("");
+  const loader = page.loaderFor({
+    region,
+    load: api.settings,
+    show: ({ edits }) => patch(region, describeEdits(edits)),
+    showFailure: () => patch(region),
+    refreshMs: () => EDITS_REFRESH_MS,
+  });
+  loader.loadAnew();
+  return region;
+}
+
+/** @param {api.SettingList["edits"]} edits */
+function describeEdits(edits) {
+  const keys = edits.filter((edit) => edit.live).map((edit) => edit.key);
+  if (keys.length === 0) {
+    return null;
+  }
+  return element(
+    "p",
+    { className: "notice" },
+    `These edits are not in force, and outdate nothing yet: ${keys.join(", ")}. `,
+    link("#/settings", "Reload the settings"),
+    " first.",
+  );
 }
 
 /** @param {Counts} counts */

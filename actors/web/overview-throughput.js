@@ -16,9 +16,12 @@ export function throughputCard(history) {
   const barSeconds = samplesPerBar * SAMPLE_SECONDS;
   const bars = itemsPerBar(totals, samplesPerBar);
   const peak = Math.max(...bars);
-  const summary = peak
-    ? `At most ${counted(peak, "item", "items")} in ${duration(barSeconds)}`
-    : "Nothing was made in this time";
+  let summary = "No item was made in this time";
+  if (peak > 0) {
+    summary = `At most ${counted(peak, "item", "items")} in ${duration(barSeconds)}`;
+  } else if ((history.at(-1)?.[1] ?? 0) > (totals.at(-1) ?? 0)) {
+    summary = "The first bar is being counted";
+  }
 
   const chart = element("div", { className: "chart", role: "img", ariaLabel: summary });
   for (const items of bars) {

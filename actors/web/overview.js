@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { box, card, element, link, note, problem, stateLabel, table } from "./dom.js";
-import { count, counted, kindName } from "./format.js";
+import { count, counted, kindName, sentence } from "./format.js";
 import { failuresCard } from "./overview-failures.js";
 import { gauges } from "./overview-gauges.js";
 import { jobsCard } from "./overview-jobs.js";
@@ -33,7 +33,7 @@ export function showOverview(page) {
 /** @param {api.Overview} overview */
 function report(overview) {
   return [
-    ...overview.problems.map(problem),
+    ...overview.problems.map((text) => problem(sentence(text))),
     ...reasonsToWait(overview).map((text) => element("p", { className: "notice" }, text)),
     gauges(overview),
     box(
@@ -71,7 +71,9 @@ function databaseCard({ counts, status }) {
   const linkState = status.masterLinked ? "linked to the master" : "not linked to a master";
   return card(
     "In the database",
-    counts ? countTable(counts) : note("The rows have not been counted yet."),
+    counts
+      ? box(status.databaseUp ? "" : "stale", countTable(counts))
+      : note("The rows have not been counted yet."),
     counts && !status.databaseUp ? note("As last counted, before it stopped answering.") : null,
     note(`Version ${status.version}, ${linkState}.`),
   );

@@ -63,6 +63,29 @@ fn every_page_says_when_it_is_stale_and_recovers_by_itself() {
 }
 
 #[test]
+fn a_remake_that_gets_no_answer_hides_no_frozen_server() {
+    let Some(browser) = Browser::start() else {
+        return;
+    };
+    let site = Site::sqlite();
+    site.db.add_brick(ID);
+    let server = site.start();
+    site.db.settle();
+    open(&browser, &server, &format!("items/model/{ID}"));
+    browser.wait_for_text(" triangles.");
+
+    server.signal(Signal::STOP);
+    browser.press(super::REMAKE_BUTTON, Browser::ENTER);
+    let shows_both = format!(
+        "['It is being queued.', {STALE:?}].every(text => document.body.innerText.includes(text))"
+    );
+    browser.wait_for_value(&shows_both, json!(true));
+    server.signal(Signal::CONT);
+    browser.wait_for_end_of_text("Still trying");
+    server.stop(&[]);
+}
+
+#[test]
 fn a_pending_item_is_followed_through_a_restart_that_brings_a_key() {
     let Some(browser) = Browser::start() else {
         return;

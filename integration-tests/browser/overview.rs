@@ -24,7 +24,8 @@ fn it_shows_what_runs_and_what_is_failed_now_and_keeps_a_selection() {
     open(&browser, &server, "");
     browser.wait_for_text(&format!("Model {slow}\n\nÉlodie, "));
     browser.wait_for_text(" s so far");
-    browser.wait_for_text("The data is not sd0");
+    browser
+        .wait_for_text(r#"The data is not sd0, zlib, an .lxf zip or XML; it starts with "noise""#);
     browser.wait_for_text("pending\t1\t0\ndone\t0\t0\nfailed\t1\t0\nempty\t1\t0");
     assert_contains(&browser.text(), "; 25% allowed");
     assert_lacks(&browser.text(), &format!("Model {without_bricks}"));
@@ -39,17 +40,61 @@ fn it_shows_what_runs_and_what_is_failed_now_and_keeps_a_selection() {
     assert_contains(selected.as_str().unwrap(), "not linked to a master");
 
     site.db.rewrite(broken, &model(1, RED));
-    site.stall(broken);
     browser.press("button[name=remake-failed]", Browser::ENTER);
     browser.wait_for_text("1 item is back in the queue.");
-    browser.wait_for_text("done in about");
-    site.clear_faults();
     browser.wait_for_text("Failed now\n\nNone.");
     browser.wait_for_text("done\t2\t0\nfailed\t0\t0\nempty\t1\t0");
 
     browser.press("a[aria-label='Model: 1 empty']", Browser::ENTER);
     browser.wait_for_text("1 to 1 of 1");
     assert_contains(&browser.text(), &without_bricks.to_string());
+    assert_no_script_errors(&browser);
+    server.stop(&[]);
+}
+
+#[test]
+fn it_gives_the_time_to_finish_once_there_is_a_pace() {
+    let Some(browser) = Browser::start() else {
+        return;
+    };
+    let site = Site::sqlite();
+    // The lowest id is made last.
+    site.db.add_models(ID..ID + 6, &model(1, RED));
+    site.stall(ID);
+    let server = site.start();
+    open(&browser, &server, "");
+    browser.wait_for_text("done in about");
+    server.stop(&[]);
+}
+
+#[test]
+fn it_follows_icons_from_the_edit_to_the_last_one_drawn() {
+    let Some(browser) = Browser::start() else {
+        return;
+    };
+    let site = Site::sqlite();
+    site.db.name_owner("Élodie");
+    site.db.add_models(ID..ID + 2, &model(1, RED));
+    let server = site.start();
+    site.db.settle();
+    open(&browser, &server, "");
+    site.configure("icon_exposure=2 pause_hours=0-23");
+    browser.wait_for_text("These edits are not in force, and outdate nothing yet: ");
+    server.reload();
+    browser.wait_for_end_of_text("These edits");
+    browser.wait_for_text("2 items have only an outdated icon.");
+    browser.press("button[name=remake-outdated]", Browser::ENTER);
+    browser.wait_for_text("Queue\n2\n\nicons to be drawn again, on hold");
+
+    site.stall(ID + 1);
+    site.configure("icon_exposure=2");
+    server.reload();
+    browser.wait_for_text(&format!("Model {} (its icon)\n\nÉlodie, ", ID + 1));
+    browser.wait_for_text("1 icon waits to be drawn again.");
+    assert_lacks(&browser.text(), "outdated icon");
+    site.clear_faults();
+    browser.wait_for_text("and 2 icons drawn again");
+    browser.wait_for_text("nothing is waiting");
     assert_no_script_errors(&browser);
     server.stop(&[]);
 }

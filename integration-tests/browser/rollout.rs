@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use ugc_core::fixtures::ROCKETS;
 
 use super::{assert_no_script_errors, check_layout, open};
-use crate::harness::{Browser, ID, RED, Site, assert_lacks, model};
+use crate::harness::{Browser, ID, RED, Site, assert_contains, assert_lacks, model};
 
 const UP_TO_DATE: &str = "Every item that is done is stored and up to date.";
 const ROCKET: i64 = ID + 3;
@@ -57,7 +57,13 @@ fn the_sliders_lines_give_the_previewed_icons_and_one_click_updates_only_what_is
         move_sliders_to_their_ends(&browser, &["icon_yaw", "icon_contrast"]);
     assert_eq!(lines, "icon_yaw=180\nicon_contrast=1.5");
     assert_ne!(stored_icon(&browser), model_preview);
+    assert_contains(&browser.text(), "no long or flat model is turned");
     check_layout(&browser, "sliders");
+    // The pitch in force lies between two of its slider's steps.
+    browser.press("input[name=icon_pitch]", Browser::ARROW_RIGHT);
+    browser.wait_for_text("icon_pitch=21");
+    browser.press("input[name=icon_pitch]", Browser::ARROW_LEFT);
+    browser.wait_for_end_of_text("icon_pitch=");
     site.configure_lines(&lines);
     server.reload();
     open(&browser, &server, &rocket_page);

@@ -37,6 +37,7 @@ impl Browser {
     /// WebDriver's codes for keys.
     pub const ENTER: &str = "\u{e007}";
     pub const ARROW_LEFT: &str = "\u{e012}";
+    pub const ARROW_RIGHT: &str = "\u{e014}";
     pub const BACKSPACE: &str = "\u{e003}";
     pub const END: &str = "\u{e010}";
     pub const HOME: &str = "\u{e011}";

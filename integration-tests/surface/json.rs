@@ -81,13 +81,15 @@ fn console_answers() {
 
     // A backlog that has begun to shrink has a time to finish, and a long one has a next page.
     let last = ID + 100;
-    site.stall(last);
+    let stalled = last - 5;
+    site.stall(stalled);
     for id in (INTERRUPTED + 1..=last).rev() {
         site.db.add_model(id, b"");
     }
     let overview = wait_for("a time to finish", || {
         let overview = http::get(port, "/api/overview").json();
-        overview["secondsLeft"].is_number().then_some(overview)
+        let is_stalled = overview["running"][0]["item"]["id"] == json!(stalled.to_string());
+        (is_stalled && overview["secondsLeft"].is_number()).then_some(overview)
     });
     assert_eq!(
         field_types(&overview["status"]),

@@ -1,4 +1,5 @@
-//! What the pending models are like: how many are not due yet, and how large the others are.
+//! What is waiting: how many pending models are not due yet, how large the others are, and how many
+//! icons are to be drawn again.
 
 use sea_orm::sea_query::{Condition, ExprTrait};
 use sea_orm::{DbErr, FromQueryResult};
@@ -14,10 +15,14 @@ const MAX_MEASURED: u64 = 300;
 
 impl Db {
     pub async fn backlog(&self, gate: Gate) -> Result<Backlog, DbErr> {
+        let icons = self.count_redraws().await?;
         let table = self.table(Kind::Model);
         let pending = self.count(&table, is_due(&table, Gate::Open)).await?;
         if pending == 0 {
-            return Ok(Backlog::default());
+            return Ok(Backlog {
+                icons,
+                ..Backlog::default()
+            });
         }
         let mut past_their_wait = pending;
         if table.has(Column::ProcessAfter) {
@@ -31,6 +36,7 @@ impl Db {
             just_saved: pending.saturating_sub(past_their_wait),
             not_queued: past_their_wait.saturating_sub(due),
             mean_source_bytes: self.mean_size(&table, gate, due).await?,
+            icons,
         })
     }
 

@@ -6,7 +6,7 @@ use sea_orm::{DbErr, DeriveIden, FromQueryResult};
 use super::Db;
 use super::table::{Column, QueueTable};
 use super::values::Text;
-use crate::item::Owner;
+use crate::item::{Item, Owner};
 
 /// DLU's table of characters.
 #[derive(DeriveIden)]
@@ -54,6 +54,22 @@ impl Db {
             }
         }
         Ok(characters)
+    }
+
+    /// Empty if the row or its character is gone.
+    pub async fn name_of_owner(&self, item: Item) -> Result<String, DbErr> {
+        #[derive(FromQueryResult)]
+        struct Row {
+            name: Text,
+        }
+
+        let table = self.table(item.kind);
+        let mut query = table.select();
+        query
+            .expr_as(self.owner_name(&table), "name")
+            .and_where(table.has_id(item.id));
+        let row = self.select::<Row>(&query).await?.pop();
+        Ok(row.map(|row| row.name.0).unwrap_or_default())
     }
 
     /// Of the character who owns a row of the table. Null if that is gone.

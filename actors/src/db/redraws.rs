@@ -3,7 +3,7 @@
 
 use sea_orm::ActiveValue::Set;
 use sea_orm::sea_query::OnConflict;
-use sea_orm::{DbErr, EntityTrait, QuerySelect};
+use sea_orm::{DbErr, EntityTrait, PaginatorTrait, QuerySelect};
 use ugc_migrations::entities::redraw;
 
 use super::{Db, in_time};
@@ -42,6 +42,13 @@ impl Db {
             .await?;
         let folder = |row: redraw::Model| Some(Kind::numbered(row.kind)?.item(row.folder_id));
         Ok(rows.into_iter().filter_map(folder).collect())
+    }
+
+    pub(super) async fn count_redraws(&self) -> Result<u64, DbErr> {
+        if !self.has_table_of_redraws() {
+            return Ok(0);
+        }
+        redraw::Entity::find().count(&self.reader).await
     }
 
     /// Returns whether there was such a request.

@@ -14,7 +14,8 @@ use crate::platform::blocking;
 use crate::platform::machine::MIB;
 use crate::poller::{
     AbandonClaim, ClaimRow, Cost, DbPoller, ForgetRedraw, MeasureSource, ReadIconPresets,
-    ReadSource, RecordChecksums, RecordOutcome, RequestRedraws, Reset, SetCombination,
+    ReadOwnerName, ReadSource, RecordChecksums, RecordOutcome, RequestRedraws, Reset,
+    SetCombination,
 };
 use crate::settings::{Settings, SettingsReceiver};
 use crate::status::metrics::JobMetrics;
@@ -62,6 +63,7 @@ pub struct DatabaseRequests {
     pub(super) measure_source: Recipient<MeasureSource>,
     pub(super) read_source: Recipient<ReadSource>,
     pub(super) read_icon_presets: Recipient<ReadIconPresets>,
+    pub(super) read_owner_name: Recipient<ReadOwnerName>,
     pub(super) set_combination: Recipient<SetCombination>,
     pub(super) reset: Recipient<Reset>,
     pub(super) abandon_claim: Recipient<AbandonClaim>,
@@ -78,6 +80,7 @@ impl DatabaseRequests {
             measure_source: poller.clone().recipient(),
             read_source: poller.clone().recipient(),
             read_icon_presets: poller.clone().recipient(),
+            read_owner_name: poller.clone().recipient(),
             set_combination: poller.clone().recipient(),
             reset: poller.clone().recipient(),
             abandon_claim: poller.clone().recipient(),
@@ -124,6 +127,14 @@ impl Job {
 
     pub(super) fn settings(&self) -> Arc<Settings> {
         self.services.settings.current()
+    }
+
+    /// For the list of running jobs. A job that claims a row gets the name with its claim.
+    pub(super) async fn look_up_owner(&self, row: Item) -> Result<(), JobError> {
+        let request = ReadOwnerName(row);
+        let name = self.database().read_owner_name.send(request).await??;
+        self.control.owner_name.get_or_init(|| name);
+        Ok(())
     }
 
     /// `None` if the row is gone.

@@ -59,6 +59,7 @@ async fn draw_and_store(job: &Job, folder: Item) -> Result<(), JobError> {
     }
     let files = match folder.kind {
         Kind::Model => {
+            job.look_up_owner(folder).await?;
             let settings = presets::icon_settings_of_model(job, folder.id).await?;
             let icon = draw_stored_model(job, folder, settings.clone()).await?;
             FileSet::of_models_icon(icon, &settings)

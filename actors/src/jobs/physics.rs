@@ -18,6 +18,7 @@ pub async fn add(job: &Job, model_id: i64) -> Result<(), JobError> {
     if !contents.is_stored || contents.has_physics {
         return Ok(());
     }
+    job.look_up_owner(model).await?;
     let source = job.read_source(model).await?.ok_or(JobError::RowIsGone)?;
     let source = HashedSource::in_background(source).await;
     let is_mesh_outdated = contents.source_md5.is_some_and(|md5| md5 != source.md5);

@@ -30,8 +30,8 @@ pub use queue::{
 };
 pub use requests::{
     Disconnect, ListIds, ListRedraws, ListRows, MarkFailed, MeasureSource, ReadAllRows,
-    ReadDashboardValues, ReadIconPresets, ReadPage, ReadSource, ReadStates, RequestRedraws, Reset,
-    Rows, SetCombination,
+    ReadDashboardValues, ReadIconPresets, ReadOwnerName, ReadPage, ReadSource, ReadStates,
+    RequestRedraws, Reset, Rows, SetCombination,
 };
 pub use startup::{EarlyConnection, first_contact};
 pub use sweep::Sweeper;

@@ -39,6 +39,11 @@ impl ReadSource {
 #[rtype(result = "Result<u64, QueryError>")]
 pub struct MeasureSource(pub Item);
 
+/// Empty if the row or its character is gone.
+#[derive(Message)]
+#[rtype(result = "Result<String, QueryError>")]
+pub struct ReadOwnerName(pub Item);
+
 /// The dashboard's preset for this target, and its presets for all build types. Without a
 /// target, all presets.
 #[derive(Message)]
@@ -169,6 +174,14 @@ impl Handler<MeasureSource> for DbPoller {
 
     fn handle(&mut self, message: MeasureSource, _: &mut Self::Context) -> Self::Result {
         self.answer(async move |db| db.source_size(message.0).await)
+    }
+}
+
+impl Handler<ReadOwnerName> for DbPoller {
+    type Result = Answer<String>;
+
+    fn handle(&mut self, message: ReadOwnerName, _: &mut Self::Context) -> Self::Result {
+        self.answer(async move |db| db.name_of_owner(message.0).await)
     }
 }
 

@@ -63,7 +63,8 @@ impl Ledger {
     }
 
     pub(super) fn publish_running(&mut self, running: Vec<RunningJob>, now: Instant) {
-        let is_busy = running.iter().any(|job| matches!(job.task, Task::Make(_)));
+        let is_making = running.iter().any(|job| matches!(job.task, Task::Make(_)));
+        let is_busy = is_making && self.machine_faults.is_empty();
         let busy_since = std::mem::replace(&mut self.busy_since, is_busy.then_some(now));
         self.status.send_modify(|status| {
             status.running = running;
@@ -93,6 +94,11 @@ impl Ledger {
     pub(super) fn count_memory_wait(&self) {
         self.status
             .send_modify(|status| status.totals.memory_waits += 1);
+    }
+
+    pub(super) fn count_redrawn_icon(&self) {
+        self.status
+            .send_modify(|status| status.totals.icons_redrawn += 1);
     }
 
     pub(super) fn record(&self, result: &RowResult) {
@@ -138,6 +144,8 @@ impl Ledger {
             tracing::warn!("{item} must wait, and is not marked failed: {error}");
             is_logged = true;
         }
+        self.status
+            .send_modify(|status| status.pace.forget_work_under_way());
         let reason = error.in_plain_words();
         self.machine_faults
             .insert(item.kind, MachineFault { reason, is_logged });

@@ -61,6 +61,7 @@ impl Scheduler {
 
         match &result {
             Ok(Some(row)) => self.ledger.record(row),
+            Ok(None) if matches!(task, Task::Icon(_)) => self.ledger.count_redrawn_icon(),
             Ok(None) => {}
             Err(error) => self.report_failure(task, error),
         }

@@ -79,6 +79,8 @@ pub struct Totals {
     pub reused: u64,
     pub failed: u64,
     pub empty: u64,
+    /// Jobs that have drawn only an icon. They settle no row.
+    pub icons_redrawn: u64,
     pub memory_waits: u64,
 }
 
@@ -154,15 +156,17 @@ pub struct DatabaseStatus {
     pub problems: Vec<String>,
 }
 
-/// Of the pending models.
+/// What waits in the database.
 #[derive(Clone, Copy, Default)]
 pub struct Backlog {
-    /// Those whose wait after a save is not over.
+    /// Pending models whose wait after a save is not over.
     pub just_saved: u64,
     /// Those that wait for a world to queue them.
     pub not_queued: u64,
     /// The size of the others' LXFML, as stored.
     pub mean_source_bytes: u64,
+    /// Icons that are to be drawn again.
+    pub icons: u64,
 }
 
 /// The master link's.

@@ -13,6 +13,9 @@ use crate::settings::Concern;
 use crate::status::StatusReport;
 use crate::status::usage::HistoryPoint;
 
+const DATABASE_IS_DOWN: &str = "The game database does not answer, so nothing is made until it \
+                                does. The log says whether it is locked, stopped or gone.";
+
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct Overview {
@@ -32,6 +35,9 @@ struct Overview {
     just_saved: u64,
     /// Pending models that wait for a world to queue them, as `queue_on_property_save` has it.
     not_queued: u64,
+    /// Icons that wait to be drawn again, and those drawn again since the start.
+    icons_waiting: u64,
+    icons_redrawn: u64,
     /// Oldest first.
     running: Vec<Job>,
     /// The process's share of all cores, as `max_cpu_percent` counts it.
@@ -73,6 +79,8 @@ pub async fn overview(console: web::Data<Console>) -> HttpResponse {
         hold: queue::hold(&console),
         just_saved: database.backlog.just_saved,
         not_queued: database.backlog.not_queued,
+        icons_waiting: database.backlog.icons,
+        icons_redrawn: queue.totals.icons_redrawn,
         running: queue.running.into_iter().map(Job::from).collect(),
         cpu_percent_of_machine: console.status.percent_of_machine(),
         max_cpu_percent: console.settings.current().live.max_cpu_percent,
@@ -82,11 +90,14 @@ pub async fn overview(console: web::Data<Console>) -> HttpResponse {
 }
 
 fn problems(console: &Console) -> Vec<String> {
-    let mut problems = console.status.queue().machine_faults;
-    if !console.status.database().is_up {
-        problems
-            .push("The game database does not answer, so nothing is made until it does.".into());
-    }
+    // Without the database, what the jobs have met is that same outage.
+    let mut problems = if console.status.database().is_up {
+        console.status.queue().machine_faults
+    } else {
+        vec![DATABASE_IS_DOWN.into()]
+    };
+    // Both kinds of item may have met the same fault.
+    problems.dedup();
     problems.extend(console.status.database().problems);
     if console.status.is_stalled() {
         problems.push("Work that is due has stopped moving. The log may say why.".into());

@@ -15,6 +15,7 @@ use super::Console;
 use crate::http::response::{self, Refusal, RefusalBody};
 use crate::item::{Item, Kind, State, unix_now};
 use crate::jobs::outdated::{Outdated, Verdict};
+use crate::messages::Task;
 use crate::platform::blocking;
 use crate::poller::{ListRedraws, ReadAllRows};
 use crate::settings::Settings;
@@ -110,7 +111,13 @@ async fn count_and_keep(console: web::Data<Console>, _turn: OwnedMutexGuard<()>)
 
 async fn count(console: &Console) -> Result<OutdatedCounts, Refusal> {
     let waiting = console.list_redraws.send(ListRedraws).await??;
-    let waiting: HashSet<Item> = waiting.into_iter().collect();
+    let mut waiting: HashSet<Item> = waiting.into_iter().collect();
+    // A job takes its request out of the database before it draws.
+    for job in console.status.queue().running {
+        if let Task::Icon(folder) = job.task {
+            waiting.insert(folder);
+        }
+    }
     let mut counts = OutdatedCounts {
         counted_at: unix_now(),
         ..OutdatedCounts::default()
