@@ -12,6 +12,11 @@ Usage: cargo bench -p ugc-core --bench quality -- [MODELS CLIENT] [--pictures FO
 
 Without MODELS and CLIENT it measures the demo's models.";
 
+/// It is shown with the usage below it.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("{0}\n\n{USAGE}")]
+pub struct UsageError(String);
+
 #[derive(Debug, Default, PartialEq)]
 pub struct Arguments {
     /// `None` for the demo's.
@@ -28,7 +33,7 @@ pub struct RealInputs {
 
 impl Arguments {
     /// `words` are without the program's name.
-    pub fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Self, String> {
+    pub fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Self, UsageError> {
         let mut arguments = Self::default();
         let mut paths = Vec::new();
         while let Some(word) = words.next() {
@@ -38,13 +43,10 @@ impl Arguments {
                 Some("--help" | "-h") => arguments.wants_help = true,
                 Some("--pictures") => match words.next() {
                     Some(folder) if !is_option(&folder) => arguments.pictures = Some(folder.into()),
-                    _ => return Err(with_usage("--pictures needs a folder after it")),
+                    _ => return Err(UsageError("--pictures needs a folder after it".into())),
                 },
                 _ if is_option(&word) => {
-                    return Err(with_usage(&format!(
-                        "there is no option {}",
-                        word.display()
-                    )));
+                    return Err(UsageError(format!("there is no option {}", word.display())));
                 }
                 _ => paths.push(PathBuf::from(word)),
             }
@@ -54,7 +56,7 @@ impl Arguments {
     }
 }
 
-fn real_inputs(paths: &[PathBuf]) -> Result<Option<RealInputs>, String> {
+fn real_inputs(paths: &[PathBuf]) -> Result<Option<RealInputs>, UsageError> {
     let problem = match paths {
         [] => return Ok(None),
         [models, client] => {
@@ -69,13 +71,9 @@ fn real_inputs(paths: &[PathBuf]) -> Result<Option<RealInputs>, String> {
             paths.len()
         ),
     };
-    Err(with_usage(&problem))
+    Err(UsageError(problem))
 }
 
 fn is_option(word: &OsString) -> bool {
     word.as_encoded_bytes().starts_with(b"-")
-}
-
-fn with_usage(problem: &str) -> String {
-    format!("{problem}\n\n{USAGE}")
 }

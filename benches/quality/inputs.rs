@@ -6,13 +6,30 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 use ugc_core::bricks::Library;
-use ugc_core::client::Client;
+use ugc_core::client::{Client, ClientError};
 use ugc_core::fixtures::{self, models};
 use ugc_core::formats::lxfml;
 
 use crate::arguments::RealInputs;
 
 const MODEL_EXTENSIONS: [&str; 3] = ["lxfml", "lxf", "sd0"];
+const CLIENT_REMEDY: &str =
+    "give the folder that holds res/brickprimitives, or a packed client's root";
+
+#[derive(Debug, thiserror::Error)]
+pub enum InputError {
+    #[error("{0}; {CLIENT_REMEDY}")]
+    Client(#[from] ClientError),
+    #[error("the client in {0} has no bricks; {CLIENT_REMEDY}")]
+    NoBricks(PathBuf),
+    #[error(
+        "{0} holds no .lxfml, .lxf or .sd0 file; give the folder that the models are in, and then \
+         the client's"
+    )]
+    NoModels(PathBuf),
+    #[error("cannot read {path}: {error}; cargo takes a relative path from the repository's root")]
+    Unreadable { path: PathBuf, error: io::Error },
+}
 
 pub struct Inputs {
     /// Never empty.
@@ -49,13 +66,11 @@ impl Inputs {
         })
     }
 
-    pub fn real(paths: &RealInputs) -> Result<Self, String> {
+    pub fn real(paths: &RealInputs) -> Result<Self, InputError> {
         let models = read_models(&paths.models)?;
-        let remedy = "give the folder that holds res/brickprimitives, or a packed client's root";
-        let client = Client::open(&paths.client).map_err(|error| format!("{error}; {remedy}"))?;
+        let client = Client::open(&paths.client)?;
         if !client.has_bricks() {
-            let folder = paths.client.display();
-            return Err(format!("the client in {folder} has no bricks; {remedy}"));
+            return Err(InputError::NoBricks(paths.client.clone()));
         }
         Ok(Self {
             models,
@@ -71,18 +86,14 @@ impl Inputs {
 }
 
 /// In the order of their names.
-fn read_models(place: &Path) -> Result<Vec<Source>, String> {
+fn read_models(place: &Path) -> Result<Vec<Source>, InputError> {
     let mut paths = if place.is_file() {
         vec![place.to_owned()]
     } else {
         model_files_in(place).map_err(|error| unreadable(place, error))?
     };
     if paths.is_empty() {
-        return Err(format!(
-            "{} holds no .lxfml, .lxf or .sd0 file; give the folder that the models are in, and \
-             then the client's",
-            place.display()
-        ));
+        return Err(InputError::NoModels(place.to_owned()));
     }
     paths.sort();
     let mut sources = Vec::new();
@@ -109,9 +120,7 @@ fn model_files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn unreadable(path: &Path, error: io::Error) -> String {
-    format!(
-        "cannot read {}: {error}; cargo takes a relative path from the repository's root",
-        path.display()
-    )
+fn unreadable(path: &Path, error: io::Error) -> InputError {
+    let path = path.to_owned();
+    InputError::Unreadable { path, error }
 }

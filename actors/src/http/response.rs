@@ -1,6 +1,6 @@
 //! The forms of answer that all routes share.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use actix_web::http::StatusCode;
 use actix_web::http::header::{AUTHORIZATION, CACHE_CONTROL, HeaderValue};
@@ -37,9 +37,9 @@ pub enum Refusal {
     Database(QueryError),
     #[error("{}", .0.in_plain_words())]
     CannotDraw(JobError),
-    /// The same request may succeed later.
+    /// What stopped work that several requests share. The same request may succeed later.
     #[error("{0}")]
-    NotNow(String),
+    NotNow(Arc<Refusal>),
     #[error("The server is stopping or too busy")]
     Unavailable,
 }

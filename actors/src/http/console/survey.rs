@@ -37,8 +37,7 @@ pub struct Surveys {
 
 #[derive(Clone)]
 struct LastCount {
-    /// An error is in words for a page.
-    counts: Result<OutdatedCounts, String>,
+    counts: Result<OutdatedCounts, Arc<Refusal>>,
     /// Those that it went by.
     settings: Arc<Settings>,
     stands_until: Instant,
@@ -97,7 +96,7 @@ pub async fn outdated(console: web::Data<Console>) -> Result<HttpResponse, Refus
 async fn count_and_keep(console: web::Data<Console>, _turn: OwnedMutexGuard<()>) {
     let start = Instant::now();
     let settings = console.settings.current();
-    let counts = count(&console).await.map_err(|refusal| refusal.to_string());
+    let counts = count(&console).await.map_err(Arc::new);
     let mut rest = SHORTEST_REST;
     if counts.is_ok() {
         rest = (start.elapsed() * REST_FACTOR).clamp(SHORTEST_REST, LONGEST_REST);
