@@ -13,6 +13,7 @@ use crate::item::{Item, Kind, State, parse_id};
 
 /// A search looks at the items of at most this many characters.
 const MAX_OWNERS_SEARCHED: usize = 2000;
+/// A search that finds no more rows than this goes on by their ids.
 const FEW_ROWS: usize = 2000;
 
 #[derive(Clone, Debug, Default)]

@@ -25,13 +25,11 @@ pub use counting::WeighBacklog;
 pub use lookups::{Availability, LookUp};
 pub use master::ReadMaster;
 pub use queries::QueryError;
-pub use queue::{
-    AbandonClaim, ClaimRow, ForgetRedraw, Poll, Polled, RecordChecksums, RecordOutcome,
-};
+pub use queue::{AbandonClaim, ClaimRow, Poll, Polled, RecordChecksums, RecordOutcome};
 pub use requests::{
-    Disconnect, ListIds, ListRedraws, ListRows, MarkFailed, MeasureSource, ReadAllRows,
-    ReadDashboardValues, ReadIconPresets, ReadOwnerName, ReadPage, ReadSource, ReadStates,
-    RequestRedraws, Reset, Rows, SetCombination,
+    Disconnect, ForgetRedraw, ListIds, ListRedraws, ListRows, MarkFailed, MeasureSource,
+    ReadAllRows, ReadDashboardValues, ReadIconPresets, ReadOwnerName, ReadPage, ReadSource,
+    ReadStates, RequestRedraws, Reset, Rows, SetCombination,
 };
 pub use startup::{EarlyConnection, first_contact};
 pub use sweep::Sweeper;

@@ -65,11 +65,6 @@ pub struct RecordChecksums {
     pub checksums: Vec<FileChecksum>,
 }
 
-/// Takes the request for this folder's icon out of the database. The answer is whether it was there.
-#[derive(Message)]
-#[rtype(result = "Result<bool, QueryError>")]
-pub struct ForgetRedraw(pub Item);
-
 impl Handler<Poll> for DbPoller {
     type Result = ResponseFuture<Result<Polled, QueryError>>;
 
@@ -206,23 +201,6 @@ impl Handler<AbandonClaim> for DbPoller {
         Box::pin(async move {
             queries
                 .persistent_query(async |db| db.abandon(&claim).await)
-                .await
-        })
-    }
-}
-
-impl Handler<ForgetRedraw> for DbPoller {
-    type Result = ResponseFuture<Result<bool, QueryError>>;
-
-    fn handle(
-        &mut self,
-        ForgetRedraw(folder): ForgetRedraw,
-        _: &mut Self::Context,
-    ) -> Self::Result {
-        let queries = self.queries.clone();
-        Box::pin(async move {
-            queries
-                .query(async |db| db.forget_redraw(folder).await)
                 .await
         })
     }

@@ -100,6 +100,11 @@ pub struct ReadAllRows(pub Kind, pub State);
 #[rtype(result = "Result<(), QueryError>")]
 pub struct RequestRedraws(pub Vec<Item>);
 
+/// Takes the request for this folder's icon out of the database. The answer is whether it was there.
+#[derive(Message)]
+#[rtype(result = "Result<bool, QueryError>")]
+pub struct ForgetRedraw(pub Item);
+
 /// The folders whose icons have been asked for, and are not being drawn yet.
 #[derive(Message)]
 #[rtype(result = "Result<Vec<Item>, QueryError>")]
@@ -254,6 +259,14 @@ impl Handler<RequestRedraws> for DbPoller {
         self.answer_within(BULK_TIMEOUT, async move |db| {
             db.request_redraws(&message.0).await
         })
+    }
+}
+
+impl Handler<ForgetRedraw> for DbPoller {
+    type Result = Answer<bool>;
+
+    fn handle(&mut self, message: ForgetRedraw, _: &mut Self::Context) -> Self::Result {
+        self.answer(async move |db| db.forget_redraw(message.0).await)
     }
 }
 

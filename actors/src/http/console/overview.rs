@@ -90,15 +90,16 @@ pub async fn overview(console: web::Data<Console>) -> HttpResponse {
 }
 
 fn problems(console: &Console) -> Vec<String> {
+    let database = console.status.database();
     // Without the database, what the jobs have met is that same outage.
-    let mut problems = if console.status.database().is_up {
+    let mut problems = if database.is_up {
         console.status.queue().machine_faults
     } else {
         vec![DATABASE_IS_DOWN.into()]
     };
     // Both kinds of item may have met the same fault.
     problems.dedup();
-    problems.extend(console.status.database().problems);
+    problems.extend(database.problems);
     if console.status.is_stalled() {
         problems.push("Work that is due has stopped moving. The log may say why.".into());
     }

@@ -114,18 +114,13 @@ impl Console {
     }
 
     async fn redraw_all_builds(&self) -> Result<(), Refusal> {
+        let done_builds = ReadAllRows(Kind::Modular, State::Done);
         let mut plan = Plan::default();
-        for build in self
-            .read_all_rows
-            .send(ReadAllRows(Kind::Modular, State::Done))
-            .await??
-        {
+        for build in self.read_all_rows.send(done_builds).await?? {
             plan.make_from_scratch(&build);
         }
-        Ok(self
-            .request_redraws
-            .send(RequestRedraws(plan.folders_to_redraw()))
-            .await??)
+        let request = RequestRedraws(plan.folders_to_redraw());
+        Ok(self.request_redraws.send(request).await??)
     }
 
     async fn remake_as_planned(
