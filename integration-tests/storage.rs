@@ -261,6 +261,7 @@ fn stored_times_in_the_future_do_not_get_new_models_evicted() {
     let new = ID + 8;
     site.db.add_model(new, &model(30, BLUE));
     server.download(new, "nif");
+    server.wait_for_result(new);
     site.db.settle();
     assert_eq!(server.results(), [new]);
     assert!(site.folder(new).exists());

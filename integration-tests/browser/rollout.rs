@@ -82,6 +82,7 @@ fn the_sliders_lines_give_the_previewed_icons_and_one_click_updates_only_what_is
     browser.wait_for_text("3 icons will be drawn again.");
     browser.press("button[name=remake-missing]", Browser::ENTER);
     browser.wait_for_text("1 item is back in the queue.");
+    server.wait_for_status("/made", 5);
     site.db.settle();
     browser.wait_for_text(UP_TO_DATE);
     assert_eq!(server.figure("/made"), 5);
