@@ -4,9 +4,12 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use crate::client::database::{CATALOG_TABLES, MODULE_COMPONENT, RENDER_COMPONENT};
+use crate::client::database::{
+    CATALOG_TABLES, Component, MODULE_COMPONENT, RENDER_COMPONENT, by_id, components, id_of,
+    number, text,
+};
 use crate::formats::Malformed;
-use crate::formats::fdb::{self, Row, Value};
+use crate::formats::fdb::{self, Row};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Module {
@@ -101,54 +104,4 @@ fn topologies_by_build_type(mut builds: Vec<Row>) -> FxHashMap<i64, String> {
         }
     }
     topologies
-}
-
-/// A row of the registry: an object has the component of this id.
-struct Component {
-    lot: u32,
-    id: i64,
-}
-
-fn components(registry: &[Row], wanted_kind: i64) -> impl Iterator<Item = Component> {
-    registry.iter().filter_map(move |row| {
-        let [lot, kind, id, ..] = row.as_slice() else {
-            return None;
-        };
-        if number(kind) != Some(wanted_kind) {
-            return None;
-        }
-        Some(Component {
-            lot: number(lot)?.try_into().ok()?,
-            id: number(id)?,
-        })
-    })
-}
-
-fn by_id(rows: &[Row]) -> FxHashMap<i64, &[Value]> {
-    let mut by_id = FxHashMap::default();
-    for row in rows {
-        if let Some(id) = id_of(row) {
-            by_id.entry(id).or_insert(row.as_slice());
-        }
-    }
-    by_id
-}
-
-fn id_of(row: &Row) -> Option<i64> {
-    number(row.first()?)
-}
-
-fn number(value: &Value) -> Option<i64> {
-    match value {
-        Value::Integer(number) => Some(*number),
-        Value::Text(text) => text.trim().parse().ok(),
-        Value::Null => None,
-    }
-}
-
-fn text(value: &Value) -> String {
-    match value {
-        Value::Text(text) => text.clone(),
-        Value::Integer(_) | Value::Null => String::new(),
-    }
 }
