@@ -9,6 +9,7 @@ const CORE_LAYERS: &[&str] = &[
     "make",
     "stats",
     "modular",
+    "property",
     "icon",
     "physics",
     "mesh",

@@ -10,7 +10,7 @@
 //! | Modules | Purpose |
 //! | --- | --- |
 //! | [`make`] | The pipeline. |
-//! | [`modular`] | Cars and rockets. |
+//! | [`modular`], [`property`] | Cars and rockets; all that stands on a property. |
 //! | [`icon`], [`physics`], [`stats`] | What is derived from a model. |
 //! | [`mesh`] | From placed bricks to finished shapes. |
 //! | [`bricks`] | The shared library of designs, and the palette. |
@@ -32,6 +32,7 @@ pub mod make;
 pub mod mesh;
 pub mod modular;
 pub mod physics;
+pub mod property;
 pub mod random;
 pub mod rays;
 pub mod settings;

@@ -147,6 +147,18 @@ impl Client {
         self.finder.find(&self.res, name).ok().flatten()
     }
 
+    /// The names of the folders in one under `res`, in lower case. Those in packs are not found.
+    pub(crate) fn loose_folders_in(&self, name: &str) -> Vec<String> {
+        let listing = self
+            .loose_path(name)
+            .and_then(|path| fs::read_dir(path).ok());
+        let entries = listing.into_iter().flatten().flatten();
+        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()));
+        folders
+            .map(|folder| folder.file_name().to_string_lossy().to_lowercase())
+            .collect()
+    }
+
     /// The file of that name under `res`, in any letter case and with either slash. A loose file
     /// wins over a packed one.
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>, ClientError> {

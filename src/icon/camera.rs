@@ -13,6 +13,8 @@ use crate::supervisor::{self, Cancelled, Supervisor};
 const MAX_SAMPLES_PER_PIXEL_SIDE: usize = 3;
 /// Larger icons get fewer samples a pixel, which keeps the picture at this side.
 const MAX_SIDE: usize = 2048;
+/// Closer in on a part of a landscape, the shadows would be blocks, since they span all of it.
+const MAX_ZOOM: f32 = 4.0;
 /// These keep the numbers finite for a subject that is a mere point.
 const MIN_RADIUS: f32 = 0.01;
 const MIN_OUTLINE_SIZE: f32 = 1e-6;
@@ -102,6 +104,29 @@ impl Camera {
             scale: Vec2::ONE,
             shift: Vec2::ZERO,
         }
+    }
+
+    /// Makes `focus` fill the picture's upper `height` rows of pixels, or `all` if it is empty.
+    pub fn frame_landscape(
+        &mut self,
+        all: &[Part],
+        focus: &[Part],
+        settings: &IconSettings,
+        height: u32,
+        supervisor: &dyn Supervisor,
+    ) -> Result<(), Cancelled> {
+        let whole = bounds_after(all, |position| self.project(position), supervisor)?;
+        let mut outline = bounds_after(focus, |position| self.project(position), supervisor)?;
+        if outline.is_empty() {
+            outline = whole;
+        }
+        let rows = height as usize * self.samples_per_pixel_side;
+        let picture = Vec2::new(self.side as f32, rows as f32);
+        let shown = outline.size().max(whole.size() / MAX_ZOOM).truncate() * settings.icon_margin;
+        let zoom = (picture / shown.max(Vec2::splat(MIN_OUTLINE_SIZE))).min_element();
+        self.scale *= zoom;
+        self.shift = (self.shift - outline.centre().truncate()) * zoom + picture / 2.0;
+        Ok(())
     }
 
     /// Makes `outline`, as the unframed camera projects it, fill the picture.

@@ -26,6 +26,7 @@ use crate::settings::IconSettings;
 use crate::supervisor::{Cancelled, Supervisor};
 use camera::Camera;
 use creases::Seams;
+use framing::Part;
 use pose::Pose;
 use shading::Shader;
 use shadow::ShadowMap;
@@ -78,9 +79,55 @@ pub fn draw(
     let Some(camera) = Camera::new(&pose, &parts, supervisor)? else {
         return Ok(RgbaImage::new(settings.icon_size, settings.icon_size));
     };
-    let shadows = ShadowMap::new(&parts, &camera, settings, supervisor)?;
-    let view = View::new(&parts, &camera);
-    let shader = Shader::new(&camera, &shadows, settings);
-    let seams = Seams::new(subject, &camera);
-    resolve::resolve(view, &shader, &seams, settings, supervisor)
+    render(
+        subject,
+        &parts,
+        &camera,
+        settings,
+        settings.icon_size,
+        supervisor,
+    )
+}
+
+/// A picture of `icon_size` by `height` pixels, which is no higher than wide. The subject's first
+/// `backdrop_surfaces` may run past its edges.
+pub(crate) fn draw_landscape(
+    subject: &Subject,
+    backdrop_surfaces: usize,
+    settings: &IconSettings,
+    height: u32,
+    supervisor: &dyn Supervisor,
+) -> Result<RgbaImage, Cancelled> {
+    let parts = framing::parts_in_picture(subject, supervisor)?;
+    let pose = Pose {
+        settings: settings.clone(),
+        rotation: subject.rotation,
+    };
+    let Some(mut camera) = Camera::new(&pose, &parts, supervisor)? else {
+        return Ok(RgbaImage::new(settings.icon_size, height));
+    };
+    camera.frame_landscape(
+        &parts,
+        &parts[backdrop_surfaces..],
+        settings,
+        height,
+        supervisor,
+    )?;
+    render(subject, &parts, &camera, settings, height, supervisor)
+}
+
+/// The upper `height` rows of what the camera sees.
+fn render(
+    subject: &Subject,
+    parts: &[Part],
+    camera: &Camera,
+    settings: &IconSettings,
+    height: u32,
+    supervisor: &dyn Supervisor,
+) -> Result<RgbaImage, Cancelled> {
+    let shadows = ShadowMap::new(parts, camera, settings, supervisor)?;
+    let view = View::new(parts, camera);
+    let shader = Shader::new(camera, &shadows, settings);
+    let seams = Seams::new(subject, camera);
+    resolve::resolve(view, &shader, &seams, settings, height, supervisor)
 }

@@ -16,16 +16,18 @@ pub fn resolve(
     shader: &Shader,
     seams: &Seams,
     settings: &IconSettings,
+    height: u32,
     supervisor: &dyn Supervisor,
 ) -> Result<RgbaImage, Cancelled> {
     let size = settings.icon_size as usize;
     let per_side = view.camera.samples_per_pixel_side;
     let rows_in_band = view::band_height(view.camera.side) / per_side;
     let tone = ToneCurve::new(settings.icon_contrast);
-    let mut picture = RgbaImage::new(settings.icon_size, settings.icon_size);
+    let mut picture = RgbaImage::new(settings.icon_size, height);
+    let height = height as usize;
     let mut pixels = picture.pixels_mut();
-    for top in (0..size).step_by(rows_in_band) {
-        let end = size.min(top + rows_in_band);
+    for top in (0..height).step_by(rows_in_band) {
+        let end = height.min(top + rows_in_band);
         view.draw_band(top * per_side..end * per_side, supervisor)?;
         let rows = supervisor::map(supervisor, end - top, |row| {
             let mut resolver = Resolver {

@@ -17,6 +17,7 @@ mod modular;
 mod parsers;
 mod physics;
 mod pinned_bytes;
+mod property;
 mod rays;
 mod real_data;
 mod requirements;

@@ -1,9 +1,12 @@
 //! The JSON chunk of a GLB file: as much of glTF's schema as we use. Objects refer to each other by
 //! their positions in the document's lists.
 
+use std::borrow::Cow;
+
+use glam::Mat4;
 use serde::Serialize;
 
-use crate::geometry;
+use crate::geometry::{self, Placement};
 
 #[derive(Serialize)]
 pub struct Document {
@@ -55,11 +58,22 @@ pub struct Extras {
 
 #[derive(Serialize)]
 pub struct Node {
-    pub name: &'static str,
+    pub name: Cow<'static, str>,
     pub mesh: usize,
     /// Column by column.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub matrix: Option<[f32; 16]>,
+}
+
+impl Node {
+    pub fn placed(name: impl Into<Cow<'static, str>>, mesh: usize, placement: &Placement) -> Self {
+        let matrix = Mat4::from_mat3_translation(placement.linear, placement.translation);
+        Self {
+            name: name.into(),
+            mesh,
+            matrix: Some(matrix.to_cols_array()),
+        }
+    }
 }
 
 #[derive(Serialize)]

@@ -56,8 +56,8 @@ impl<'a> Arrays<'a> {
         let mut colors = None;
         if !shape.colors.is_empty() {
             let index = self.add(&shape.colors, "VEC4", FLOAT, VERTEX_BUFFER);
-            let view = self.accessors[index].buffer_view;
-            self.sources[view] = Source::Colors(&shape.colors);
+            self.sources.pop();
+            self.sources.push(Source::Colors(&shape.colors));
             colors = Some(index);
         }
         let corners = shape.triangles.as_flattened();
@@ -92,7 +92,33 @@ impl<'a> Arrays<'a> {
         self.images.len() - 1
     }
 
-    /// One scene of all the nodes. Without any array the file is empty of them too.
+    /// Of the binary chunk.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Goes on to another model's arrays. Those so far keep their places, but not their content.
+    pub fn without_content<'next>(self) -> Arrays<'next> {
+        Arrays {
+            sources: Vec::new(),
+            views: self.views,
+            accessors: self.accessors,
+            images: self.images,
+            size: self.size,
+        }
+    }
+
+    /// Appends the content of those that have it, as the binary chunk holds it.
+    pub fn write_content(
+        &self,
+        file: &mut Vec<u8>,
+        supervisor: &dyn Supervisor,
+    ) -> Result<(), Cancelled> {
+        write_arrays(&self.sources, file, supervisor)
+    }
+
+    /// One scene of all the nodes. Without any array the file is empty of them too. The file ends
+    /// early if the arrays have lost their content.
     pub fn into_file(
         self,
         nodes: Vec<Node>,
@@ -101,6 +127,7 @@ impl<'a> Arrays<'a> {
         extras: Extras,
         supervisor: &dyn Supervisor,
     ) -> Result<Vec<u8>, Cancelled> {
+        let has_arrays = !self.views.is_empty();
         let content = Content {
             scene: 0,
             scenes: vec![Scene {
@@ -117,7 +144,6 @@ impl<'a> Arrays<'a> {
                 byte_length: self.size,
             }],
         };
-        let has_arrays = !self.sources.is_empty();
         let document = Document {
             asset: Asset {
                 version: "2.0",
@@ -132,7 +158,12 @@ impl<'a> Arrays<'a> {
             length += CHUNK_HEADER_BYTES + self.size;
         }
 
-        let mut file = Vec::with_capacity(length);
+        let missing_bytes = if self.sources.is_empty() {
+            self.size
+        } else {
+            0
+        };
+        let mut file = Vec::with_capacity(length - missing_bytes);
         file.put(*MAGIC).put(VERSION).put(length as u32);
         file.put(json_size as u32).put(*b"JSON");
         write_json(&document, &mut file, supervisor);
@@ -164,7 +195,7 @@ impl<'a> Arrays<'a> {
         self.accessors.len() - 1
     }
 
-    /// Returns the index of the view, which is that of the source too.
+    /// Returns the index of the view.
     fn add_view(&mut self, source: Source<'a>, size: usize, target: Option<u32>) -> usize {
         self.sources.push(source);
         self.views.push(BufferView {

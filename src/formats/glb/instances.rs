@@ -1,6 +1,5 @@
 //! Shapes that are stored once and shown many times, each time in a place and a colour.
 
-use glam::Mat4;
 use rustc_hash::FxHashMap;
 
 use super::document::{Extras, Mesh, Node, Primitive};
@@ -69,12 +68,7 @@ pub fn write_instances(
             meshes.push(Mesh { primitives });
             meshes.len() - 1
         });
-        let matrix = Mat4::from_mat3_translation(copy.placement.linear, copy.placement.translation);
-        nodes.push(Node {
-            name: "Brick",
-            mesh,
-            matrix: Some(matrix.to_cols_array()),
-        });
+        nodes.push(Node::placed("Brick", mesh, &copy.placement));
     }
     arrays.into_file(nodes, meshes, materials, extras, supervisor)
 }

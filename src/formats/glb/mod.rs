@@ -2,13 +2,15 @@
 //!
 //! A finished mesh has vertex colours, and one material each for opaque and transparent bricks. A
 //! car or rocket has further materials for its textures. A model as built has each design once, and
-//! a node for each brick.
+//! a node for each brick. A property has each model once, and a node for each copy.
 
+mod assembly;
 mod document;
 mod file;
 mod instances;
 mod materials;
 
+pub use assembly::{Assembly, MeshIndex};
 pub(crate) use document::Extras;
 pub(crate) use instances::{Instance, Instances, PaintedShape, write_instances};
 
@@ -42,7 +44,7 @@ pub(crate) fn write_pausing(
         }
     }
     let node = Node {
-        name: "Model",
+        name: "Model".into(),
         mesh: 0,
         matrix: None,
     };

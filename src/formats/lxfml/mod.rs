@@ -1,9 +1,12 @@
 //! LXFML 4, 5 and later: which designs a model uses, in which colours, and where.
 
+mod merge;
 mod parts;
 mod transformation;
 
 use std::borrow::Cow;
+
+pub use merge::Merger;
 
 use super::{Malformed, malformed, sd0, source, text};
 use crate::geometry::Placement;
@@ -114,28 +117,6 @@ fn is_padding(character: char) -> bool {
 
 /// Writes version 5, as the game saves it.
 pub fn write(model: &Model) -> String {
-    let mut xml = String::from(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
-         <LXFML versionMajor=\"5\" versionMinor=\"0\">\n\
-         <Bricks>\n",
-    );
-    let mut bone_number = 0;
-    for (index, part) in model.parts.iter().enumerate() {
-        let ids = format!("refID=\"{index}\" designID=\"{}\"", part.design);
-        let materials = with_commas(&part.materials);
-        xml += &format!("<Brick {ids}><Part {ids} materials=\"{materials}\">");
-        for bone in &part.bones {
-            let axes = with_commas(&bone.linear.to_cols_array());
-            let origin = with_commas(&bone.translation.to_array());
-            xml += &format!("<Bone refID=\"{bone_number}\" transformation=\"{axes},{origin}\"/>");
-            bone_number += 1;
-        }
-        xml += "</Part></Brick>\n";
-    }
-    xml + "</Bricks>\n</LXFML>\n"
-}
-
-fn with_commas<T: ToString>(values: &[T]) -> String {
-    let words: Vec<String> = values.iter().map(T::to_string).collect();
-    words.join(",")
+    let bricks = Merger::default().write_parts(model, &Placement::IDENTITY);
+    [Merger::HEAD, &bricks, Merger::TAIL].concat()
 }
