@@ -29,6 +29,47 @@ impl fmt::Display for Item {
     }
 }
 
+/// Anything that is stored: an item's files, or something that is made for properties.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Folder {
+    Item(Item),
+    /// The files of a prebuilt model, by its LOT.
+    Prebuilt(i64),
+    /// The picture of a property, by its id.
+    Picture(i64),
+}
+
+impl Folder {
+    pub fn item(self) -> Option<Item> {
+        match self {
+            Self::Item(item) => Some(item),
+            Self::Prebuilt(_) | Self::Picture(_) => None,
+        }
+    }
+
+    pub fn id(self) -> i64 {
+        match self {
+            Self::Item(Item { id, .. }) | Self::Prebuilt(id) | Self::Picture(id) => id,
+        }
+    }
+}
+
+impl From<Item> for Folder {
+    fn from(item: Item) -> Self {
+        Self::Item(item)
+    }
+}
+
+impl fmt::Display for Folder {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Item(item) => item.fmt(formatter),
+            Self::Prebuilt(lot) => write!(formatter, "prebuilt model {lot}"),
+            Self::Picture(id) => write!(formatter, "the picture of property {id}"),
+        }
+    }
+}
+
 /// A brick-built model, or a car or rocket.
 #[derive(
     Clone,

@@ -8,7 +8,7 @@ use actix::{Addr, Message, Recipient};
 use ugc_core::make::BASE_JOB_BYTES;
 
 use super::JobError;
-use crate::item::{Item, Owner};
+use crate::item::{Folder, Item, Owner};
 use crate::messages::{MemoryNeed, ReserveMemory, Task};
 use crate::platform::blocking;
 use crate::platform::machine::MIB;
@@ -181,13 +181,13 @@ impl Job {
 
     pub(super) async fn store(
         &self,
-        item: Item,
+        folder: impl Into<Folder>,
         change: Change,
         files: FileSet,
         owner: Option<Owner>,
     ) -> Result<Stored, JobError> {
         let message = Store {
-            item,
+            folder: folder.into(),
             change,
             files,
             is_requested: self.is_requested,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 use actix::{Handler, Message};
 
 use super::{Change, FileSet, Storage, layout};
-use crate::item::{Item, Owner};
+use crate::item::{Folder, Item, Owner};
 
 /// How long a new item may wait for older ones to make room. Housekeeping evicts the rest.
 const EVICTION_TIME: Duration = Duration::from_millis(400);
@@ -19,7 +19,7 @@ const FOREIGN_ORPHAN_AGE: Duration = Duration::from_secs(7 * 24 * 3600);
 #[derive(Message)]
 #[rtype(result = "io::Result<Stored>")]
 pub struct Store {
-    pub item: Item,
+    pub folder: Folder,
     pub change: Change,
     pub files: FileSet,
     /// Whether a client is waiting for them, which spares the item from eviction by a backlog.
@@ -67,7 +67,7 @@ pub struct Removed {
 /// Removes folders whose rows are gone.
 #[derive(Message)]
 #[rtype(result = "()")]
-pub struct RemoveOrphans(pub Vec<Item>);
+pub struct RemoveOrphans(pub Vec<Folder>);
 
 /// Notes which combination a build is, so that its icon can be served without the database.
 #[derive(Message)]
@@ -86,7 +86,7 @@ impl Handler<Store> for Storage {
     type Result = io::Result<Stored>;
 
     fn handle(&mut self, message: Store, _: &mut Self::Context) -> Self::Result {
-        let item = message.item;
+        let item = message.folder;
         if message.change == Change::Amend && !self.layout.is_stored(item) {
             return Ok(Stored::NothingToAmend);
         }
@@ -139,7 +139,7 @@ impl Handler<NoteOwners> for Storage {
             return;
         };
         for (item, owner) in owners {
-            self.index.set_owner(item, owner);
+            self.index.set_owner(item.into(), owner);
         }
     }
 }
@@ -151,7 +151,8 @@ impl Handler<Remove> for Storage {
         self.record_uses();
         let mut removed = Vec::new();
         for item in message.items {
-            removed.extend(self.remove_if_older(item, message.minimum_age));
+            let bytes = self.remove_if_older(item.into(), message.minimum_age);
+            removed.extend(bytes.map(|bytes| Removed { item, bytes }));
         }
         self.publish_size();
         removed
@@ -204,7 +205,8 @@ impl Storage {
         }
     }
 
-    fn remove_if_older(&mut self, item: Item, minimum_age: MinimumAge) -> Option<Removed> {
+    /// Returns the bytes that it has freed.
+    fn remove_if_older(&mut self, item: Folder, minimum_age: MinimumAge) -> Option<u64> {
         let entry = self.measure(item)?;
         let folder = self.layout.folder(item);
         let is_too_new = age(&folder.join(layout::ICON)) < minimum_age.since_made;
@@ -217,10 +219,7 @@ impl Storage {
             return None;
         }
         self.forget(item);
-        Some(Removed {
-            item,
-            bytes: entry.bytes,
-        })
+        Some(entry.bytes)
     }
 }
 

@@ -10,7 +10,7 @@ use super::index::Entry;
 use super::layout::{self, Layout, file_names};
 use super::manifest::Manifest;
 use super::versions::{Change, Succession};
-use crate::item::Item;
+use crate::item::Folder;
 use crate::platform::{faults, folders};
 
 /// Folders beside an item's own are named `<prefix><item id>-<server id>-<serial number>`.
@@ -46,7 +46,7 @@ impl Disk {
     }
 
     /// A reader sees the old files or the new, whole, whatever fails.
-    pub fn write(&mut self, item: Item, change: Change, files: FileSet) -> io::Result<()> {
+    pub fn write(&mut self, item: Folder, change: Change, files: FileSet) -> io::Result<()> {
         self.step = 0;
         let staging = self.path_beside(item, STAGING_PREFIX);
         let mut result = self.stage(item, &staging, change, files);
@@ -61,7 +61,7 @@ impl Disk {
     /// Builds the item's next version in `staging`, and flushes it.
     fn stage(
         &mut self,
-        item: Item,
+        item: Folder,
         staging: &Path,
         change: Change,
         mut files: FileSet,
@@ -75,7 +75,10 @@ impl Disk {
             listed => listed?,
         };
         let stored_manifest = Manifest::read(&folder).unwrap_or_default();
-        let succession = Succession::new(change, &folder, &stored_manifest, &files);
+        let succession = match item {
+            Folder::Item(_) => Succession::new(change, &folder, &stored_manifest, &files),
+            Folder::Prebuilt(_) | Folder::Picture(_) => Succession::without_previous(change),
+        };
         if change == Change::Amend {
             files.extend_manifest(&stored_manifest);
         }
@@ -105,7 +108,7 @@ impl Disk {
         self.attempt(staging, || folders::sync(staging))
     }
 
-    fn swap(&mut self, item: Item, staging: &Path) -> io::Result<()> {
+    fn swap(&mut self, item: Folder, staging: &Path) -> io::Result<()> {
         let folder = self.layout.folder(item);
         if !folder.exists() {
             self.attempt(&folder, || fs::rename(staging, &folder))?;
@@ -125,7 +128,12 @@ impl Disk {
     }
 
     /// Between the two renames the item is absent, and a request for it gets a 408.
-    fn swap_by_two_renames(&mut self, item: Item, staging: &Path, folder: &Path) -> io::Result<()> {
+    fn swap_by_two_renames(
+        &mut self,
+        item: Folder,
+        staging: &Path,
+        folder: &Path,
+    ) -> io::Result<()> {
         let retired = self.path_beside(item, RETIRED_PREFIX);
         self.move_aside(folder, &retired)?;
         let result = self.attempt(folder, || fs::rename(staging, folder));
@@ -137,7 +145,7 @@ impl Disk {
     }
 
     /// The folder is renamed first, so that no reader finds half of it.
-    pub fn remove(&mut self, item: Item) -> io::Result<()> {
+    pub fn remove(&mut self, item: Folder) -> io::Result<()> {
         self.step = 0;
         let folder = self.layout.folder(item);
         let retired = self.path_beside(item, RETIRED_PREFIX);
@@ -180,7 +188,7 @@ impl Disk {
         self.attempt(from, || fs::remove_dir(from))
     }
 
-    pub fn remove_file(&self, item: Item, name: &str) -> io::Result<()> {
+    pub fn remove_file(&self, item: Folder, name: &str) -> io::Result<()> {
         fs::remove_file(self.layout.file(item, name))
     }
 
@@ -200,19 +208,19 @@ impl Disk {
         }
     }
 
-    pub fn mark_requested(&self, item: Item) -> io::Result<()> {
+    pub fn mark_requested(&self, item: Folder) -> io::Result<()> {
         File::create(self.layout.file(item, layout::REQUESTED))?;
         Ok(())
     }
 
     /// Keeps a use where it survives a restart: in the folder's time, as DLU's own server does.
-    pub fn set_last_used(&self, item: Item, time: SystemTime) -> io::Result<()> {
+    pub fn set_last_used(&self, item: Folder, time: SystemTime) -> io::Result<()> {
         folders::set_modified(&self.layout.folder(item), time)
     }
 
-    fn path_beside(&mut self, item: Item, prefix: &str) -> PathBuf {
+    fn path_beside(&mut self, item: Folder, prefix: &str) -> PathBuf {
         self.last_serial += 1;
-        let item_id = item.id.cast_unsigned();
+        let item_id = item.id().cast_unsigned();
         let name = format!("{prefix}{item_id}-{}-{}", self.server_id, self.last_serial);
         self.layout.bucket(item).join(name)
     }

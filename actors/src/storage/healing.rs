@@ -8,7 +8,7 @@ use actix::{Handler, Message};
 
 use super::Storage;
 use super::integrity::{self, Check, Damage, Depth, Harm};
-use crate::item::{Item, Kind};
+use crate::item::{Folder, Kind};
 use crate::messages::MakeAgain;
 
 /// Any one build of a combination brings its icon back, but some may have lost their rows.
@@ -17,7 +17,7 @@ const BUILDS_TO_MAKE_AGAIN: usize = 8;
 /// From the scrub: this folder seems damaged.
 #[derive(Message)]
 #[rtype(result = "()")]
-pub struct Verify(pub Item);
+pub struct Verify(pub Folder);
 
 impl Handler<Verify> for Storage {
     type Result = ();
@@ -28,7 +28,7 @@ impl Handler<Verify> for Storage {
 }
 
 impl Storage {
-    pub(super) fn heal_if_damaged(&mut self, item: Item, depth: Depth) {
+    pub(super) fn heal_if_damaged(&mut self, item: Folder, depth: Depth) {
         let folder = self.layout.folder(item);
         let damages = match Check::without_pauses(&folder, depth).damages() {
             Ok(damages) if !damages.is_empty() => damages,
@@ -55,6 +55,10 @@ impl Storage {
         self.measure(item);
         self.publish_size();
 
+        // What is made for properties comes back when a page asks for it.
+        let Some(item) = item.item() else {
+            return;
+        };
         let mut rows = vec![item];
         if item.kind == Kind::Modular {
             rows.extend(self.builds.of_combination(item.id, BUILDS_TO_MAKE_AGAIN));
@@ -64,9 +68,9 @@ impl Storage {
         }
     }
 
-    fn delete_damaged(&mut self, item: Item, damages: &[Damage]) -> io::Result<()> {
-        // A build's job would use what is left, instead of drawing the icon again.
-        if item.kind == Kind::Modular {
+    fn delete_damaged(&mut self, item: Folder, damages: &[Damage]) -> io::Result<()> {
+        // Any other job would use what is left, instead of making it again.
+        if item.item().is_none_or(|item| item.kind != Kind::Model) {
             return self.disk.remove(item);
         }
         for damage in damages.iter().filter(|damage| damage.harm != Harm::Missing) {
@@ -77,7 +81,7 @@ impl Storage {
 }
 
 /// Once, since all items may be so after the server has been run as another user.
-fn warn_of_rights(item: Item, error: &io::Error) {
+fn warn_of_rights(item: Folder, error: &io::Error) {
     static WARNING: Once = Once::new();
     WARNING.call_once(|| {
         tracing::warn!(

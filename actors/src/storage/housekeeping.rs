@@ -6,9 +6,9 @@ use actix::{Handler, Message, Recipient};
 
 use super::index::Entry;
 use super::integrity::Depth;
-use super::scan::Bucket;
+use super::layout::Bucket;
 use super::{Sighting, Storage, disk, layout};
-use crate::item::{Item, Kind, parse_id};
+use crate::item::{Folder, parse_id};
 use crate::platform::faults;
 
 /// How long one turn may keep a finished job waiting.
@@ -115,7 +115,7 @@ impl Storage {
         }
     }
 
-    fn next_victim(&self) -> Option<Item> {
+    fn next_victim(&self) -> Option<Folder> {
         // Before the first scan is done, what is oldest is not known.
         if !self.scan.has_finished_once() {
             return None;
@@ -128,7 +128,7 @@ impl Storage {
     }
 
     /// Another server may have used or removed the item since we looked.
-    fn has_changed_on_disk(&self, item: Item) -> bool {
+    fn has_changed_on_disk(&self, item: Folder) -> bool {
         let found = disk::measure(&self.layout.folder(item));
         match (found, self.index.get(item)) {
             (Some(found), Some(known)) => found.last_used > known.last_used,
@@ -178,19 +178,9 @@ impl Storage {
         // A server that has died may have left staging folders.
         if peers.any_has_died || self.scan.is_due(now) {
             let indexed = self.index.items_after(None).collect();
-            self.scan.start(now, self.buckets(), indexed);
+            self.scan
+                .start(now, self.layout.buckets().collect(), indexed);
         }
-    }
-
-    fn buckets(&self) -> Vec<Bucket> {
-        let mut buckets = Vec::new();
-        for kind in Kind::ALL {
-            for entry in layout::entries(&self.layout.kind_folder(kind)) {
-                let path = entry.path();
-                buckets.push(Bucket { kind, path });
-            }
-        }
-        buckets
     }
 
     fn continue_scan(&mut self, deadline: Instant) {
@@ -209,7 +199,7 @@ impl Storage {
         for entry in layout::entries(&bucket.path) {
             let name = entry.file_name().to_string_lossy().into_owned();
             if let Some(id) = parse_id(&name) {
-                self.measure(bucket.kind.item(id));
+                self.measure((bucket.shelf)(id));
             } else if let Some(maker) = disk::maker_of_leftover(&name) {
                 // None of our own is in use, since this thread is the one that would use it.
                 if maker == self.presence.id() || self.presence.look_for(maker) != Sighting::Alive {

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
 use std::time::{Duration, SystemTime};
 
-use crate::item::{Item, Kind, Owner};
+use crate::item::{Folder, Kind, Owner};
 
 /// The share of the cap within which requested items are safe.
 const PROTECTED_PERCENT: u64 = 80;
@@ -35,7 +35,7 @@ pub struct Entry {
 pub struct Index {
     /// In bytes; 0 for none.
     cap: u64,
-    entries: BTreeMap<Item, Entry>,
+    entries: BTreeMap<Folder, Entry>,
     unrequested: Class,
     requested: Class,
     /// The same items again, where their owners are known.
@@ -51,13 +51,13 @@ struct Class {
 }
 
 impl Class {
-    fn add(&mut self, item: Item, entry: Entry) {
+    fn add(&mut self, item: Folder, entry: Entry) {
         let time = entry.last_used;
         self.oldest_first.insert(LastUse { time, item });
         self.bytes += entry.bytes;
     }
 
-    fn remove(&mut self, item: Item, entry: Entry) {
+    fn remove(&mut self, item: Folder, entry: Entry) {
         let time = entry.last_used;
         self.oldest_first.remove(&LastUse { time, item });
         self.bytes -= entry.bytes;
@@ -67,7 +67,7 @@ impl Class {
     fn oldest(&self, now: SystemTime) -> Option<LastUse> {
         let start_of_future = LastUse {
             time: now + CLOCK_TOLERANCE,
-            item: Kind::Model.item(i64::MIN),
+            item: Folder::from(Kind::Model.item(i64::MIN)),
         };
         let in_future = self.oldest_first.range(start_of_future..).next();
         in_future.or(self.oldest_first.first()).copied()
@@ -78,7 +78,7 @@ impl Class {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct LastUse {
     time: SystemTime,
-    item: Item,
+    item: Folder,
 }
 
 impl LastUse {
@@ -103,12 +103,12 @@ impl Index {
         self.unrequested.bytes + self.requested.bytes + self.oversize.bytes
     }
 
-    pub fn get(&self, item: Item) -> Option<Entry> {
+    pub fn get(&self, item: Folder) -> Option<Entry> {
         self.entries.get(&item).copied()
     }
 
     /// Ascending, from just after `cursor`.
-    pub fn items_after(&self, cursor: Option<Item>) -> impl Iterator<Item = Item> {
+    pub fn items_after(&self, cursor: Option<Folder>) -> impl Iterator<Item = Folder> {
         let start = cursor.map_or(Bound::Unbounded, Bound::Excluded);
         let entries = self.entries.range((start, Bound::Unbounded));
         entries.map(|(item, _)| *item)
@@ -119,7 +119,7 @@ impl Index {
     }
 
     /// Adds or replaces the item's entry, or with `None` removes it.
-    pub fn set(&mut self, item: Item, entry: Option<Entry>) {
+    pub fn set(&mut self, item: Folder, entry: Option<Entry>) {
         if let Some(old) = self.entries.remove(&item) {
             self.class_of(old).remove(item, old);
             if let Some(owner) = self.owner_charged_with(old)
@@ -141,7 +141,7 @@ impl Index {
         }
     }
 
-    pub fn set_owner(&mut self, item: Item, owner: Owner) {
+    pub fn set_owner(&mut self, item: Folder, owner: Owner) {
         let owner = Some(owner);
         if let Some(entry) = self.get(item)
             && entry.owner != owner
@@ -169,7 +169,7 @@ impl Index {
     }
 
     /// The item to evict next, if any must go.
-    pub fn victim(&self, now: SystemTime) -> Option<Item> {
+    pub fn victim(&self, now: SystemTime) -> Option<Folder> {
         if let Some(item) = self.oversize_item_past_its_grace(now) {
             return Some(item);
         }
@@ -215,7 +215,7 @@ impl Index {
         (largest.bytes > share && largest.bytes < self.requested.bytes).then_some(largest)
     }
 
-    fn oversize_item_past_its_grace(&self, now: SystemTime) -> Option<Item> {
+    fn oversize_item_past_its_grace(&self, now: SystemTime) -> Option<Folder> {
         for last_use in &self.oversize.oldest_first {
             let is_requested = self.entries[&last_use.item].is_requested;
             if !is_requested || !last_use.is_within_grace(now) {
@@ -244,7 +244,7 @@ mod tests {
         prop::collection::vec((0..40i64, 1..400u64, any::<bool>()), 1..200)
     }
 
-    fn evict_and_check(index: &mut Index, now: SystemTime, newest: Item) {
+    fn evict_and_check(index: &mut Index, now: SystemTime, newest: Folder) {
         while let Some(victim) = index.victim(now) {
             let gone = index.get(victim).unwrap();
             if gone.is_requested {
@@ -270,7 +270,7 @@ mod tests {
         fn the_cap_holds_and_a_backlog_never_eats_the_protected_share(items in stored_items()) {
             let mut index = Index::new(CAP);
             for (step, (id, bytes, is_requested)) in (0..).zip(items) {
-                let newest = Kind::Model.item(id);
+                let newest = Folder::from(Kind::Model.item(id));
                 let last_used = at(step);
                 index.set(newest, Some(Entry { bytes, last_used, is_requested, owner: None }));
                 evict_and_check(&mut index, last_used, newest);
@@ -285,14 +285,14 @@ mod tests {
             is_requested: true,
             owner: Some(Owner(owner)),
         };
-        index.set(Kind::Model.item(id), Some(entry));
+        index.set(Folder::from(Kind::Model.item(id)), Some(entry));
         while let Some(victim) = index.victim(now) {
             index.set(victim, None);
         }
     }
 
     fn stored_ids(index: &Index) -> Vec<i64> {
-        index.items_after(None).map(|item| item.id).collect()
+        index.items_after(None).map(|item| item.id()).collect()
     }
 
     proptest! {
@@ -344,14 +344,14 @@ mod tests {
 
     #[test]
     fn an_item_over_the_cap_stays_only_for_its_client_and_pushes_out_nothing() {
-        let small = Kind::Model.item(1);
+        let small = Folder::from(Kind::Model.item(1));
         let small_entry = Entry {
             bytes: 900,
             last_used: at(0),
             is_requested: false,
             owner: None,
         };
-        let large = Kind::Model.item(2);
+        let large = Folder::from(Kind::Model.item(2));
         let mut large_entry = Entry {
             bytes: 5000,
             last_used: at(1),

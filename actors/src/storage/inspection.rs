@@ -11,7 +11,7 @@ use ugc_core::formats::checksum::Checksum;
 use super::layout::{self, CombinationFile, StatsFile};
 use super::manifest::Manifest;
 use super::{Sighting, Storage, StoredMesh};
-use crate::item::{FileChecksum, Item, Kind, ModelCounts};
+use crate::item::{FileChecksum, Folder, Item, Kind, ModelCounts};
 
 /// A filter may read a file in each, and a finished job must not wait long for Storage.
 const FOLDERS_PER_PAGE: usize = 500;
@@ -56,7 +56,7 @@ pub struct OpenMesh {
 #[rtype(result = "Option<FolderPage>")]
 pub struct ListFolders {
     pub filter: FolderFilter,
-    pub after: Option<Item>,
+    pub after: Option<Folder>,
 }
 
 pub struct FolderPage {
@@ -198,9 +198,10 @@ impl Handler<ListFolders> for Storage {
             return None;
         }
         let indexed = self.index.items_after(message.after);
-        let mut folders: Vec<Item> = indexed.take(FOLDERS_PER_PAGE).collect();
+        let items = indexed.take(FOLDERS_PER_PAGE).filter_map(Folder::item);
+        let mut folders: Vec<Item> = items.collect();
         let next = folders.last().map(|&last| ListFolders {
-            after: Some(last),
+            after: Some(last.into()),
             ..message
         });
         folders.retain(|&folder| self.passes(folder, message.filter));

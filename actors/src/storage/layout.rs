@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use ugc_core::stats::PhysicsStats;
 use utoipa::ToSchema;
 
-use crate::item::{Item, Kind, parse_id};
+use crate::item::{Folder, Kind, parse_id};
 
 /// An item counts as stored if its folder has this file, whose time is when the item was made.
 pub const ICON: &str = "icon.png";
@@ -24,6 +24,8 @@ pub const GAME_ICON: &str = "icon.dds";
 pub const PHYSICS: &str = "model.hkx";
 /// We never store this, but DLU's own server may have.
 pub const LXFML: &str = "model.lxfml";
+/// The ground of a property, beside its picture, which is its [`ICON`].
+pub const GROUND: &str = "ground.glb";
 pub const MANIFEST: &str = "manifest.json";
 /// An empty file, which is there once somebody has asked for the item.
 pub const REQUESTED: &str = "requested";
@@ -58,6 +60,31 @@ pub fn previous(name: &str) -> String {
     format!("previous.{name}")
 }
 
+/// One of the output folder's own folders, as the function that names what it holds by an id.
+type Shelf = fn(i64) -> Folder;
+
+const SHELVES: [Shelf; 4] = [
+    |id| Kind::Model.item(id).into(),
+    |id| Kind::Modular.item(id).into(),
+    Folder::Prebuilt,
+    Folder::Picture,
+];
+
+fn shelf_name(folder: Folder) -> &'static str {
+    match folder {
+        Folder::Item(item) if item.kind == Kind::Model => "models",
+        Folder::Item(_) => "modular",
+        Folder::Prebuilt(_) => "prebuilt",
+        Folder::Picture(_) => "properties",
+    }
+}
+
+/// A folder that holds those of a shelf whose ids end in the same three digits.
+pub(super) struct Bucket {
+    pub shelf: Shelf,
+    pub path: PathBuf,
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Layout {
     root: PathBuf,
@@ -68,47 +95,56 @@ impl Layout {
         Self { root }
     }
 
-    pub fn kind_folder(&self, kind: Kind) -> PathBuf {
-        match kind {
-            Kind::Model => self.root.join("models"),
-            Kind::Modular => self.root.join("modular"),
-        }
-    }
-
-    pub fn bucket(&self, item: Item) -> PathBuf {
-        let number = item.id.cast_unsigned() % BUCKETS;
-        self.kind_folder(item.kind).join(number.to_string())
-    }
-
-    pub fn folder(&self, item: Item) -> PathBuf {
-        self.bucket(item).join(item.id.cast_unsigned().to_string())
-    }
-
-    /// The folders that are there, read a bucket at a time.
-    pub fn all_items(&self) -> impl Iterator<Item = Item> {
-        Kind::ALL.into_iter().flat_map(|kind| {
-            let buckets = entries(&self.kind_folder(kind));
-            let folders = buckets.flat_map(|bucket| entries(&bucket.path()));
-            let ids = folders.filter_map(|folder| parse_id(folder.file_name().to_str()?));
-            ids.map(move |id| kind.item(id))
+    /// Those that are there, of all shelves.
+    pub fn buckets(&self) -> impl Iterator<Item = Bucket> {
+        SHELVES.into_iter().flat_map(|shelf| {
+            let buckets = entries(&self.root.join(shelf_name(shelf(0))));
+            buckets.map(move |bucket| Bucket {
+                shelf,
+                path: bucket.path(),
+            })
         })
     }
 
-    pub fn file(&self, item: Item, name: &str) -> PathBuf {
-        self.folder(item).join(name)
+    pub fn bucket(&self, folder: Folder) -> PathBuf {
+        let number = folder.id().cast_unsigned() % BUCKETS;
+        self.root.join(shelf_name(folder)).join(number.to_string())
     }
 
-    pub fn is_stored(&self, item: Item) -> bool {
-        self.has_file(item, ICON)
+    pub fn folder(&self, folder: impl Into<Folder>) -> PathBuf {
+        let folder = folder.into();
+        let name = folder.id().cast_unsigned().to_string();
+        self.bucket(folder).join(name)
     }
 
-    pub fn has_file(&self, item: Item, name: &str) -> bool {
-        self.file(item, name).exists()
+    /// The folders that are there, read a bucket at a time.
+    pub fn all_folders(&self) -> impl Iterator<Item = Folder> {
+        self.buckets().flat_map(|bucket| {
+            let ids =
+                entries(&bucket.path).filter_map(|entry| parse_id(entry.file_name().to_str()?));
+            ids.map(bucket.shelf)
+        })
+    }
+
+    pub fn file(&self, folder: impl Into<Folder>, name: &str) -> PathBuf {
+        self.folder(folder).join(name)
+    }
+
+    pub fn is_stored(&self, folder: impl Into<Folder>) -> bool {
+        self.has_file(folder, ICON)
+    }
+
+    pub fn has_file(&self, folder: impl Into<Folder>, name: &str) -> bool {
+        self.file(folder, name).exists()
     }
 
     /// `None` if the file is missing or is not of that shape.
-    pub fn read_json<T: DeserializeOwned>(&self, item: Item, name: &str) -> Option<T> {
-        let bytes = fs::read(self.file(item, name)).ok()?;
+    pub fn read_json<T: DeserializeOwned>(
+        &self,
+        folder: impl Into<Folder>,
+        name: &str,
+    ) -> Option<T> {
+        let bytes = fs::read(self.file(folder, name)).ok()?;
         serde_json::from_slice(&bytes).ok()
     }
 }

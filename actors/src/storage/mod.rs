@@ -56,7 +56,7 @@ use self::index::{Entry, Index};
 use self::layout::Layout;
 use self::presence::Presence;
 use self::scan::Scan;
-use crate::item::Item;
+use crate::item::Folder;
 use crate::messages::MakeAgain;
 use crate::platform::lifeline::Lifeline;
 use crate::status::StorageStatus;
@@ -115,14 +115,14 @@ pub struct Storage {
     /// `None` once the database has said who owns what was stored at the start.
     awaits_owners_since: Option<Instant>,
     /// The item that the last spot check looked for.
-    spot_checked: Option<Item>,
+    spot_checked: Option<Folder>,
     presence: Presence,
     /// When the lock was first found missing. `None` while it is in place.
     lock_lost_at: Option<Instant>,
     builds: Builds,
     uses: UseLog,
     /// Items whose damage has been logged and counted, until they are stored anew or gone.
-    known_damaged: HashSet<Item>,
+    known_damaged: HashSet<Folder>,
     make_again: Recipient<MakeAgain>,
     status: watch::Sender<StorageStatus>,
     is_closed: bool,
@@ -172,7 +172,7 @@ impl Storage {
     }
 
     /// Brings the index up to date with the item's folder, and returns what is there.
-    fn measure(&mut self, item: Item) -> Option<Entry> {
+    fn measure(&mut self, item: Folder) -> Option<Entry> {
         let owner = self.index.get(item).and_then(|known| known.owner);
         let entry = disk::measure(&self.layout.folder(item)).map(|found| Entry { owner, ..found });
         match entry {
@@ -184,13 +184,13 @@ impl Storage {
     }
 
     /// For an item whose folder is gone.
-    fn forget(&mut self, item: Item) {
+    fn forget(&mut self, item: Folder) {
         self.index.set(item, None);
         self.known_damaged.remove(&item);
     }
 
     /// The index's entry, or the folder's if no scan has reached it yet.
-    fn entry(&mut self, item: Item) -> Option<Entry> {
+    fn entry(&mut self, item: Folder) -> Option<Entry> {
         self.index.get(item).or_else(|| self.measure(item))
     }
 

@@ -17,7 +17,7 @@ use super::delta_pair::{DeltaPair, DeltaReader};
 use super::integrity::{Check, Depth, harm_behind};
 use super::layout::{self, Layout};
 use super::manifest::Manifest;
-use crate::item::{Item, Kind};
+use crate::item::{Folder, Item, Kind};
 use crate::platform::faults;
 
 /// Beyond this the list starts afresh, which costs each file on it one more check.
@@ -48,7 +48,7 @@ pub struct OpenDelta {
 /// A stored file is never changed in place, so its time and size tell it from any other.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FileVersion {
-    folder: Item,
+    folder: Folder,
     name_crc32: u32,
     pub modified: SystemTime,
     pub size: u64,
@@ -92,12 +92,17 @@ impl StoredFiles {
         Self::new(Layout::new(output_folder), no_builds)
     }
 
-    pub fn all_items(&self) -> impl Iterator<Item = Item> {
-        self.layout.all_items()
+    pub fn all_folders(&self) -> impl Iterator<Item = Folder> {
+        self.layout.all_folders()
     }
 
     /// `None` if there is no such file. Its size is checked, and its content too if it is small.
-    pub fn open(&self, folder: Item, name: &str) -> Result<Option<OpenFile>, FileError> {
+    pub fn open(
+        &self,
+        folder: impl Into<Folder>,
+        name: &str,
+    ) -> Result<Option<OpenFile>, FileError> {
+        let folder = folder.into();
         let file = match File::open(self.layout.file(folder, name)) {
             Ok(file) => file,
             Err(error) => match error.kind() {
@@ -178,19 +183,19 @@ impl StoredFiles {
         Ok(self.manifest(folder)?.sd0_chunks.remove(name))
     }
 
-    fn manifest(&self, folder: Item) -> Result<Manifest, FileError> {
+    fn manifest(&self, folder: impl Into<Folder>) -> Result<Manifest, FileError> {
         Ok(Manifest::read(&self.path_of(folder))?)
     }
 
-    pub fn path_of(&self, folder: Item) -> PathBuf {
+    pub fn path_of(&self, folder: impl Into<Folder>) -> PathBuf {
         self.layout.folder(folder)
     }
 
-    pub fn is_stored(&self, folder: Item) -> bool {
+    pub fn is_stored(&self, folder: impl Into<Folder>) -> bool {
         self.layout.is_stored(folder)
     }
 
-    pub fn has_file(&self, folder: Item, name: &str) -> bool {
+    pub fn has_file(&self, folder: impl Into<Folder>, name: &str) -> bool {
         self.layout.has_file(folder, name)
     }
 
@@ -210,11 +215,11 @@ impl StoredFiles {
     }
 
     /// `name` is without `.gz` or `.delta`.
-    pub fn open_mesh(&self, folder: Item, name: &str) -> io::Result<StoredMesh> {
+    pub fn open_mesh(&self, folder: impl Into<Folder>, name: &str) -> io::Result<StoredMesh> {
         StoredMesh::open(&self.path_of(folder), name)
     }
 
-    pub fn recipes(&self, folder: Item) -> Recipes {
+    pub fn recipes(&self, folder: impl Into<Folder>) -> Recipes {
         let manifest = self.manifest(folder).unwrap_or_default();
         Recipes {
             mesh: manifest.mesh_recipe,

@@ -1,10 +1,10 @@
 //! When the output folder is counted, and how far a count has come. Time is an argument.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use crate::item::{Item, Kind};
+use super::layout::Bucket;
+use crate::item::Folder;
 
 /// The folder is counted again this often, for what an operator did to it.
 const INTERVAL: Duration = Duration::from_secs(3600);
@@ -13,18 +13,12 @@ const INTERVAL_WITH_PEER: Duration = Duration::from_secs(10);
 /// But a scan is followed by at least this many times its own length without one.
 const REST_FACTOR: u32 = 50;
 
-/// A folder that holds the items whose ids end in the same three digits.
-pub struct Bucket {
-    pub kind: Kind,
-    pub path: PathBuf,
-}
-
 #[derive(Default)]
 pub struct Scan {
     is_running: bool,
     uncounted: Vec<Bucket>,
     /// Indexed items that the running scan has yet to find.
-    unseen: HashSet<Item>,
+    unseen: HashSet<Folder>,
     last_start: Option<Instant>,
     /// `None` until the first scan is done.
     last_length: Option<Duration>,
@@ -81,7 +75,7 @@ impl Scan {
         now - start > interval
     }
 
-    pub fn start(&mut self, now: Instant, buckets: Vec<Bucket>, indexed: HashSet<Item>) {
+    pub fn start(&mut self, now: Instant, buckets: Vec<Bucket>, indexed: HashSet<Folder>) {
         self.is_running = true;
         self.is_outdated = false;
         self.uncounted = buckets;
@@ -93,13 +87,13 @@ impl Scan {
         self.uncounted.pop()
     }
 
-    pub fn mark_seen(&mut self, item: Item) {
+    pub fn mark_seen(&mut self, item: Folder) {
         self.unseen.remove(&item);
     }
 
     /// Ends the running scan if no bucket is left, and then returns the indexed items that it did
     /// not find.
-    pub fn finish_if_done(&mut self, now: Instant) -> HashSet<Item> {
+    pub fn finish_if_done(&mut self, now: Instant) -> HashSet<Folder> {
         if !self.is_running || !self.uncounted.is_empty() {
             return HashSet::new();
         }
@@ -118,8 +112,8 @@ mod tests {
     #[test]
     fn a_scan_names_what_is_gone_and_comes_again_sooner_beside_another_server() {
         let start = Instant::now();
-        let kept = Kind::Model.item(1);
-        let gone = Kind::Model.item(2);
+        let kept = Folder::Picture(1);
+        let gone = Folder::Picture(2);
         let mut scan = Scan::default();
         assert!(scan.is_due(start));
 

@@ -56,7 +56,7 @@ impl Scrub {
         let pause = || self.rest_if_due(&burst_start);
         let mut checked = 0;
         let mut has_warned = false;
-        for item in self.stored_files.all_items() {
+        for item in self.stored_files.all_folders() {
             let check = Check {
                 folder: &self.stored_files.path_of(item),
                 depth: Depth::Thorough,

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use super::builds::Combinations;
-use crate::item::Item;
+use crate::item::Folder;
 
 /// Of each sort. Storage empties the log several times a second.
 const MAX_NOTES: usize = 65_536;
@@ -18,23 +18,23 @@ pub struct UseLog(Arc<Mutex<Notes>>);
 
 #[derive(Default)]
 pub(super) struct Notes {
-    pub last_uses: HashMap<Item, SystemTime>,
-    pub suspects: HashSet<Item>,
+    pub last_uses: HashMap<Folder, SystemTime>,
+    pub suspects: HashSet<Folder>,
     pub combinations: Combinations,
 }
 
 impl UseLog {
-    pub fn note_use(&self, folder: Item) {
+    pub fn note_use(&self, folder: impl Into<Folder>) {
         let last_uses = &mut self.lock().last_uses;
         if last_uses.len() < MAX_NOTES {
-            last_uses.insert(folder, SystemTime::now());
+            last_uses.insert(folder.into(), SystemTime::now());
         }
     }
 
-    pub fn note_damage(&self, folder: Item) {
+    pub fn note_damage(&self, folder: impl Into<Folder>) {
         let suspects = &mut self.lock().suspects;
         if suspects.len() < MAX_NOTES {
-            suspects.insert(folder);
+            suspects.insert(folder.into());
         }
     }
 

@@ -48,6 +48,15 @@ impl Succession {
         }
     }
 
+    /// For what nobody compares with its version before.
+    pub fn without_previous(change: Change) -> Self {
+        Self {
+            change,
+            has_new_mesh: false,
+            has_new_icon: false,
+        }
+    }
+
     /// The name that a stored file has in the item's next version. `None` if it is not kept.
     pub fn carried_over_as(&self, name: &str, new_files: &FileSet) -> Option<String> {
         for kept in KEPT_AS_PREVIOUS {

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use indicatif::ProgressBar;
 
 use super::Findings;
-use crate::item::Item;
+use crate::item::Folder;
 use crate::settings::Settings;
 use crate::storage::StoredFiles;
 use crate::storage::integrity::{self, Check, Damage, Depth};
@@ -14,7 +14,7 @@ const KEY: &str = "ugc_output_dir";
 
 pub fn check(settings: &Settings, findings: &mut Findings) {
     let stored_files = StoredFiles::at(settings.output_folder());
-    let mut items: Vec<Item> = stored_files.all_items().collect();
+    let mut items: Vec<Folder> = stored_files.all_folders().collect();
     items.sort();
     let progress = ProgressBar::new(items.len() as u64);
     let mut whole = 0;
@@ -46,7 +46,7 @@ pub fn check(settings: &Settings, findings: &mut Findings) {
 }
 
 /// Looks twice, since a running server may have swapped the folder during the first look.
-fn damages(stored_files: &StoredFiles, item: Item) -> io::Result<Vec<Damage>> {
+fn damages(stored_files: &StoredFiles, item: Folder) -> io::Result<Vec<Damage>> {
     let folder = stored_files.path_of(item);
     let check = Check::without_pauses(&folder, Depth::Thorough);
     match check.damages() {

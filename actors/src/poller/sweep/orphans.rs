@@ -13,7 +13,7 @@ use tokio::time::sleep;
 
 use super::{STEP_INTERVAL, Sweeper};
 use crate::db::{Column, Db};
-use crate::item::{Item, Kind, Owner};
+use crate::item::{Folder, Item, Kind, Owner};
 use crate::poller::queries::Queries;
 use crate::storage::{
     FolderFilter, ForgetBuilds, ListBuilds, ListFolders, NoteOwners, RemoveOrphans, list_page,
@@ -76,6 +76,7 @@ impl Pass<'_> {
             sleep(STEP_INTERVAL).await;
             let page = list_page(&self.sweeper.list_folders, request).await?;
             let orphans = self.gone_for_good(&page.folders).await;
+            let orphans = orphans.into_iter().map(Folder::from).collect();
             self.sweeper
                 .remove_orphans
                 .send(RemoveOrphans(orphans))
