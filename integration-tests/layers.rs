@@ -42,6 +42,7 @@ const SERVER_LAYERS: &[&str] = &[
     "messages",
     "settings",
     "platform",
+    "property",
     "item",
 ];
 

@@ -1,15 +1,16 @@
-//! The game client's bricks and its database of modules, as the settings locate them.
+//! The game client's bricks and its database, as the settings locate them.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use sea_orm::sqlx::sqlite::SqliteConnectOptions;
 use sea_orm::sqlx::{self, AssertSqlSafe, Connection, Row as _, SqliteConnection};
 use ugc_core::bricks::Library;
 use ugc_core::client::{Client, ClientError, Stamp};
-use ugc_core::formats::fdb::{Row, Value};
+use ugc_core::formats::fdb::{self, Row, Value};
 use ugc_core::formats::{Malformed, text};
 use ugc_core::modular::{CATALOG_TABLES, Catalog};
+use ugc_core::property;
 
 use crate::settings::Settings;
 
@@ -26,16 +27,30 @@ pub struct GameClient {
     pub library: Library,
     /// DLU's `resServer`, where its master keeps a SQLite copy of the client's database.
     server_resources: PathBuf,
-    catalog: Mutex<Option<CachedCatalog>>,
+    modules: Cache<Catalog>,
+    properties: Cache<property::Catalog>,
 }
 
-struct CachedCatalog {
+/// What was read from the client's database.
+struct Cache<T>(Mutex<Option<Cached<T>>>);
+
+struct Cached<T> {
     /// `None` if it was read from the client's own FDB file.
     sqlite_file: Option<(PathBuf, Stamp)>,
-    catalog: Arc<Catalog>,
+    value: Arc<T>,
 }
 
-impl CachedCatalog {
+impl<T> Cache<T> {
+    fn empty() -> Self {
+        Self(Mutex::new(None))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<Cached<T>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<T> Cached<T> {
     fn is_current(&self, sqlite_file: Option<&Path>) -> bool {
         match &self.sqlite_file {
             Some((path, stamp)) => sqlite_file == Some(path.as_path()) && stamp.is_current(path),
@@ -43,6 +58,9 @@ impl CachedCatalog {
         }
     }
 }
+
+/// Gives some columns of all rows of one of the client's tables.
+type Select<'a> = dyn FnMut(&'static str, &[&'static str]) -> Result<Vec<Row>, CatalogError> + 'a;
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -67,8 +85,8 @@ enum LocationProblem {
 #[derive(Debug, thiserror::Error)]
 pub enum CatalogError {
     #[error(
-        "cars and rockets need the client database, but there is no {}, and {} has neither \
-         {SQLITE} nor {FDB}; run DLU's master once, or check client_location",
+        "prebuilt models, cars and rockets need the client database, but there is no {}, and {} \
+         has neither {SQLITE} nor {FDB}; run DLU's master once, or check client_location",
         expected.display(),
         res.display()
     )]
@@ -97,7 +115,8 @@ impl GameClient {
         Ok(Self {
             library: Library::new(client),
             server_resources: settings.path("resServer"),
-            catalog: Mutex::default(),
+            modules: Cache::empty(),
+            properties: Cache::empty(),
         })
     }
 
@@ -106,7 +125,8 @@ impl GameClient {
     pub fn follow_changes(&self) {
         if self.library.follow_changes() {
             tracing::info!("The game client's files have changed, and are read again");
-            *self.catalog.lock().unwrap_or_else(PoisonError::into_inner) = None;
+            *self.modules.lock() = None;
+            *self.properties.lock() = None;
         }
     }
 
@@ -119,36 +139,61 @@ impl GameClient {
         ))
     }
 
-    /// The modules of cars and rockets. They are read when first wanted, and again when their file
-    /// changes or DLU points at another. This blocks, and must not be called from async code.
+    /// The modules of cars and rockets.
     pub fn catalog(&self) -> Result<Arc<Catalog>, CatalogError> {
-        let sqlite_file = self.sqlite_copy();
-        let mut cached = self.catalog.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(cached) = cached.as_ref()
-            && cached.is_current(sqlite_file.as_deref())
-        {
-            return Ok(cached.catalog.clone());
-        }
-        let stamp = sqlite_file.as_deref().map(Stamp::of);
-        let catalog = match sqlite_file.clone() {
-            Some(path) => {
-                read_sqlite(&path).map_err(|error| CatalogError::UnreadableCopy { path, error })?
-            }
-            None => self.read_fdb()?,
-        };
-        let catalog = Arc::new(catalog);
-        *cached = Some(CachedCatalog {
-            sqlite_file: sqlite_file.zip(stamp),
-            catalog: catalog.clone(),
-        });
-        Ok(catalog)
+        self.cached(&self.modules, |select| {
+            let [registry, modules, builds, renders] =
+                CATALOG_TABLES.map(|(table, columns)| select(table, columns));
+            Ok(Catalog::new([registry?, modules?, builds?, renders?]))
+        })
+    }
+
+    /// The prebuilt models and the plots.
+    pub fn property_catalog(&self) -> Result<Arc<property::Catalog>, CatalogError> {
+        self.cached(&self.properties, |select| property::Catalog::read(select))
     }
 
     /// The most memory that [`GameClient::catalog`] will take, or `None` if it has nothing to read.
     pub fn bytes_to_load_catalog(&self) -> Option<u64> {
+        self.bytes_to_fill(&self.modules)
+    }
+
+    pub fn bytes_to_load_property_catalog(&self) -> Option<u64> {
+        self.bytes_to_fill(&self.properties)
+    }
+
+    /// It is read when first wanted, and again when its file changes or DLU points at another. This
+    /// blocks, and must not be called from async code.
+    fn cached<T>(
+        &self,
+        cache: &Cache<T>,
+        read: impl FnOnce(&mut Select) -> Result<T, CatalogError>,
+    ) -> Result<Arc<T>, CatalogError> {
         let sqlite_file = self.sqlite_copy();
-        let cached = self.catalog.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cached = cache.lock();
         if let Some(cached) = cached.as_ref()
+            && cached.is_current(sqlite_file.as_deref())
+        {
+            return Ok(cached.value.clone());
+        }
+        let stamp = sqlite_file.as_deref().map(Stamp::of);
+        let value = Arc::new(match &sqlite_file {
+            Some(path) => read(&mut |table, columns| select_in_sqlite(path, table, columns))?,
+            None => {
+                let bytes = self.read_fdb()?;
+                read(&mut |table, columns| Ok(fdb::select(&bytes, table, columns)?))?
+            }
+        });
+        *cached = Some(Cached {
+            sqlite_file: sqlite_file.zip(stamp),
+            value: value.clone(),
+        });
+        Ok(value)
+    }
+
+    fn bytes_to_fill<T>(&self, cache: &Cache<T>) -> Option<u64> {
+        let sqlite_file = self.sqlite_copy();
+        if let Some(cached) = cache.lock().as_ref()
             && cached.is_current(sqlite_file.as_deref())
         {
             return None;
@@ -184,19 +229,24 @@ impl GameClient {
         path.is_file().then_some(path)
     }
 
-    fn read_fdb(&self) -> Result<Catalog, CatalogError> {
+    fn read_fdb(&self) -> Result<Vec<u8>, CatalogError> {
         let client = self.library.client();
-        let Some(bytes) = client.read(FDB)? else {
-            return Err(CatalogError::Missing {
-                expected: self.server_resources.join(SQLITE),
-                res: client.res().to_owned(),
-            });
-        };
-        Ok(Catalog::from_fdb(&bytes)?)
+        client.read(FDB)?.ok_or_else(|| CatalogError::Missing {
+            expected: self.server_resources.join(SQLITE),
+            res: client.res().to_owned(),
+        })
     }
 }
 
-fn read_sqlite(path: &Path) -> Result<Catalog, sqlx::Error> {
+fn select_in_sqlite(
+    path: &Path,
+    table: &'static str,
+    columns: &[&'static str],
+) -> Result<Vec<Row>, CatalogError> {
+    let unreadable = |error| CatalogError::UnreadableCopy {
+        path: path.to_owned(),
+        error,
+    };
     // Immutable, so that nothing is written beside it: the client's folder may be read-only.
     let options = SqliteConnectOptions::new()
         .filename(path)
@@ -204,16 +254,15 @@ fn read_sqlite(path: &Path) -> Result<Catalog, sqlx::Error> {
         .immutable(true);
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .build()?;
-    runtime.block_on(async {
+        .build()
+        .map_err(|error| unreadable(error.into()))?;
+    let rows = runtime.block_on(async {
         let mut connection = SqliteConnection::connect_with(&options).await?;
-        let mut tables: [Vec<Row>; CATALOG_TABLES.len()] = Default::default();
-        for (rows, (table, columns)) in tables.iter_mut().zip(CATALOG_TABLES) {
-            *rows = read_table(&mut connection, table, columns).await?;
-        }
+        let rows = read_table(&mut connection, table, columns).await;
         connection.close().await?;
-        Ok(Catalog::new(tables))
-    })
+        rows
+    });
+    rows.map_err(unreadable)
 }
 
 /// Every value is read as text, because SQLite copies differ in the types that they give columns.

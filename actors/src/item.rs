@@ -1,6 +1,7 @@
 //! What the server makes: models, and the icons of cars and rockets.
 
 use std::fmt;
+use std::ops::AddAssign;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
@@ -237,6 +238,35 @@ pub struct ModelCounts {
     pub triangles_before: i64,
 }
 
+/// What a model's nearest level costs a player's machine, or several models together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Weight {
+    pub bricks: i64,
+    pub triangles: i64,
+    pub draw_calls: i64,
+    /// Of the mesh, the icon and the physics file, compressed. A prebuilt model has none, since the
+    /// game comes with it.
+    pub download_bytes: i64,
+}
+
+impl AddAssign for Weight {
+    fn add_assign(&mut self, other: Self) {
+        self.bricks += other.bricks;
+        self.triangles += other.triangles;
+        self.draw_calls += other.draw_calls;
+        self.download_bytes += other.download_bytes;
+    }
+}
+
+/// The weight of one version of a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Weighed {
+    pub weight: Weight,
+    /// In Unix milliseconds.
+    pub made_at: i64,
+}
+
 /// An id as the client writes it: unsigned, with any number of leading zeros. The database holds
 /// the same 64 bits as a signed number.
 pub fn parse_id(text: &str) -> Option<i64> {
@@ -250,6 +280,11 @@ pub fn parse_id(text: &str) -> Option<i64> {
 pub fn unix_seconds(time: SystemTime) -> i64 {
     let since_epoch = time.duration_since(UNIX_EPOCH).unwrap_or_default();
     since_epoch.as_secs() as i64
+}
+
+pub fn unix_milliseconds(time: SystemTime) -> i64 {
+    let since_epoch = time.duration_since(UNIX_EPOCH).unwrap_or_default();
+    since_epoch.as_millis() as i64
 }
 
 pub fn unix_now() -> i64 {

@@ -15,6 +15,7 @@ pub mod link;
 mod messages;
 mod platform;
 mod poller;
+mod property;
 mod scheduler;
 pub mod settings;
 mod status;

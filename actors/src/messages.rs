@@ -8,7 +8,7 @@ use std::net::{IpAddr, Ipv6Addr};
 
 use actix::Message;
 
-use crate::item::{Item, Kind, Owner};
+use crate::item::{Folder, Item, Kind, Owner};
 use crate::settings::WebValue;
 
 /// Something that takes a worker.
@@ -20,6 +20,10 @@ pub enum Task {
     Physics(i64),
     /// The icon of a stored folder, again.
     Icon(Item),
+    /// The files of a prebuilt model, by its LOT.
+    Prebuilt(i64),
+    /// The picture of a property, by its id.
+    Picture(i64),
     /// Something that an open HTTP request is waiting for, by the Scheduler's ticket number.
     View(u64),
 }
@@ -30,7 +34,20 @@ impl Task {
         match self {
             Self::Make(item) | Self::Icon(item) => Some(item),
             Self::Physics(id) => Some(Kind::Model.item(id)),
-            Self::View(_) => None,
+            Self::Prebuilt(_) | Self::Picture(_) | Self::View(_) => None,
+        }
+    }
+
+    pub fn is_view(self) -> bool {
+        matches!(self, Self::View(_))
+    }
+
+    /// What the task makes, if it is work for properties.
+    pub fn folder_for_properties(self) -> Option<Folder> {
+        match self {
+            Self::Prebuilt(lot) => Some(Folder::Prebuilt(lot)),
+            Self::Picture(id) => Some(Folder::Picture(id)),
+            _ => None,
         }
     }
 }
@@ -44,6 +61,16 @@ pub struct Want {
     pub owner: Option<Owner>,
     /// `None` for the console.
     pub address: Option<ClientAddress>,
+}
+
+/// To the Scheduler: make these prebuilt models and pictures, in this order. They come after all
+/// that players wait for.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct WantForProperties {
+    pub tasks: Vec<Task>,
+    /// Whether a page of the console shows them, which puts them ahead of the backlog.
+    pub is_looked_at: bool,
 }
 
 /// Where requests come from. An IPv6 address stands for its whole /64 network, since one customer

@@ -16,6 +16,10 @@ import { LONG_TIMEOUT_MS, request } from "./request.js";
 /** @typedef {Schemas["SettingList"]} SettingList */
 /** @typedef {Schemas["IconParameter"]} IconParameter */
 
+/** @typedef {Schemas["PropertyRow"]} PropertyRow */
+/** @typedef {Schemas["PropertyDetails"]} Property */
+/** @typedef {Schemas["Weight"]} Weight */
+
 /**
  * It may come from the page's address, so the server is left to judge it.
  * @typedef {{ kind: string, id: string }} ItemKey
@@ -93,8 +97,84 @@ export function iconParameters(key, signal) {
  * @param {AbortSignal} signal
  */
 export function itemFile(key, nameAndQuery, signal) {
+  return file(`${itemPath(key)}/${nameAndQuery}`, signal);
+}
+
+/**
+ * @param {string} path Under `/api/`.
+ * @param {AbortSignal} signal
+ */
+export function file(path, signal) {
   const options = { signal, timeoutMs: LONG_TIMEOUT_MS };
-  return request(`${itemPath(key)}/${nameAndQuery}`, options, (response) => response.arrayBuffer());
+  return request(path, options, (response) => response.arrayBuffer());
+}
+
+/**
+ * @param {ItemKey} key
+ * @param {AbortSignal} signal
+ * @returns {Promise<Answer<"/api/items/{kind}/{id}/placements", "get">>}
+ */
+export function placements(key, signal) {
+  return request(`${itemPath(key)}/placements`, { signal }, asJson);
+}
+
+/**
+ * @param {ItemKey} key
+ * @param {boolean} blocked
+ */
+export function setBlocked(key, blocked) {
+  /** @type {Schemas["Blocking"]} */
+  const body = { blocked };
+  return request(`${itemPath(key)}/block`, { body }, asText);
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<Answer<"/api/blocks", "get">>}
+ */
+export function blocks(signal) {
+  return request("blocks", { signal }, asJson);
+}
+
+/**
+ * @param {URLSearchParams} query
+ * @param {AbortSignal} signal
+ * @returns {Promise<Answer<"/api/properties", "get">>}
+ */
+export function properties(query, signal) {
+  return request(`properties?${query}`, { signal }, asJson);
+}
+
+/**
+ * @param {string} id
+ * @param {AbortSignal} signal
+ * @returns {Promise<Answer<"/api/properties/{id}", "get">>}
+ */
+export function property(id, signal) {
+  return request(propertyPath(id), { signal }, asJson);
+}
+
+/**
+ * @param {string} id
+ * @param {Schemas["VerdictRequest"]} body
+ * @returns {Promise<Answer<"/api/properties/{id}/verdict", "post">>}
+ */
+export function giveVerdict(id, body) {
+  return request(`${propertyPath(id)}/verdict`, { body, timeoutMs: LONG_TIMEOUT_MS }, asJson);
+}
+
+/**
+ * @param {URLSearchParams} query
+ * @param {AbortSignal} signal
+ * @returns {Promise<Answer<"/api/weights", "get">>}
+ */
+export function weights(query, signal) {
+  return request(`weights?${query}`, { signal }, asJson);
+}
+
+/** @param {string} id */
+export function propertyPath(id) {
+  return `properties/${encodeURIComponent(id)}`;
 }
 
 /** @param {ItemKey} key */

@@ -60,9 +60,17 @@ export function problem(text) {
   return element("p", { className: "problem" }, text);
 }
 
-/** @param {string} state */
-export function stateLabel(state) {
-  return element("span", { className: `state ${state}` }, state);
+/** @param {string} text */
+export function notice(text) {
+  return element("p", { className: "notice" }, text);
+}
+
+/**
+ * @param {string} state
+ * @param {string} [text]
+ */
+export function stateLabel(state, text = state) {
+  return element("span", { className: `state ${state}` }, text);
 }
 
 /**
@@ -74,7 +82,7 @@ export function link(href, text) {
 }
 
 /**
- * @param {string[]} headings
+ * @param {Child[]} headings
  * @param {Child[][]} rows
  * @param {string[]} [rowIds] With them, a refresh knows a row that has moved.
  */

@@ -80,6 +80,11 @@ export function itemName(item) {
   return `${kindName(item.kind)} ${item.id}`;
 }
 
+/** @param {{ name: string }} property */
+export function propertyName(property) {
+  return property.name.trim() || "Unnamed property";
+}
+
 /** @param {{ owner: string }} item */
 export function ownerName(item) {
   return item.owner || "Unknown owner";

@@ -76,6 +76,11 @@ export async function readGlb(file) {
   return { ...glb.extras(), parts: [...parts, ...placeCopies(copies)] };
 }
 
+/** @param {Mesh | null} mesh */
+export function trianglesOf(mesh) {
+  return mesh?.parts.reduce((sum, part) => sum + part.indices.length / 3, 0) ?? 0;
+}
+
 class Glb {
   #file;
   #json;

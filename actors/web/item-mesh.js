@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { box, card, element, label, note, select, setChoices } from "./dom.js";
 import { count } from "./format.js";
-import { readGlb } from "./glb.js";
+import { readGlb, trianglesOf } from "./glb.js";
 import {
   bakedLight,
   isStoredMesh,
@@ -12,14 +12,10 @@ import {
   versionChoices,
 } from "./item-mesh-choices.js";
 import { patch } from "./patch.js";
-import { Viewer } from "./viewer.js";
+import { HOW_TO_ORBIT, Viewer } from "./viewer.js";
 
 /** @import { Mesh } from "./glb.js" */
 /** @import { Page } from "./page.js" */
-
-const HOW_TO_MOVE =
-  "Drag or use the arrow keys to turn, and hold Shift or use two fingers to pan. Scroll, pinch, " +
-  "+ or − zooms, and Home resets.";
 
 /**
  * All that decides which files are needed.
@@ -82,7 +78,7 @@ export class MeshCard {
       label(this.#light, "Baked light"),
       reset,
     );
-    this.#whileShown = box("", this.#viewer.stage, switches, note(HOW_TO_MOVE));
+    this.#whileShown = box("", this.#viewer.stage, switches, note(HOW_TO_ORBIT));
     const lists = box("bar", label("Version", this.#version), this.#levelLabel, this.#caption);
     this.root = card("Mesh", lists, this.#whileShown);
   }
@@ -180,8 +176,9 @@ function whyNothing(versions) {
 }
 
 /** @param {Mesh} mesh */
-function captionOf({ parts, trianglesAsBuilt }) {
-  const drawn = parts.reduce((sum, part) => sum + part.indices.length / 3, 0);
+function captionOf(mesh) {
+  const { trianglesAsBuilt } = mesh;
+  const drawn = trianglesOf(mesh);
   if (trianglesAsBuilt === undefined) {
     return `${count(drawn)} triangles.`;
   }

@@ -1,7 +1,7 @@
 // What is the matter with an item, and what to do about it.
 
 import * as api from "./api.js";
-import { element, problem } from "./dom.js";
+import { notice, problem } from "./dom.js";
 import { moment, sentence } from "./format.js";
 
 const EMPTY =
@@ -10,6 +10,10 @@ const EMPTY =
 const FILES_GONE =
   "Its files are gone: they were evicted to keep within ugc_max_storage_mb, or deleted. They are " +
   "made when a player needs them, or now with “Make again”.";
+const BLOCKED =
+  "It is blocked: this server gives none of its files to the game, the dashboard or the gallery. " +
+  "A stock DLU's world still sends the model to the game by itself, so players see it until it " +
+  "is taken off its property.";
 const CHECK_CLIENT =
   "See that the server reads the same game client as the players have, and press “Make again”.";
 const OUTDATED = {
@@ -19,12 +23,11 @@ const OUTDATED = {
 
 /** @param {api.Item} item */
 export function noticesOf(item) {
-  return [...stateNotices(item), ...flawsOf(item).map(notice)];
-}
-
-/** @param {string} text */
-function notice(text) {
-  return element("p", { className: "notice" }, text);
+  return [
+    item.isBlocked ? problem(BLOCKED) : null,
+    ...stateNotices(item),
+    ...flawsOf(item).map(notice),
+  ];
 }
 
 /** @param {api.Item} item */

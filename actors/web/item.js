@@ -8,6 +8,7 @@ import { IconTrial } from "./item-icon-trial.js";
 import { itemIcon } from "./item-icon.js";
 import { MeshCard } from "./item-mesh.js";
 import { noticesOf } from "./item-notices.js";
+import { PlaceCard } from "./item-place.js";
 import { statsCard } from "./item-stats.js";
 import { patch } from "./patch.js";
 import { NOT_FOUND, RequestFailure } from "./request.js";
@@ -30,6 +31,7 @@ export function showItem(page, key) {
 class ItemView {
   #summary = element("p", {});
   #remakeButton = actionButton("Make again", () => this.#remake());
+  #blockButton = actionButton("Block", () => this.#switchBlock());
   #notices = box("", note("Loading…"));
   #sideCards = box("stack");
   /** @type {api.Item | null} */
@@ -41,6 +43,7 @@ class ItemView {
   #key;
   #mesh;
   #iconTrial;
+  #place;
   #bar;
   #details;
   #loader;
@@ -54,11 +57,14 @@ class ItemView {
     this.#mesh = new MeshCard(page, key);
     this.#iconTrial = new IconTrial(page, key);
     this.#remakeButton.name = "remake";
-    this.#bar = box("bar", this.#summary, this.#remakeButton);
+    this.#blockButton.name = "block";
+    const isModel = key.kind === "model";
+    this.#place = isModel ? new PlaceCard(page, key) : null;
+    this.#bar = box("bar", this.#summary, this.#remakeButton, isModel ? this.#blockButton : null);
     this.#details = box(
       "columns",
       box("stack", this.#mesh.root, this.#iconTrial.root),
-      this.#sideCards,
+      box("stack", this.#place?.root, this.#sideCards),
     );
     this.root = box("", this.#bar, this.#notices, this.#details);
     this.#setHasItem(false);
@@ -89,6 +95,8 @@ class ItemView {
     patch(this.#summary, stateLabel(item.state), ` ${ownerAndAttempts(item)}`);
     patch(this.#notices, ...noticesOf(item));
     patch(this.#sideCards, iconCard(item), statsCard(item), downloadCard(item));
+    patch(this.#blockButton, item.isBlocked ? "Unblock" : "Block");
+    this.#place?.update(item);
     this.#mesh.update(item);
     this.#iconTrial.update(item);
   }
@@ -108,6 +116,13 @@ class ItemView {
   #setHasItem(hasItem) {
     this.#bar.hidden = !hasItem;
     this.#details.hidden = !hasItem;
+  }
+
+  async #switchBlock() {
+    const blocks = !this.#item?.isBlocked;
+    await api.setBlocked(this.#key, blocks);
+    await this.#loader.refresh();
+    return blocks ? "The model is blocked." : "The model is served again.";
   }
 
   async #remake() {

@@ -1,7 +1,8 @@
 // The page of all models, cars and rockets, and the form that filters them.
 
 import * as api from "./api.js";
-import { box, element, label, select } from "./dom.js";
+import { box, label, select } from "./dom.js";
+import { filledFields, onFilterChange, searchForm } from "./filter-form.js";
 import { rememberOpenedItems, returnToOpenedItem } from "./items-place.js";
 import { resultsOf } from "./items-results.js";
 import { patch } from "./patch.js";
@@ -9,7 +10,6 @@ import { patch } from "./patch.js";
 /** @import { Page } from "./page.js" */
 
 const REFRESH_MS = 4000;
-const TYPING_PAUSE_MS = 250;
 
 const KIND_CHOICES = [
   { value: "", text: "All" },
@@ -78,39 +78,13 @@ function selectsSameRows(one, other) {
 
 /** @param {URLSearchParams} query */
 function filterForm(query) {
-  const search = element("input", {
-    type: "search",
-    name: "search",
-    value: query.get("search") ?? "",
-    placeholder: "Id or owner",
-  });
-  const form = element(
-    "form",
-    { className: "bar", role: "search" },
-    label("Search", search),
+  return searchForm(
+    query,
+    "Id or owner",
     label("Kind", select("kind", KIND_CHOICES, query.get("kind") ?? "")),
     label("State", select("state", STATE_CHOICES, query.get("state") ?? "")),
     label("View", select("view", VIEW_CHOICES, query.get("view") ?? "")),
   );
-  form.onsubmit = (event) => event.preventDefault();
-  return form;
-}
-
-/**
- * Calls `listener` at once after a choice from a list, and after a pause in typing.
- * @param {HTMLFormElement} form
- * @param {() => void} listener
- */
-function onFilterChange(form, listener) {
-  let timer = 0;
-  /** @param {Event} event */
-  const schedule = (event) => {
-    const isTyping = event.target instanceof HTMLInputElement;
-    clearTimeout(timer);
-    timer = setTimeout(listener, isTyping ? TYPING_PAUSE_MS : 0);
-  };
-  form.oninput = schedule;
-  form.onchange = schedule;
 }
 
 /**
@@ -119,12 +93,7 @@ function onFilterChange(form, listener) {
  * @param {string | null} before
  */
 function queryOf(form, before) {
-  const query = new URLSearchParams();
-  for (const [name, value] of new FormData(form)) {
-    if (value) {
-      query.append(name, String(value));
-    }
-  }
+  const query = filledFields(form);
   if (before) {
     query.append("before", before);
   }

@@ -1,18 +1,22 @@
 // The console's entry point. It picks the page by the fragment of the address, such as #/items.
 
 import { element, link } from "./dom.js";
+import { showHeavy } from "./heavy.js";
 import { showItem } from "./item.js";
 import { showItems } from "./items.js";
 import { logOutButton, showLogin } from "./login.js";
 import { showOverview } from "./overview.js";
 import { Page } from "./page.js";
+import { showProperties } from "./properties.js";
+import { showProperty } from "./property.js";
 import { logInEvents } from "./request.js";
 import { showSettings } from "./settings.js";
 import { setUpTheme } from "./theme.js";
 import { hideToast } from "./toast.js";
 
 /**
- * The parts of `#/<section>/<kind>/<id>?<query>`. A part that the address lacks is empty.
+ * The parts of `#/<section>/<kind>/<id>?<query>`. A part that the address lacks is empty. A
+ * property has no kind, so its id stands in that place.
  * @typedef {object} Route
  * @property {string} section
  * @property {string} kind
@@ -65,6 +69,12 @@ function showCurrentPage() {
     showItem(page, { kind, id });
   } else if (section === "items" && !kind) {
     showItems(page, query);
+  } else if (section === "properties" && !kind) {
+    showProperties(page, query);
+  } else if (section === "properties" && !id) {
+    showProperty(page, kind);
+  } else if (section === "heavy") {
+    showHeavy(page, query);
   } else if (section === "settings") {
     showSettings(page);
   } else {

@@ -9,6 +9,13 @@ const STANDSTILLS = {
   worker: "parked for a job that somebody is waiting for",
 };
 
+/** @type {Partial<Record<api.Schemas["JobWork"], string>>} */
+const WITHOUT_ITEM = {
+  view: "A view for the console or the dashboard, or a step of an export",
+  prebuilt: "A prebuilt model",
+  picture: "The picture of a property",
+};
+
 /** @param {api.Overview} overview */
 export function jobsCard({ running }) {
   if (running.length === 0) {
@@ -29,7 +36,7 @@ function jobEntry(job) {
 /** @param {api.Schemas["Job"]} job */
 function subjectOf({ work, item }) {
   if (!item) {
-    return [element("span", {}, "A view for the console or the dashboard")];
+    return [element("span", {}, WITHOUT_ITEM[work])];
   }
   if (work === "icon" && item.kind !== "model") {
     // Its id is that of a combination, which has no page.

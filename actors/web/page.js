@@ -7,6 +7,7 @@ import { patch } from "./patch.js";
 /** @import { Source } from "./loader.js" */
 
 export class Page {
+  #heading = element("h1");
   #banner = element("p", { id: "trouble", role: "status" });
   /** @type {{ trouble: string, loadedAt: Date | null }[]} */
   #loaders = [];
@@ -26,8 +27,14 @@ export class Page {
    * @param {...Node} content
    */
   show(title, ...content) {
+    this.setTitle(title);
+    this.#main.replaceChildren(this.#heading, this.#banner, ...content);
+  }
+
+  /** @param {string} title */
+  setTitle(title) {
     document.title = `${title} – UGC server`;
-    this.#main.replaceChildren(element("h1", {}, title), this.#banner, ...content);
+    patch(this.#heading, title);
   }
 
   /**

@@ -11,6 +11,7 @@ export const LONG_TIMEOUT_MS = 210_000;
 const BAD_REQUEST = 400;
 const UNAUTHORIZED = 401;
 export const NOT_FOUND = 404;
+export const CONFLICT = 409;
 const FIRST_SERVER_ERROR = 500;
 const UNAVAILABLE = 503;
 

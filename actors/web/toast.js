@@ -8,7 +8,7 @@ const SHOWN_MS = 6000;
 let hideTimer = 0;
 
 /** @param {string} text */
-function toast(text) {
+export function toast(text) {
   document.getElementById("toast")?.replaceChildren(text);
   clearTimeout(hideTimer);
   hideTimer = setTimeout(hideToast, SHOWN_MS);

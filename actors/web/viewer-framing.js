@@ -1,12 +1,13 @@
 // Where the camera starts. As in the icon, the outline of the main build is centred and fills the
 // picture, and bricks that lie far from it have no say.
 
-import { dot, plusScaled } from "./vectors.js";
+import { dot, placed, plusScaled } from "./vectors.js";
 import { axesOf, FOCAL_LENGTH, START_PITCH, START_YAW } from "./viewer-camera.js";
 
 /** @import { Box, Mesh, Part } from "./glb.js" */
 /** @import { Vector } from "./vectors.js" */
 /** @import { Pose } from "./viewer-camera.js" */
+/** @import { Model } from "./viewer-renderer.js" */
 
 /** The picture's size over the outline's. */
 const MARGIN = 1.15;
@@ -21,15 +22,28 @@ const BOX_TOLERANCE = 0.01;
  * @returns {Pose}
  */
 export function framingOf(mesh) {
-  const angles = { yaw: START_YAW, pitch: START_PITCH };
-  const { right, up, towardsEye } = axesOf(angles);
   const box = mesh.mainBuild ?? boxAround(mesh.parts);
-  const points = pointsWithin(mesh.parts, box);
+  return framingOfPoints(pointsWithin(mesh.parts, box), box, {
+    yaw: START_YAW,
+    pitch: START_PITCH,
+  });
+}
+
+/**
+ * @param {Float32Array} points Three numbers each, and at least one.
+ * @param {Box} box Around them.
+ * @param {{ yaw: number, pitch: number }} angles
+ * @param {number} [aspect] How many times wider than high the picture is.
+ * @returns {Pose}
+ */
+export function framingOfPoints(points, box, angles, aspect = 1) {
+  const { right, up, towardsEye } = axesOf(angles);
   const nearness = projected(points, towardsEye);
   const across = projected(points, right);
   const upwards = projected(points, up);
 
-  const eye = Math.max(eyeThatSeesAll(across, nearness), eyeThatSeesAll(upwards, nearness));
+  const narrowed = across.map((offset) => offset / Math.max(aspect, 1));
+  const eye = Math.max(eyeThatSeesAll(narrowed, nearness), eyeThatSeesAll(upwards, nearness));
   const distance = Math.max(eye - dot(sphereAround(box).center, towardsEye), MIN_DISTANCE);
   let target = plusScaled([0, 0, 0], towardsEye, eye - distance);
   target = plusScaled(target, right, middleOfOutline(across, nearness, eye));
@@ -143,4 +157,36 @@ export function sphereAround({ min, max }) {
   /** @type {Vector} */
   const size = [highX - lowX, highY - lowY, highZ - lowZ];
   return { center: plusScaled([lowX, lowY, lowZ], size, 0.5), radius: Math.hypot(...size) / 2 };
+}
+
+/**
+ * @param {Model} model
+ * @returns {Box[]} None if its mesh is empty.
+ */
+export function boxesOfCopies({ mesh, matrices }) {
+  if (mesh.parts.length === 0) {
+    return [];
+  }
+  const corners = cornersOf(boxAround(mesh.parts));
+  return matrices.map((matrix) => {
+    const points = corners.map((corner) => placed(matrix, corner));
+    return boxAround(points.map((point) => ({ min: point, max: point })));
+  });
+}
+
+/**
+ * @param {Box} box
+ * @returns {Vector[]}
+ */
+export function cornersOf({ min, max }) {
+  /** @type {Vector[]} */
+  const corners = [];
+  for (const [x = 0] of [min, max]) {
+    for (const [, y = 0] of [min, max]) {
+      for (const [, , z = 0] of [min, max]) {
+        corners.push([x, y, z]);
+      }
+    }
+  }
+  return corners;
 }

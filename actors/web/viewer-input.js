@@ -1,35 +1,17 @@
 // Moves the viewer's camera by dragging, pinching, the wheel and the keyboard.
 
-/** @import { OrbitCamera } from "./viewer-camera.js" */
+import { ZOOM_OUT_FACTOR } from "./viewer-camera.js";
 
-// One press of a key, or one notch of the wheel, does this much.
-const KEY_DRAG_PIXELS = 20;
-const ZOOM_IN_FACTOR = 0.9;
-const ZOOM_OUT_FACTOR = 1.1;
+/** @import { OrbitCamera } from "./viewer-camera.js" */
+/** @import { Walker } from "./viewer-walker.js" */
 
 const LEFT_BUTTON = 1;
-
-/** @typedef {{ right: number, down: number }} Drag */
-
-/** @type {Record<string, Drag>} */
-const KEY_DRAGS = {
-  ArrowLeft: { right: -KEY_DRAG_PIXELS, down: 0 },
-  ArrowRight: { right: KEY_DRAG_PIXELS, down: 0 },
-  ArrowUp: { right: 0, down: -KEY_DRAG_PIXELS },
-  ArrowDown: { right: 0, down: KEY_DRAG_PIXELS },
-};
-
-/** @type {Record<string, number>} */
-const KEY_ZOOMS = {
-  "+": ZOOM_IN_FACTOR,
-  // On many keyboards this is the plus key without Shift.
-  "=": ZOOM_IN_FACTOR,
-  "-": ZOOM_OUT_FACTOR,
-};
+/** A pointer that moves further while it is down has dragged, not clicked. */
+const MAX_CLICK_PIXELS = 5;
 
 /**
  * @param {HTMLCanvasElement} canvas
- * @param {OrbitCamera} camera
+ * @param {() => OrbitCamera | Walker} camera The one that is in use.
  * @param {() => void} onMoved
  */
 export function steerCamera(canvas, camera, onMoved) {
@@ -37,46 +19,51 @@ export function steerCamera(canvas, camera, onMoved) {
 
   canvas.onwheel = (event) => {
     event.preventDefault();
-    camera.scaleDistance(ZOOM_OUT_FACTOR ** Math.sign(event.deltaY));
+    camera().scaleDistance(ZOOM_OUT_FACTOR ** Math.sign(event.deltaY));
     onMoved();
   };
 
   canvas.onkeydown = (event) => {
     const isBrowserShortcut = event.ctrlKey || event.metaKey || event.altKey;
-    if (!isBrowserShortcut && steerByKey(canvas, camera, event)) {
-      event.preventDefault();
-      onMoved();
+    if (isBrowserShortcut) {
+      return;
     }
+    if (event.key === "Home") {
+      camera().reset();
+    } else if (!camera().press(event, shorterSide(canvas))) {
+      return;
+    }
+    event.preventDefault();
+    onMoved();
   };
 }
 
 /**
- * Returns whether the key is one of the viewer's.
  * @param {HTMLCanvasElement} canvas
- * @param {OrbitCamera} camera
- * @param {KeyboardEvent} event
+ * @param {(event: MouseEvent) => void} listener It is not called at the end of a drag.
  */
-function steerByKey(canvas, camera, { key, shiftKey }) {
-  const drag = KEY_DRAGS[key];
-  const zoom = KEY_ZOOMS[key];
-  if (drag && shiftKey) {
-    camera.pan(drag, shorterSide(canvas));
-  } else if (drag) {
-    camera.turn(drag);
-  } else if (zoom) {
-    camera.scaleDistance(zoom);
-  } else if (key === "Home") {
-    camera.reset();
-  } else {
-    return false;
-  }
-  return true;
+export function onClickWithoutDrag(canvas, listener) {
+  /** @type {PointerEvent | null} */
+  let start = null;
+  canvas.addEventListener("pointerdown", (event) => {
+    start = event.isPrimary ? event : null;
+  });
+  canvas.addEventListener("pointermove", (event) => {
+    if (start && pixelsApart(start, event) > MAX_CLICK_PIXELS) {
+      start = null;
+    }
+  });
+  canvas.addEventListener("click", (event) => {
+    if (start) {
+      listener(event);
+    }
+  });
 }
 
 /**
  * One pointer turns the mesh, or pans with Shift or another button. Two zoom and pan.
  * @param {HTMLCanvasElement} canvas
- * @param {OrbitCamera} camera
+ * @param {() => OrbitCamera | Walker} camera
  * @param {() => void} onMoved
  */
 function steerByPointers(canvas, camera, onMoved) {
@@ -103,13 +90,13 @@ function steerByPointers(canvas, camera, onMoved) {
     const down = event.clientY - previous.clientY;
     const other = [...pointers.values()].find((pointer) => pointer !== previous);
     if (other) {
-      camera.scaleDistance(pixelsApart(previous, other) / pixelsApart(event, other));
+      camera().scaleDistance(pixelsApart(previous, other) / pixelsApart(event, other));
       // The point between the two moves half as far.
-      camera.pan({ right: right / 2, down: down / 2 }, shorterSide(canvas));
+      camera().pan({ right: right / 2, down: down / 2 }, shorterSide(canvas));
     } else if (event.shiftKey || event.buttons !== LEFT_BUTTON) {
-      camera.pan({ right, down }, shorterSide(canvas));
+      camera().pan({ right, down }, shorterSide(canvas));
     } else {
-      camera.turn({ right, down });
+      camera().turn({ right, down });
     }
     pointers.set(event.pointerId, event);
     onMoved();

@@ -1,5 +1,6 @@
 // One part of a mesh in graphics memory.
 
+import { sphereAround } from "./viewer-framing.js";
 import { ATTRIBUTES } from "./viewer-program.js";
 
 /** @import { Decal, Part } from "./glb.js" */
@@ -52,18 +53,8 @@ export class UploadedPart {
     return this.#part.transparent;
   }
 
-  /**
-   * How far the middle of the part's box lies along a direction.
-   * @param {number[]} direction
-   */
-  centerAlong(direction) {
-    let distance = 0;
-    for (const [axis, component] of direction.entries()) {
-      const low = this.#part.min[axis] ?? 0;
-      const high = this.#part.max[axis] ?? 0;
-      distance += (component * (low + high)) / 2;
-    }
-    return distance;
+  get center() {
+    return sphereAround(this.#part).center;
   }
 
   drawFaces() {

@@ -26,6 +26,8 @@ layout(location = ${ATTRIBUTES.litColor.location}) in vec4 litColor;
 layout(location = ${ATTRIBUTES.unlitColor.location}) in vec4 unlitColor;
 layout(location = ${ATTRIBUTES.uv.location}) in vec2 uv;
 
+uniform mat3 modelAxes;
+uniform vec3 modelOrigin;
 uniform vec3 target;
 uniform mat3 rotation;
 uniform float eyeDistance;
@@ -65,10 +67,10 @@ vec4 faceColor() {
 }
 
 void main() {
-  vec3 turned = rotation * (position - target);
+  vec3 turned = rotation * (modelAxes * position + (modelOrigin - target));
   gl_Position = project(turned - vec3(0, 0, eyeDistance));
   color = drawsEdges ? EDGE_COLOR : faceColor();
-  viewNormal = rotation * normal;
+  viewNormal = rotation * modelAxes * normal;
   decalPlace = uv;
 }`;
 
@@ -101,6 +103,8 @@ void main() {
 }`;
 
 export class Program {
+  /** @type {Map<string, WebGLUniformLocation | null>} */
+  #locations = new Map();
   #gl;
   #program;
 
@@ -125,6 +129,12 @@ export class Program {
     gl.uniform1i(this.#uniform("showsColor"), Number(frame.showsColor));
   }
 
+  /** @param {import("./vectors.js").Matrix} matrix Where what is drawn from now on stands. */
+  place(matrix) {
+    this.#gl.uniformMatrix3fv(this.#uniform("modelAxes"), /* transpose */ false, matrix, 0, 9);
+    this.#gl.uniform3fv(this.#uniform("modelOrigin"), matrix, 9, 3);
+  }
+
   /**
    * What is drawn from now on has the mesh's colours.
    * @param {boolean} showsDecal Whether the bound texture lies over them.
@@ -142,7 +152,9 @@ export class Program {
 
   /** @param {string} name */
   #uniform(name) {
-    return this.#gl.getUniformLocation(this.#program, name);
+    const location = this.#locations.get(name) ?? this.#gl.getUniformLocation(this.#program, name);
+    this.#locations.set(name, location);
+    return location;
   }
 
   /**

@@ -1,12 +1,13 @@
-// Draws a mesh on one canvas, in WebGL 2.
+// Draws meshes on one canvas, in WebGL 2.
 
+import { dot, placed } from "./vectors.js";
 import { axesOf, clipPlanes, lensScale } from "./viewer-camera.js";
-import { boxAround, sphereAround } from "./viewer-framing.js";
+import { boxAround, boxesOfCopies, sphereAround } from "./viewer-framing.js";
 import { UploadedPart } from "./viewer-part.js";
 import { Program } from "./viewer-program.js";
 
 /** @import { Mesh } from "./glb.js" */
-/** @import { Vector } from "./vectors.js" */
+/** @import { Matrix, Vector } from "./vectors.js" */
 /** @import { Pose } from "./viewer-camera.js" */
 
 /**
@@ -16,9 +17,21 @@ import { Program } from "./viewer-program.js";
  * @property {boolean} color The bricks' colours. Without them the mesh is grey.
  */
 
+/**
+ * A mesh, and the places of its copies.
+ * @typedef {object} Model
+ * @property {Mesh} mesh
+ * @property {Matrix[]} matrices
+ * @property {Mesh | null} [unlitTwin] The same parts with their colours before the bake.
+ */
+
+/** @typedef {{ part: UploadedPart, matrix: Matrix }} DrawCall */
+
 export class Renderer {
-  /** @type {UploadedPart[]} */
-  #parts = [];
+  /** @type {Map<Mesh, UploadedPart[]>} */
+  #uploaded = new Map();
+  /** @type {DrawCall[]} */
+  #calls = [];
   #sphere = sphereAround(boxAround([]));
   #canvas;
   #gl;
@@ -35,17 +48,33 @@ export class Renderer {
   }
 
   /**
-   * @param {Mesh} mesh
-   * @param {Mesh | null} unlitTwin
+   * A mesh that it has already is not uploaded again.
+   * @param {Model[]} models
    */
-  upload({ parts }, unlitTwin) {
-    for (const part of this.#parts) {
-      part.free();
+  upload(models) {
+    const wanted = new Set(models.map((model) => model.mesh));
+    for (const [mesh, parts] of this.#uploaded) {
+      if (!wanted.has(mesh)) {
+        parts.forEach((part) => part.free());
+        this.#uploaded.delete(mesh);
+      }
     }
-    this.#parts = parts.map(
-      (part, index) => new UploadedPart(this.#gl, part, unlitTwin?.parts[index]),
-    );
-    this.#sphere = sphereAround(boxAround(parts));
+    this.#calls = [];
+    for (const model of models) {
+      for (const part of this.#partsOf(model)) {
+        model.matrices.forEach((matrix) => this.#calls.push({ part, matrix }));
+      }
+    }
+    this.#sphere = sphereAround(boxAround(models.flatMap(boxesOfCopies)));
+  }
+
+  /** @param {Model} model */
+  #partsOf({ mesh, unlitTwin }) {
+    const parts =
+      this.#uploaded.get(mesh) ??
+      mesh.parts.map((part, index) => new UploadedPart(this.#gl, part, unlitTwin?.parts[index]));
+    this.#uploaded.set(mesh, parts);
+    return parts;
   }
 
   /** A browser allows only a few contexts at once. */
@@ -67,18 +96,20 @@ export class Renderer {
       rotation: [...right, ...up, ...towardsEye],
       distance: pose.distance,
       clipPlanes: clipPlanes(pose, this.#sphere),
-      lensScale: lensScale(width, height),
+      lensScale: lensScale(pose, width, height),
       showsColor: style.color,
     });
 
-    const parts = this.#partsInDrawingOrder(towardsEye);
-    for (const part of parts) {
+    const calls = this.#callsInDrawingOrder(towardsEye);
+    for (const { part, matrix } of calls) {
       this.#program.shadeFaces(style.color && part.hasDecal);
+      this.#program.place(matrix);
       part.drawFaces();
     }
     if (style.wireframe) {
       this.#program.shadeEdges();
-      for (const part of parts) {
+      for (const { part, matrix } of calls) {
+        this.#program.place(matrix);
         part.drawEdges();
       }
     }
@@ -109,10 +140,15 @@ export class Renderer {
    * Glass goes last and from the back, which works because each brick is a part of its own.
    * @param {Vector} towardsEye
    */
-  #partsInDrawingOrder(towardsEye) {
-    const opaque = this.#parts.filter((part) => !part.transparent);
-    const glass = this.#parts.filter((part) => part.transparent);
-    glass.sort((a, b) => a.centerAlong(towardsEye) - b.centerAlong(towardsEye));
+  #callsInDrawingOrder(towardsEye) {
+    const opaque = this.#calls.filter((call) => !call.part.transparent);
+    const glass = this.#calls
+      .filter((call) => call.part.transparent)
+      .map((call) => ({
+        ...call,
+        nearness: dot(placed(call.matrix, call.part.center), towardsEye),
+      }));
+    glass.sort((a, b) => a.nearness - b.nearness);
     return [...opaque, ...glass];
   }
 }

@@ -1,28 +1,45 @@
-// Shows a mesh, seen by a camera that the operator moves. The camera and the mesh outlast the
+// Shows meshes, seen by a camera that the user moves. The camera and the meshes outlast the
 // canvas, which is replaced when the browser takes its graphics context away.
 
 import { box, element, note } from "./dom.js";
+import { IDENTITY } from "./vectors.js";
 import { OrbitCamera } from "./viewer-camera.js";
 import { framingOf } from "./viewer-framing.js";
-import { steerCamera } from "./viewer-input.js";
+import { onClickWithoutDrag, steerCamera } from "./viewer-input.js";
+import { pick } from "./viewer-picking.js";
 import { Renderer } from "./viewer-renderer.js";
+import { Walker } from "./viewer-walker.js";
 
 /** @import { Mesh } from "./glb.js" */
-/** @import { Style } from "./viewer-renderer.js" */
+/** @import { Pose } from "./viewer-camera.js" */
+/** @import { Pick } from "./viewer-picking.js" */
+/** @import { Model, Style } from "./viewer-renderer.js" */
 
 const NEW_CONTEXT_MS = 1000;
 const DESCRIPTION =
   "The mesh. Arrow keys turn it, and pan it with Shift. Plus and minus zoom, and Home resets.";
+export const HOW_TO_ORBIT =
+  "Drag or use the arrow keys to turn, and hold Shift or use two fingers to pan. Scroll, pinch, " +
+  "+ or − zooms, and Home resets.";
+export const HOW_TO_WALK =
+  "Drag to look around, and scroll or pinch to go forward. The arrow keys or W, A, S and D walk, " +
+  "Shift runs, E and Q go up and down, and Home resets.";
 
 export class Viewer {
   stage = box("stage");
-  /** @type {Mesh} */
-  #mesh = { parts: [] };
-  /** @type {Mesh | null} */
-  #unlitTwin = null;
+  /**
+   * Called after a click on a model.
+   * @type {((pick: Pick, event: MouseEvent) => void) | null}
+   */
+  onPick = null;
+  /** @type {Model[]} */
+  #models = [];
   /** @type {Style} */
   #style = { wireframe: false, color: true };
-  #camera = new OrbitCamera();
+  #orbitCamera = new OrbitCamera();
+  #walker = new Walker();
+  /** @type {OrbitCamera | Walker} */
+  #camera = this.#orbitCamera;
   /** @type {Renderer | null} */
   #renderer = null;
   #frameRequest = 0;
@@ -47,12 +64,28 @@ export class Viewer {
    * @param {Mesh | null} unlitTwin The same parts with their colours before the bake.
    */
   show(mesh, unlitTwin) {
-    this.#mesh = mesh;
-    this.#unlitTwin = unlitTwin;
     if (mesh.parts.length > 0) {
-      this.#camera.setHome(framingOf(mesh));
+      this.#orbitCamera.setHome(framingOf(mesh));
     }
-    this.#renderer?.upload(mesh, unlitTwin);
+    this.showModels([{ mesh, unlitTwin, matrices: [IDENTITY] }]);
+  }
+
+  /** @param {Model[]} models */
+  showModels(models) {
+    this.#models = models;
+    this.#renderer?.upload(models);
+    this.#requestDraw();
+  }
+
+  /** @param {{ orbit: Pose, walk: Pose }} homes A camera that has been moved stays where it is. */
+  setHomes({ orbit, walk }) {
+    this.#orbitCamera.setHome(orbit);
+    this.#walker.setHome(walk);
+  }
+
+  /** @param {boolean} isWalking */
+  setWalking(isWalking) {
+    this.#camera = isWalking ? this.#walker : this.#orbitCamera;
     this.#requestDraw();
   }
 
@@ -84,13 +117,23 @@ export class Viewer {
       return;
     }
     canvas.addEventListener("webglcontextlost", () => this.#replaceCanvasSoon());
-    steerCamera(canvas, this.#camera, () => this.#requestDraw());
+    steerCamera(
+      canvas,
+      () => this.#camera,
+      () => this.#requestDraw(),
+    );
+    onClickWithoutDrag(canvas, (event) => {
+      const picked = this.onPick && pick(this.#models, this.#camera.pose, canvas, event);
+      if (picked) {
+        this.onPick?.(picked, event);
+      }
+    });
     this.stage.replaceChildren(canvas);
     if (hadFocus) {
       canvas.focus({ preventScroll: true });
     }
     this.#renderer = new Renderer(canvas, gl);
-    this.#renderer.upload(this.#mesh, this.#unlitTwin);
+    this.#renderer.upload(this.#models);
     this.#requestDraw();
   }
 

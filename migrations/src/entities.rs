@@ -50,6 +50,109 @@ entity! {
 }
 
 entity! {
+    /// Ours. What a model's nearest level costs a player's machine. It outlasts the model's files.
+    weight, "ugc_server_weights", {
+        /// 0 for a brick-built model, 2 for a prebuilt one.
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub kind: i32,
+        /// The id in `ugc`, or the LOT.
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub item_id: i64,
+        pub bricks: i64,
+        pub triangles: i64,
+        pub draw_calls: i64,
+        pub download_bytes: i64,
+        /// In Unix milliseconds; 0 for a prebuilt model that could not be made.
+        pub made_at: i64,
+        /// Why it could not.
+        #[sea_orm(column_type = "Text")]
+        pub problem: String,
+    }
+}
+
+entity! {
+    /// Ours. The sums of each property's rows in `properties_contents`, as last counted.
+    property_sum, "ugc_server_properties", {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub property_id: i64,
+        pub models: i64,
+        /// How many of them have no weight.
+        pub unweighed: i64,
+        pub bricks: i64,
+        pub triangles: i64,
+        pub draw_calls: i64,
+        pub download_bytes: i64,
+        /// A hash of the rows.
+        pub contents_key: i64,
+        /// A hash of all that its picture depends on, and what that was when it was last drawn.
+        pub picture_key: i64,
+        pub drawn_key: i64,
+    }
+}
+
+// Players' text is kept as UTF-8 in blobs, since the database's character set may be any.
+
+entity! {
+    /// Ours. What each approved property was called when we first saw it approved.
+    approval, "ugc_server_approvals", {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub property_id: i64,
+        #[sea_orm(column_type = "Blob")]
+        pub name: Vec<u8>,
+        #[sea_orm(column_type = "Blob")]
+        pub description: Vec<u8>,
+    }
+}
+
+entity! {
+    /// Ours. The log of the verdicts that were given in the console.
+    verdict, "ugc_server_verdicts", {
+        #[sea_orm(primary_key)]
+        pub id: i64,
+        pub property_id: i64,
+        /// In Unix seconds.
+        pub decided_at: i64,
+        /// 1 or 0.
+        pub approved: i32,
+        #[sea_orm(column_type = "Blob")]
+        pub reason: Vec<u8>,
+        /// The property's, at that time.
+        #[sea_orm(column_type = "Blob")]
+        pub name: Vec<u8>,
+        /// Of the moderator's browser.
+        pub address: String,
+    }
+}
+
+entity! {
+    /// Ours. A row for each model that is blocked, or has been.
+    block, "ugc_server_blocks", {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub model_id: i64,
+        /// 1 or 0.
+        pub blocked: i32,
+        /// In Unix milliseconds.
+        pub changed_at: i64,
+    }
+}
+
+entity! {
+    /// The game's mail, without the columns of an attachment, which have defaults. `time_sent` is
+    /// unsigned in MySQL, so this is for writing only.
+    mail, "mail", {
+        #[sea_orm(primary_key)]
+        pub id: i32,
+        pub sender_id: i64,
+        pub sender_name: String,
+        pub receiver_id: i64,
+        pub receiver_name: String,
+        pub time_sent: i64,
+        pub subject: String,
+        pub body: String,
+    }
+}
+
+entity! {
     /// The worlds hand these to clients, which download a file only if their own copy differs.
     file_checksum, "ugc_file_checksums", {
         /// 0 for a model, 1 for a combination of modules.

@@ -11,4 +11,4 @@ pub mod stock;
 mod upgrade;
 
 pub use schema::Schema;
-pub use upgrade::{is_usable, upgrade};
+pub use upgrade::{has_all_our_tables, is_usable, upgrade};

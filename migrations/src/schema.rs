@@ -8,7 +8,9 @@ use sea_orm::{ConnectionTrait, DatabaseConnection, DbBackend, DbErr, Statement};
 /// us.
 const TABLES: &str = "'ugc', 'ugc_modular_build', 'ugc_file_checksums', 'ugc_icon_settings', \
                       'ugc_process_runs', 'ugc_server_leases', 'ugc_server_redraws', 'servers', \
-                      'server_config', 'charinfo'";
+                      'server_config', 'charinfo', 'accounts', 'mail', 'properties', \
+                      'properties_contents', 'ugc_server_weights', 'ugc_server_properties', \
+                      'ugc_server_approvals', 'ugc_server_verdicts', 'ugc_server_blocks'";
 
 /// Lower-case names of columns or of indexes, by table.
 type NamesByTable = BTreeMap<String, BTreeSet<String>>;

@@ -55,3 +55,57 @@ pub async fn create_tables(database: &DatabaseConnection) -> Result<(), DbErr> {
     }
     Ok(())
 }
+
+const ACCOUNTS: &str = "CREATE TABLE accounts (
+    id INT NOT NULL PRIMARY KEY,
+    name VARCHAR(35) NOT NULL
+)";
+
+const PROPERTIES: &str = "CREATE TABLE properties (
+    id BIGINT NOT NULL PRIMARY KEY,
+    owner_id BIGINT NOT NULL,
+    clone_id BIGINT UNSIGNED,
+    zone_id INT NOT NULL,
+    name TEXT NOT NULL,
+    description TEXT NOT NULL,
+    privacy_option INT NOT NULL,
+    mod_approved BOOLEAN NOT NULL DEFAULT 0,
+    rejection_reason TEXT NOT NULL,
+    last_updated BIGINT NOT NULL DEFAULT 0
+)";
+
+const CONTENTS: &str = "CREATE TABLE properties_contents (
+    id BIGINT NOT NULL PRIMARY KEY,
+    property_id BIGINT NOT NULL,
+    ugc_id BIGINT,
+    lot INT NOT NULL,
+    x FLOAT NOT NULL,
+    y FLOAT NOT NULL,
+    z FLOAT NOT NULL,
+    rx FLOAT NOT NULL,
+    ry FLOAT NOT NULL,
+    rz FLOAT NOT NULL,
+    rw FLOAT NOT NULL
+)";
+
+const MAIL_WITHOUT_ID: &str = "
+    sender_id BIGINT NOT NULL,
+    sender_name VARCHAR(35) NOT NULL DEFAULT '',
+    receiver_id BIGINT NOT NULL,
+    receiver_name VARCHAR(35) NOT NULL,
+    time_sent BIGINT UNSIGNED NOT NULL,
+    subject TEXT NOT NULL,
+    body TEXT NOT NULL";
+
+/// Those that only properties need.
+pub async fn create_property_tables(database: &DatabaseConnection) -> Result<(), DbErr> {
+    let counted_id = match database.get_database_backend() {
+        DbBackend::Sqlite => "id INTEGER PRIMARY KEY",
+        _ => "id INT AUTO_INCREMENT PRIMARY KEY",
+    };
+    let mail = format!("CREATE TABLE mail ({counted_id}, {MAIL_WITHOUT_ID})");
+    for statement in [ACCOUNTS, PROPERTIES, CONTENTS, &mail] {
+        database.execute_unprepared(statement).await?;
+    }
+    Ok(())
+}

@@ -4,7 +4,7 @@
 use sea_orm::{ConnectionTrait, DatabaseConnection, DbBackend, DbErr, EntityTrait};
 
 use crate::Schema;
-use crate::entities::{lease, redraw};
+use crate::entities::{approval, block, lease, property_sum, redraw, verdict, weight};
 
 const MODELS: &str = "ugc";
 const BUILDS: &str = "ugc_modular_build";
@@ -120,7 +120,7 @@ pub async fn upgrade(database: &DatabaseConnection) -> Result<Schema, DbErr> {
 }
 
 /// Whether the columns and the table that the queue needs are there. It works without the indexes,
-/// and without the table of redraws.
+/// and without our other tables.
 pub fn is_usable(schema: &Schema, backend: DbBackend) -> bool {
     add_missing_column(schema, backend).is_none()
         && create_missing_table(schema, backend, lease::Entity).is_none()
@@ -133,8 +133,21 @@ fn next_step(schema: &Schema, backend: DbBackend) -> Option<String> {
     }
     add_missing_column(schema, backend)
         .or_else(|| create_missing_index(schema))
-        .or_else(|| create_missing_table(schema, backend, lease::Entity))
+        .or_else(|| create_first_missing_table(schema, backend))
+}
+
+pub fn has_all_our_tables(schema: &Schema, backend: DbBackend) -> bool {
+    create_first_missing_table(schema, backend).is_none()
+}
+
+fn create_first_missing_table(schema: &Schema, backend: DbBackend) -> Option<String> {
+    create_missing_table(schema, backend, lease::Entity)
         .or_else(|| create_missing_table(schema, backend, redraw::Entity))
+        .or_else(|| create_missing_table(schema, backend, weight::Entity))
+        .or_else(|| create_missing_table(schema, backend, block::Entity))
+        .or_else(|| create_missing_table(schema, backend, property_sum::Entity))
+        .or_else(|| create_missing_table(schema, backend, approval::Entity))
+        .or_else(|| create_missing_table(schema, backend, verdict::Entity))
 }
 
 fn add_missing_column(schema: &Schema, backend: DbBackend) -> Option<String> {

@@ -14,7 +14,7 @@ use super::watchdog::Watchdog;
 use crate::game_client::GameClient;
 use crate::http::admin::Admin;
 use crate::http::console::Console;
-use crate::http::public::{Downloads, Monitoring, Public};
+use crate::http::public::{Downloads, Gallery, Monitoring, Public};
 use crate::http::{HttpFront, StopServing};
 use crate::jobs::purge::Purger;
 use crate::jobs::{DatabaseRequests, Services, StorageRequests};
@@ -22,7 +22,7 @@ use crate::link::{LinkParts, MasterLink, TrafficLog, made_models_channel};
 use crate::messages::ReloadSettings;
 use crate::platform::machine::MIB;
 use crate::platform::stop::StopSender;
-use crate::poller::{DbPoller, Disconnect, ListRows, PollerParts, Sweeper};
+use crate::poller::{DbPoller, Disconnect, ListRows, PollerParts, Showcase, Sweeper};
 use crate::scheduler::{
     Drain, Ledger, ModelsWithoutPhysics, PhysicsFailures, Scheduler, SchedulerParts,
 };
@@ -72,6 +72,7 @@ pub fn start_actors(
         server_id: folder.server_id(),
         stored_files: folder.reader(),
         use_log: folder.use_log(),
+        showcase: watch::Sender::default(),
         traffic: TrafficLog::default(),
         job_metrics: JobMetrics::default(),
         models_without_physics: physics_failures.subscribe(),
@@ -157,6 +158,7 @@ struct Wires {
     server_id: i64,
     stored_files: StoredFiles,
     use_log: UseLog,
+    showcase: watch::Sender<Showcase>,
     traffic: TrafficLog,
     job_metrics: JobMetrics,
     models_without_physics: ModelsWithoutPhysics,
@@ -199,6 +201,7 @@ impl Wires {
         let services = Services {
             database: DatabaseRequests::to(&self.poller),
             storage: StorageRequests::to(&self.storage),
+            stored_files: self.stored_files.clone(),
             workers: workers.clone(),
             reserve_memory: self.scheduler.clone().recipient(),
             free_worker: self.scheduler.clone().recipient(),
@@ -242,6 +245,7 @@ impl Wires {
             settings: self.settings.clone(),
             inspect: self.storage.clone().recipient(),
             read_counts: self.storage.clone().recipient(),
+            read_weight: self.storage.clone().recipient(),
             list_folders: self.storage.clone().recipient(),
             remove_orphans: self.storage.clone().recipient(),
             note_owners: self.storage.clone().recipient(),
@@ -255,11 +259,14 @@ impl Wires {
             stop: self.stop.clone(),
             stored_files: self.stored_files.clone(),
             sweeper,
+            showcase: self.showcase.clone(),
             want: self.scheduler.clone().recipient(),
+            want_for_properties: self.scheduler.clone().recipient(),
             poll_soon: self.scheduler.clone().recipient(),
             resume: self.scheduler.clone().recipient(),
             use_log: self.use_log.clone(),
             look_for_servers: self.storage.clone().recipient(),
+            merge_blocks: self.storage.clone().recipient(),
             apply_dashboard_values: self.keeper.clone().recipient(),
         }
     }
@@ -284,6 +291,15 @@ impl Wires {
             redraw_icons: self.scheduler.clone().recipient(),
             start_purge: self.scheduler.clone().recipient(),
         };
+        let gallery = Gallery {
+            settings: self.settings.clone(),
+            showcase: self.showcase.subscribe(),
+            stored_files: self.stored_files.clone(),
+            use_log: self.use_log.clone(),
+            budget: Default::default(),
+            converter: Default::default(),
+            want_for_properties: self.scheduler.clone().recipient(),
+        };
         let monitoring = Monitoring {
             settings: self.settings.clone(),
             status: self.status.clone(),
@@ -295,6 +311,7 @@ impl Wires {
             &self.settings.current().server,
             downloads,
             admin,
+            gallery,
             monitoring,
             self.traffic.clone(),
         )
@@ -309,6 +326,7 @@ impl Wires {
             answers_in_memory: Default::default(),
             decoding_turns: Default::default(),
             surveys: Default::default(),
+            export_turns: Default::default(),
             list_rows: self.poller.clone().recipient(),
             read_page: self.poller.clone().recipient(),
             read_all_rows: self.poller.clone().recipient(),
@@ -320,6 +338,15 @@ impl Wires {
             request_redraws: self.poller.clone().recipient(),
             weigh_backlog: self.poller.clone().recipient(),
             list_redraws: self.poller.clone().recipient(),
+            read_properties: self.poller.clone().recipient(),
+            read_contents: self.poller.clone().recipient(),
+            read_verdicts: self.poller.clone().recipient(),
+            give_verdict: self.poller.clone().recipient(),
+            read_placings: self.poller.clone().recipient(),
+            read_recorded_weight: self.poller.clone().recipient(),
+            read_heaviest_models: self.poller.clone().recipient(),
+            set_block: self.storage.clone().recipient(),
+            want_for_properties: self.scheduler.clone().recipient(),
             show_view: self.scheduler.clone().recipient(),
             want: self.scheduler.clone().recipient(),
             poll_soon: self.scheduler.clone().recipient(),

@@ -11,6 +11,7 @@ use ugc_core::supervisor::Cancelled;
 use crate::app::ServeError;
 use crate::db::OpenError;
 use crate::game_client::BadClientLocation;
+use crate::jobs::export::ExportError;
 use crate::settings::SettingsError;
 use crate::worker::WorkError;
 
@@ -22,6 +23,8 @@ pub enum CommandError {
     ClientArgument { folder: PathBuf, source: io::Error },
     #[error("{0}. Or pass --client")]
     Client(BadClientLocation),
+    #[error(transparent)]
+    ClientOfSettings(BadClientLocation),
     #[error(transparent)]
     Runtime(io::Error),
     #[error(transparent)]
@@ -47,6 +50,8 @@ pub enum CommandError {
     SetUpHasErrors,
     #[error(transparent)]
     Remake(#[from] RemakeError),
+    #[error(transparent)]
+    Export(#[from] ExportCommandError),
     #[error(transparent)]
     Demo(#[from] DemoError),
 }
@@ -113,16 +118,46 @@ pub enum RemakeError {
          the server has made that folder; nothing was reset"
     )]
     OutputFolder { folder: PathBuf, source: io::Error },
+    #[error("{0}; nothing was reset")]
+    Owner(#[from] OwnerError),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum OwnerError {
+    #[error("the database failed: {0}")]
+    Query(#[from] DbErr),
     #[error(
-        "no character is named {name:?}{}; nothing was reset",
+        "no character is named {name:?}{}",
         listed("; these have it in their names: ", similar)
     )]
-    UnknownOwner { name: String, similar: Vec<String> },
+    Unknown { name: String, similar: Vec<String> },
     #[error(
         "{name:?} could be any of these characters{}; give one name exactly",
         listed(": ", names)
     )]
-    AmbiguousOwner { name: String, names: Vec<String> },
+    Ambiguous { name: String, names: Vec<String> },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ExportCommandError {
+    #[error(transparent)]
+    Open(#[from] OpenError),
+    #[error("the database failed: {0}; try again")]
+    Query(#[from] DbErr),
+    #[error(transparent)]
+    Owner(#[from] OwnerError),
+    #[error("the game database has no tables properties and properties_contents")]
+    NoTables,
+    #[error("no property has the id {id}; the console's page of each property gives its id")]
+    UnknownProperty { id: i64 },
+    #[error("{name:?} owns no property")]
+    OwnsNothing { name: String },
+    #[error("--out: {file} exists; name a new file")]
+    Exists { file: PathBuf },
+    #[error("--out: cannot write {file}: {source}")]
+    Unwritable { file: PathBuf, source: io::Error },
+    #[error("{0}; nothing was written")]
+    Export(#[from] ExportError),
 }
 
 /// The first few names after an introduction, or nothing if there are none.

@@ -4,9 +4,11 @@ mod convert;
 mod demo;
 pub mod doctor;
 mod error;
+mod export;
 mod files;
 mod make;
 mod overrides;
+mod owners;
 mod remake;
 mod supervisor;
 
@@ -60,6 +62,8 @@ enum Command {
     Convert(convert::Arguments),
     /// Put rows back in the queue, for the server to make again
     Remake(remake::Arguments),
+    /// Write a property, or all of a character's, to a zip file
+    Export(export::Arguments),
     /// Print a completion script for a shell
     Completions { shell: Shell },
 }
@@ -109,6 +113,7 @@ fn run_command(command: Command) -> Result<(), CommandError> {
         Command::MakeModular(arguments) => make::modular(&arguments),
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Remake(arguments) => remake::run(&arguments),
+        Command::Export(arguments) => export::run(&arguments),
         Command::Completions { shell } => {
             print_completions(shell);
             Ok(())

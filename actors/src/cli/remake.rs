@@ -3,9 +3,10 @@
 use clap::{ArgGroup, Args};
 
 use super::error::RemakeError;
+use super::owners::owner_named;
 use super::{CommandError, runtime, say};
-use crate::db::{Character, Db, RowState};
-use crate::item::{Kind, Owner, State};
+use crate::db::{Db, RowState};
+use crate::item::{Kind, State};
 use crate::jobs::outdated::{Judge, Plan};
 use crate::settings::Settings;
 use crate::storage::StoredFiles;
@@ -118,7 +119,7 @@ async fn chosen_rows(db: &Db, arguments: &Arguments) -> Result<Vec<RowState>, Re
     let mut rows = Vec::new();
     for kind in arguments.kinds() {
         if arguments.ids.is_empty() {
-            rows.extend(db.all_rows(kind, arguments.state()).await?);
+            rows.extend(rows_not_deleted_for_good(db, kind, arguments).await?);
         } else {
             rows.extend(db.states(kind, &arguments.ids).await?);
         }
@@ -133,38 +134,29 @@ async fn chosen_rows(db: &Db, arguments: &Arguments) -> Result<Vec<RowState>, Re
     Ok(rows)
 }
 
+async fn rows_not_deleted_for_good(
+    db: &Db,
+    kind: Kind,
+    arguments: &Arguments,
+) -> Result<Vec<RowState>, RemakeError> {
+    let mut rows = db.all_rows(kind, arguments.state()).await?;
+    let ids: Vec<i64> = rows.iter().map(|row| row.item.id).collect();
+    let deleted = db.deleted_for_good(kind, &ids).await?;
+    rows.retain(|row| !deleted.contains(&row.item.id));
+    if !deleted.is_empty() && !arguments.depends_on_files() {
+        say(format!(
+            "Left alone, since the dashboard deleted them for good: {} of the kind {}. Name an id \
+             to have one made again.",
+            deleted.len(),
+            kind.name()
+        ));
+    }
+    Ok(rows)
+}
+
 fn first_id_not_among(rows: &[RowState], ids: &[i64]) -> Option<i64> {
     let is_absent = |id: &i64| rows.iter().all(|row| row.item.id != *id);
     ids.iter().copied().find(is_absent)
-}
-
-/// Case and accents count only where they tell two characters apart.
-async fn owner_named(db: &Db, name: &str) -> Result<Owner, RemakeError> {
-    let name = name.trim().to_owned();
-    let similar = db.characters_with(&name).await?;
-    if let Some(exact) = similar.iter().find(|character| character.name == name) {
-        return Ok(exact.id);
-    }
-    let (named, similar): (Vec<_>, Vec<_>) = similar
-        .into_iter()
-        .partition(|character| character.is_named(&name));
-    let names_of = |characters: Vec<Character>| {
-        characters
-            .into_iter()
-            .map(|character| character.name)
-            .collect()
-    };
-    match &named[..] {
-        [only] => Ok(only.id),
-        [] => Err(RemakeError::UnknownOwner {
-            name,
-            similar: names_of(similar),
-        }),
-        _ => Err(RemakeError::AmbiguousOwner {
-            name,
-            names: names_of(named),
-        }),
-    }
 }
 
 /// By the settings that a server would start with now.

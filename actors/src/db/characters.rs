@@ -85,13 +85,13 @@ impl Db {
         name.into()
     }
 
-    fn has_character_names(&self) -> bool {
+    pub(super) fn has_character_names(&self) -> bool {
         self.schema().has_column("charinfo", "name")
     }
 }
 
 /// In small letters of ASCII.
-fn folded(name: &str) -> String {
+pub fn folded(name: &str) -> String {
     deunicode::deunicode(&name.to_lowercase())
         .trim()
         .to_ascii_lowercase()

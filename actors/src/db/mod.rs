@@ -1,9 +1,10 @@
 //! The SQL for the game database. In a running server only the DbPoller holds a [`Db`].
 //!
-//! We never write `lxfml` or `ldf_config`, and delete no row but those of our own tables.
+//! We never write `lxfml`, `ldf_config` or `properties_contents`, and delete no row but those of our own tables.
 
 mod backfill;
 mod backlog;
+mod blocks;
 mod browse;
 mod characters;
 mod checksums;
@@ -16,6 +17,8 @@ mod leases;
 mod master;
 mod open_error;
 mod optional;
+mod properties;
+mod property_sums;
 mod queue;
 mod redraws;
 mod requeue;
@@ -27,11 +30,13 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod values;
+mod verdicts;
+mod weights;
 
 use std::sync::{Arc, Once, PoisonError, RwLock};
 use std::time::Duration;
 
-use sea_orm::sea_query::SelectStatement;
+use sea_orm::sea_query::{Expr, SelectStatement};
 use sea_orm::{
     ConnectionTrait, DatabaseConnection, DatabaseTransaction, DbErr, FromQueryResult,
     SqliteTransactionMode, TransactionOptions, TransactionTrait,
@@ -39,7 +44,7 @@ use sea_orm::{
 use ugc_migrations::Schema;
 
 pub use browse::{ListedRow, RowFilter, RowPage};
-pub use characters::Character;
+pub use characters::{Character, folded};
 pub use claim::{Claim, ClaimRequest, Claimed};
 pub use claim_rules::Holder;
 pub use connect::open_sqlite;
@@ -48,9 +53,14 @@ pub use due::{DueRow, Gate, Rank};
 pub use leases::Lease;
 pub use master::Master;
 pub use open_error::{OpenError, is_lasting};
+pub use properties::Placing;
+pub use property_sums::{NO_PROPERTY, StoredSums};
 pub use queue::RowState;
+pub use requeue::DELETED_FOR_GOOD;
 pub use results::{Cost, Made, Outcome, Recorded};
 pub use table::Column;
+pub use verdicts::{Judged, Judgement};
+pub use weights::{HeavyModel, Measure};
 
 use self::optional::OptionalFaults;
 use self::sqlite_file::SqliteFile;
@@ -175,8 +185,18 @@ impl Db {
         ugc_migrations::is_usable(&self.schema(), self.reader.get_database_backend())
     }
 
+    pub fn has_all_our_tables(&self) -> bool {
+        ugc_migrations::has_all_our_tables(&self.schema(), self.reader.get_database_backend())
+    }
+
     pub fn has_column(&self, kind: Kind, column: Column) -> bool {
         self.table(kind).has(column)
+    }
+
+    /// A column of a table, which decodes as an `i64` whatever its type.
+    fn integer(&self, table: &'static str, column: &'static str) -> Expr {
+        let backend = self.reader.get_database_backend();
+        table::cast_to_integer(Expr::col((table, column)), backend)
     }
 
     fn schema(&self) -> Arc<Schema> {
@@ -205,9 +225,17 @@ impl Db {
         &self,
         query: &SelectStatement,
     ) -> Result<Vec<Row>, DbErr> {
+        Self::select_readable_on(&self.reader, query).await
+    }
+
+    /// [`Db::select_readable`], which may be within a transaction.
+    async fn select_readable_on<Row: FromQueryResult>(
+        connection: &impl ConnectionTrait,
+        query: &SelectStatement,
+    ) -> Result<Vec<Row>, DbErr> {
         static WARNING: Once = Once::new();
         let mut readable = Vec::new();
-        for row in self.reader.query_all(query).await? {
+        for row in connection.query_all(query).await? {
             match Row::from_query_result(&row, "") {
                 Ok(row) => readable.push(row),
                 // The same query comes again every few seconds.

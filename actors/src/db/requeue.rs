@@ -1,5 +1,6 @@
 //! Putting rows back in the queue, moving them forward in it, and taking them out for good.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use sea_orm::DbErr;
@@ -13,6 +14,9 @@ use crate::item::{Kind, State};
 const ROWS_PER_WRITE: usize = 50;
 const PAUSE_BETWEEN_WRITES: Duration = Duration::from_millis(3);
 const ROWS_PER_READ: usize = 1000;
+
+/// The error of a row whose files were deleted, and are never to be made again.
+pub const DELETED_FOR_GOOD: &str = "Deleted from the dashboard";
 
 impl Db {
     /// Makes rows pending again: all of these, or only those in one state. Returns how many it did.
@@ -33,18 +37,38 @@ impl Db {
         self.update_rows(kind, ids, &changes, condition).await
     }
 
-    /// [`Db::reset`] for every row of a kind.
+    /// [`Db::reset`] for every row of a kind, but those that were deleted for good.
     pub async fn reset_all(&self, kind: Kind, only_in: Option<State>) -> Result<u64, DbErr> {
         let mut after = i64::MIN;
         let mut total = 0;
         loop {
-            let ids = in_time(self.ids_after(kind, only_in, after, ROWS_PER_READ)).await?;
+            let mut ids = in_time(self.ids_after(kind, only_in, after, ROWS_PER_READ)).await?;
             let Some(&last) = ids.last() else {
                 return Ok(total);
             };
+            let deleted = in_time(self.deleted_for_good(kind, &ids)).await?;
+            ids.retain(|id| !deleted.contains(id));
             total += self.reset(kind, &ids, only_in).await?;
             after = last;
         }
+    }
+
+    /// Those of the rows that only a request by their id brings back.
+    pub async fn deleted_for_good(&self, kind: Kind, ids: &[i64]) -> Result<HashSet<i64>, DbErr> {
+        let table = self.table(kind);
+        let mut deleted = HashSet::new();
+        if !table.has(Column::ProcessError) {
+            return Ok(deleted);
+        }
+        for ids in ids.chunks(ROWS_PER_READ) {
+            let mut query = table.select_ids();
+            query
+                .and_where(table.has_id_among(ids))
+                .and_where(table.is_in_state(State::Failed))
+                .and_where(table.column(Column::ProcessError).eq(DELETED_FOR_GOOD));
+            deleted.extend(self.select_ids(&query).await?);
+        }
+        Ok(deleted)
     }
 
     /// Ends the wait after a save, since a client wants these models now.

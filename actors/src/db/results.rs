@@ -13,7 +13,7 @@ use super::claim::is_pending_at_attempt;
 use super::optional::OptionalUse;
 use super::table::{Changes, Column};
 use super::{Claimed, Db, source};
-use crate::item::{FileChecksum, Item, Kind, ModelCounts, State, unix_now};
+use crate::item::{FileChecksum, Item, Kind, ModelCounts, State, Weighed, unix_now};
 use crate::platform::logging::one_line;
 
 /// Our back end's name. The dashboard groups runs by it.
@@ -42,6 +42,8 @@ pub struct Made {
     pub checksums: Vec<FileChecksum>,
     /// `None` for a build.
     pub stats: Option<Box<Stats>>,
+    /// `None` for a build.
+    pub weighed: Option<Weighed>,
     pub has_baked_light: bool,
     /// `None` for a build whose combination already had its icon.
     pub cost: Option<Cost>,
@@ -78,7 +80,7 @@ impl Db {
     ) -> Result<Recorded, DbErr> {
         let item = claim.lease.item;
         let transaction = self.begin().await?;
-        self.upsert_checksums_of(&transaction, outcome).await?;
+        self.describe_files_of(&transaction, outcome).await?;
         if !claim.lease.release(&transaction).await? {
             transaction.commit().await?;
             return self.explain_lost_lease(claim).await;
@@ -148,8 +150,9 @@ impl Db {
         Ok(table.update(transaction, changes, unchanged).await? > 0)
     }
 
-    /// The files are in place whatever becomes of the row, and the checksums go with the files.
-    async fn upsert_checksums_of(
+    /// The files are in place whatever becomes of the row, and their checksums and weight go with
+    /// them.
+    async fn describe_files_of(
         &self,
         transaction: &DatabaseTransaction,
         outcome: &Outcome,
@@ -157,6 +160,10 @@ impl Db {
         let Outcome::Made(made) = outcome else {
             return Ok(());
         };
+        if let Some(weighed) = made.weighed {
+            self.upsert_weight(transaction, made.folder.into(), Ok(weighed))
+                .await?;
+        }
         self.upsert_checksums(transaction, made.folder, &made.checksums)
             .await
     }
@@ -261,7 +268,7 @@ fn model_counts(stats: &Stats) -> ModelCounts {
 
 /// One line of ASCII, since DLU sets no character set and an old MySQL table would refuse anything
 /// beyond Latin-1.
-fn storable_error(error: &str) -> String {
+pub(super) fn storable_error(error: &str) -> String {
     let mut text = String::new();
     for character in one_line(error).chars().take(MAX_ERROR_BYTES) {
         if character.is_ascii() {

@@ -17,7 +17,7 @@ impl Db {
             return Ok(Vec::new());
         }
         let mut missing = ALWAYS_NEEDED.to_vec();
-        if !self.has_table_of_redraws() {
+        if !self.has_all_our_tables() {
             missing.extend(NEEDED_AT_FIRST_START);
         }
         let show_grants = Statement::from_string(backend, "SHOW GRANTS");

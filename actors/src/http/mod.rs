@@ -4,6 +4,7 @@
 //! threads, and neither a stored file nor `/status` ever waits on an actor or on the database.
 
 pub mod admin;
+mod assets;
 mod body;
 pub mod console;
 mod content;
@@ -13,6 +14,7 @@ pub mod openapi;
 mod port;
 pub mod public;
 mod response;
+mod scene;
 mod stored;
 mod views;
 

@@ -28,6 +28,8 @@ pub enum Refusal {
     Forbidden(&'static str),
     #[error("there is no such page, item or file")]
     NoSuchThing,
+    #[error("{0}")]
+    Conflict(&'static str),
     #[error("the body is larger than {limit} {unit}")]
     TooLarge { limit: usize, unit: &'static str },
     /// DLU's own server answers a field of the wrong type so, and the dashboard expects no other.
@@ -86,6 +88,7 @@ impl ResponseError for Refusal {
             Self::NeedsKey(_) => StatusCode::UNAUTHORIZED,
             Self::Forbidden(_) => StatusCode::FORBIDDEN,
             Self::NoSuchThing => StatusCode::NOT_FOUND,
+            Self::Conflict(_) => StatusCode::CONFLICT,
             Self::TooLarge { .. } => StatusCode::PAYLOAD_TOO_LARGE,
             Self::WrongType => StatusCode::INTERNAL_SERVER_ERROR,
             Self::CannotDraw(_) => StatusCode::UNPROCESSABLE_ENTITY,
@@ -136,6 +139,7 @@ pub fn media_type(file_name: &str) -> &'static str {
         "css" => "text/css; charset=utf-8",
         "js" => "text/javascript; charset=utf-8",
         "svg" => "image/svg+xml",
+        "zip" => "application/zip",
         "glb" => "model/gltf-binary",
         _ => BINARY,
     }

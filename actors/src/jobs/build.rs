@@ -36,6 +36,7 @@ pub(super) async fn make(job: &Job, claim: &Claimed, modules: &[u8]) -> Result<M
         folder,
         checksums: contents.checksums.clone(),
         stats: None,
+        weighed: None,
         has_baked_light: false,
         cost: None,
         notes: Vec::new(),

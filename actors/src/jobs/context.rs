@@ -13,15 +13,15 @@ use crate::messages::{MemoryNeed, ReserveMemory, Task};
 use crate::platform::blocking;
 use crate::platform::machine::MIB;
 use crate::poller::{
-    AbandonClaim, ClaimRow, Cost, DbPoller, ForgetRedraw, MeasureSource, ReadIconPresets,
-    ReadOwnerName, ReadSource, RecordChecksums, RecordOutcome, RequestRedraws, Reset,
-    SetCombination,
+    AbandonClaim, ClaimRow, Cost, DbPoller, ForgetRedraw, MeasureSource, ReadContents,
+    ReadIconPresets, ReadOwnerName, ReadRecordedWeight, ReadSource, RecordChecksums, RecordOutcome,
+    RecordWeight, RequestRedraws, Reset, SetCombination, SetDrawnKey,
 };
 use crate::settings::{Settings, SettingsReceiver};
 use crate::status::metrics::JobMetrics;
 use crate::storage::{
     Change, FileSet, Inspect, ListFolders, OpenMesh, ReadStats, RememberBuild, Remove, Storage,
-    Store, Stored,
+    Store, Stored, StoredFiles,
 };
 use crate::worker::{Done, JobControl, Work, WorkerPool};
 
@@ -46,6 +46,8 @@ pub struct Job {
 pub struct Services {
     pub database: DatabaseRequests,
     pub storage: StorageRequests,
+    /// For workers to read the meshes of a property, which are too many to be opened for them.
+    pub stored_files: StoredFiles,
     pub workers: WorkerPool,
     pub reserve_memory: Recipient<ReserveMemory>,
     pub free_worker: Recipient<FreeWorker>,
@@ -71,6 +73,10 @@ pub struct DatabaseRequests {
     pub(super) record_checksums: Recipient<RecordChecksums>,
     pub(super) forget_redraw: Recipient<ForgetRedraw>,
     pub(super) request_redraws: Recipient<RequestRedraws>,
+    pub(super) read_contents: Recipient<ReadContents>,
+    pub(super) set_drawn_key: Recipient<SetDrawnKey>,
+    pub(super) read_recorded_weight: Recipient<ReadRecordedWeight>,
+    pub(super) record_weight: Recipient<RecordWeight>,
 }
 
 impl DatabaseRequests {
@@ -88,6 +94,10 @@ impl DatabaseRequests {
             record_checksums: poller.clone().recipient(),
             forget_redraw: poller.clone().recipient(),
             request_redraws: poller.clone().recipient(),
+            read_contents: poller.clone().recipient(),
+            set_drawn_key: poller.clone().recipient(),
+            read_recorded_weight: poller.clone().recipient(),
+            record_weight: poller.clone().recipient(),
         }
     }
 }
@@ -186,11 +196,14 @@ impl Job {
         files: FileSet,
         owner: Option<Owner>,
     ) -> Result<Stored, JobError> {
+        let folder = folder.into();
+        // Many properties share a prebuilt model, so a backlog must not push it out.
+        let is_shared = matches!(folder, Folder::Prebuilt(_));
         let message = Store {
-            folder: folder.into(),
+            folder,
             change,
             files,
-            is_requested: self.is_requested,
+            is_requested: self.is_requested || is_shared,
             owner,
         };
         let start = Instant::now();

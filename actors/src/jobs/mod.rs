@@ -7,10 +7,14 @@
 pub mod build;
 mod context;
 mod error;
+pub mod export;
+mod holding;
 pub mod icon;
 pub mod model;
 pub mod outdated;
 pub mod physics;
+pub mod picture;
+pub mod prebuilt;
 mod presets;
 pub mod purge;
 pub mod row;

@@ -35,6 +35,7 @@ pub(super) async fn make(
 
     let folder = Kind::Model.item(id);
     let checksums = files.checksums();
+    let weighed = files.weigh();
     job.store(folder, Change::Replace, files, Some(claim.owner))
         .await?;
     Ok(Made {
@@ -42,6 +43,7 @@ pub(super) async fn make(
         checksums,
         notes: stats.remarks(),
         stats: Some(Box::new(stats)),
+        weighed,
         has_baked_light,
         cost: Some(cost),
     })

@@ -8,14 +8,13 @@ use actix::{Message, Recipient};
 use super::JobError;
 use crate::item::{Item, Kind};
 use crate::messages::{Pause, PauseReason, Resume};
-use crate::poller::{ListIds, MarkFailed, ReadStates, Reset, Rows};
+use crate::poller::{DELETED_FOR_GOOD, ListIds, MarkFailed, ReadStates, Reset, Rows};
 use crate::storage::{FolderFilter, ListFolders, MinimumAge, Remove, list_all};
 
 /// Items in one message to Storage or to the DbPoller, so that neither is held up for long.
 const ITEMS_PER_STEP: usize = 200;
 /// By then a connection that failed has been thrown away.
 const PAUSE_BEFORE_SECOND_TRY: Duration = Duration::from_secs(3);
-const REASON_IN_ROW: &str = "Deleted from the dashboard";
 
 pub struct Purge {
     pub kind: Kind,
@@ -218,7 +217,7 @@ impl Purger {
     }
 
     async fn mark_failed(&self, kind: Kind, ids: Vec<i64>) -> Result<(), JobError> {
-        let reason = REASON_IN_ROW;
+        let reason = DELETED_FOR_GOOD;
         Ok(self
             .mark_failed
             .send(MarkFailed { kind, ids, reason })

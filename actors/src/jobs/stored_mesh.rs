@@ -7,8 +7,8 @@ use ugc_core::make::{self, LoadError};
 use ugc_core::supervisor::Supervisor;
 
 use super::{Job, JobError};
-use crate::item::Item;
-use crate::storage::{OpenMesh, StoredMesh};
+use crate::item::{Folder, Item};
+use crate::storage::{OpenMesh, StoredFiles, StoredMesh, layout};
 use crate::worker::WorkError;
 
 /// Well above the mesh of any model within the limits.
@@ -38,6 +38,16 @@ pub(super) fn read(mesh: StoredMesh, supervisor: &dyn Supervisor) -> Result<Vec<
         LoadError::Make(error) => error.into(),
         LoadError::Unreadable(error) => failure_to_read(error),
     })
+}
+
+/// [`read`] of a folder's lit mesh, which the worker opens for itself.
+pub(super) fn read_from(
+    stored_files: &StoredFiles,
+    folder: Folder,
+    supervisor: &dyn Supervisor,
+) -> Result<Vec<u8>, WorkError> {
+    let opened = stored_files.open_mesh(folder, layout::MESH);
+    read(opened.map_err(failure_to_read)?, supervisor)
 }
 
 /// One level as glTF, where 0 is the nearest that was made.

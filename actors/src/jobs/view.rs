@@ -30,6 +30,18 @@ pub enum View {
     StoredGlb { mesh: StoredMesh, level: usize },
     /// A model with every face and no light, as glTF, from its row's `lxfml`.
     AsBuiltGlb { model: Item, source: Vec<u8> },
+    /// One step of an export, which hands its result over by itself.
+    Step(Step),
+}
+
+pub type Step = Box<dyn FnOnce(&GameClient, &dyn Supervisor) -> Result<(), WorkError> + Send>;
+
+impl Work for Step {
+    type Output = ();
+
+    fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<(), WorkError> {
+        self(client, supervisor)
+    }
 }
 
 /// What an icon is drawn with. No preset applies.
@@ -84,6 +96,10 @@ pub async fn show(job: &Job, view: View) -> Result<Vec<u8>, JobError> {
                 settings: settings.clone(),
             };
             Ok(job.run_on_worker(request).await?.output)
+        }
+        View::Step(step) => {
+            job.run_on_worker(step).await?;
+            Ok(Vec::new())
         }
     }
 }

@@ -3,11 +3,14 @@
 //! Each message becomes a future, so that a slow query holds up neither the actor nor other
 //! queries. Its standing duties are futures too.
 
+mod blocks;
 mod counting;
 mod lookups;
 mod master;
 mod outage;
+mod pacing;
 mod peers;
+mod properties;
 mod queries;
 mod queue;
 mod repairs;
@@ -24,6 +27,10 @@ use tokio::sync::{Notify, mpsc, watch};
 pub use counting::WeighBacklog;
 pub use lookups::{Availability, LookUp};
 pub use master::ReadMaster;
+pub use properties::{
+    Exhibit, GiveVerdict, PropertyList, ReadContents, ReadHeaviestModels, ReadPlacings,
+    ReadProperties, ReadRecordedWeight, ReadVerdicts, RecordWeight, SetDrawnKey, Showcase,
+};
 pub use queries::QueryError;
 pub use queue::{AbandonClaim, ClaimRow, Poll, Polled, RecordChecksums, RecordOutcome};
 pub use requests::{
@@ -37,21 +44,21 @@ pub use sweep::Sweeper;
 // What the messages carry.
 pub use crate::db::source::HashedSource;
 pub use crate::db::{
-    Claim, Claimed, Cost, DueRow, IconPresets, ListedRow, Made, Master, OpenError, Outcome, Rank,
-    Recorded, RowFilter, RowState,
+    Claim, Claimed, Cost, DELETED_FOR_GOOD, DueRow, IconPresets, Judged, Judgement, ListedRow,
+    Made, Master, Measure, OpenError, Outcome, Rank, Recorded, RowFilter, RowState, folded,
 };
 
 use self::master::MasterRow;
 use self::peers::Peers;
 use self::queries::Queries;
 use crate::item::Item;
-use crate::messages::{ApplyDashboardValues, PollSoon, Resume, Want};
+use crate::messages::{ApplyDashboardValues, PollSoon, Resume, Want, WantForProperties};
 use crate::platform::faults;
 use crate::platform::lifeline::Lifeline;
 use crate::platform::stop::{Stop, StopSender};
 use crate::settings::SettingsReceiver;
 use crate::status::DatabaseStatus;
-use crate::storage::{LookForServers, StoredFiles, UseLog};
+use crate::storage::{LookForServers, MergeBlocks, StoredFiles, UseLog};
 
 /// What the DbPoller is given.
 pub struct PollerParts {
@@ -60,6 +67,8 @@ pub struct PollerParts {
     pub settings: SettingsReceiver,
     pub stop: StopSender,
     pub sweeper: Sweeper,
+    /// For the gallery.
+    pub showcase: watch::Sender<Showcase>,
 
     // For the look-ups of downloads.
     pub stored_files: StoredFiles,
@@ -67,10 +76,12 @@ pub struct PollerParts {
 
     // To the Scheduler.
     pub want: Recipient<Want>,
+    pub want_for_properties: Recipient<WantForProperties>,
     pub poll_soon: Recipient<PollSoon>,
     pub resume: Recipient<Resume>,
     // To Storage.
     pub look_for_servers: Recipient<LookForServers>,
+    pub merge_blocks: Recipient<MergeBlocks>,
     // To the SettingsKeeper.
     pub apply_dashboard_values: Recipient<ApplyDashboardValues>,
 }
@@ -81,10 +92,17 @@ pub struct DbPoller {
     queries: Rc<Queries>,
     peers: Rc<Peers>,
     master: Rc<MasterRow>,
-    backlog_is_wanted: Rc<Notify>,
+    wake_ups: Rc<WakeUps>,
     waiting_lookups: mpsc::Sender<LookUp>,
     waiting_repairs: mpsc::Sender<Item>,
     _lifeline: Lifeline,
+}
+
+/// Each ends the rest of a standing duty.
+#[derive(Default)]
+struct WakeUps {
+    backlog_is_wanted: Notify,
+    verdict_given: Notify,
 }
 
 impl Actor for DbPoller {
@@ -106,7 +124,7 @@ impl DbPoller {
             peers: Rc::new(Peers::new(parts.server_id, parts.look_for_servers.clone())),
             parts: Rc::new(parts),
             master: Rc::default(),
-            backlog_is_wanted: Rc::default(),
+            wake_ups: Rc::default(),
             waiting_lookups,
             waiting_repairs,
             _lifeline: lifeline,
@@ -115,7 +133,7 @@ impl DbPoller {
             poller.parts.clone(),
             poller.queries.clone(),
             poller.peers.clone(),
-            poller.backlog_is_wanted.clone(),
+            poller.wake_ups.clone(),
             early_connection,
             lookups,
             repairs,
@@ -133,7 +151,7 @@ async fn do_duties(
     parts: Rc<PollerParts>,
     queries: Rc<Queries>,
     peers: Rc<Peers>,
-    backlog_is_wanted: Rc<Notify>,
+    wake_ups: Rc<WakeUps>,
     early_connection: EarlyConnection,
     lookups: mpsc::Receiver<LookUp>,
     repairs: mpsc::Receiver<Item>,
@@ -151,7 +169,9 @@ async fn do_duties(
         upkeep::follow_file(&queries, &parts.settings, &schema_changed),
         upkeep::publish_problems(&queries, &peers),
         counting::count_rows(&queries),
-        counting::weigh_backlog(&parts, &queries, &backlog_is_wanted),
+        counting::weigh_backlog(&parts, &queries, &wake_ups.backlog_is_wanted),
+        blocks::follow(&parts, &queries),
+        properties::follow(&parts, &queries, &wake_ups.verdict_given),
         parts.sweeper.run(&queries, schema_changed.subscribe()),
     );
 }

@@ -13,7 +13,7 @@ use crate::item::{Item, Kind, State};
 use crate::settings::WebValue;
 
 /// Somebody is looking at the page that waits for a list, and it will ask again.
-const LIST_TIMEOUT: Duration = Duration::from_secs(6);
+pub(super) const LIST_TIMEOUT: Duration = Duration::from_secs(6);
 
 /// A model's `lxfml` or a build's `ldf_config`, as stored. `None` if there is no such row.
 #[derive(Message)]
@@ -148,14 +148,17 @@ pub struct MarkFailed {
 #[rtype(result = "()")]
 pub struct Disconnect;
 
-type Answer<T> = ResponseFuture<Result<T, QueryError>>;
+pub(super) type Answer<T> = ResponseFuture<Result<T, QueryError>>;
 
 impl DbPoller {
-    fn answer<T>(&self, query: impl AsyncFnOnce(&Db) -> Result<T, DbErr> + 'static) -> Answer<T> {
+    pub(super) fn answer<T>(
+        &self,
+        query: impl AsyncFnOnce(&Db) -> Result<T, DbErr> + 'static,
+    ) -> Answer<T> {
         self.answer_within(QUERY_TIMEOUT, query)
     }
 
-    fn answer_within<T>(
+    pub(super) fn answer_within<T>(
         &self,
         time_limit: Duration,
         query: impl AsyncFnOnce(&Db) -> Result<T, DbErr> + 'static,

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 
-use super::PollerParts;
 use super::queries::Queries;
+use super::{PollerParts, blocks};
 use crate::db::{Db, OpenError, in_time};
 use crate::messages::{ApplyDashboardValues, PauseReason, Resume};
 use crate::settings::{Settings, WebValue};
@@ -47,7 +47,7 @@ pub(super) async fn get_ready(
 ) -> Result<(), OpenError> {
     let mut has_warned = false;
     let (db, dashboard_values) = loop {
-        match open_and_upgrade(&parts.settings.current(), early.take()).await {
+        match open_and_upgrade(parts, early.take()).await {
             Ok(opened) => break opened,
             Err(error) if !error.may_pass() => return Err(error),
             Err(error) if !has_warned => {
@@ -72,15 +72,20 @@ pub(super) async fn get_ready(
 }
 
 async fn open_and_upgrade(
-    settings: &Settings,
+    parts: &PollerParts,
     already_open: Option<Db>,
 ) -> Result<(Db, Vec<WebValue>), OpenError> {
+    let settings = &parts.settings.current();
     let db = match already_open {
         Some(db) => db,
         None => Db::open(settings).await?,
     };
     let explain = |error| OpenError::explain(settings, error);
     in_time(db.upgrade()).await.map_err(explain)?;
+    // Before any LXFML is served, in case the output folder is new.
+    in_time(blocks::exchange(parts, &db))
+        .await
+        .map_err(explain)?;
     let dashboard_values = in_time(db.web_values()).await.map_err(explain)?;
     Ok((db, dashboard_values))
 }

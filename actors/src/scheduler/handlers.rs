@@ -14,7 +14,7 @@ use crate::jobs::icon::{self, Subjects};
 use crate::jobs::purge::{ListBusyItems, Purge, PurgeEvent};
 use crate::jobs::view::View;
 use crate::jobs::{FreeWorker, JobError};
-use crate::messages::{Pause, PollSoon, ReserveMemory, Resume, Want};
+use crate::messages::{Pause, PollSoon, ReserveMemory, Resume, Want, WantForProperties};
 use crate::poller::Rows;
 
 /// Work for an open HTTP request, which goes ahead of the queue and through any pause. If `answer`
@@ -58,6 +58,15 @@ impl Handler<Want> for Scheduler {
 
     fn handle(&mut self, want: Want, context: &mut Context<Self>) {
         self.rules.want(&want, Instant::now());
+        self.advance(context);
+    }
+}
+
+impl Handler<WantForProperties> for Scheduler {
+    type Result = ();
+
+    fn handle(&mut self, want: WantForProperties, context: &mut Context<Self>) {
+        self.rules.want_for_properties(want, Instant::now());
         self.advance(context);
     }
 }

@@ -195,7 +195,7 @@ impl Scheduler {
         for (&task, control) in &self.controls {
             let has_worked = self.rules.note_cpu_time(task, control.cpu_time(), now);
             // A view goes on through anything, and so says nothing about the queue.
-            if has_worked && task.item().is_some() {
+            if has_worked && !task.is_view() {
                 self.moved_at = now;
             }
         }

@@ -8,9 +8,9 @@ use actix::{ActorFutureExt, AsyncContext, Context, WrapFuture};
 
 use super::rules::Start;
 use super::{Scheduler, ShowView};
-use crate::item::Item;
+use crate::item::{Folder, Item};
 use crate::jobs::row::RowResult;
-use crate::jobs::{Blame, Job, JobError, icon, physics, row, view};
+use crate::jobs::{Blame, Job, JobError, icon, physics, picture, prebuilt, row, view};
 use crate::messages::Task;
 use crate::worker::JobControl;
 
@@ -55,6 +55,9 @@ impl Scheduler {
         self.controls.remove(&task);
         self.memory_waiters.remove(&task);
         self.idle_timer.restart(now);
+        if let Some(folder) = task.folder_for_properties() {
+            return self.end_job_for_properties(task, folder, result.err());
+        }
         let Some(item) = task.item() else {
             return;
         };
@@ -79,6 +82,28 @@ impl Scheduler {
         }
         if self.is_running_low(item.kind) {
             self.poll_timer.hurry();
+        }
+    }
+
+    fn end_job_for_properties(&mut self, task: Task, folder: Folder, error: Option<JobError>) {
+        let now = Instant::now();
+        self.moved_at = now;
+        let Some(error) = error else {
+            return self.rules.recover_properties();
+        };
+        match error.blame() {
+            Blame::Nobody => {}
+            Blame::Machine => {
+                if self.rules.rest_properties(now) {
+                    tracing::warn!(
+                        "{folder} must wait, and all other work for properties: {error}"
+                    );
+                }
+            }
+            Blame::Item | Blame::Unknown => {
+                tracing::warn!("{folder} was not made: {error}");
+                self.rules.rest_task(task, now);
+            }
         }
     }
 
@@ -108,6 +133,8 @@ async fn run(job: Job, waiting_view: Option<ShowView>) -> JobResult {
         Task::Make(item) => return row::make(&job, item).await,
         Task::Physics(id) => physics::add(&job, id).await?,
         Task::Icon(folder) => icon::redraw(&job, folder).await?,
+        Task::Prebuilt(lot) => prebuilt::make(&job, lot).await?,
+        Task::Picture(id) => picture::draw(&job, id).await?,
         Task::View(_) => {
             if let Some(request) = waiting_view {
                 show_while_wanted(&job, request).await;

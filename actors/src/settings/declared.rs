@@ -63,6 +63,13 @@ ugc_core::settings! {
         queue_on_property_save: bool = "0", Flag,
             "Make only models that a world has queued or a client asks for. Needs the column \
              ugc.queued.";
+        public_gallery: bool = "0", Flag,
+            "Show public, approved properties to anybody, at /gallery/ on the public port.";
+        gallery_url: String = "", Text("a URL such as https://example.org/gallery/"),
+            "The gallery's address behind a proxy, for the picture in a link's preview. Empty: \
+             the one that the visitor has used.";
+        gallery_mb_per_minute: u64 = "100", Whole(1, 100_000),
+            "MiB that the gallery may send to all visitors together. One address gets half.";
         console_key: Secret = "", SecretText,
             "The console's password. Required unless it listens on loopback. A change ends all \
              log-ins.";

@@ -1,14 +1,16 @@
 //! The files for an item's folder, under their stored names.
 
 use std::collections::BTreeMap;
+use std::time::SystemTime;
 
 use serde::Serialize;
 use ugc_core::make::{Download, IconFiles, ModelFiles, UnlitForm};
 use ugc_core::settings::{IconSettings, MakeSettings};
 
+use super::inspection;
 use super::layout::{self, CombinationFile};
 use super::manifest::{FileRecord, Manifest};
-use crate::item::FileChecksum;
+use crate::item::{FileChecksum, Weighed, unix_milliseconds};
 
 #[derive(Default)]
 pub struct FileSet {
@@ -51,6 +53,17 @@ impl FileSet {
     pub fn of_models_icon(icon: IconFiles, settings: &IconSettings) -> Self {
         let is_posed = false;
         Self::of_icon(icon, settings.recipe(is_posed))
+    }
+
+    /// `ground` is a GLB file.
+    pub fn of_picture(png: Vec<u8>, ground: Option<Vec<u8>>, recipe: String) -> Self {
+        let mut set = Self::default();
+        set.manifest.icon_recipe = Some(recipe);
+        set.add(layout::ICON.into(), png);
+        if let Some(ground) = ground {
+            set.add(layout::GROUND.into(), ground);
+        }
+        set
     }
 
     fn of_icon(icon: IconFiles, recipe: String) -> Self {
@@ -98,6 +111,15 @@ impl FileSet {
     /// For a file that comes along from the stored version.
     pub(super) fn record_kept_file(&mut self, name: String, record: FileRecord) {
         self.manifest.files.insert(name, record);
+    }
+
+    /// Of a model's files, which are taken to be made now.
+    pub fn weigh(&self) -> Option<Weighed> {
+        let size_of = |name: &str| Some(self.files.get(name)?.len() as u64);
+        Some(Weighed {
+            weight: inspection::weigh(self.files.get(layout::STATS)?, size_of)?,
+            made_at: unix_milliseconds(SystemTime::now()),
+        })
     }
 
     /// Of the downloads that a world tells clients about.

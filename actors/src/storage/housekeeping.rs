@@ -154,6 +154,7 @@ impl Storage {
                  for; or another server shares it on a file system without locks"
             );
         }
+        self.blocks.save(self.presence.id());
         if let Err(error) = self.builds.rewrite() {
             tracing::warn!("cannot note the builds' combinations in the output folder: {error}");
         }

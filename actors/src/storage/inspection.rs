@@ -11,7 +11,9 @@ use ugc_core::formats::checksum::Checksum;
 use super::layout::{self, CombinationFile, StatsFile};
 use super::manifest::Manifest;
 use super::{Sighting, Storage, StoredMesh};
-use crate::item::{FileChecksum, Folder, Item, Kind, ModelCounts};
+use crate::item::{
+    FileChecksum, Folder, Item, Kind, ModelCounts, Weighed, Weight, unix_milliseconds,
+};
 
 /// A filter may read a file in each, and a finished job must not wait long for Storage.
 const FOLDERS_PER_PAGE: usize = 500;
@@ -42,6 +44,11 @@ pub struct ReadStats(pub Item);
 #[derive(Message)]
 #[rtype(result = "Option<ModelCounts>")]
 pub struct ReadCounts(pub Item);
+
+/// By a model's `stats.json` and the sizes of its files.
+#[derive(Message)]
+#[rtype(result = "Option<Weighed>")]
+pub struct ReadWeight(pub Item);
 
 /// Opens a NIF by its name without `.gz` or `.delta`, for a worker to read.
 #[derive(Message)]
@@ -147,8 +154,8 @@ impl Handler<ReadStats> for Storage {
     }
 }
 
-/// The part of `stats.json` that DLU's count columns repeat. Its own server's early versions wrote
-/// only some of it.
+/// The part of `stats.json` that the database repeats. Early versions of DLU's own server wrote only
+/// some of it.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct CountedStats {
@@ -163,6 +170,52 @@ struct CountedLevel {
     opaque_after: u32,
     transparent: u32,
     transparent_after: Option<u32>,
+    shapes: u32,
+}
+
+impl CountedStats {
+    fn nearest(&self) -> CountedLevel {
+        self.lods.first().copied().unwrap_or_default()
+    }
+
+    fn counts(&self) -> ModelCounts {
+        let nearest = self.nearest();
+        let transparent_after = nearest.transparent_after.unwrap_or(nearest.transparent);
+        // The columns hold 32 bits.
+        let sum = |opaque: u32, transparent| opaque.saturating_add(transparent).into();
+        ModelCounts {
+            bricks: self.bricks.into(),
+            triangles: sum(nearest.opaque_after, transparent_after),
+            triangles_before: sum(nearest.opaque_before, nearest.transparent),
+        }
+    }
+}
+
+/// From a model's `stats.json`, and the size of each of its files that there is.
+pub(super) fn weigh(stats: &[u8], size_of: impl Fn(&str) -> Option<u64>) -> Option<Weight> {
+    let stats: CountedStats = serde_json::from_slice(stats).ok()?;
+    let downloads = [layout::MESH, layout::GAME_ICON, layout::PHYSICS].map(layout::gzipped);
+    let download_bytes: u64 = downloads.iter().filter_map(|name| size_of(name)).sum();
+    let counts = stats.counts();
+    Some(Weight {
+        bricks: counts.bricks,
+        triangles: counts.triangles,
+        draw_calls: stats.nearest().shapes.into(),
+        download_bytes: download_bytes as i64,
+    })
+}
+
+impl Handler<ReadWeight> for Storage {
+    type Result = Option<Weighed>;
+
+    fn handle(&mut self, ReadWeight(item): ReadWeight, _: &mut Self::Context) -> Self::Result {
+        let stats = self.layout.file(item, layout::STATS);
+        let size_of = |name: &str| Some(self.layout.file(item, name).metadata().ok()?.len());
+        Some(Weighed {
+            weight: weigh(&std::fs::read(&stats).ok()?, size_of)?,
+            made_at: unix_milliseconds(layout::modified(&stats)?),
+        })
+    }
 }
 
 impl Handler<ReadCounts> for Storage {
@@ -170,15 +223,7 @@ impl Handler<ReadCounts> for Storage {
 
     fn handle(&mut self, ReadCounts(item): ReadCounts, _: &mut Self::Context) -> Self::Result {
         let stats: CountedStats = self.layout.read_json(item, layout::STATS)?;
-        let nearest = stats.lods.first().copied().unwrap_or_default();
-        let transparent_after = nearest.transparent_after.unwrap_or(nearest.transparent);
-        // The columns hold 32 bits.
-        let sum = |opaque: u32, transparent| opaque.saturating_add(transparent).into();
-        Some(ModelCounts {
-            bricks: stats.bricks.into(),
-            triangles: sum(nearest.opaque_after, transparent_after),
-            triangles_before: sum(nearest.opaque_before, nearest.transparent),
-        })
+        Some(stats.counts())
     }
 }
 

@@ -1,9 +1,10 @@
 //! The Storage actor, which owns the output folder. It has a thread of its own, since disks block.
 //!
-//! It alone writes there, and jobs and sweeps ask it what is there. Only HTTP requests and the
-//! scrub read the folder for themselves, through [`StoredFiles`], so that they wait on no mailbox
-//! and keep no job waiting.
+//! It alone writes there, and jobs and sweeps ask it what is there. HTTP requests and the scrub
+//! read the folder for themselves, through [`StoredFiles`], so that they wait on no mailbox and keep
+//! no job waiting. So do the jobs of properties, which need more files than can be open at once.
 
+mod blocks;
 mod builds;
 mod changes;
 mod delta_pair;
@@ -34,6 +35,7 @@ use std::time::Instant;
 use actix::{Actor, Addr, Recipient, SyncArbiter, SyncContext};
 use tokio::sync::watch;
 
+pub use blocks::{Block, BlockList, MergeBlocks, SetBlock, newer_blocks};
 pub use changes::{
     ForgetBuilds, MinimumAge, NoteOwners, RememberBuild, Remove, RemoveOrphans, Store, Stored,
 };
@@ -41,7 +43,7 @@ pub use file_set::FileSet;
 pub use housekeeping::Close;
 pub use inspection::{
     FolderContents, FolderFilter, Inspect, ListBuilds, ListFolders, LookForServers, OpenMesh,
-    ReadCounts, ReadStats, list_all, list_page,
+    ReadCounts, ReadStats, ReadWeight, list_all, list_page,
 };
 pub use presence::Sighting;
 pub use reader::{FileError, FileVersion, OpenDelta, OpenFile, StoredFiles, inflated_size};
@@ -50,6 +52,7 @@ pub use stored_mesh::StoredMesh;
 pub use uses::UseLog;
 pub use versions::Change;
 
+use self::blocks::Blocks;
 use self::builds::Builds;
 use self::disk::Disk;
 use self::index::{Entry, Index};
@@ -66,6 +69,7 @@ pub struct OutputFolder {
     layout: Layout,
     presence: Presence,
     builds: Builds,
+    blocks: Blocks,
     uses: UseLog,
 }
 
@@ -88,6 +92,7 @@ impl OutputFolder {
         Ok(Self {
             presence,
             builds: Builds::load(&path),
+            blocks: Blocks::load(&path),
             layout: Layout::new(path),
             uses: UseLog::default(),
         })
@@ -99,7 +104,11 @@ impl OutputFolder {
     }
 
     pub fn reader(&self) -> StoredFiles {
-        StoredFiles::new(self.layout.clone(), self.builds.subscribe())
+        StoredFiles::new(
+            self.layout.clone(),
+            self.builds.subscribe(),
+            self.blocks.subscribe(),
+        )
     }
 
     pub fn use_log(&self) -> UseLog {
@@ -120,6 +129,7 @@ pub struct Storage {
     /// When the lock was first found missing. `None` while it is in place.
     lock_lost_at: Option<Instant>,
     builds: Builds,
+    blocks: Blocks,
     uses: UseLog,
     /// Items whose damage has been logged and counted, until they are stored anew or gone.
     known_damaged: HashSet<Folder>,
@@ -152,6 +162,7 @@ impl Storage {
             presence: folder.presence,
             lock_lost_at: None,
             builds: folder.builds,
+            blocks: folder.blocks,
             uses: folder.uses,
             known_damaged: HashSet::new(),
             make_again,

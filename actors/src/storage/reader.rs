@@ -12,6 +12,7 @@ use tokio::sync::watch;
 use ugc_core::formats::deflate::Chunk;
 
 use super::StoredMesh;
+use super::blocks::{BlockList, Blocks};
 use super::builds::Combinations;
 use super::delta_pair::{DeltaPair, DeltaReader};
 use super::integrity::{Check, Depth, harm_behind};
@@ -28,6 +29,7 @@ const MAX_CHECKED_FILES: usize = 16_384;
 pub struct StoredFiles {
     layout: Layout,
     combinations: watch::Receiver<Combinations>,
+    blocks: watch::Receiver<BlockList>,
     /// So that a download need not read the manifest each time.
     checked: Arc<Mutex<HashSet<FileVersion>>>,
 }
@@ -58,6 +60,8 @@ pub struct FileVersion {
 pub struct Recipes {
     pub mesh: Option<String>,
     pub icon: Option<String>,
+    /// Of the LXFML.
+    pub source_md5: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -78,10 +82,15 @@ impl From<io::Error> for FileError {
 }
 
 impl StoredFiles {
-    pub(super) fn new(layout: Layout, combinations: watch::Receiver<Combinations>) -> Self {
+    pub(super) fn new(
+        layout: Layout,
+        combinations: watch::Receiver<Combinations>,
+        blocks: watch::Receiver<BlockList>,
+    ) -> Self {
         Self {
             layout,
             combinations,
+            blocks,
             checked: Arc::default(),
         }
     }
@@ -89,7 +98,18 @@ impl StoredFiles {
     /// For looking at a folder that no server of this process has opened. No build is known.
     pub fn at(output_folder: PathBuf) -> Self {
         let (_, no_builds) = watch::channel(Combinations::new());
-        Self::new(Layout::new(output_folder), no_builds)
+        let blocks = Blocks::load(&output_folder).subscribe();
+        Self::new(Layout::new(output_folder), no_builds, blocks)
+    }
+
+    /// This looks at no disk.
+    pub fn is_blocked(&self, model_id: i64) -> bool {
+        let blocks = self.blocks.borrow();
+        blocks.get(&model_id).is_some_and(|block| block.is_blocked)
+    }
+
+    pub fn block_list(&self) -> watch::Receiver<BlockList> {
+        self.blocks.clone()
     }
 
     pub fn all_folders(&self) -> impl Iterator<Item = Folder> {
@@ -209,7 +229,8 @@ impl StoredFiles {
     }
 
     /// When the file, plain or gzipped, was written.
-    pub fn written_at(&self, folder: Item, name: &str) -> Option<SystemTime> {
+    pub fn written_at(&self, folder: impl Into<Folder>, name: &str) -> Option<SystemTime> {
+        let folder = folder.into();
         let modified = |name: &str| layout::modified(&self.layout.file(folder, name));
         modified(name).or_else(|| modified(&layout::gzipped(name)))
     }
@@ -224,6 +245,7 @@ impl StoredFiles {
         Recipes {
             mesh: manifest.mesh_recipe,
             icon: manifest.icon_recipe,
+            source_md5: manifest.source_md5,
         }
     }
 

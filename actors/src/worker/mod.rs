@@ -229,7 +229,8 @@ fn return_free_memory() {
 
 fn meet_injected_faults(task: Task, supervisor: &JobSupervisor) -> Result<(), Cancelled> {
     let Some(item) = task.item() else {
-        return stall_if_asked("view", supervisor);
+        let subject = if task.is_view() { "view" } else { "property" };
+        return stall_if_asked(subject, supervisor);
     };
     stall_if_asked(&item.id.to_string(), supervisor)?;
     while faults::is_active("spin", item.id) {

@@ -1,6 +1,7 @@
 //! `demo`: the real server on a generated client and database, on loopback.
 
 mod narration;
+mod properties;
 mod samples;
 
 use std::fs;
@@ -54,14 +55,16 @@ pub fn run(arguments: &Arguments) -> Result<(), CommandError> {
     // The server would report a bad client too, but without naming `--client`.
     open_client(&settings)?;
 
-    let samples = if arguments.models.is_empty() {
-        samples::generated()
+    let (properties, samples) = if arguments.models.is_empty() {
+        let samples = samples::generated();
+        (properties::furnished(&samples), samples)
     } else {
-        samples::from_files(&arguments.models, &settings.make.limits)?
+        let samples = samples::from_files(&arguments.models, &settings.make.limits)?;
+        (properties::showroom(&samples), samples)
     };
     let database = home.join(DATABASE_FILE);
     runtime()?
-        .block_on(samples::create_database(&database, &samples))
+        .block_on(samples::create_database(&database, &samples, properties))
         .map_err(|source| DemoError::Database {
             folder: home,
             source,
@@ -111,6 +114,7 @@ fn sources(home: &Path) -> Sources {
             Override::new("listen_ip", "127.0.0.1"),
             Override::new("port", "0"),
             Override::new("console_listen", "127.0.0.1:0"),
+            Override::new("public_gallery", "1"),
             Override::new("master_link", "off"),
             Override::new("log_to_console", "0"),
             Override::new("worker_threads", &workers.to_string()),

@@ -27,6 +27,7 @@ impl Narration {
         if let Some(console) = server.console {
             say(format!("Console: http://{console}/"));
         }
+        say(format!("Gallery: http://{}/gallery/", server.public));
         say(format!("Status:  http://{}/status\n", server.public));
 
         let total = self.samples.len();

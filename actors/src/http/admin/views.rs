@@ -50,6 +50,9 @@ pub struct AssemblyRequest {
 pub async fn preview(admin: &Admin, request: PreviewRequest) -> Result<HttpResponse, Refusal> {
     let trial = IconTrial::Parameters(request.values);
     let view = if request.kind.as_deref() == Some("model") {
+        if parse_id(request.id.trim()).is_some_and(|id| admin.stored_files.is_blocked(id)) {
+            return Err(Refusal::NoSuchThing);
+        }
         let model = model_with_mesh(admin, &request.id).ok_or_else(|| {
             Refusal::bad_request("that model has no stored mesh to draw; make it first")
         })?;

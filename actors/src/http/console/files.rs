@@ -75,10 +75,7 @@ pub async fn lxfml(
     request: HttpRequest,
     path: web::Path<ItemPath>,
 ) -> Result<HttpResponse, Refusal> {
-    let model = path.item()?;
-    if model.kind != Kind::Model {
-        return Err(Refusal::NoSuchThing);
-    }
+    let model = path.model()?;
     let room = console.answers_in_memory.wait_for_room().await?;
     let blob = console.source(model).await?;
     let max_bytes = console.settings.current().make.limits.max_lxfml_bytes();

@@ -10,9 +10,11 @@ use super::items::Row;
 use super::{Console, queue};
 use crate::http::response::{self, Refusal, RefusalBody};
 use crate::http::stored::{SHOWN_FILES, ShownFile};
-use crate::item::{Item, Kind, State, parse_id};
+use crate::item::{Item, Kind, State, Weight, parse_id};
 use crate::jobs::outdated::{Judge, Outdated, own_preset_target};
-use crate::poller::{ListRows, ListedRow, MeasureSource, ReadIconPresets, RowFilter};
+use crate::poller::{
+    ListRows, ListedRow, MeasureSource, ReadIconPresets, ReadRecordedWeight, RowFilter,
+};
 use crate::storage::layout::{self, CombinationFile};
 
 #[derive(Deserialize, IntoParams)]
@@ -28,6 +30,14 @@ impl ItemPath {
         let id = parse_id(&self.id).ok_or(Refusal::NoSuchThing)?;
         Ok(self.kind.item(id))
     }
+
+    /// For what a car or rocket does not have.
+    pub fn model(&self) -> Result<Item, Refusal> {
+        match self.kind {
+            Kind::Model => self.item(),
+            Kind::Modular => Err(Refusal::NoSuchThing),
+        }
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -42,6 +52,11 @@ struct ItemDetails {
     /// What a pending item is waiting for. Null in any other state.
     #[schema(required)]
     outlook: Option<String>,
+    /// Whether the public port refuses its files.
+    is_blocked: bool,
+    /// Null for a car or rocket, and for a model that has never been made.
+    #[schema(required)]
+    weight: Option<Weight>,
     #[serde(flatten)]
     stored: StoredDetails,
 }
@@ -95,10 +110,19 @@ pub async fn details(
         Some(folder) => console.stored_details(folder).await?,
         None => StoredDetails::default(),
     };
+    let mut weight = None;
+    if row.item.kind == Kind::Model {
+        weight = console
+            .read_recorded_weight
+            .send(ReadRecordedWeight(row.item.into()))
+            .await??;
+    }
     let is_pending = row.state == State::Pending;
     Ok(response::json(&ItemDetails {
         is_being_made: is_pending && queue::is_being_made(&console, row.item),
         outlook: is_pending.then(|| queue::outlook_of(&console, &row)),
+        is_blocked: console.stored_files.is_blocked(row.item.id),
+        weight,
         row: console.describe(row),
         source_bytes,
         stored,

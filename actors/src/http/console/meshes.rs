@@ -10,7 +10,7 @@ use super::item::ItemPath;
 use crate::http::content::{Content, ContentHeaders};
 use crate::http::response::{Refusal, RefusalBody};
 use crate::http::views;
-use crate::item::{Item, Kind};
+use crate::item::{Folder, Item, Kind};
 use crate::jobs::stored_mesh;
 use crate::jobs::view::View;
 use crate::platform::blocking;
@@ -64,7 +64,11 @@ pub async fn glb(
 ) -> Result<HttpResponse, Refusal> {
     let item = path.item()?;
     let content = match (item.kind, query.version) {
-        (Kind::Model, Version::Now | Version::Before) => console.stored_glb(item, &query).await?,
+        (Kind::Model, Version::Now | Version::Before) => {
+            console
+                .stored_glb(item.into(), query.stored_name(), query.level)
+                .await?
+        }
         _ => console.glb_from_row(item).await?,
     };
     Ok(content.respond(&request, ContentHeaders::revalidated("model.glb")))
@@ -98,15 +102,19 @@ impl Console {
         Ok(room.fill(views::show(&self.show_view, view).await?))
     }
 
-    async fn stored_glb(&self, model: Item, query: &MeshQuery) -> Result<Content, Refusal> {
+    /// `name` is that of a NIF, without `.gz` or `.delta`.
+    pub(super) async fn stored_glb(
+        &self,
+        model: Folder,
+        name: String,
+        level: usize,
+    ) -> Result<Content, Refusal> {
         if !self.stored_files.is_stored(model) {
             return Err(Refusal::NoSuchThing);
         }
-        let name = query.stored_name();
         let opened = self.stored_files.open_mesh(model, &name);
         let mesh =
             opened.map_err(|error| views::refusal_of(stored_mesh::failure_to_open(name, error)))?;
-        let level = query.level;
         if mesh.size > MAX_QUICK_MESH_BYTES {
             let room = self.answers_in_memory.wait_for_room().await?;
             let view = View::StoredGlb { mesh, level };

@@ -1,7 +1,8 @@
 //! The web console, on a port of its own: its pages, and the JSON API that they call. Looking at an
-//! item here never has it made, and never counts as a use of it.
+//! item here never has it made, and never counts as a use of it. Looking at a property has its
+//! picture and its prebuilt models made.
 
-mod assets;
+mod blocks;
 mod files;
 mod guard;
 mod icon_trial;
@@ -10,11 +11,13 @@ mod item;
 mod items;
 mod meshes;
 mod overview;
+mod properties;
 mod queue;
 mod remake;
 mod sessions;
 mod settings;
 mod survey;
+mod weights;
 
 use std::io;
 
@@ -30,24 +33,26 @@ pub(super) use sessions::SESSION_COOKIE;
 
 use self::guard::Guard;
 use self::in_memory::AnswersInMemory;
+use self::properties::export::ExportTurns;
 use self::survey::Surveys;
 use super::Port;
+use super::assets::{self, CONTENT_SECURITY_POLICY};
 use super::decoding::DecodingTurns;
 use super::response::Refusal;
-use crate::messages::{PollSoon, ReloadSettings, Want};
+use crate::messages::{PollSoon, ReloadSettings, Want, WantForProperties};
 use crate::poller::{
-    ListRedraws, ListRows, MeasureSource, ReadAllRows, ReadDashboardValues, ReadIconPresets,
-    ReadPage, ReadSource, RequestRedraws, Reset, WeighBacklog,
+    GiveVerdict, ListRedraws, ListRows, MeasureSource, ReadAllRows, ReadContents,
+    ReadDashboardValues, ReadHeaviestModels, ReadIconPresets, ReadPage, ReadPlacings,
+    ReadProperties, ReadRecordedWeight, ReadSource, ReadVerdicts, RequestRedraws, Reset,
+    WeighBacklog,
 };
 use crate::scheduler::ShowView;
 use crate::settings::SettingsReceiver;
 use crate::status::StatusReader;
-use crate::storage::{StoredFiles, UseLog};
+use crate::storage::{SetBlock, StoredFiles, UseLog};
 
 const MAX_CONNECTIONS: usize = 64;
 const MAX_BODY_KIB: usize = 4;
-const CONTENT_SECURITY_POLICY: &str =
-    "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
 
 #[derive(OpenApi)]
 #[openapi(
@@ -72,6 +77,17 @@ const CONTENT_SECURITY_POLICY: &str =
         icon_trial::parameters,
         icon_trial::preview,
         remake::remake,
+        blocks::set,
+        blocks::list,
+        properties::list::list,
+        properties::details::details,
+        properties::files::file,
+        properties::files::prebuilt,
+        properties::review::give_verdict,
+        properties::export::of_property,
+        properties::export::of_player,
+        properties::placements::of_model,
+        weights::heaviest,
         guard::log_in,
         guard::log_out,
     )
@@ -87,6 +103,7 @@ pub struct Console {
     pub answers_in_memory: AnswersInMemory,
     pub decoding_turns: DecodingTurns,
     pub surveys: Surveys,
+    pub export_turns: ExportTurns,
     // To the DbPoller.
     pub list_rows: Recipient<ListRows>,
     pub read_page: Recipient<ReadPage>,
@@ -99,7 +116,17 @@ pub struct Console {
     pub reset: Recipient<Reset>,
     pub request_redraws: Recipient<RequestRedraws>,
     pub list_redraws: Recipient<ListRedraws>,
+    pub read_properties: Recipient<ReadProperties>,
+    pub read_contents: Recipient<ReadContents>,
+    pub read_verdicts: Recipient<ReadVerdicts>,
+    pub give_verdict: Recipient<GiveVerdict>,
+    pub read_placings: Recipient<ReadPlacings>,
+    pub read_recorded_weight: Recipient<ReadRecordedWeight>,
+    pub read_heaviest_models: Recipient<ReadHeaviestModels>,
+    // To Storage.
+    pub set_block: Recipient<SetBlock>,
     // To the Scheduler.
+    pub want_for_properties: Recipient<WantForProperties>,
     pub show_view: Recipient<ShowView>,
     pub want: Recipient<Want>,
     pub poll_soon: Recipient<PollSoon>,
@@ -152,8 +179,16 @@ fn routes(config: &mut web::ServiceConfig) {
             read().to(icon_trial::preview),
         )
         .route(&format!("{item}/model.lxfml"), read().to(files::lxfml))
+        .route(
+            &format!("{item}/placements"),
+            read().to(properties::placements::of_model),
+        )
+        .route(&format!("{item}/block"), web::post().to(blocks::set))
         .route(&format!("{item}/{{file}}"), read().to(files::stored_file))
         .route("/remake", web::post().to(remake::remake))
+        .route("/blocks", read().to(blocks::list))
+        .route("/weights", read().to(weights::heaviest))
+        .configure(properties::routes)
         .default_service(web::to(no_such_thing))
         .wrap(from_fn(guard::require_key));
     let api = web::scope("/api")

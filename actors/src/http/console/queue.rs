@@ -15,7 +15,8 @@ use crate::status::{PurgeState, RunningJob, Standstill};
 #[serde(rename_all = "camelCase")]
 pub struct Job {
     work: JobWork,
-    /// Null for a view. For the icon of a car or rocket, the id is that of its combination.
+    /// Null unless the work is on an item. For the icon of a car or rocket, the id is that of its
+    /// combination.
     #[schema(required)]
     item: Option<JobItem>,
     /// Empty if it is not known.
@@ -27,13 +28,16 @@ pub struct Job {
     waits_for: Option<Standstill>,
 }
 
-/// All of a row's files, a physics file, an icon alone, or something that a page is waiting for.
+/// All of a row's files, a physics file, an icon alone, a prebuilt model, the picture of a property,
+/// or something that a page is waiting for.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 enum JobWork {
     Files,
     Physics,
     Icon,
+    Prebuilt,
+    Picture,
     View,
 }
 
@@ -50,6 +54,8 @@ impl From<RunningJob> for Job {
                 Task::Make(_) => JobWork::Files,
                 Task::Physics(_) => JobWork::Physics,
                 Task::Icon(_) => JobWork::Icon,
+                Task::Prebuilt(_) => JobWork::Prebuilt,
+                Task::Picture(_) => JobWork::Picture,
                 Task::View(_) => JobWork::View,
             },
             item: job.task.item().map(|item| JobItem {

@@ -71,6 +71,9 @@ pub async fn download(
     request: &HttpRequest,
     download: Download,
 ) -> HttpResponse {
+    if downloader.parts.stored_files.is_blocked(download.id) {
+        return not_found();
+    }
     let wrapping = download.wrapping;
     let model = Kind::Model.item(download.id);
     let found = match download.resource {
@@ -122,7 +125,7 @@ fn headers_of(download: Download) -> ContentHeaders {
     ),
     responses(
         (status = OK, description = "The file", content_type = "*/*"),
-        (status = NOT_FOUND, description = "There is no such file, and none will be made"),
+        (status = NOT_FOUND, description = "There is no such file and none will be made, or the model is blocked"),
         (status = REQUEST_TIMEOUT, description = "It is being made; ask again"),
     )
 )]
@@ -132,6 +135,9 @@ pub async fn file(
     row: Item,
     name: &'static str,
 ) -> HttpResponse {
+    if row.kind == Kind::Model && downloader.parts.stored_files.is_blocked(row.id) {
+        return not_found();
+    }
     match downloader.find(&[row], StoredFile::Plain(name)).await {
         Found::Content(content) => {
             let mut response = content.respond(request, ContentHeaders::revalidated(name));

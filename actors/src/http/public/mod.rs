@@ -1,8 +1,10 @@
-//! The public port: the game client's downloads, the dashboard's routes, and monitoring.
+//! The public port: the game client's downloads, the dashboard's routes, monitoring, and the
+//! gallery.
 
 mod addresses;
 mod conversions;
 mod downloads;
+mod gallery;
 mod lxfml;
 mod monitoring;
 mod packed_cache;
@@ -25,6 +27,7 @@ use tokio::net::TcpStream;
 use utoipa::{OpenApi, ToSchema};
 
 pub use downloads::Downloads;
+pub use gallery::Gallery;
 pub use monitoring::Monitoring;
 
 use self::downloads::Downloader;
@@ -82,6 +85,7 @@ pub struct Public {
     trusted_proxies: Networks,
     downloads: Arc<Downloads>,
     admin: Admin,
+    gallery: Gallery,
     monitoring: Monitoring,
     traffic: TrafficLog,
     /// One for each of the router's patterns, made at its first request.
@@ -99,6 +103,7 @@ impl Public {
         settings: &ServerSettings,
         downloads: Downloads,
         admin: Admin,
+        gallery: Gallery,
         monitoring: Monitoring,
         traffic: TrafficLog,
     ) -> Self {
@@ -112,6 +117,7 @@ impl Public {
             trusted_proxies: settings.trusted_proxies.clone(),
             downloads: Arc::new(downloads),
             admin,
+            gallery,
             monitoring,
             traffic,
         }
@@ -141,6 +147,11 @@ impl Public {
                 // Boxed, so that its large future does not weigh on every download.
                 let result = Box::pin(admin::answer(&self.admin, route, request, payload)).await;
                 result.unwrap_or_else(|refusal| refusal.error_response())
+            }
+            Route::Gallery => {
+                let address = addresses::client_of(request, &self.trusted_proxies);
+                let response = Box::pin(self.gallery.answer(request, address)).await;
+                self.within_quota(response, address)
             }
             Route::NamesNothing => downloads::not_found(),
             Route::Unrouted => {
@@ -245,7 +256,11 @@ async fn handle_request(
     let start = Instant::now();
     let method = request.method();
     let path = request.uri().path();
-    let routed = public.router.route(method.as_str(), path);
+    let routed = if public.gallery.is_on() {
+        public.router.route_with_gallery(method.as_str(), path)
+    } else {
+        public.router.route(method.as_str(), path)
+    };
     let response = public.answer(routed.route, &request, payload).await;
     public.count_request(routed.pattern_index, &response, start.elapsed());
     tracing::debug!("{method} {path} {}", response.status().as_u16());

@@ -22,6 +22,7 @@ pub enum Route {
     Metrics,
     Health,
     Admin(AdminRoute),
+    Gallery,
     /// The path has a route's shape, but names nothing.
     NamesNothing,
     Unrouted,
@@ -93,6 +94,7 @@ pub struct Router {
     exact_routes: Vec<ExactRoute>,
     bases: Vec<Base>,
     files_pattern: usize,
+    gallery_pattern: usize,
     unrouted_pattern: usize,
 }
 
@@ -122,9 +124,14 @@ enum DownloadModes {
 impl Router {
     pub fn new(client_path: &str) -> Self {
         let mut router = Self {
-            patterns: vec!["(no route)".into(), "GET /files/:kind/:id/:file".into()],
+            patterns: vec![
+                "(no route)".into(),
+                "GET /files/:kind/:id/:file".into(),
+                "GET /gallery/*".into(),
+            ],
             unrouted_pattern: 0,
             files_pattern: 1,
+            gallery_pattern: 2,
             exact_routes: Vec::new(),
             bases: Vec::new(),
         };
@@ -208,6 +215,20 @@ impl Router {
             first_of_its_shape.get_or_insert(routed);
         }
         first_of_its_shape.unwrap_or(unrouted)
+    }
+
+    /// [`Router::route`] while the gallery is on. It gets only what names nothing else.
+    pub fn route_with_gallery(&self, method: &str, path: &str) -> Routed {
+        let routed = self.route(method, path);
+        let is_free = matches!(routed.route, Route::NamesNothing | Route::Unrouted);
+        let first = segments_of(path).next().unwrap_or_default();
+        if is_free && matches!(method, "GET" | "HEAD") && first.eq_ignore_ascii_case("gallery") {
+            return Routed {
+                route: Route::Gallery,
+                pattern_index: self.gallery_pattern,
+            };
+        }
+        routed
     }
 
     /// `None` if the path has another shape.

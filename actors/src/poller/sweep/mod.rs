@@ -12,7 +12,8 @@ use super::queries::Queries;
 use crate::messages::PollSoon;
 use crate::settings::SettingsReceiver;
 use crate::storage::{
-    ForgetBuilds, Inspect, ListBuilds, ListFolders, NoteOwners, ReadCounts, RemoveOrphans,
+    ForgetBuilds, Inspect, ListBuilds, ListFolders, NoteOwners, ReadCounts, ReadWeight,
+    RemoveOrphans,
 };
 
 /// A pass takes at most one step in this time, so that it never crowds out the game.
@@ -24,6 +25,7 @@ pub struct Sweeper {
     // To Storage.
     pub inspect: Recipient<Inspect>,
     pub read_counts: Recipient<ReadCounts>,
+    pub read_weight: Recipient<ReadWeight>,
     pub list_folders: Recipient<ListFolders>,
     pub remove_orphans: Recipient<RemoveOrphans>,
     pub note_owners: Recipient<NoteOwners>,

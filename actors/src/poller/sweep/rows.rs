@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use actix::MailboxError;
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::{STEP_INTERVAL, Sweeper};
 use crate::db::{Db, source};
 use crate::item::{FileChecksum, Item, Kind, State};
 use crate::messages::PollSoon;
 use crate::poller::queries::Queries;
-use crate::storage::{FolderContents, Inspect, ReadCounts};
+use crate::storage::{FolderContents, Inspect, ReadCounts, ReadWeight};
 
 /// That makes at most 500 rows a second.
 const ROWS_PER_STEP: usize = 25;
@@ -30,6 +30,7 @@ pub async fn sweep_for_ever(
         for kind in Kind::ALL {
             pass.sweep(kind).await?;
         }
+        pass.forget_weights_without_rows().await;
         // Whichever comes first.
         let _ = timeout(PASS_INTERVAL, schema_changed.changed()).await;
     }
@@ -87,9 +88,16 @@ impl Pass<'_> {
             .queries
             .persistent_query(async |db| db.models_lacking_counts(ids).await)
             .await;
+        let lacking_weight = self
+            .queries
+            .persistent_query(async |db| db.models_lacking_weight(ids).await)
+            .await;
         let mut stale = Vec::new();
         for &id in ids {
             let model = Kind::Model.item(id);
+            if lacking_weight.contains(&id) {
+                self.fill_in_weight(model).await?;
+            }
             let contents = self.inspect(model).await?;
             if self.source_has_changed(model, &contents).await {
                 tracing::info!(
@@ -196,6 +204,22 @@ impl Pass<'_> {
                 .await;
         }
         Ok(())
+    }
+
+    async fn fill_in_weight(&self, model: Item) -> Result<(), MailboxError> {
+        if let Some(weighed) = self.sweeper.read_weight.send(ReadWeight(model)).await? {
+            self.queries
+                .persistent_query(async |db| db.store_weight(model.into(), Ok(weighed)).await)
+                .await;
+        }
+        Ok(())
+    }
+
+    async fn forget_weights_without_rows(&self) {
+        let forget_some = async |db: &Db| db.forget_some_weights_without_rows().await;
+        while self.queries.persistent_query(forget_some).await {
+            sleep(STEP_INTERVAL).await;
+        }
     }
 
     async fn make_again(&self, kind: Kind, ids: &[i64]) {

@@ -12,25 +12,33 @@ const MAX_WAITING_VIEWS: usize = 16;
 /// A request beyond these is not remembered, and its client asks again.
 const MAX_WANTED: usize = 4096;
 const MAX_WANTED_PER_ADDRESS: usize = 512;
-/// There may be a redraw for every stored item, so only the first of them are looked at.
-const REDRAWS_CONSIDERED: usize = 64;
+/// Whoever wants more for properties asks again.
+const MAX_LOOKED_AT: usize = 256;
+const MAX_FOR_PROPERTIES: usize = 4096;
+/// The last two lanes may be very long, so only the first of their tasks are looked at.
+const CONSIDERED_IN_LONG_LANE: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
     Views,
     Wanted,
     Interrupted,
+    /// Work for properties that the console shows.
+    LookedAt,
     Backlog,
     Redraws,
+    Properties,
 }
 
 impl Lane {
-    pub const IN_ORDER: [Self; 5] = [
+    pub const IN_ORDER: [Self; 7] = [
         Self::Views,
         Self::Wanted,
         Self::Interrupted,
+        Self::LookedAt,
         Self::Backlog,
         Self::Redraws,
+        Self::Properties,
     ];
     /// Those whose tasks somebody is waiting for.
     pub const REQUESTED: [Self; 2] = [Self::Views, Self::Wanted];
@@ -71,8 +79,10 @@ pub struct Lanes {
     /// The same tasks, once each.
     wanted_tasks: HashSet<Task>,
     interrupted: VecDeque<Waiting>,
+    looked_at: VecDeque<Waiting>,
     backlog: VecDeque<Waiting>,
     redraws: VecDeque<Waiting>,
+    properties: VecDeque<Waiting>,
 }
 
 /// Adding.
@@ -155,6 +165,26 @@ impl Lanes {
             }
         }
     }
+
+    pub fn add_for_properties(&mut self, tasks: &[Task], is_looked_at: bool, now: Instant) {
+        let mut known: HashSet<Task> = self.looked_at.iter().map(|waiting| waiting.task).collect();
+        if !is_looked_at {
+            known.extend(self.properties.iter().map(|waiting| waiting.task));
+        }
+        for &task in tasks.iter().filter(|&&task| known.insert(task)) {
+            if is_looked_at && self.looked_at.len() < MAX_LOOKED_AT {
+                self.remove(Lane::Properties, task);
+                self.looked_at.push_back(Waiting::new(task, now));
+            } else if !is_looked_at && self.properties.len() < MAX_FOR_PROPERTIES {
+                self.properties.push_back(Waiting::new(task, now));
+            }
+        }
+    }
+
+    pub fn clear_for_properties(&mut self) {
+        self.looked_at.clear();
+        self.properties.clear();
+    }
 }
 
 /// Taking.
@@ -172,7 +202,9 @@ impl Lanes {
             Lane::Wanted => (&self.wanted, usize::MAX),
             Lane::Interrupted => (&self.interrupted, usize::MAX),
             Lane::Backlog => (&self.backlog, usize::MAX),
-            Lane::Redraws => (&self.redraws, REDRAWS_CONSIDERED),
+            Lane::LookedAt => (&self.looked_at, usize::MAX),
+            Lane::Redraws => (&self.redraws, CONSIDERED_IN_LONG_LANE),
+            Lane::Properties => (&self.properties, CONSIDERED_IN_LONG_LANE),
         };
         let considered = tasks.iter().take(considered).copied();
         considered
@@ -190,7 +222,9 @@ impl Lanes {
             }
             Lane::Interrupted => &mut self.interrupted,
             Lane::Backlog => &mut self.backlog,
+            Lane::LookedAt => &mut self.looked_at,
             Lane::Redraws => &mut self.redraws,
+            Lane::Properties => &mut self.properties,
         };
         if let Some(index) = tasks.iter().position(|waiting| waiting.task == task) {
             tasks.remove(index);
@@ -206,6 +240,8 @@ impl Lanes {
             + self.interrupted.len()
             + self.backlog.len()
             + self.redraws.len()
+            + self.looked_at.len()
+            + self.properties.len()
     }
 
     pub fn backlog(&self, kind: Kind) -> usize {
@@ -216,7 +252,7 @@ impl Lanes {
         items.filter(|item| item.kind == kind).count()
     }
 
-    /// All but the views.
+    /// Those that change an item.
     pub fn tasks(&self) -> impl Iterator<Item = Task> {
         let lanes = [
             &self.wanted,

@@ -3,6 +3,7 @@
 mod lanes;
 mod memory;
 mod parking;
+mod properties;
 #[cfg(test)]
 mod simulation;
 mod stalls;
@@ -17,6 +18,7 @@ use ugc_core::make::BASE_JOB_BYTES;
 
 use self::lanes::{Lane, Lanes, Waiting};
 use self::memory::MemoryRequest;
+use self::properties::Rests;
 use self::turns::Turns;
 use crate::item::{Item, Kind, Owner};
 use crate::messages::{ClientAddress, Task, Want};
@@ -46,6 +48,7 @@ pub struct Rules {
     holds: HashMap<Kind, Hold>,
     /// Until when each task waits.
     deferred: HashMap<Task, Instant>,
+    rests: Rests,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -192,7 +195,7 @@ impl Rules {
 
     fn is_ready(&self, task: Task, limits: Limits, now: Instant) -> bool {
         let Some(item) = task.item() else {
-            return true;
+            return task.is_view() || self.is_ready_for_properties(task, limits);
         };
         let hold = self.holds.get(&item.kind);
         let is_held = hold.is_some_and(|hold| hold.until > now);
