@@ -12,11 +12,13 @@ use ugc_core::fixtures::{self, models::Builder};
 use ugc_core::formats::brickdb::{self, BrickDatabase};
 use ugc_core::formats::checksum::Checksum;
 use ugc_core::formats::delta::{self, Identity, Origin, Span};
+use ugc_core::formats::lxfml::Merger;
 use ugc_core::formats::rope::Rope;
 use ugc_core::formats::{dds, deflate, fdb, geometry, glb, lxfml, nif, pack, sd0, text};
 use ugc_core::geometry::{Placement, Shape};
 use ugc_core::icon::{self, Subject};
 use ugc_core::modular::{Catalog, Combination};
+use ugc_core::property::Plot;
 use ugc_core::settings::IconSettings;
 use ugc_core::supervisor::Threads;
 
@@ -96,11 +98,32 @@ pub static PARSERS: LazyLock<Vec<Parser>> = LazyLock::new(|| {
         Parser::new("checksum", checksum, accepts_checksum).with_whole_prefixes(12),
         Parser::new("modules", "1:4713+1:4714", accepts_modules).with_whole_prefixes(12),
         Parser::new("delta", small_delta(), accepts_delta),
+        Parser::new("lxfml-merge", one_brick(), accepts_for_merging).with_whole_prefixes(1),
+        Parser::new("plot", "0 9 0 4 9 0 4 9 4", accepts_plot),
     ]
 });
 
 fn accepts_model(bytes: &[u8]) -> bool {
     lxfml::read(bytes, MAX_INFLATED_BYTES).is_ok_and(|model| !model.parts.is_empty())
+}
+
+/// Whatever it has taken must come out as well-formed XML.
+fn accepts_for_merging(bytes: &[u8]) -> bool {
+    let place = Placement::at(Vec3::ONE);
+    let merged = Merger::default().add(bytes, MAX_INFLATED_BYTES, &place, &Threads::new(1));
+    let Ok(bricks) = merged else {
+        return false;
+    };
+    let document = [Merger::HEAD, &bricks, Merger::TAIL].concat();
+    if let Err(error) = lxfml::read(document.as_bytes(), usize::MAX) {
+        assert!(!error.0.contains("the XML"), "{error}");
+    }
+    !bricks.is_empty()
+}
+
+fn accepts_plot(bytes: &[u8]) -> bool {
+    let plot = Plot::parse(&text::decode(bytes));
+    plot.is_some_and(|plot| !glb::write(&plot.ground()).is_empty())
 }
 
 fn accepts_gzip(bytes: &[u8]) -> bool {

@@ -4,14 +4,21 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 use ugc_core::fixtures::ROCKETS;
+use ugc_core::fixtures::furniture::LAMP;
 
 use crate::harness::http::{self, Answer, Header, JSON_BODY};
+use crate::harness::properties::PROPERTY;
 use crate::harness::{
-    ID, RED, SENTINEL, Site, assert_contains, assert_lacks, model, wait_for, wait_until,
+    CHARACTER, ID, RED, SENTINEL, Site, assert_contains, assert_lacks, model, wait_for, wait_until,
 };
+use crate::properties;
 
 /// It gives a stored file as it is, so the OpenAPI document has no schema for it.
-const FILE_ROUTES: [&str; 4] = [
+const FILE_ROUTES: [&str; 8] = [
+    "/api/properties/{id}/{file}",
+    "/api/properties/{id}/export.zip",
+    "/api/players/{id}/export.zip",
+    "/api/prebuilt/{id}/model.glb",
     "/api/items/{kind}/{id}/preview.png",
     "/api/items/{kind}/{id}/{file}",
     "/api/items/{kind}/{id}/model.glb",
@@ -243,14 +250,23 @@ fn other_pages_can_neither_read_nor_drive_it_and_the_public_port_has_none_of_it(
 #[test]
 fn with_a_key_every_documented_route_needs_it_and_answers_as_described() {
     let site = Site::sqlite();
-    site.db.add_brick(ID);
+    properties::furnish(&site);
     let server = site.start_with("console_key=hunter2");
     let port = server.console();
     site.db.settle();
+    wait_until("the lamp", || {
+        !site
+            .files_ending_in("ugc/prebuilt", &format!("/{LAMP}/icon.png"))
+            .is_empty()
+    });
     let log_in = |key: &str| http::post_json(port, "/api/login", &json!({ "key": key }));
     let login = log_in("hunter2");
     let (cookie, _attributes) = login.header("set-cookie").split_once(';').unwrap();
     assert_eq!(log_in("hunter").status, 401);
+
+    let with_key = [("Cookie", cookie), JSON_BODY];
+    let block = format!("/api/items/model/{ID}/block");
+    http::request(port, "POST", &block, &with_key, br#"{"blocked":true}"#);
 
     let document = http::get(port, "/api/openapi.json").json();
     let mut compared = BTreeSet::new();
@@ -269,8 +285,17 @@ fn with_a_key_every_documented_route_needs_it_and_answers_as_described() {
         if !FILE_ROUTES.contains(&route) {
             let response = resolve(&document, &operation.description["responses"]["200"]);
             let schema = &response["content"]["application/json"]["schema"];
-            let described = described_fields(&document, schema);
-            assert_eq!(field_names(&with_cookie.json()), described, "{route}");
+            let answer = with_cookie.json();
+            // A list is judged by its first entry.
+            let (schema, object) = match schema.get("items") {
+                Some(entry) => (entry, &answer[0]),
+                None => (schema, &answer),
+            };
+            assert_eq!(
+                field_names(object),
+                described_fields(&document, schema),
+                "{route}"
+            );
             compared.insert(route);
         }
     }
@@ -295,13 +320,38 @@ struct Operation<'a> {
 
 impl Operation<'_> {
     fn ask(&self, port: u16, credentials: Header) -> Answer {
+        let section = self.route.split('/').nth(2).unwrap();
+        let (id, file) = match section {
+            "properties" => (PROPERTY, "marker.glb"),
+            "players" => (CHARACTER, ""),
+            "prebuilt" => (LAMP.into(), ""),
+            _ => (ID, "stats.json"),
+        };
         let path = self
             .route
             .replace("{kind}", "model")
-            .replace("{id}", &ID.to_string())
-            .replace("{file}", "stats.json");
-        let body = br#"{"scope":"failed"}"#;
-        http::request(port, &self.method, &path, &[credentials, JSON_BODY], body)
+            .replace("{id}", &id.to_string())
+            .replace("{file}", file);
+        if self.method == "GET" {
+            return http::get_streamed(port, &path, &[credentials]).unwrap();
+        }
+        let body = match section {
+            "items" => json!({ "blocked": true }),
+            "properties" => {
+                let key = ("Authorization", "Bearer hunter2");
+                let details =
+                    http::request(port, "GET", &format!("/api/properties/{id}"), &[key], b"");
+                json!({ "verdict": "approve", "token": details.json()["token"] })
+            }
+            _ => json!({ "scope": "failed" }),
+        };
+        http::request(
+            port,
+            &self.method,
+            &path,
+            &[credentials, JSON_BODY],
+            body.to_string().as_bytes(),
+        )
     }
 }
 

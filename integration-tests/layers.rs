@@ -59,7 +59,7 @@ fn the_servers_modules_import_only_downwards() {
 #[test]
 fn in_a_running_server_only_the_db_poller_reaches_the_database() {
     let importers = importers_of("db", &repository().join("actors/src"), SERVER_LAYERS);
-    // The doctor, the demo's set-up and `remake` run without a server.
+    // The doctor, the demo's set-up, `remake` and `export` run without a server.
     assert_eq!(importers, ["cli", "poller"]);
 }
 

@@ -49,6 +49,7 @@ mod master_link;
 mod modular;
 mod openapi;
 mod output_folder;
+mod properties;
 mod queue;
 mod real_data;
 mod released;

@@ -2,9 +2,9 @@
 """Repeats the serving, growth and limit figures of docs/performance.md, all on loopback.
 
 Usage: cargo build --release && scripts/measure.py [serving] [growth] [limits] [backlog] [sweep] \
-[faults] [models] [clients]
-The serving part needs nginx and wrk. The models part uses real bricks if UGC_TEST_DATA is set. Run
-it on an otherwise idle machine.
+[faults] [models] [clients] [properties]
+The serving part needs nginx and wrk. The models and properties parts use real bricks if
+UGC_TEST_DATA is set. Run it on an otherwise idle machine.
 """
 
 import contextlib
@@ -22,6 +22,7 @@ from pathlib import Path
 
 from costly_clients import measure_costly_clients
 from costly_models import measure_costly_models
+from many_properties import measure_properties
 from rig import (
     LOOPBACK,
     MB,
@@ -79,6 +80,7 @@ def main(part_names: list[str]) -> None:
         "faults": measure_faults,
         "models": measure_costly_models,
         "clients": measure_costly_clients,
+        "properties": measure_properties,
     }
     if any(name not in parts for name in part_names):
         sys.exit(__doc__)

@@ -22,6 +22,17 @@ BINARY = Path(__file__).resolve().parents[1] / "target/release/UgcServer"
 LOOPBACK = "127.0.0.1"
 MB = 1e6
 
+EMPTIED_TABLES = [
+    "ugc",
+    "ugc_modular_build",
+    "properties",
+    "properties_contents",
+    "ugc_server_leases",
+    "ugc_server_weights",
+    "ugc_server_properties",
+    "ugc_server_approvals",
+]
+
 WAIT_LIMIT_SECONDS = 600
 WAIT_STEP_SECONDS = 0.01
 
@@ -71,7 +82,7 @@ class Rig:
     def reset(self, models: list[bytes]) -> None:
         """Leaves these as the only rows, with ids from 1, and nothing stored."""
         shutil.rmtree(self.home / "ugc", ignore_errors=True)
-        for table in ["ugc", "ugc_modular_build", "ugc_server_leases"]:
+        for table in EMPTIED_TABLES:
             self.database.execute(f"DELETE FROM {table}")
         self.add(models, first_id=1)
 

@@ -1,11 +1,11 @@
 // The page of what is heavy: the players, properties and models that cost a visitor's machine most.
 
 import * as api from "./api.js";
-import { box, card, element, link, note, notice, table } from "./dom.js";
+import { box, card, element, link, note, notice } from "./dom.js";
 import { count, counted, ownerName, propertyName } from "./format.js";
 import { patch } from "./patch.js";
 import { addressOfOwner } from "./property-labels.js";
-import { MEASURES, weightCells } from "./weight.js";
+import { figureTable, MEASURES, weightCells } from "./weight.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Page } from "./page.js" */
@@ -111,7 +111,7 @@ function list(title, rows, lastHeadings, query) {
     };
     return element("a", properties, isSorted ? `${title} ↓` : title);
   });
-  return card(title, table(["Name", ...sorters, ...lastHeadings], rows));
+  return card(title, figureTable(["Name", ...sorters, ...lastHeadings], rows));
 }
 
 /**

@@ -1,10 +1,10 @@
 // The card that says where a brick-built model stands, and what it weighs there.
 
 import * as api from "./api.js";
-import { box, card, element, link, note, table } from "./dom.js";
+import { box, card, element, link, note } from "./dom.js";
 import { ownerName, propertyName } from "./format.js";
 import { patch } from "./patch.js";
-import { WEIGHT_HEADINGS, weightCells } from "./weight.js";
+import { weightTable } from "./weight.js";
 
 /** @import { Page } from "./page.js" */
 
@@ -36,7 +36,7 @@ export class PlaceCard {
 
   /** @param {api.Item} item */
   update({ weight }) {
-    patch(this.#weight, weight && table(WEIGHT_HEADINGS, [weightCells(weight)]));
+    patch(this.#weight, weight && weightTable(weight));
   }
 }
 

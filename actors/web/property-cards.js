@@ -1,20 +1,16 @@
 // The cards of a property's page that only show something.
 
 import * as api from "./api.js";
-import { box, card, element, link, note, stateLabel, table } from "./dom.js";
+import { box, card, element, link, note, stateLabel } from "./dom.js";
 import { count, moment, ownerName, sentence } from "./format.js";
 import { exportLink, ownersExportLink, pictureOf } from "./property-labels.js";
-import { WEIGHT_HEADINGS, weightCells } from "./weight.js";
+import { figureTable, WEIGHT_HEADINGS, weightCells, weightTable } from "./weight.js";
 
 const BRICK_BUILT_LOT = 14;
 
 /** @param {api.Property} property */
 export function pictureCard(property) {
-  return card(
-    "Picture and weight",
-    pictureOf(property),
-    table(WEIGHT_HEADINGS, [weightCells(property.weight)]),
-  );
+  return card("Picture and weight", pictureOf(property), weightTable(property.weight));
 }
 
 /** @param {api.Property} property */
@@ -67,7 +63,7 @@ export function modelsCard({ listedModels, unlistedModels }) {
   const more = unlistedModels > 0 ? ` ${count(unlistedModels)} lighter ones are not listed.` : "";
   return card(
     "Models",
-    table(["Model", "Copies", ...WEIGHT_HEADINGS], rows, ids),
+    figureTable(["Model", "Copies", ...WEIGHT_HEADINGS], rows, ids),
     note(`The figures are those of one copy.${more}`),
   );
 }

@@ -1,16 +1,19 @@
 //! The console in headless Chromium. `UGC_TEST_SCREENSHOTS` names a folder for a picture of each
 //! page.
 
+mod gallery;
 mod item;
 mod items;
 mod loading;
 mod overview;
+mod properties;
+mod review;
 mod rollout;
 mod settings;
 mod tour;
 mod viewer;
 
-use crate::harness::{Browser, Server};
+use crate::harness::{Browser, Server, wait_for};
 
 const REMAKE_BUTTON: &str = "button[name=remake]";
 
@@ -56,6 +59,23 @@ fn check_layout(browser: &Browser, page: &str) {
         let found = browser.evaluate(cut_off);
         assert_eq!(found, serde_json::json!([]), "{page} at {}", screen.width);
     }
+}
+
+/// Sends keys to whatever has the focus.
+fn type_keys(browser: &Browser, keys: &str) {
+    browser.press(":focus, body:not(:has(:focus))", keys);
+}
+
+/// Waits until the 3D view shows something that it has not shown before.
+#[track_caller]
+fn wait_for_new_view(browser: &Browser, seen: &mut Vec<serde_json::Value>) {
+    /// An empty canvas has a much shorter data URL.
+    const SHORTEST: usize = 15_000;
+    let view = wait_for("a new view", || {
+        let view = browser.evaluate("document.querySelector('canvas')?.toDataURL() ?? ''");
+        (view.as_str().unwrap().len() > SHORTEST && !seen.contains(&view)).then_some(view)
+    });
+    seen.push(view);
 }
 
 /// Fails if a script of the console has thrown. Requests that failed are left to the test.

@@ -119,6 +119,12 @@ impl Browser {
         self.call_devtools("Network.setBlockedURLs", json!({ "urls": patterns }));
     }
 
+    /// Downloads go into this folder from now on.
+    pub fn save_downloads_in(&self, folder: &Path) {
+        let behavior = json!({ "behavior": "allow", "downloadPath": folder });
+        self.call_devtools("Browser.setDownloadBehavior", behavior);
+    }
+
     pub fn go_back(&self) {
         self.call("/back", json!({}));
     }

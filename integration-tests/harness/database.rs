@@ -80,6 +80,11 @@ impl Database {
         self.runtime.block_on(creating).unwrap();
     }
 
+    pub fn create_property_tables(&self) {
+        let creating = ugc_migrations::stock::create_property_tables(self.connection());
+        self.runtime.block_on(creating).unwrap();
+    }
+
     /// Adds the columns and tables that the server adds when it starts.
     pub fn add_the_servers_columns(&self) {
         let upgrading = ugc_migrations::upgrade(self.connection());

@@ -37,6 +37,35 @@ pub fn request(port: u16, method: &str, path: &str, headers: &[Header], body: &[
     answer
 }
 
+/// An answer that may be sent in chunks. `None` if it is cut off.
+pub fn get_streamed(port: u16, path: &str, headers: &[Header]) -> Option<Answer> {
+    let mut connection = send(port, "GET", path, headers, b"");
+    let mut answer = read_head(&mut connection);
+    if answer.header("transfer-encoding") != "chunked" {
+        answer.body = vec![0; answer.header("content-length").parse().unwrap_or(0)];
+        connection.read_exact(&mut answer.body).ok()?;
+        return Some(answer);
+    }
+    answer.body = read_chunks(connection)?;
+    Some(answer)
+}
+
+/// `None` if the connection ends before the last chunk.
+pub fn read_chunks(mut connection: BufReader<TcpStream>) -> Option<Vec<u8>> {
+    let mut body = Vec::new();
+    loop {
+        let mut line = String::new();
+        connection.read_line(&mut line).ok()?;
+        let length = usize::from_str_radix(line.trim(), 16).ok()?;
+        if length == 0 {
+            return Some(body);
+        }
+        let mut chunk = vec![0; length + "\r\n".len()];
+        connection.read_exact(&mut chunk).ok()?;
+        body.extend(&chunk[..length]);
+    }
+}
+
 /// As a game client does.
 #[track_caller]
 pub fn ask_again_after_408(what: &str, ask: impl Fn() -> Answer) -> Answer {

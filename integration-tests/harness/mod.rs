@@ -2,11 +2,13 @@
 
 mod browser;
 mod database;
+pub mod exported;
 pub mod http;
 mod latest_schema;
 mod mariadb;
 mod master;
 mod process;
+pub mod properties;
 mod relay;
 mod rows;
 mod server;
@@ -25,7 +27,7 @@ use ugc_core::formats::{lxfml, sd0};
 pub use browser::Browser;
 pub use master::Master;
 pub use relay::Relay;
-pub use rows::{Row, State};
+pub use rows::{CHARACTER, Row, State};
 pub use server::Server;
 pub use site::{Finished, Site, copy_folder};
 pub use traffic_report::TrafficReport;

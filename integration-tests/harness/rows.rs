@@ -6,7 +6,7 @@ use super::database::Database;
 use super::{RED, model, wait_until};
 
 /// The owner of every model and build for which no other is named.
-const CHARACTER: i64 = 7;
+pub const CHARACTER: i64 = 7;
 
 /// Where a model or a build stands in the queue.
 #[derive(Debug, PartialEq)]

@@ -6,8 +6,11 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::{ADMIN_KEY, serve_released_files};
+use crate::harness::exported::unzip;
 use crate::harness::http::{self, Answer, Header, JSON_BODY};
+use crate::harness::properties::{BRICK_BUILT, PROPERTY, Placed};
 use crate::harness::{ID, RED, Site, model, model_lxfml, wait_for, wait_until};
+use crate::properties::{BLUE_MODEL, RED_MODEL, furnish};
 use crate::released::{CAR, FAILED, INTERRUPTED, REMADE, ROCKET};
 
 #[test]
@@ -100,6 +103,46 @@ fn console_answers() {
     shapes.add("next, on a page that has one", &first_page["next"]);
     insta::assert_snapshot!(shapes.text);
     server.stop(&["mistyped_key", "failed: "]);
+}
+
+#[test]
+fn answers_about_properties() {
+    let site = Site::sqlite();
+    furnish(&site);
+    site.db
+        .add_property(PROPERTY + 1, "Next", &[Placed::prebuilt(BRICK_BUILT, 0.0)]);
+    site.db.place(0, Placed::model(RED_MODEL, 1.0));
+    let server = site.start_with("public_gallery=1");
+    server.wait_for_picture(PROPERTY, |picture| picture.red > 0 && picture.marker == 0);
+    server.wait_for_api("weights", |heaviest| heaviest["unweighed"] == 1);
+    server.wait_for_picture(PROPERTY + 1, |_| true);
+    let mut shapes = Shapes::default();
+    shapes.add(
+        "verdict",
+        &server
+            .judge(PROPERTY, json!({ "verdict": "approve" }))
+            .json(),
+    );
+    server.set_blocked(BLUE_MODEL, true);
+    for path in [
+        "properties".to_owned(),
+        format!("properties/{PROPERTY}"),
+        "weights".to_owned(),
+        "blocks".to_owned(),
+        format!("items/model/{RED_MODEL}/placements"),
+    ] {
+        shapes.add(&format!("/api/{path}"), &server.api(&path));
+    }
+    let scene = format!("/gallery/{PROPERTY}/scene.json");
+    wait_until("the gallery", || server.get(&scene).status == 200);
+    shapes.add(&scene, &server.get(&scene).json());
+
+    site.run_line(&format!("export --property {PROPERTY} --out out.zip"))
+        .assert_code(0);
+    let report = &unzip(&site.read("out.zip"))[&format!("Home-{PROPERTY}/placements.json")];
+    shapes.add("placements.json", &serde_json::from_slice(report).unwrap());
+    insta::assert_snapshot!(shapes.text);
+    server.stop(&[]);
 }
 
 #[test]

@@ -17,7 +17,7 @@ const GROUND_THICKNESS: f32 = 1.5;
 const MARKER_HEIGHT: f32 = 4.0;
 const MARKER_RADIUS: f32 = 1.0;
 
-const GRASS: [f32; 4] = [0.42, 0.53, 0.36, 1.0];
+const GRASS: [f32; 4] = [0.40, 0.49, 0.34, 1.0];
 const SOIL: [f32; 4] = [0.36, 0.29, 0.22, 1.0];
 const MAGENTA: [f32; 4] = [0.9, 0.1, 0.7, 1.0];
 

@@ -205,7 +205,7 @@ impl Solid {
     }
 }
 
-/// From higher up than an icon, and less bright, since most of what shows faces the sun.
+/// From higher up than an icon, and less bright and glossy, since most of what shows faces the sun.
 fn look() -> IconSettings {
     IconSettings {
         icon_size: Stage::WIDTH,
@@ -215,7 +215,8 @@ fn look() -> IconSettings {
         icon_margin: 1.12,
         icon_sun_yaw: -25.0,
         icon_shadow_strength: 0.7,
-        icon_exposure: 1.7,
+        icon_specular: 0.03,
+        icon_exposure: 2.2,
         ..IconSettings::default()
     }
 }

@@ -15,14 +15,18 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use glam::Vec3;
 use tempfile::TempDir;
 use ugc_core::bricks::Library;
 use ugc_core::client::Client;
 use ugc_core::fixtures::{self, CARS, Kind, ROCKETS, design_id, models};
-use ugc_core::formats::{deflate, glb, lxfml, nif, sd0};
+use ugc_core::formats::lxfml::Merger;
+use ugc_core::formats::{deflate, glb, lxfml, nif, png, sd0};
+use ugc_core::geometry::Placement;
 use ugc_core::icon::{self, Subject};
 use ugc_core::make::{self, IconFiles, MakeError, UnlitForm};
 use ugc_core::modular::{self, Catalog, Combination};
+use ugc_core::property::Stage;
 use ugc_core::settings::{IconSettings, MakeSettings, Section};
 use ugc_core::supervisor::Threads;
 
@@ -295,4 +299,60 @@ fn real_models_keep_within_their_reservations() {
     let with_flex_parts = fs::read(data.join("models/bench/0547-room-flex.lxfml")).unwrap();
     bench.made("a room", &with_flex_parts, "make_physics=1");
     bench.make_the_other_files("a room", &with_flex_parts);
+}
+
+#[test]
+fn the_picture_of_a_property_keeps_within_its_stage_and_the_renderer() {
+    /// What drawing reserves beside the stage is less.
+    const RENDERER_BYTES: u64 = 40 << 20;
+    let bench = Bench::new();
+    let library = bench.library();
+    for (model, copies) in [
+        (models::town(2000), 1),
+        (models::house(), 60),
+        (models::finishes(), 20_000),
+    ] {
+        let source = lxfml::write(&model);
+        let made = make::model(
+            &library,
+            source.as_bytes(),
+            1,
+            &settings(""),
+            &Threads::new(2),
+        );
+        let nif = deflate::gunzip(&made.unwrap().nif.gzip, usize::MAX).unwrap();
+        let place =
+            |index: u64| Placement::at(Vec3::new((index % 140) as f32, 0.0, (index / 140) as f32));
+        let placements: Vec<Placement> = (0..copies).map(place).collect();
+        audit(&format!("{copies} copies"), |supervisor| {
+            let size = nif.len() as u64;
+            let mut stage = Stage::new(copies * size, placements.len());
+            supervisor
+                .reserve_memory(stage.memory_bytes() + size + RENDERER_BYTES)
+                .unwrap();
+            stage
+                .add_model(&nif, size, &placements, &Threads::new(1))
+                .unwrap();
+            png::write_compact(&stage.draw(None, &Threads::new(1)).unwrap())
+        });
+    }
+}
+
+#[test]
+fn merging_a_model_keeps_within_its_reservations() {
+    let _bench = Bench::new();
+    let ordinary = sd0::write(lxfml::write(&models::town(20_000)).as_bytes());
+    let bare_parts = "<Part designID='1' ax='1' angle='1'/>".repeat(100_000);
+    let version_4 = format!("<LXFML><Scene>{bare_parts}</Scene></LXFML>");
+    let bare_bricks = "<Brick><Part designID='1'><Bone/></Part></Brick>".repeat(100_000);
+    let version_5 = format!("<LXFML><Bricks>{bare_bricks}</Bricks></LXFML>");
+    let turned = Placement::from_axis_angle(Vec3::ONE, 33.0, Vec3::splat(433.123));
+    for source in [&ordinary, version_4.as_bytes(), version_5.as_bytes()] {
+        let (merged, _) = audit("merging", |supervisor| {
+            Merger::default()
+                .add(source, 64 * MIB, &turned, supervisor)
+                .map(|text| text.len())
+        });
+        assert!(merged.unwrap() > MIB);
+    }
 }

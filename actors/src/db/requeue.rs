@@ -37,8 +37,13 @@ impl Db {
         self.update_rows(kind, ids, &changes, condition).await
     }
 
-    /// [`Db::reset`] for every row of a kind, but those that were deleted for good.
-    pub async fn reset_all(&self, kind: Kind, only_in: Option<State>) -> Result<u64, DbErr> {
+    /// [`Db::reset`] for every row of a kind.
+    pub async fn reset_all(
+        &self,
+        kind: Kind,
+        only_in: Option<State>,
+        revives_deleted: bool,
+    ) -> Result<u64, DbErr> {
         let mut after = i64::MIN;
         let mut total = 0;
         loop {
@@ -46,14 +51,16 @@ impl Db {
             let Some(&last) = ids.last() else {
                 return Ok(total);
             };
-            let deleted = in_time(self.deleted_for_good(kind, &ids)).await?;
-            ids.retain(|id| !deleted.contains(id));
+            if !revives_deleted {
+                let deleted = in_time(self.deleted_for_good(kind, &ids)).await?;
+                ids.retain(|id| !deleted.contains(id));
+            }
             total += self.reset(kind, &ids, only_in).await?;
             after = last;
         }
     }
 
-    /// Those of the rows that only a request by their id brings back.
+    /// Those of the rows that no remake of many brings back.
     pub async fn deleted_for_good(&self, kind: Kind, ids: &[i64]) -> Result<HashSet<i64>, DbErr> {
         let table = self.table(kind);
         let mut deleted = HashSet::new();

@@ -50,6 +50,7 @@ async fn make_all_again(job: &Job, model: Item) -> Result<bool, JobError> {
         kind: model.kind,
         rows: Rows::WithIds(vec![model.id]),
         only_in: Some(State::Done),
+        revives_deleted: false,
     };
     let rows_reset = job.database().reset.send(request).await??;
     Ok(rows_reset > 0)

@@ -211,6 +211,8 @@ impl Purger {
             kind,
             rows,
             only_in: None,
+            // It is the dashboard that deleted them, and now it asks for all.
+            revives_deleted: true,
         };
         self.reset.send(request).await??;
         Ok(())

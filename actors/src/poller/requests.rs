@@ -126,6 +126,8 @@ pub struct Reset {
     pub rows: Rows,
     /// If given, rows in any other state are left alone.
     pub only_in: Option<State>,
+    /// Whether [`Rows::All`] takes in those that were deleted for good. Named ids always do.
+    pub revives_deleted: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -299,7 +301,10 @@ impl Handler<Reset> for DbPoller {
         let queries = self.queries.clone();
         self.answer_within(BULK_TIMEOUT, async move |db| {
             let rows_reset = match message.rows {
-                Rows::All => db.reset_all(message.kind, message.only_in).await?,
+                Rows::All => {
+                    db.reset_all(message.kind, message.only_in, message.revives_deleted)
+                        .await?
+                }
                 Rows::WithIds(ids) => db.reset(message.kind, &ids, message.only_in).await?,
             };
             queries.note_reset();

@@ -17,8 +17,10 @@ const PART_ATTRIBUTES: [&str; 5] = [
     "materialID",
     "decoration",
 ];
-/// The text as read, its reader's copies, and the text as written, which grows by doubling.
+/// The text as read, its reader's copies, and the attributes that are carried over.
 const COPIES_OF_THE_TEXT: usize = 8;
+/// For its place in the lists, and for its text, which may be far longer than it was.
+const BYTES_PER_BONE: usize = 1500;
 
 /// A document is [`Merger::HEAD`], the results of [`Merger::add`], and [`Merger::TAIL`].
 #[derive(Default)]
@@ -60,7 +62,8 @@ impl Merger {
         reservation.checkpoint()?;
         let model = counted?.model;
         let document = source::unwrap(blob, max_bytes)?;
-        reservation.for_the_rest(COPIES_OF_THE_TEXT * document.len())?;
+        let bones: usize = model.parts.iter().map(|part| part.bones.len()).sum();
+        reservation.for_the_rest(COPIES_OF_THE_TEXT * document.len() + BYTES_PER_BONE * bones)?;
 
         let bricks = bricks_of(&text::decode(&document))?;
         if bricks.is_empty() {

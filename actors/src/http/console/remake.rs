@@ -87,6 +87,7 @@ impl Console {
             kind: item.kind,
             rows: Rows::WithIds(vec![item.id]),
             only_in: None,
+            revives_deleted: false,
         };
         let rows_reset = self.reset.send(request).await??;
         if rows_reset == 0 {
@@ -107,6 +108,7 @@ impl Console {
                 kind,
                 rows: Rows::All,
                 only_in,
+                revives_deleted: false,
             };
             rows_reset += self.reset.send(request).await??;
         }
@@ -137,6 +139,7 @@ impl Console {
                 kind,
                 rows: Rows::WithIds(plan.ids_to_make(kind)),
                 only_in: Some(State::Done),
+                revives_deleted: false,
             };
             reset += self.reset.send(request).await??;
         }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{Limits, Rules};
 use crate::item::{Kind, Owner};
-use crate::messages::{MemoryNeed, Task, Want};
+use crate::messages::{MemoryNeed, Task, Want, WantForProperties};
 use crate::platform::machine::MIB;
 use crate::poller::{DueRow, Rank};
 
@@ -297,4 +297,57 @@ fn a_request_passes_a_job_that_waits_for_memory_but_never_delays_it() {
     assert_eq!(next_task(&mut rules, limits, now), None);
     rules.end(make(8));
     assert_eq!(rules.grant_memory(limits), Some(make(2)));
+}
+
+fn want_for_properties(rules: &mut Rules, tasks: &[Task], is_looked_at: bool, now: Instant) {
+    let tasks = tasks.to_vec();
+    rules.want_for_properties(
+        WantForProperties {
+            tasks,
+            is_looked_at,
+        },
+        now,
+    );
+}
+
+#[test]
+fn work_for_properties_comes_last_unless_it_is_looked_at_and_never_before_a_request() {
+    let now = Instant::now();
+    let mut rules = Rules::default();
+    let [lamp, first, second] = [Task::Prebuilt(9), Task::Picture(1), Task::Picture(2)];
+    want_for_properties(&mut rules, &[lamp, first, second, first], false, now);
+    want_for_properties(&mut rules, &[second], true, now);
+    want_for_properties(&mut rules, &[second], false, now);
+    rules.set_polled(&[], &[row(1, ANNA)], now);
+    rules.want(&want(2, BERT, 1), now);
+    assert_eq!(next_task(&mut rules, PAUSED, now), None);
+
+    let two_workers = Limits {
+        workers: 2,
+        ..ONE_WORKER
+    };
+    for expected in [make(2), second, make(1), lamp, first] {
+        assert_eq!(next_task(&mut rules, ONE_WORKER, now), Some(expected));
+        if expected == lamp {
+            assert_eq!(next_task(&mut rules, two_workers, now), None);
+        }
+        rules.end(expected);
+    }
+    assert_eq!(rules.queued(), 0);
+}
+
+#[test]
+fn a_picture_that_has_failed_rests_however_often_it_is_asked_for() {
+    let now = Instant::now();
+    let mut rules = Rules::default();
+    let pictures = [Task::Picture(1), Task::Picture(2)];
+    rules.rest_task(pictures[0], now);
+    want_for_properties(&mut rules, &pictures, true, now + 599 * SECOND);
+    assert_eq!(rules.queued(), 1);
+
+    assert!(rules.rest_properties(now + 599 * SECOND));
+    want_for_properties(&mut rules, &pictures, true, now + 601 * SECOND);
+    assert_eq!(rules.queued(), 0);
+    want_for_properties(&mut rules, &pictures, true, now + 610 * SECOND);
+    assert_eq!(rules.queued(), 2);
 }
