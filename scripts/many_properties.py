@@ -45,28 +45,36 @@ def measure_picture(rig: Rig) -> None:
     with rig.serve(cap_mb=None, **settings) as server:
         wait_until(lambda: server.status()["made"] == MODELS_IN_PICTURE)
 
-    rig.database.execute(INSERT_PROPERTY, (1, 1, 1, 1150, "Large", "", 1))
-    for index in range(MODELS_IN_PICTURE):
-        row, column = divmod(index, 6)
-        placed = (index, 1, index + 1, BRICK_BUILT_LOT, 45 * column, GROUND, 45 * row)
-        rig.database.execute(INSERT_PLACED, placed)
     port = free_port()
     with rig.serve(cap_mb=None, console_listen=f"{LOOPBACK}:{port}", **settings) as server:
+        wait_until(lambda: server.status()["checked"] == MODELS_IN_PICTURE)
+        at_start = server.cpu_seconds()
+        place_on_one_property(rig)
         picture = rig.home / "ugc/properties/1/1/icon.png"
         wait_until(picture.exists)
+        at_picture = server.cpu_seconds()
         triangles = json.loads(get(port, "/api/properties/1").body)["weight"]["triangles"]
-        drawing_seconds = server.cpu_seconds()
         print(
             f"the picture of {MODELS_IN_PICTURE} models, {triangles} triangles: "
-            f"{drawing_seconds:.2f} s of CPU and {server.peak_resident_mb():.0f} MB "
+            f"{at_picture - at_start:.2f} s of CPU and {server.peak_resident_mb():.0f} MB "
             f"for the whole process, {picture.stat().st_size // 1000} KB"
         )
         zip_bytes = len(get(port, "/api/properties/1/export.zip").body)
         print(
             f"its export: {zip_bytes // 1_000_000} MB in "
-            f"{server.cpu_seconds() - drawing_seconds:.1f} s of CPU, "
+            f"{server.cpu_seconds() - at_picture:.1f} s of CPU, "
             f"peak {server.peak_resident_mb():.0f} MB"
         )
+
+
+def place_on_one_property(rig: Rig) -> None:
+    rig.database.execute("BEGIN")
+    rig.database.execute(INSERT_PROPERTY, (1, 1, 1, 1150, "Large", "", 1))
+    for index in range(MODELS_IN_PICTURE):
+        row, column = divmod(index, 6)
+        placed = (index, 1, index + 1, BRICK_BUILT_LOT, 45 * column, GROUND, 45 * row)
+        rig.database.execute(INSERT_PLACED, placed)
+    rig.database.execute("COMMIT")
 
 
 def measure_many(rig: Rig) -> None:

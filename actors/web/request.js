@@ -54,7 +54,7 @@ export async function request(path, options, read) {
   try {
     const response = await fetch(`api/${path}`, fetchOptions(options));
     if (!response.ok) {
-      throw await failureOf(response);
+      throw await failureOf(response, options);
     }
     logInEvents.dispatchEvent(
       new Event(response.headers.has("x-logged-in") ? "present" : "absent"),
@@ -85,8 +85,16 @@ function fetchOptions({ signal, body, timeoutMs = QUICK_TIMEOUT_MS }) {
   return options;
 }
 
-/** @param {Response} response */
-async function failureOf(response) {
+/**
+ * @param {Response} response
+ * @param {RequestOptions} options
+ */
+async function failureOf(response, { body }) {
+  if (response.status === BAD_REQUEST && !body) {
+    // The details are a parser's, for those who write scripts.
+    const reason = "The server does not accept a value in this page's address.";
+    return new RequestFailure(reason, response.status);
+  }
   if (response.status === UNAUTHORIZED) {
     logInEvents.dispatchEvent(new Event("needed"));
   }
@@ -97,10 +105,6 @@ async function failureOf(response) {
 async function reasonFor(response) {
   const { status, headers } = response;
   const type = headers.get("content-type") ?? "";
-  if (status === BAD_REQUEST) {
-    // The details are a parser's, for those who write scripts.
-    return "The server does not accept a value in this page's address.";
-  }
   if (type.startsWith("application/json")) {
     /** @type {import("./openapi").components["schemas"]["RefusalBody"]} */
     const body = await response.json();

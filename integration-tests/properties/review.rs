@@ -144,6 +144,21 @@ fn a_bad_verdict_or_a_failure_halfway_writes_nothing() {
     server.stop(&[]);
 }
 
+#[test]
+fn a_reason_that_an_old_table_cannot_hold_is_refused_with_the_remedy() {
+    let Some(site) = Site::mariadb() else { return };
+    furnish(&site);
+    site.db
+        .execute("ALTER TABLE mail CONVERT TO CHARACTER SET latin1");
+    let server = site.start();
+    let refused = server.judge(PROPERTY, reject("Нет"));
+    assert_eq!(refused.status, 400);
+    assert_contains(&refused.text(), "use only Latin letters");
+    assert_verdict(&site, "0", "");
+    assert_eq!(server.judge(PROPERTY, reject("Zu groß")).status, 200);
+    server.stop(&[]);
+}
+
 on_both_engines!(a_renaming_after_an_approval_in_the_game_is_flagged_until_it_is_approved);
 fn a_renaming_after_an_approval_in_the_game_is_flagged_until_it_is_approved(site: Site) {
     furnish(&site);

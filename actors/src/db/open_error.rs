@@ -213,6 +213,14 @@ pub fn is_lasting(error: &DbErr) -> bool {
     }
 }
 
+/// Whether MySQL has refused a text, because its column's character set lacks some of it.
+pub fn is_unstorable_text(error: &DbErr) -> bool {
+    const INCORRECT_STRING_VALUE: u16 = 1366;
+    let reported = reported_by_engine(error).and_then(|reported| reported.try_downcast_ref());
+    reported
+        .is_some_and(|reported: &MySqlDatabaseError| reported.number() == INCORRECT_STRING_VALUE)
+}
+
 fn is_undecodable(error: &DbErr) -> bool {
     match error {
         DbErr::Type(_) | DbErr::TryIntoErr { .. } => true,

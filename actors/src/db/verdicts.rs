@@ -12,6 +12,7 @@ use sea_orm::{
 use ugc_migrations::entities::{approval, mail, verdict};
 
 use super::Db;
+use super::open_error::is_unstorable_text;
 use super::properties::PROPERTIES;
 use crate::item::unix_now;
 use crate::property::{Decision, LoggedVerdict, MAIL_SUBJECT, Naming, Property, Reason};
@@ -37,14 +38,23 @@ pub enum Judged {
         name: String,
         is_mailed: bool,
     },
-    /// Nothing was written.
+    // With any of these, nothing was written.
     ChangedMeanwhile,
     NoSuchProperty,
+    /// DLU sets no character set, so an old MySQL table holds only Latin-1.
+    UnstorableReason,
 }
 
 impl Db {
     /// The verdict, its mail and its entry in the log are written together or not at all.
     pub async fn judge(&self, judgement: &Judgement) -> Result<Judged, DbErr> {
+        match self.write_verdict(judgement).await {
+            Err(error) if is_unstorable_text(&error) => Ok(Judged::UnstorableReason),
+            result => result,
+        }
+    }
+
+    async fn write_verdict(&self, judgement: &Judgement) -> Result<Judged, DbErr> {
         if !self.has_property_tables() {
             return Ok(Judged::NoSuchProperty);
         }

@@ -12,6 +12,8 @@ use crate::property::{Decision, Reason};
 
 const CHANGED: &str = "the property has changed, or has had a verdict, since this page was drawn. \
                        Nothing was written; look at it again";
+const UNSTORABLE: &str = "the game database's character set lacks some characters of the reason. \
+                          Nothing was written; use only Latin letters, and no emoji";
 
 #[derive(Deserialize, ToSchema)]
 #[serde(tag = "verdict", rename_all = "lowercase", deny_unknown_fields)]
@@ -81,6 +83,7 @@ impl Console {
         let (name, is_mailed) = match self.give_verdict.send(GiveVerdict(judgement)).await?? {
             Judged::Recorded { name, is_mailed } => (name, is_mailed),
             Judged::ChangedMeanwhile => return Err(Refusal::Conflict(CHANGED)),
+            Judged::UnstorableReason => return Err(Refusal::bad_request(UNSTORABLE)),
             Judged::NoSuchProperty => return Err(Refusal::NoSuchThing),
         };
         match decision {

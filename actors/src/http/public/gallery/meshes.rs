@@ -28,7 +28,7 @@ use crate::property::{Copy, MeshUse};
 use crate::storage::{StoredFiles, layout};
 
 /// Converting takes twice this, outside `max_memory_mb`. A larger model is marked.
-const MAX_MESH_BYTES: u64 = 24 * MIB;
+const MAX_MESH_BYTES: u64 = 64 * MIB;
 /// For the answers that are being sent.
 const MAX_KIB_IN_MEMORY: u32 = 32 << 10;
 const TURN_TIMEOUT: Duration = Duration::from_secs(10);
