@@ -10,8 +10,8 @@ use crate::geometry::{Finish, Mesh};
 use crate::mesh::Brick;
 use crate::settings::ModelSettings;
 
-/// A message lists no more design ids than this.
-const MAX_LISTED_DESIGNS: usize = 20;
+/// A message lists no more ids than this.
+const MAX_LISTED_IDS: usize = 20;
 
 /// What went into a model's files, and how long they took to make.
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -19,7 +19,7 @@ const MAX_LISTED_DESIGNS: usize = 20;
 pub struct Stats {
     /// The version of this format.
     pub version: u32,
-    /// Parts in the LXFML.
+    /// Parts in the LXFML, with an assembly counted as the parts that it stands for.
     pub bricks: usize,
     /// Bricks as a builder counts them: a hinge is one brick of two parts. Files that version 0.1
     /// or DLU's own server wrote lack this.
@@ -27,6 +27,10 @@ pub struct Stats {
     /// Designs that the client has no geometry for, ascending. Left out when there are none.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub missing_designs: Vec<u32>,
+    /// Colours that neither the palette nor the client has, ascending. They are drawn in black.
+    /// Left out when there are none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unknown_colors: Vec<u32>,
     /// The levels of detail, nearest first.
     pub lods: Vec<LevelStats>,
     /// Left out unless the model was simplified to fit `max_mesh_triangles`.
@@ -51,8 +55,12 @@ impl Stats {
     pub fn remarks(&self) -> Vec<String> {
         let mut remarks = Vec::new();
         if !self.missing_designs.is_empty() {
-            let designs = list_designs(&self.missing_designs);
+            let designs = list_ids(&self.missing_designs);
             remarks.push(format!("skipped designs that the client lacks: {designs}"));
+        }
+        if !self.unknown_colors.is_empty() {
+            let colors = list_ids(&self.unknown_colors);
+            remarks.push(format!("drew unknown colours in black: {colors}"));
         }
         remarks.extend_from_slice(&self.notes);
         remarks
@@ -60,8 +68,8 @@ impl Stats {
 }
 
 /// The first few ids, for a message.
-pub(crate) fn list_designs(designs: &[u32]) -> String {
-    let listed = designs.iter().take(MAX_LISTED_DESIGNS);
+pub(crate) fn list_ids(ids: &[u32]) -> String {
+    let listed = ids.iter().take(MAX_LISTED_IDS);
     listed.map(u32::to_string).collect::<Vec<_>>().join(", ")
 }
 

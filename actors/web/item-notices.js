@@ -79,5 +79,9 @@ function flawsOf({ stats, moduleNotes }) {
     const designs = stats.missingDesigns.join(", ");
     flaws.push(`Bricks are left out, since the game client lacks these designs: ${designs}.`);
   }
+  if (stats?.unknownColors) {
+    const colors = stats.unknownColors.join(", ");
+    flaws.push(`Bricks are black, since the game client lacks these colours: ${colors}.`);
+  }
   return [...flaws, ...(stats?.notes ?? []).map(sentence)];
 }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::client::{ClientError, ClientFiles};
 use crate::formats::Malformed;
 use crate::formats::brickdb::{BrickDatabase, Material, Primitive};
+use crate::formats::lxfml::Model;
 
 pub struct Database {
     archive: RwLock<Option<Arc<Archive>>>,
@@ -16,6 +17,7 @@ pub struct Database {
 struct Archive {
     entries: BrickDatabase,
     aliases: OnceLock<FxHashMap<u32, u32>>,
+    assembly_aliases: OnceLock<FxHashMap<u32, u32>>,
 }
 
 /// Jobs borrow from these, so they are never freed. Each replacement of the file that changes them
@@ -82,6 +84,21 @@ impl Database {
         aliases.get(&alias).copied()
     }
 
+    /// By any of its ids.
+    pub fn assembly(&self, id: u32) -> Result<Option<Model>, Malformed> {
+        let Some(archive) = self.archive() else {
+            return Ok(None);
+        };
+        if let Some(assembly) = archive.entries.assembly(id)? {
+            return Ok(Some(assembly));
+        }
+        let read_aliases = || archive.entries.assembly_aliases();
+        match archive.assembly_aliases.get_or_init(read_aliases).get(&id) {
+            Some(&file_id) => archive.entries.assembly(file_id),
+            None => Ok(None),
+        }
+    }
+
     fn archive(&self) -> Option<Arc<Archive>> {
         let archive = self.archive.read().unwrap_or_else(PoisonError::into_inner);
         archive.clone()
@@ -113,6 +130,7 @@ fn read(client: &impl ClientFiles) -> (Option<Arc<Archive>>, Colors) {
     let archive = Archive {
         entries,
         aliases: OnceLock::new(),
+        assembly_aliases: OnceLock::new(),
     };
     (Some(Arc::new(archive)), colors)
 }

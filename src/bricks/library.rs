@@ -7,7 +7,7 @@ use super::cache::{Cache, Key};
 use super::database::Database;
 use crate::client::{Client, ClientError, ClientFiles};
 use crate::formats::brickdb::{Material, Primitive};
-use crate::formats::lxfml::MAX_SURFACES;
+use crate::formats::lxfml::{MAX_SURFACES, Model};
 use crate::formats::{Malformed, geometry};
 
 /// The client has no geometry for level 3.
@@ -70,16 +70,30 @@ impl Library {
         if let Some(kept) = self.cache.bytes_of(Key { design: id, level }) {
             return LoadCost { kept, passing: 0 };
         }
-        let mut file_bytes = self.source_bytes(id, level);
-        if file_bytes == 0
-            && let Some(file_id) = self.database.design_of_alias(id)
-        {
-            file_bytes = self.source_bytes(file_id, level);
-        }
+        let file_bytes = self.source_bytes_by_any_id(id, level);
         LoadCost {
             kept: KEPT_BYTES_PER_FILE_BYTE * file_bytes,
             passing: PASSING_BYTES_PER_FILE_BYTE * file_bytes,
         }
+    }
+
+    /// The parts that an id stands for, if it is of an assembly and has no geometry of its own.
+    pub(crate) fn assembly(&self, id: u32) -> Result<Option<Model>, Malformed> {
+        let assembly = self.database.assembly(id);
+        if matches!(assembly, Ok(None)) || self.source_bytes_by_any_id(id, 0) > 0 {
+            return Ok(None);
+        }
+        assembly
+    }
+
+    fn source_bytes_by_any_id(&self, id: u32, level: u8) -> usize {
+        let bytes = self.source_bytes(id, level);
+        if bytes == 0
+            && let Some(file_id) = self.database.design_of_alias(id)
+        {
+            return self.source_bytes(file_id, level);
+        }
+        bytes
     }
 
     /// The size of the files that a level is made from. Those of a finer level count twice, since

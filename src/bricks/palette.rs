@@ -48,6 +48,12 @@ pub fn swatch(id: u32, choice: PaletteChoice, material: Option<&Material>) -> Sw
     }
 }
 
+/// Whether [`swatch`] gives the id's own colour.
+pub(crate) fn knows(id: u32, choice: PaletteChoice, material: Option<&Material>) -> bool {
+    let is_listed = choice == PaletteChoice::LuToolbox && TOOLBOX.contains_key(&id);
+    is_listed || material.is_some() || id == BLACK
+}
+
 /// Whether the id glows, whichever palette gives its colour.
 pub fn glows(id: u32) -> bool {
     TOOLBOX.get(&id).is_some_and(|swatch| swatch.glow.is_some())

@@ -1,4 +1,5 @@
-//! `brickdb.zip`: the client's colours, and each design's aliases, rest pose and collision.
+//! `brickdb.zip`: the client's colours, each design's aliases, rest pose and collision, and the
+//! parts of each assembly.
 
 use std::io::{Cursor, Read};
 use std::sync::Arc;
@@ -8,11 +9,12 @@ use rustc_hash::FxHashMap;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
+use super::lxfml::{self, Model};
 use super::{Malformed, inflate, malformed, text, xml};
 use crate::geometry::Placement;
 
 const MAX_ENTRY_BYTES: usize = 16 << 20;
-/// Annotations open a primitive's file, so the aliases are found without inflating the rest.
+/// Annotations open the file of a primitive or an assembly, so the aliases are found without inflating the rest.
 const ANNOTATIONS_BYTES: u64 = 1024;
 /// A colour channel that `Materials.xml` leaves out is that of a middle grey.
 const DEFAULT_CHANNEL: u8 = 160;
@@ -46,6 +48,7 @@ pub struct BrickDatabase {
     archive: ZipArchive<Cursor<Arc<[u8]>>>,
     materials_entry: Option<usize>,
     entry_of_design: FxHashMap<u32, usize>,
+    entry_of_assembly: FxHashMap<u32, usize>,
 }
 
 impl BrickDatabase {
@@ -53,6 +56,7 @@ impl BrickDatabase {
         let archive = ZipArchive::new(Cursor::new(Arc::from(bytes))).map_err(damaged)?;
         let mut materials_entry = None;
         let mut entry_of_design = FxHashMap::default();
+        let mut entry_of_assembly = FxHashMap::default();
         for (index, name) in archive.file_names().enumerate() {
             let name = name.map_err(damaged)?.to_ascii_lowercase();
             let mut segments = name.rsplit(['/', '\\']);
@@ -65,12 +69,18 @@ impl BrickDatabase {
                 && let Ok(design) = stem.parse()
             {
                 entry_of_design.insert(design, index);
+            } else if folder == "assemblies"
+                && let Some(stem) = file.strip_suffix(".lxfml")
+                && let Ok(design) = stem.parse()
+            {
+                entry_of_assembly.insert(design, index);
             }
         }
         Ok(Self {
             archive,
             materials_entry,
             entry_of_design,
+            entry_of_assembly,
         })
     }
 
@@ -90,11 +100,28 @@ impl BrickDatabase {
         Ok(Some(read_primitive(&bytes)?))
     }
 
+    /// The parts of a brick that has several, such as a hinge, in the brick's own space.
+    pub(crate) fn assembly(&self, design: u32) -> Result<Option<Model>, Malformed> {
+        let Some(&index) = self.entry_of_assembly.get(&design) else {
+            return Ok(None);
+        };
+        Ok(Some(lxfml::read(&self.entry(index)?, MAX_ENTRY_BYTES)?))
+    }
+
     /// Maps each other id of a design to the id that its files go by. Where several designs claim
     /// an id, the lowest wins.
     pub fn aliases(&self) -> FxHashMap<u32, u32> {
+        self.aliases_in(&self.entry_of_design)
+    }
+
+    /// [`BrickDatabase::aliases`] of the assemblies.
+    pub(crate) fn assembly_aliases(&self) -> FxHashMap<u32, u32> {
+        self.aliases_in(&self.entry_of_assembly)
+    }
+
+    fn aliases_in(&self, entries: &FxHashMap<u32, usize>) -> FxHashMap<u32, u32> {
         let mut design_of_alias = FxHashMap::default();
-        for (&design, &index) in &self.entry_of_design {
+        for (&design, &index) in entries {
             let Some(start) = self.start_of_entry(index) else {
                 continue;
             };
@@ -127,10 +154,10 @@ fn damaged(error: ZipError) -> Malformed {
     Malformed(format!("the zip is damaged: {error}"))
 }
 
-fn read_aliases(start_of_primitive: &[u8]) -> Vec<u32> {
+fn read_aliases(start_of_file: &[u8]) -> Vec<u32> {
     let mut aliases = Vec::new();
     // The walk ends in an error where the excerpt does.
-    let _ = xml::walk(&text::decode(start_of_primitive), |element| {
+    let _ = xml::walk(&text::decode(start_of_file), |element| {
         let listed = element.text("aliases").unwrap_or_default().split(';');
         aliases.extend(listed.filter_map(|alias| alias.trim().parse::<u32>().ok()));
         Ok(())

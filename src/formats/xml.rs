@@ -27,6 +27,7 @@ pub fn walk(
     let text = without_nuls(text);
     let mut reader = Reader::from_str(&text);
     let mut path: Vec<BytesStart> = Vec::new();
+    let mut number = 0;
     loop {
         let event = reader.read_event();
         let event =
@@ -36,7 +37,12 @@ pub fn walk(
         match event {
             Event::Start(tag) | Event::Empty(tag) => {
                 enter(&mut path, tag).map_err(here)?;
-                visit(&Element { path: &path }).map_err(here)?;
+                visit(&Element {
+                    path: &path,
+                    number,
+                })
+                .map_err(here)?;
+                number += 1;
             }
             Event::Eof => match path.last() {
                 Some(tag) => return Err(here(unclosed(tag))),
@@ -105,12 +111,18 @@ fn at_line(text: &str, offset: u64, reason: impl Display) -> Malformed {
 /// An element and its ancestors. Names match in any letter case.
 pub struct Element<'a, 'text> {
     path: &'a [BytesStart<'text>],
+    number: usize,
 }
 
 impl<'a> Element<'a, '_> {
     /// 0 for the root.
     pub fn depth(&self) -> usize {
         self.path.len() - 1
+    }
+
+    /// How many elements open before this one.
+    pub(crate) fn number_in_document(&self) -> usize {
+        self.number
     }
 
     /// Whether the path ends with these names.

@@ -3,11 +3,11 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::forecast::Forecast;
-use super::{Download, PhysicsFile};
+use super::{Download, PhysicsFile, assemblies};
 use crate::bricks::Library;
 use crate::errors::MakeError;
 use crate::formats::hkx;
-use crate::formats::lxfml::{self, CountedModel, Model};
+use crate::formats::lxfml::{self, ReadModel};
 use crate::mesh::{self, Assembly, Brick, Built, Kept, Mesh, MeshSize, Survey};
 use crate::physics;
 use crate::settings::MakeSettings;
@@ -42,31 +42,37 @@ impl<'a> Job<'a> {
         }
     }
 
-    pub fn read(&self, source: &[u8]) -> Result<CountedModel, MakeError> {
+    pub fn read(&self, source: &[u8]) -> Result<ReadModel, MakeError> {
         let limits = &self.settings.limits;
         self.reservation.hold(source.len());
-        let counted = lxfml::read_reserving(source, limits.max_lxfml_bytes(), &self.reservation);
+        let read = lxfml::read_reserving(source, limits.max_lxfml_bytes(), &self.reservation);
         // A reader that was stopped fails as if its input were damaged.
         self.reservation.checkpoint()?;
-        let counted = counted?;
-        let count = counted.model.parts.len();
+        let mut read = read?;
+        assemblies::expand(self.library, &mut read, &self.reservation)?;
+
+        let count = read.model.parts.len();
         let limit = limits.max_model_bricks as usize;
-        if count == 0 {
+        if count == 0 && read.notes.is_empty() {
             return Err(MakeError::NoBricks);
+        }
+        if count == 0 {
+            let reasons = read.notes.join("; ");
+            return Err(MakeError::Input(format!("no part is usable: {reasons}")));
         }
         if limit != 0 && count > limit {
             return Err(MakeError::Input(format!(
                 "the model has {count} bricks, more than max_model_bricks ({limit})"
             )));
         }
-        Ok(counted)
+        Ok(read)
     }
 
     /// Nearest first, with flex parts still straight.
-    pub fn place_levels<'m>(&self, model: &'m Model) -> Result<Vec<Assembly<'m>>, MakeError> {
+    pub fn place_levels<'m>(&self, read: &'m ReadModel) -> Result<Vec<Assembly<'m>>, MakeError> {
         let mut levels = Vec::new();
         for &level in mesh::levels_from_bricks(&self.settings.model) {
-            levels.push(self.place(model, level)?);
+            levels.push(self.place(read, level)?);
         }
         self.check_unsearched_size(&levels)?;
         for level in &mut levels {
@@ -75,25 +81,28 @@ impl<'a> Job<'a> {
         Ok(levels)
     }
 
-    fn place<'m>(&self, model: &'m Model, level: u8) -> Result<Assembly<'m>, MakeError> {
+    fn place<'m>(&self, read: &'m ReadModel, level: u8) -> Result<Assembly<'m>, MakeError> {
+        let model = &read.model;
         let assembly = mesh::place(self.library, model, level, self.settings, &self.reservation)?;
         if assembly.bricks.is_empty() {
-            return Err(self.no_geometry(&assembly));
+            return Err(self.no_geometry(read, &assembly));
         }
         Ok(assembly)
     }
 
     /// It is the machine's fault if the client has lost all its bricks, and else the model's.
-    fn no_geometry(&self, assembly: &Assembly) -> MakeError {
+    fn no_geometry(&self, read: &ReadModel, assembly: &Assembly) -> MakeError {
         let client = self.library.client();
         if !client.has_bricks() {
             let res = client.res().display();
             return MakeError::Machine(format!("{res} no longer holds brickprimitives"));
         }
-        let designs = stats::list_designs(&assembly.missing_designs);
-        let mut message =
-            format!("the client has no geometry for any of the model's designs ({designs})");
-        for reason in assembly.notes.iter().take(MAX_LISTED_REASONS) {
+        let mut message = "the client has no geometry for any of the model's designs".to_owned();
+        if !assembly.missing_designs.is_empty() {
+            message += &format!(" ({})", stats::list_ids(&assembly.missing_designs));
+        }
+        let reasons = assembly.notes.iter().chain(&read.notes);
+        for reason in reasons.take(MAX_LISTED_REASONS) {
             message += &format!("; {reason}");
         }
         MakeError::Input(message)

@@ -1,5 +1,6 @@
 //! The pipeline: all of a model's files from its LXFML.
 
+mod assemblies;
 mod files;
 mod forecast;
 mod job;
@@ -14,7 +15,6 @@ use self::forecast::{Forecast, Product};
 use self::job::Job;
 use crate::bricks::Library;
 pub use crate::errors::MakeError;
-use crate::formats::lxfml::CountedModel;
 use crate::formats::{glb, nif};
 use crate::icon;
 use crate::mesh::{self, Assembly, Built, Mesh};
@@ -70,12 +70,9 @@ pub fn model_with_unlit_form(
     let start = Instant::now();
     let mut ms = Timings::default();
 
-    let CountedModel {
-        model,
-        whole_bricks,
-    } = ms.build.time(|| job.read(source))?;
-    let mut levels = ms.build.time(|| job.place_levels(&model))?;
-    let mut notes = levels[0].notes.clone();
+    let read = ms.build.time(|| job.read(source))?;
+    let mut levels = ms.build.time(|| job.place_levels(&read))?;
+    let mut notes = [read.notes.as_slice(), &levels[0].notes].concat();
     let mut boxes = 0;
     if settings.model.make_physics {
         match job.count_boxes(&levels[0].bricks) {
@@ -90,6 +87,7 @@ pub fn model_with_unlit_form(
     job.reservation.for_the_rest(forecast.peak_bytes())?;
 
     ms.build.time(|| job.bend(&mut levels))?;
+    notes.extend(levels[0].note_on_straight_flex_parts());
     if levels[0].bricks.iter().any(|brick| brick.bent) {
         ms.build.time(|| job.check_crowding(&levels[0]))?;
     }
@@ -119,9 +117,10 @@ pub fn model_with_unlit_form(
     ms.total = Milliseconds(start.elapsed());
     let stats = Stats {
         version: STATS_VERSION,
-        bricks: model.parts.len(),
-        whole_bricks,
+        bricks: read.model.parts.len(),
+        whole_bricks: read.whole_bricks,
         missing_designs: levels[0].missing_designs.clone(),
+        unknown_colors: mesh::unknown_colors(library, &levels[0].bricks, &settings.model),
         lods,
         budget,
         physics: physics.as_ref().map(|physics| physics.stats),
@@ -147,8 +146,8 @@ pub fn physics(
     supervisor: &dyn Supervisor,
 ) -> Result<PhysicsFile, MakeError> {
     let job = Job::new(library, settings, supervisor);
-    let model = job.read(source)?.model;
-    let mut levels = job.place_levels(&model)?;
+    let read = job.read(source)?;
+    let mut levels = job.place_levels(&read)?;
     levels.truncate(1);
     let boxes = job.count_boxes(&levels[0].bricks)?;
     job.reservation
@@ -168,8 +167,8 @@ pub fn as_built(
 ) -> Result<Vec<u8>, MakeError> {
     let plain = without_rays(settings);
     let job = Job::new(library, &plain, supervisor);
-    let model = job.read(source)?.model;
-    let mut levels = job.place_levels(&model)?;
+    let read = job.read(source)?;
+    let mut levels = job.place_levels(&read)?;
     let mut forecast = Forecast::new(&job, &levels, Product::PlainNif)?;
     job.reservation.for_the_rest(forecast.peak_bytes())?;
 
@@ -195,8 +194,8 @@ pub fn as_built_glb(
 ) -> Result<Vec<u8>, MakeError> {
     let plain = without_rays(settings);
     let job = Job::new(library, &plain, supervisor);
-    let model = job.read(source)?.model;
-    let mut levels = job.place_levels(&model)?;
+    let read = job.read(source)?;
+    let mut levels = job.place_levels(&read)?;
     job.reservation
         .for_the_rest(forecast::instances_job_bytes(&levels[0]))?;
 

@@ -7,7 +7,7 @@ use super::brick::MAX_BENT_GROWTH;
 use super::{Brick, paint};
 use crate::bricks::{Design, Library, Lookup};
 use crate::errors::MakeError;
-use crate::formats::lxfml::{Model, Part};
+use crate::formats::lxfml::{self, Model, NO_DESIGN, Part};
 use crate::geometry::Placement;
 use crate::settings::{MakeSettings, ModelSettings};
 use crate::supervisor::{self, Cancelled, Reservation, Supervisor};
@@ -93,6 +93,18 @@ impl Assembly<'_> {
         })?;
         Ok(())
     }
+
+    /// For after the bending.
+    pub(crate) fn note_on_straight_flex_parts(&self) -> Option<String> {
+        let is_straight = |brick: &&Brick| brick.part.bones.len() > 1 && !brick.bent;
+        let straight = self.bricks.iter().filter(is_straight);
+        let first_design = straight.clone().next()?.part.design;
+        let parts = lxfml::parts_in_words(straight.count());
+        Some(format!(
+            "drew {parts} straight, as the bones do not fit the client's design (such as \
+             {first_design})"
+        ))
+    }
 }
 
 /// What the library has of the designs that a model names.
@@ -139,6 +151,8 @@ fn look_up_designs(
                 designs.missing.push(id);
                 designs.damage_notes.push(note);
             }
+            // The reader's notes give such an id as it was written.
+            _ if id == NO_DESIGN => {}
             _ => designs.missing.push(id),
         }
     }

@@ -61,6 +61,7 @@ pub(crate) use level::survey_while;
 pub use level::{Survey, survey};
 pub(crate) use levels::{Built, build, levels_from_bricks};
 pub(crate) use open_air::grid_bytes;
+pub(crate) use paint::unknown_colors;
 pub(crate) use size::{Kept, MeshSize, file_bytes};
 
 pub use crate::geometry::{Finish, Group, Level, Mesh};

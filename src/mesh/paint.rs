@@ -1,6 +1,8 @@
 //! The colour and finish of each surface of a brick, as LU Toolbox and DLU's own server choose
 //! them.
 
+use std::collections::BTreeSet;
+
 use glam::Vec3;
 
 use super::rounding::{NEAR_COLOR_STEPS, snap};
@@ -87,6 +89,16 @@ pub fn is_transparent(
 pub fn has_glitter(library: &Library, brick: &Brick, settings: &FinishSettings) -> bool {
     let mut materials = (0..brick.design.surface_count).map(|surface| brick.part.material(surface));
     materials.any(|material| finish(library, brick, material, settings) == Finish::Glitter)
+}
+
+/// The colours of the bricks' surfaces that are drawn in black for want of a better one, ascending.
+pub fn unknown_colors(library: &Library, bricks: &[Brick], settings: &ModelSettings) -> Vec<u32> {
+    let mut used = BTreeSet::new();
+    for brick in bricks {
+        used.extend((0..brick.design.surface_count).map(|surface| brick.part.material(surface)));
+    }
+    used.retain(|&id| !palette::knows(id, settings.color_palette, library.material(id)));
+    Vec::from_iter(used)
 }
 
 fn swatch(library: &Library, material: u32, settings: &ModelSettings) -> Swatch {

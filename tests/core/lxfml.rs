@@ -90,6 +90,52 @@ fn version_4_applies_the_part_and_then_its_groups() {
 }
 
 #[test]
+fn version_2_turns_each_element_about_its_pivot_and_then_moves_it() {
+    let text = r#"<LXFML majorVersion="2"><Models><Model y="10">
+        <Group angle="90" ay="1" rotPivX="1" z="5">
+            <Brick brickID="3001" materialID="21" angle="180" az="1" rotPivY="1" x="2">
+                <SubBrick materialID="21" surfaceID="0"/>
+                <SubBrick materialID="24" surfaceID="1"/>
+            </Brick>
+        </Group>
+        <Brick brickID="3002" materialID="23"/>
+    </Model></Models></LXFML>"#;
+    let parts = read(text).unwrap().parts;
+
+    // The brick takes (1, 0, 0) to (1, 2, 0), which lies on the axis of the group's turn.
+    let placed = parts[0].bones[0].apply(Vec3::X);
+    assert!(
+        placed.abs_diff_eq(Vec3::new(1.0, 12.0, 5.0), 1e-5),
+        "{placed}"
+    );
+    let origin = parts[0].bones[0].translation;
+    assert!(
+        origin.abs_diff_eq(Vec3::new(1.0, 12.0, 4.0), 1e-5),
+        "{origin}"
+    );
+    assert_eq!(
+        (parts[0].design, &parts[0].materials),
+        (3001, &vec![21, 24])
+    );
+    assert_eq!(parts[1].bones, [Placement::at(Vec3::Y * 10.0)]);
+}
+
+#[test]
+fn a_group_of_version_2_whose_offset_only_undoes_its_pivot_stays_on_that_pivot() {
+    let turned = r#"angle="90" ay="1" rotPivX="3" x="-3" z="-3""#;
+    let text = format!(
+        r#"<LXFML><Models><Model>
+            <Group {turned}><Brick brickID="1" x="3"/></Group>
+            <Brick brickID="2" {turned}/>
+        </Model></Models></LXFML>"#
+    );
+    let parts = read(text).unwrap().parts;
+    let [on_hinge, by_itself] = [0, 1].map(|index| parts[index].bones[0].translation);
+    assert!(on_hinge.abs_diff_eq(Vec3::X * 3.0, 1e-5), "{on_hinge}");
+    assert!(by_itself.abs_diff_eq(Vec3::ZERO, 1e-5), "{by_itself}");
+}
+
+#[test]
 fn later_versions_lose_their_suffixes_and_stickers() {
     let text = r#"<LXFML>
         <Bricks><Brick>
@@ -213,8 +259,8 @@ fn each_flaw_has_its_own_message() {
     );
     assert_refused("<html/>", "the root element is not LXFML");
     assert_refused(
-        r#"<LXFML><Models><Model><Group><Brick brickID="1"/></Group></Model></Models></LXFML>"#,
-        "version 2 is not supported",
+        r#"<LXFML><Models><Model rotPivX="?"><Brick brickID="1"/></Model></Models></LXFML>"#,
+        "brick 1 (design 1) is not finite",
     );
     assert_refused(
         format!("<LXFML><Scene>{}", "<Group>".repeat(100_000)),

@@ -6,6 +6,7 @@ mod cost;
 #[expect(dead_code, reason = "the tests of memory use the rest")]
 mod costly;
 mod delta;
+mod flawed_models;
 mod formats;
 mod hkx_reader;
 mod icon;

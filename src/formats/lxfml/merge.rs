@@ -57,17 +57,17 @@ impl Merger {
         supervisor: &dyn Supervisor,
     ) -> Result<String, MakeError> {
         let reservation = Reservation::new(supervisor);
-        let counted = read_reserving(blob, max_bytes, &reservation);
+        let read = read_reserving(blob, max_bytes, &reservation);
         // A reader that was stopped fails as if its input were damaged.
         reservation.checkpoint()?;
-        let model = counted?.model;
+        let model = read?.model;
         let document = source::unwrap(blob, max_bytes)?;
         let bones: usize = model.parts.iter().map(|part| part.bones.len()).sum();
         reservation.for_the_rest(COPIES_OF_THE_TEXT * document.len() + BYTES_PER_BONE * bones)?;
 
         let bricks = bricks_of(&text::decode(&document))?;
         if bricks.is_empty() {
-            // Version 4 has no such elements.
+            // Versions 2 and 4 have no such elements.
             return Ok(self.write_parts(&model, placement));
         }
         let written = bricks.iter().map(|brick| self.write(brick, placement));

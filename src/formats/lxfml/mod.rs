@@ -1,11 +1,14 @@
-//! LXFML 4, 5 and later: which designs a model uses, in which colours, and where.
+//! LXFML 2, 4, 5 and later: which designs a model uses, in which colours, and where.
 
+mod flaws;
+mod ids;
 mod merge;
 mod parts;
 mod transformation;
 
 use std::borrow::Cow;
 
+pub(crate) use flaws::parts_in_words;
 pub use merge::Merger;
 
 use super::{Malformed, malformed, sd0, source, text};
@@ -17,6 +20,8 @@ pub const MAX_PARTS: usize = 200_000;
 pub const MAX_SURFACES: usize = 64;
 /// The material of a part that names none, and the colour of a material that nobody knows.
 pub(crate) const BLACK: u32 = 26;
+/// The design of a part whose id starts with no number.
+pub(crate) const NO_DESIGN: u32 = 0;
 /// How many of its first bytes an error shows of data that is not XML.
 const MAX_SHOWN_BYTES: usize = 16;
 /// The XML reader copies the names of open elements into a list that grows by doubling, and a name
@@ -33,16 +38,21 @@ pub struct Model {
     pub parts: Vec<Part>,
 }
 
+/// A model, and what else its document has told.
 #[derive(Default)]
-pub(crate) struct CountedModel {
+pub(crate) struct ReadModel {
     pub model: Model,
     /// As a builder counts them: a hinge is one brick of two parts.
     pub whole_bricks: usize,
+    /// For each part, the number of its element in the document.
+    pub elements: Vec<usize>,
+    /// What was skipped or guessed, in words.
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
-    /// 0 when the file's id is not a number.
+    /// 0 when the file's id does not start with a number.
     pub design: u32,
     pub materials: Vec<u32>,
     /// In model space; never empty. More than one means a flex part.
@@ -67,7 +77,7 @@ pub(crate) fn read_reserving(
     blob: &[u8],
     max_bytes: usize,
     reservation: &Reservation,
-) -> Result<CountedModel, Malformed> {
+) -> Result<ReadModel, Malformed> {
     let bytes = source::unwrap_reserving(blob, max_bytes, reservation)?;
     let mut text_bytes = bytes_to_read(&bytes);
     if let Cow::Owned(inflated) = &bytes {
@@ -77,14 +87,14 @@ pub(crate) fn read_reserving(
     let text = text::decode(&bytes);
     let content = text.trim_matches(is_padding);
     if content.is_empty() {
-        return Ok(CountedModel::default());
+        return Ok(ReadModel::default());
     }
     if !starts_as_xml(content) {
         let start = bytes[..bytes.len().min(MAX_SHOWN_BYTES)].escape_ascii();
         malformed!("the data is not sd0, zlib, an .lxf zip or XML; it starts with \"{start}\"");
     }
     let error = match parts::read(&text, text_bytes, reservation) {
-        Ok(counted) => return Ok(counted),
+        Ok(read) => return Ok(read),
         Err(error) => error,
     };
     // A stream that was cut between two chunks inflates well, and only its XML shows the loss.

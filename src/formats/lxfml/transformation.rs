@@ -13,6 +13,8 @@ const MAX_DISTANCE: f32 = 1_000_000.0;
 const MAX_SCALE: f32 = 100.0;
 const MIN_DETERMINANT: f32 = 1e-6;
 const MAX_QUOTED_CHARACTERS: usize = 24;
+/// Points that are closer than this differ only by rounding.
+const SAME_PLACE: f32 = 1e-4;
 
 /// Each text completes "the transformation of brick 1 ...".
 #[derive(Debug, thiserror::Error)]
@@ -38,6 +40,30 @@ pub fn of_bone(element: &Element) -> Result<Placement, TransformationError> {
         None => element.axis_angle(),
     };
     checked(placement)
+}
+
+/// Whether a `Bone` element has any of the attributes that [`of_bone`] reads.
+pub fn gives_a_place(element: &Element) -> bool {
+    let mut names = ["transformation", "angle", "tx", "ty", "tz"].into_iter();
+    names.any(|name| element.text(name).is_some())
+}
+
+/// A model, group or brick of version 2 is turned about its pivot, and then moved. Nothing
+/// documents this. It is what puts the hinges of the game's own models on their pins.
+pub fn of_version_2(element: &Element) -> Placement {
+    let turn = element.axis_angle();
+    let pivot = element.vector(["rotPivX", "rotPivY", "rotPivZ"]);
+    let about_pivot = pivot - turn.apply(pivot);
+    let mut offset = element.vector(["x", "y", "z"]);
+    // The door of the game's outhouse is a group with an offset that only undoes its pivot. The
+    // game's later saves of that model have the door on its hinge, as if there were no offset.
+    if element.is(&["Group"]) && offset.abs_diff_eq(-about_pivot, SAME_PLACE) {
+        offset = Vec3::ZERO;
+    }
+    Placement {
+        linear: turn.linear,
+        translation: about_pivot + offset,
+    }
 }
 
 fn parse(text: &str) -> Result<Placement, TransformationError> {
