@@ -2,10 +2,10 @@
 
 mod catalog;
 mod pose;
-mod props;
+mod scenery;
 mod stage;
 
 pub use catalog::{Catalog, NoBricks};
 pub use pose::{Flaw, SavedPose};
-pub use props::{Plot, marker};
+pub use scenery::{Plot, marker};
 pub use stage::Stage;

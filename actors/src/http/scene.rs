@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use super::content::Content;
 use crate::item::Folder;
-use crate::property::{Copy, Layout, MeshUse, Sums};
+use crate::property::{Layout, MeshCopy, MeshUse, Sums};
 use crate::storage::{StoredFiles, UseLog, layout};
 
 /// With more triangles, the view starts with the far levels.
@@ -64,8 +64,8 @@ pub trait Addresses {
     /// `None` has the mesh's copies marked. `index` is its place in the layout.
     fn of_mesh(&mut self, index: usize, mesh: &MeshUse) -> Option<MeshUrls>;
     /// `name` is `ground.glb` or `marker.glb`.
-    fn of_prop(&self, name: &str) -> String;
-    fn model_of(&self, copy: &Copy) -> Option<i64>;
+    fn of_scenery(&self, name: &str) -> String;
+    fn model_of(&self, copy: &MeshCopy) -> Option<i64>;
 }
 
 impl Scene {
@@ -84,7 +84,7 @@ impl Scene {
                 marked.extend(&mesh.copies);
                 continue;
             };
-            let copy = |copy: &Copy| SceneCopy::new(copy.placement, addresses.model_of(copy));
+            let copy = |copy: &MeshCopy| SceneCopy::new(copy.placement, addresses.model_of(copy));
             meshes.push(SceneMesh {
                 role: MeshRole::Model,
                 url: urls.near,
@@ -93,35 +93,36 @@ impl Scene {
             });
         }
 
-        // The props come first, since they are quick to load.
-        let mut props = Vec::new();
-        let mut add_prop = |role, name, copies| {
-            props.push(SceneMesh {
+        // The scenery comes first, since it is quick to load.
+        let mut scenery = Vec::new();
+        let mut add_scenery = |role, name, copies| {
+            scenery.push(SceneMesh {
                 role,
-                url: addresses.of_prop(name),
+                url: addresses.of_scenery(name),
                 far_url: None,
                 copies,
             });
         };
         if stored_files.has_file(Folder::Picture(property_id), layout::GROUND) {
-            add_prop(
+            add_scenery(
                 MeshRole::Ground,
                 layout::GROUND,
                 vec![SceneCopy::new(Placement::IDENTITY, None)],
             );
         }
         if !marked.is_empty() {
-            let marker =
-                |copy: &Copy| SceneCopy::new(Placement::at(copy.marker), addresses.model_of(copy));
-            add_prop(
+            let marker = |copy: &MeshCopy| {
+                SceneCopy::new(Placement::at(copy.marker), addresses.model_of(copy))
+            };
+            add_scenery(
                 MeshRole::Marker,
                 MARKER,
                 marked.iter().map(marker).collect(),
             );
         }
-        props.append(&mut meshes);
+        scenery.append(&mut meshes);
         Self {
-            meshes: props,
+            meshes: scenery,
             is_large: sums.weight.triangles > MAX_NEAR_TRIANGLES,
         }
     }
@@ -141,7 +142,7 @@ pub const MARKER: &str = "marker.glb";
 pub const PICTURE: &str = "picture.png";
 
 /// [`MARKER`], [`PICTURE`] or the ground of a property. `None` if it is not stored, or is damaged.
-pub fn open_prop(
+pub fn open_scenery(
     stored_files: &StoredFiles,
     use_log: &UseLog,
     property_id: i64,

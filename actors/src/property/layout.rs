@@ -17,7 +17,7 @@ pub struct Layout {
     /// In the order of their first rows.
     pub meshes: Vec<MeshUse>,
     /// Those that can only be marked, whatever is stored.
-    pub lost: Vec<Copy>,
+    pub lost: Vec<MeshCopy>,
     /// By the indices of their rows.
     pub remarks: HashMap<usize, Remark>,
 }
@@ -35,11 +35,11 @@ pub struct Remark {
 pub struct MeshUse {
     pub folder: Folder,
     /// Never empty.
-    pub copies: Vec<Copy>,
+    pub copies: Vec<MeshCopy>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Copy {
+pub struct MeshCopy {
     /// The index of its row.
     pub row: usize,
     pub placement: Placement,
@@ -62,7 +62,7 @@ impl Layout {
         let mut first_of_its_like = HashMap::new();
         for (row, placed) in rows.iter().enumerate() {
             let placement = placed.pose.placement();
-            let copy = Copy {
+            let copy = MeshCopy {
                 row,
                 placement: placement.unwrap_or(Placement::IDENTITY),
                 marker: known_place(placed).unwrap_or(place_for_unknowns),

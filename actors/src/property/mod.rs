@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use contents::{Contents, MAX_PLACED, Placed};
-pub use layout::{Copy, Layout, MeshUse};
+pub use layout::{Layout, MeshCopy, MeshUse};
 pub use review::{Decision, LoggedVerdict, MAIL_SUBJECT, Reason};
 pub use sums::{Sums, Tally};
 

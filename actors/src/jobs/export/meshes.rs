@@ -20,7 +20,7 @@ use crate::item::Folder;
 use crate::jobs::holding::Holding;
 use crate::jobs::{JobError, picture, prebuilt, stored_mesh};
 use crate::platform::blocking;
-use crate::property::{Contents, Copy, Layout, MeshUse};
+use crate::property::{Contents, Layout, MeshCopy, MeshUse};
 use crate::worker::WorkError;
 
 const NEAREST_LEVEL: usize = 0;
@@ -81,7 +81,7 @@ impl<H: Host> Export<H> {
         for mesh in measured {
             self.append_content(mesh).await?;
         }
-        self.append(finished.content_of_props).await
+        self.append(finished.content_of_scenery).await
     }
 
     async fn with_sizes<'a>(&self, meshes: &'a [MeshUse]) -> Vec<(&'a MeshUse, u64)> {
@@ -186,7 +186,7 @@ impl<H: Host> Export<H> {
         &self,
         draft: Shared<Draft>,
         contents: &Contents,
-        marked: &[Copy],
+        marked: &[MeshCopy],
     ) -> Result<Finished, JobError> {
         let zone = contents.property.zone;
         let mut markers = Vec::new();
@@ -201,16 +201,21 @@ impl<H: Host> Export<H> {
             for (_, placement) in &markers {
                 stage.add_marker(placement.translation);
             }
-            let mut content_of_props =
-                add_prop(assembly, &property::marker(), markers, supervisor)?;
+            let mut content_of_scenery =
+                add_scenery(assembly, &property::marker(), markers, supervisor)?;
             if let Some(plot) = &plot {
                 let nodes = vec![("Ground".into(), Placement::IDENTITY)];
-                content_of_props.extend(add_prop(assembly, &plot.ground(), nodes, supervisor)?);
+                content_of_scenery.extend(add_scenery(
+                    assembly,
+                    &plot.ground(),
+                    nodes,
+                    supervisor,
+                )?);
             }
             Ok(Finished {
                 png: png::write_compact(&stage.draw(plot.as_ref(), supervisor)?),
                 head: mem::take(assembly).into_head(supervisor)?,
-                content_of_props,
+                content_of_scenery,
             })
         });
         step.await
@@ -245,11 +250,11 @@ struct Finished {
     png: Vec<u8>,
     head: Vec<u8>,
     /// It comes after that of the models.
-    content_of_props: Vec<u8>,
+    content_of_scenery: Vec<u8>,
 }
 
 /// Returns its content, which is empty if it is left out.
-fn add_prop(
+fn add_scenery(
     assembly: &mut Assembly,
     scene: &nif::Scene,
     nodes: Vec<(String, Placement)>,
@@ -268,7 +273,7 @@ fn add_prop(
 }
 
 /// Each is its row's id, as in `placements.json`.
-fn node_names(contents: &Contents, copies: &[Copy]) -> Vec<String> {
-    let name = |copy: &Copy| contents.placed[copy.row].id.to_string();
+fn node_names(contents: &Contents, copies: &[MeshCopy]) -> Vec<String> {
+    let name = |copy: &MeshCopy| contents.placed[copy.row].id.to_string();
     copies.iter().map(name).collect()
 }

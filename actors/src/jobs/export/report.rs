@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::property::{Contents, Copy, Layout, Naming, Privacy};
+use crate::property::{Contents, Layout, MeshCopy, Naming, Privacy};
 use crate::storage::StoredFiles;
 
 const FORMAT_VERSION: u32 = 1;
@@ -103,7 +103,7 @@ impl Report {
         }
     }
 
-    pub fn set_drawn(&mut self, copies: &[Copy], drawn: Drawn) {
+    pub fn set_drawn(&mut self, copies: &[MeshCopy], drawn: Drawn) {
         for copy in copies {
             self.placements[copy.row].drawn = drawn;
         }

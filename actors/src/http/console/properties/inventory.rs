@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use crate::http::scene::{Addresses, FARTHEST_LEVEL, MeshUrls, Scene};
 use crate::item::{Folder, Weight};
 use crate::messages::Task;
-use crate::property::{Contents, Copy, Layout, MeshUse, Placed};
+use crate::property::{Contents, Layout, MeshCopy, MeshUse, Placed};
 use crate::storage::StoredFiles;
 
 const MAX_LISTED: usize = 200;
@@ -127,11 +127,11 @@ impl Addresses for ConsoleAddresses<'_> {
         None
     }
 
-    fn of_prop(&self, name: &str) -> String {
+    fn of_scenery(&self, name: &str) -> String {
         format!("properties/{}/{name}", self.contents.property.id)
     }
 
-    fn model_of(&self, copy: &Copy) -> Option<i64> {
+    fn model_of(&self, copy: &MeshCopy) -> Option<i64> {
         self.contents.placed[copy.row].model_id()
     }
 }

@@ -24,7 +24,7 @@ use crate::item::{Folder, unix_milliseconds};
 use crate::jobs::stored_mesh;
 use crate::platform::blocking;
 use crate::platform::machine::MIB;
-use crate::property::{Copy, MeshUse};
+use crate::property::{MeshCopy, MeshUse};
 use crate::storage::{StoredFiles, layout};
 
 /// Converting takes twice this, outside `max_memory_mb`. A larger model is marked.
@@ -209,11 +209,11 @@ impl Addresses for GalleryAddresses<'_> {
         })
     }
 
-    fn of_prop(&self, name: &str) -> String {
+    fn of_scenery(&self, name: &str) -> String {
         format!("{}/{name}", self.id)
     }
 
-    fn model_of(&self, _: &Copy) -> Option<i64> {
+    fn model_of(&self, _: &MeshCopy) -> Option<i64> {
         None
     }
 }

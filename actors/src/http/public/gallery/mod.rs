@@ -136,7 +136,7 @@ impl Visit<'_> {
                 assets::respond(self.request, name).map_err(|_| Denial::NotFound)?
             }
             GalleryPath::Property { id } => self.property(id)?,
-            GalleryPath::Prop { id, name } => self.prop(id, name)?,
+            GalleryPath::Scenery { id, name } => self.scenery(id, name)?,
             // These two pay while it is their turn, so that those in line see the cost.
             GalleryPath::Scene { id } => return self.scene(id).await,
             GalleryPath::Mesh { id, index, level } => return self.mesh(id, index, level).await,
@@ -205,13 +205,13 @@ impl Visit<'_> {
         tiles
     }
 
-    fn prop(self, id: i64, name: &str) -> Result<HttpResponse, Denial> {
+    fn scenery(self, id: i64, name: &str) -> Result<HttpResponse, Denial> {
         let gallery = self.gallery;
         let exhibit = gallery.exhibit(id)?;
         // Before and after, since the folder may be swapped at any moment.
         let is_allowed = || name != scene::PICTURE || gallery.has_picture_of(&exhibit);
         let was_allowed = is_allowed();
-        let content = scene::open_prop(&gallery.stored_files, &gallery.use_log, id, name);
+        let content = scene::open_scenery(&gallery.stored_files, &gallery.use_log, id, name);
         let content = content.filter(|_| was_allowed && is_allowed());
         let response = content
             .ok_or(Denial::NotFound)?

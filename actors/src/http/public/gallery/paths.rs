@@ -32,7 +32,7 @@ pub enum GalleryPath<'a> {
         index: usize,
         level: usize,
     },
-    Prop {
+    Scenery {
         id: i64,
         name: &'a str,
     },
@@ -67,7 +67,7 @@ impl<'a> GalleryPath<'a> {
                 to: format!("../{}", parse_id(id)?.cast_unsigned()),
             },
             [id, "scene.json"] => Self::Scene { id: parse_id(id)? },
-            [id, name] => Self::Prop {
+            [id, name] => Self::Scenery {
                 id: parse_id(id)?,
                 name,
             },
