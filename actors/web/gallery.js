@@ -11,13 +11,21 @@ const TOO_MANY_REQUESTS = 429;
 const exhibit = /** @type {HTMLElement} */ (document.getElementById("exhibit"));
 const lifetime = new AbortController().signal;
 
-try {
-  const file = await fetchFile(exhibit.dataset.scene ?? "", lifetime);
-  const view = new SceneView(fetchFile, lifetime);
-  exhibit.replaceChildren(view.root);
-  view.show(JSON.parse(new TextDecoder().decode(file)));
-} catch {
-  exhibit.append(note("The 3D view cannot be loaded now. Try again in a minute."));
+const view = new SceneView(fetchFile, lifetime);
+if (view.canDraw) {
+  await showScene();
+} else {
+  exhibit.append(note("There is no 3D view, as the browser gives this page no WebGL 2."));
+}
+
+async function showScene() {
+  try {
+    const file = await fetchFile(exhibit.dataset.scene ?? "", lifetime);
+    exhibit.replaceChildren(view.root);
+    view.show(JSON.parse(new TextDecoder().decode(file)));
+  } catch {
+    exhibit.append(note("The 3D view cannot be loaded now. Try again in a minute."));
+  }
 }
 
 /** @type {import("./scene-loader.js").FetchFile} */

@@ -13,13 +13,17 @@ const MAX_REASON_LENGTH = 300;
 const KEYS =
   "Keys: Y approves, X goes to the reason and Enter sends it, N and P go to the next and the " +
   "previous property that awaits review.";
+const NOT_ALL_SHOWN =
+  "Not approved yet: the 3D view does not show all of its models. Approve once more to do so " +
+  "all the same.";
 const WHILE_LOADED =
   "A world that has this property loaded keeps its old verdict until it stops, and an edit by the " +
   "owner ends any verdict.";
 
 /**
  * @typedef {object} Surroundings
- * @property {() => boolean} hasSeenAll Whether the 3D view is complete.
+ * @property {() => boolean} isLoaded Whether the 3D view shows all that it can.
+ * @property {() => boolean} hidesModels Whether that is less than all.
  * @property {() => void} onRecorded Unless the page goes on to another property.
  * @property {() => void} onRefused Since the property has changed.
  */
@@ -39,6 +43,8 @@ export class ReviewCard {
   /** @type {api.Property | null} */
   #property = null;
   #isSending = false;
+  /** That of the property of which the moderator was told that not all is shown. */
+  #warnedToken = "";
   #lifetime;
   #surroundings;
 
@@ -104,7 +110,7 @@ export class ReviewCard {
     }
     /** @type {Record<string, () => void>} */
     const actions = {
-      y: () => this.#approve(),
+      y: () => this.#approveIfWaiting(),
       x: () => this.#reason.focus(),
       n: () => goTo(this.#property?.nextToReview),
       p: () => goTo(this.#property?.previousToReview),
@@ -116,12 +122,25 @@ export class ReviewCard {
     }
   }
 
-  /** A second press would otherwise approve the next property unseen. */
-  #approve() {
-    if (this.#surroundings.hasSeenAll()) {
-      this.#send(null);
+  /** A stray key must not overturn a verdict. */
+  #approveIfWaiting() {
+    if (this.#property && !awaitsReview(this.#property)) {
+      toast("It does not await review. The button approves it all the same.");
     } else {
+      this.#approve();
+    }
+  }
+
+  #approve() {
+    const token = this.#property?.token ?? "";
+    if (!this.#surroundings.isLoaded()) {
+      // A second press would otherwise approve the next property unseen.
       toast("Not approved: wait until all of its models are shown.");
+    } else if (this.#surroundings.hidesModels() && token !== this.#warnedToken) {
+      this.#warnedToken = token;
+      toast(NOT_ALL_SHOWN);
+    } else {
+      this.#send(null);
     }
   }
 
@@ -162,8 +181,7 @@ export class ReviewCard {
     this.#property = null;
     this.#reason.value = "";
     this.#reason.blur();
-    const wasWaiting = judged.verdict === "awaiting" || judged.isRenamed;
-    if (wasWaiting && judged.nextToReview && !this.#lifetime.aborted) {
+    if (awaitsReview(judged) && judged.nextToReview && !this.#lifetime.aborted) {
       // A new page clears the message, so it comes after that.
       addEventListener("hashchange", () => toast(message), { once: true });
       goTo(judged.nextToReview);
@@ -172,6 +190,11 @@ export class ReviewCard {
       this.#surroundings.onRecorded();
     }
   }
+}
+
+/** @param {api.Property} property */
+function awaitsReview({ verdict, isRenamed }) {
+  return verdict === "awaiting" || isRenamed;
 }
 
 /**

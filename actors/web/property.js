@@ -57,7 +57,8 @@ class PropertyView {
     this.#page = page;
     this.#scene = new SceneView(api.file, page.lifetime, openModel);
     this.#review = new ReviewCard(page.lifetime, {
-      hasSeenAll: () => this.#scene.isComplete,
+      isLoaded: () => this.#scene.isComplete,
+      hidesModels: () => this.#scene.hidesModels,
       onRecorded: () => this.#showAsItIsNow(),
       onRefused: () => this.#loader.refresh(),
     });

@@ -15,12 +15,11 @@ const EYE_HEIGHT = 3.6;
 const WALKERS_GAP = 4;
 
 /**
- * @param {Box[]} boxes Of each copy of each model. There is at least one.
+ * @param {Box[]} near Of each copy of each model but the strays. There is at least one.
  * @param {number} aspect How many times wider than high the picture is.
  * @returns {{ orbit: Pose, walk: Pose }}
  */
-export function homesFor(boxes, aspect) {
-  const near = withoutStrays(boxes);
+export function homesFor(near, aspect) {
   const all = boxAround(near);
   const points = new Float32Array(near.flatMap(cornersOf).flat());
 
@@ -34,8 +33,8 @@ export function homesFor(boxes, aspect) {
   };
 }
 
-/** @param {Box[]} boxes */
-function withoutStrays(boxes) {
+/** @param {Box[]} boxes There is at least one. */
+export function withoutStrays(boxes) {
   const centers = boxes.map((box) => sphereAround(box).center);
   const middle = vectorAt(
     [0, 1, 2].map((axis) => median(centers.map((center) => center[axis] ?? 0))),

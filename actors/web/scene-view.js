@@ -4,7 +4,7 @@ import { box, element, label, select } from "./dom.js";
 import { count, counted } from "./format.js";
 import { trianglesOf } from "./glb.js";
 import { patch } from "./patch.js";
-import { homesFor } from "./scene-framing.js";
+import { homesFor, withoutStrays } from "./scene-framing.js";
 import { SceneLoader } from "./scene-loader.js";
 import { HOW_TO_ORBIT, HOW_TO_WALK, Viewer } from "./viewer.js";
 import { boxesOfCopies } from "./viewer-framing.js";
@@ -14,6 +14,11 @@ import { boxesOfCopies } from "./viewer-framing.js";
 
 /** @typedef {import("./openapi").components["schemas"]["Scene"]} Scene */
 /** @typedef {Scene["meshes"][number]} SceneMesh */
+
+/**
+ * Counts of placed models, but for the last. A stray is among the shown or the marked too.
+ * @typedef {Record<"shown" | "marked" | "refused" | "missing" | "strays" | "triangles", number>} Tally
+ */
 
 /** While meshes arrive, the picture is brought up to date no more often. */
 const UPDATE_MS = 200;
@@ -30,6 +35,7 @@ const DETAIL_CHOICES = [
 export class SceneView {
   /** Whether every model that can be shown is. */
   isComplete = false;
+  #tally = emptyTally();
   #camera = select("camera", CAMERA_CHOICES);
   #detail = select("detail", DETAIL_CHOICES);
   #caption = element("p", { id: "caption", role: "status" });
@@ -84,6 +90,16 @@ export class SceneView {
     this.#followCamera();
   }
 
+  get canDraw() {
+    return this.#viewer.canDraw;
+  }
+
+  /** Whether the first view leaves out any of the property's models. */
+  get hidesModels() {
+    const { shown, marked, refused, missing, strays } = this.#tally;
+    return marked + refused + missing + strays > 0 || (shown > 0 && !this.canDraw);
+  }
+
   /** @param {Scene} scene */
   show(scene) {
     if (JSON.stringify(scene) === JSON.stringify(this.#scene)) {
@@ -120,7 +136,7 @@ export class SceneView {
   }
 
   #update() {
-    const tally = { shown: 0, marked: 0, refused: 0, missing: 0, triangles: 0 };
+    const tally = emptyTally();
     this.#shown.clear();
     for (const sceneMesh of this.#scene?.meshes ?? []) {
       const mesh = this.#loader.meshes.get(this.#urlOf(sceneMesh));
@@ -136,24 +152,28 @@ export class SceneView {
       }
     }
     this.isComplete = tally.missing === 0 || this.#loader.isFull;
+    tally.strays = this.#frame();
+    this.#tally = tally;
     patch(this.#caption, this.#captionFor(tally));
-    this.#frame();
     this.#viewer.showModels([...this.#shown.keys()]);
   }
 
-  /** The ground counts only while nothing stands on it. */
+  /** The ground counts only while nothing stands on it. Returns how many strays are left out. */
   #frame() {
     const all = [...this.#shown.keys()];
     const standing = all.filter((model) => this.#shown.get(model)?.role !== "ground");
     const boxes = (standing.length > 0 ? standing : all).flatMap(boxesOfCopies);
-    if (boxes.length > 0) {
-      const { clientWidth, clientHeight } = this.#viewer.stage;
-      this.#viewer.setHomes(homesFor(boxes, clientWidth / clientHeight || 1));
+    if (boxes.length === 0) {
+      return 0;
     }
+    const near = withoutStrays(boxes);
+    const { clientWidth, clientHeight } = this.#viewer.stage;
+    this.#viewer.setHomes(homesFor(near, clientWidth / clientHeight || 1));
+    return boxes.length - near.length;
   }
 
-  /** @param {Record<"shown" | "marked" | "refused" | "missing" | "triangles", number>} tally */
-  #captionFor({ shown, marked, refused, missing, triangles }) {
+  /** @param {Tally} tally */
+  #captionFor({ shown, marked, refused, missing, strays, triangles }) {
     if (!this.isComplete) {
       const progress = `Loading: ${count(shown)} of ${counted(shown + refused + missing, "model", "models")}…`;
       return this.#loader.isRetrying
@@ -172,6 +192,14 @@ export class SceneView {
     if (missing > 0) {
       sentences.push(`${count(missing)} more would be too much for a browser.`);
     }
+    if (strays > 0) {
+      sentences.push(`${counted(strays, "lies", "lie")} far from the rest: zoom out to see that.`);
+    }
     return sentences.join(" ");
   }
+}
+
+/** @returns {Tally} */
+function emptyTally() {
+  return { shown: 0, marked: 0, refused: 0, missing: 0, strays: 0, triangles: 0 };
 }

@@ -58,6 +58,11 @@ export class Viewer {
     });
   }
 
+  /** It cannot while the browser gives it no graphics context. */
+  get canDraw() {
+    return this.#renderer !== null;
+  }
+
   /**
    * A camera that has been moved stays where it is.
    * @param {Mesh} mesh

@@ -105,3 +105,30 @@ fn a_change_behind_the_page_is_announced_and_must_be_seen_before_a_verdict() {
     assert_no_script_errors(&browser);
     server.stop(&[]);
 }
+
+#[test]
+fn what_is_not_all_in_view_takes_a_second_approval_and_no_key_overturns_a_verdict() {
+    let Some(browser) = Browser::start() else {
+        return;
+    };
+    let site = Site::sqlite();
+    furnish(&site);
+    site.db.place(PROPERTY, Placed::model(BLUE_MODEL, 900.0));
+    let server = site.start();
+    server.wait_for_picture(PROPERTY, |picture| picture.red > 0 && picture.marker == 0);
+    open(&browser, &server, &format!("properties/{PROPERTY}"));
+    browser.wait_for_text("1 lies far from the rest");
+    type_keys(&browser, "y");
+    browser.wait_for_text("does not show all of its models");
+    assert_eq!(site.db.value("mod_approved", "properties"), "0");
+    type_keys(&browser, "y");
+    browser.wait_for_text("No property awaits review.");
+
+    type_keys(&browser, &format!("xNo{}", Browser::ENTER));
+    browser.wait_for_text("It was rejected: No");
+    type_keys(&browser, "y");
+    browser.wait_for_text("It does not await review.");
+    assert_eq!(site.db.value("mod_approved", "properties"), "0");
+    assert_no_script_errors(&browser);
+    server.stop(&[]);
+}

@@ -270,3 +270,27 @@ fn a_greedy_visitor_is_slowed_down_while_others_and_the_game_are_served() {
     assert_eq!(server.probe(RED_MODEL, "nif"), 200);
     server.stop(&[]);
 }
+
+#[test]
+fn a_model_whose_row_is_gone_is_marked_for_visitors_as_it_is_for_the_moderator() {
+    let site = Site::sqlite();
+    furnish(&site);
+    let server = site.start_with(ON);
+    server.wait_for_picture(PROPERTY, |picture| picture.red > 0 && picture.marker == 0);
+    site.db.delete_model(RED_MODEL);
+    site.db.approve(PROPERTY);
+    assert!(site.folder(RED_MODEL).exists());
+
+    let path = format!("/gallery/{PROPERTY}/scene.json");
+    wait_for_status(&server, &path, 200);
+    let roles = json!(["ground", "marker", "model"]);
+    assert_eq!(
+        json!(each(&server.get(&path).json()["meshes"], "role")),
+        roles
+    );
+    assert_eq!(
+        json!(each(&server.property(PROPERTY)["scene"]["meshes"], "role")),
+        roles
+    );
+    server.stop(&[]);
+}

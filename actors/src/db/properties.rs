@@ -2,7 +2,7 @@
 //!
 //! We add no index to the second, so on SQLite a query by property or by model reads all of it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use sea_orm::sea_query::{Expr, ExprTrait, Order, Query, SelectStatement};
 use sea_orm::{ConnectionTrait, DbBackend, DbErr, FromQueryResult};
@@ -11,7 +11,7 @@ use ugc_core::property::SavedPose;
 use super::Db;
 use super::values::Text;
 use super::weights::{BRICK_BUILT, PREBUILT, WEIGHTS};
-use crate::item::{Kind, Owner, Weighed, Weight};
+use crate::item::{Kind, Owner, State, Weighed, Weight};
 use crate::property::{Contents, MAX_PLACED, Naming, Placed, Privacy, Property};
 
 pub(super) const PROPERTIES: &str = "properties";
@@ -177,12 +177,24 @@ impl Db {
         let Some(mut contents) = self.read_bare_contents(&self.reader, id).await? else {
             return Ok(None);
         };
-        let model_ids = Vec::from_iter(contents.model_ids());
-        for row in self.states(Kind::Model, &model_ids).await? {
-            contents.states.insert(row.item.id, row.state);
-        }
+        contents.states = self.look_up_models(&mut contents.placed).await?;
         contents.problems = self.prebuilt_problems().await?;
         Ok(Some(contents))
+    }
+
+    /// Marks the rows whose brick-built model is gone, and returns the states of the others.
+    pub async fn look_up_models(&self, rows: &mut [Placed]) -> Result<HashMap<i64, State>, DbErr> {
+        let ids: BTreeSet<i64> = rows.iter().filter_map(Placed::model_id).collect();
+        let mut states = HashMap::new();
+        for row in self.states(Kind::Model, &Vec::from_iter(ids)).await? {
+            states.insert(row.item.id, row.state);
+        }
+        for placed in rows {
+            placed.is_model_gone = placed
+                .model_id()
+                .is_some_and(|id| !states.contains_key(&id));
+        }
+        Ok(states)
     }
 
     /// Without the states and problems of its models.
@@ -319,6 +331,7 @@ impl From<PlacedRow> for Placed {
                 rotation: [row.rx, row.ry, row.rz, row.rw].map(or_nan),
             },
             weighed: made_at.map(|made_at| Weighed { weight, made_at }),
+            is_model_gone: false,
         }
     }
 }

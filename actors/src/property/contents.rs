@@ -20,6 +20,9 @@ pub struct Placed {
     pub pose: SavedPose,
     /// `None` until its model has been made.
     pub weighed: Option<Weighed>,
+    /// The files of a brick-built model outlast its row in `ugc` for a while, but the game has lost
+    /// it. This is not looked up where rows are only counted.
+    pub is_model_gone: bool,
 }
 
 impl Placed {
@@ -74,13 +77,6 @@ impl Contents {
     /// Of its brick-built models, each once.
     pub fn model_ids(&self) -> BTreeSet<i64> {
         self.placed.iter().filter_map(Placed::model_id).collect()
-    }
-
-    /// The files of a brick-built model outlast its row for a while, but the game has lost it.
-    pub fn has_row_for(&self, folder: Folder) -> bool {
-        folder
-            .item()
-            .is_none_or(|model| self.states.contains_key(&model.id))
     }
 
     /// Whether a model that has no stored mesh may yet get one.

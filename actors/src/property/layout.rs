@@ -70,7 +70,8 @@ impl Layout {
             if let Some(remark) = remark_on(placed) {
                 layout.remarks.insert(row, remark);
             }
-            let Some(folder) = placed.folder().filter(|_| placement.is_some()) else {
+            let can_be_drawn = placement.is_some() && !placed.is_model_gone;
+            let Some(folder) = placed.folder().filter(|_| can_be_drawn) else {
                 layout.lost.push(copy);
                 continue;
             };
@@ -118,6 +119,7 @@ impl Remark {
 fn remark_on(placed: &Placed) -> Option<Remark> {
     let text = match placed.pose.flaw() {
         _ if placed.folder().is_none() => "its row has no ugc_id, so its bricks are lost",
+        _ if placed.is_model_gone => "its row in ugc is gone, so it is only marked",
         Some(Flaw::NoPosition) => "its position is not finite, or far outside the world",
         Some(Flaw::RotationNotFinite) => "its rotation is not finite, so it is not turned",
         _ if placed.pose.is_at_origin() && !placed.is_brick_built() => {

@@ -1,4 +1,4 @@
-//! The snapshot from which the gallery is served, so that no visitor causes a query. It holds only
+//! The snapshot from which the gallery is served, so that no answer needs a query. It holds only
 //! what anybody may see: public, approved properties, under the names that were approved.
 
 use std::collections::HashMap;
@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::survey::for_each_placed;
+use crate::db::Db;
 use crate::poller::queries::{Queries, QueryError};
 use crate::property::{Layout, MAX_PLACED, Placed, Privacy, Property, Sums, Tally};
 
@@ -15,7 +16,7 @@ const PROPERTIES_PER_READ: usize = 500;
 
 #[derive(Default)]
 pub struct Showcase {
-    /// The one that was saved last comes first.
+    /// The one that was saved last comes first, and those with nothing to show come last.
     exhibits: Vec<Exhibit>,
     /// `None` until the database has answered.
     read_at: Option<Instant>,
@@ -102,10 +103,12 @@ impl Curator {
                     .insert(id, (signs[&id], Arc::new(Furnishing::of(&rows))));
             }
         }
-        let exhibits = properties
+        let mut exhibits: Vec<Exhibit> = properties
             .into_iter()
-            .filter_map(|property| self.exhibit_of(property));
-        Ok(exhibits.collect())
+            .filter_map(|property| self.exhibit_of(property))
+            .collect();
+        exhibits.sort_by_key(|exhibit| exhibit.furnishing.layout.meshes.is_empty());
+        Ok(exhibits)
     }
 
     /// `None` if it has more models than a moderator was shown.
@@ -138,6 +141,10 @@ async fn read_contents(
         }
     })
     .await?;
+    for rows in contents.values_mut() {
+        let look_up = async |db: &Db| db.look_up_models(rows).await;
+        queries.query(look_up).await?;
+    }
     Ok(contents)
 }
 

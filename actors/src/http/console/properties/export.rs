@@ -117,17 +117,17 @@ async fn send(
         let _turn = turn;
         let result = tokio::select! {
             biased;
-            () = body.closed() => return,
-            result = Export::new(host, stored_files, settings).run(&property_ids) => result,
+            () = body.closed() => None,
+            result = Export::new(host, stored_files, settings).run(&property_ids) => Some(result),
         };
         match result {
-            Ok(_) => tracing::info!("Exported {file_name}"),
-            Err(_) if body.is_closed() => {}
-            Err(error) => {
+            Some(Ok(_)) => tracing::info!("Exported {file_name}"),
+            Some(Err(error)) if !body.is_closed() => {
                 tracing::warn!("the export {file_name} was cut off: {error}");
                 // That breaks the connection, so that no browser takes the file for whole.
                 let _ = body.send(Err(ErrorKind::Interrupted.into())).await;
             }
+            _ => tracing::info!("The download of {file_name} was given up before its end"),
         }
     });
     Ok(response.streaming(stream::poll_fn(move |context| parts.poll_recv(context))))

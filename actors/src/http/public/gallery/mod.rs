@@ -1,8 +1,8 @@
 //! The gallery: public, approved properties, for anybody to look at.
 //!
-//! It is served from a snapshot and from stored files. A visitor causes no query and has no model
-//! made, and all that is sent or converted is paid from a budget. No answer holds the id of a model
-//! or the name of an account.
+//! It is served from a snapshot and from stored files. No answer waits for a query, a visitor has
+//! no model made, and all that is sent, converted or drawn is paid from a budget. No answer holds
+//! the id of a model or the name of an account.
 
 mod budget;
 mod meshes;
@@ -184,14 +184,17 @@ impl Visit<'_> {
         ))
     }
 
-    /// The first picture that is missing is drawn, from stored meshes and after all other work.
+    /// One picture that is missing is drawn, from stored meshes and after all other work. Chance
+    /// picks it, so that one which always fails does not hold the others up.
     fn tiles_of(self, exhibits: impl IntoIterator<Item = Exhibit>) -> Vec<Tile> {
         let tile = |exhibit: Exhibit| Tile {
             has_picture: self.gallery.has_picture_of(&exhibit),
             exhibit,
         };
         let tiles: Vec<Tile> = exhibits.into_iter().map(tile).collect();
-        if let Some(tile) = tiles.iter().find(|tile| !tile.has_picture) {
+        let missing: Vec<&Tile> = tiles.iter().filter(|tile| !tile.has_picture).collect();
+        if !missing.is_empty() {
+            let tile = missing[getrandom::u32().unwrap_or(0) as usize % missing.len()];
             self.pay(COST_OF_A_PICTURE);
             // A full mailbox loses nothing, since the next visit asks again.
             let _ = self
