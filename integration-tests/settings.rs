@@ -9,7 +9,7 @@ use proptest::sample::Index;
 use ugc_server::boot_cfg::{self, Findings, Level};
 use ugc_server::settings::{ini, reference};
 
-use crate::harness::{Finished, ID, Server, Site, model};
+use crate::harness::{Finished, ID, Server, Site, assert_contains, assert_lacks, http, model};
 use crate::requirements::seeded;
 
 const MIB: u64 = 1 << 20;
@@ -24,6 +24,55 @@ fn the_sample_file_and_the_reference_are_those_of_the_declarations() {
     site.write("a.sd0", model(1, 21));
     let Finished { errors, .. } = site.run(&["make-model", "a.sd0", "out"]);
     assert_eq!(errors, "", "the sample file gives no remark");
+}
+
+#[test]
+fn lines_that_are_added_to_the_sample_count_and_so_do_its_own_without_their_marks() {
+    let site = Site::sqlite();
+    let ours = String::from_utf8(site.read("ugcconfig.ini")).unwrap();
+    let sample = reference::sample_ini();
+    site.write("ugcconfig.ini", format!("{sample}{ours}worker_nice=19\n"));
+    let server = site.start();
+    assert_eq!(server.status()["limits"]["nice"], 19);
+    server.stop(&[]);
+
+    let uncommented = sample.replace("\n# ", "\n\t# ").replace("\n#", "\n");
+    assert_contains(&uncommented, "\nworker_nice=0\n");
+    site.write("ugcconfig.ini", uncommented);
+    site.write("a.sd0", model(1, 21));
+    assert_eq!(site.run(&["make-model", "a.sd0", "out"]).errors, "");
+}
+
+#[test]
+fn lines_without_effect_are_named_by_the_log_the_doctor_and_the_console() {
+    let site = Site::sqlite();
+    site.configure_lines(
+        "max_cpu_percent=0\nmetrics_token=first\nmax_attempts=2\nmax_memory_mb 500\n\
+         MAX_CPU_PERCENT=25\nmetrics_token=second\nmax_attempts=2",
+    );
+    let shared = format!("max_attempts=9\nother=1\nother=2\n{}", site.db.settings);
+    site.write("sharedconfig.ini", shared);
+    let server = site.start();
+    assert_eq!(server.status()["limits"]["maxCpus"], 0.0);
+    let in_console = http::get(server.console(), "/api/settings").json();
+    let in_console = in_console["remarks"].to_string().replace('\\', "");
+    let log = server.stop(&["has no effect"]);
+
+    for text in [log, site.run(&["doctor"]).output, in_console] {
+        for words in [
+            "ugcconfig.ini:5: max_cpu_percent = \"25\" has no effect, since line 1 has \
+             max_cpu_percent = \"0\"",
+            "ugcconfig.ini:6: metrics_token = <HIDDEN> has no effect, since line 2",
+            "ugcconfig.ini:7: max_attempts repeats line 3",
+            "ugcconfig.ini:4: this line has no effect",
+            "sharedconfig.ini:1: max_attempts = \"9\" does not count for this server, since \
+             ugcconfig.ini:3",
+        ] {
+            assert_contains(&text, words);
+        }
+        assert_lacks(&text, "\"second\"");
+        assert_lacks(&text, "sharedconfig.ini:3");
+    }
 }
 
 /// `UGC_BLESS` has the file written first, except in CI.
@@ -83,7 +132,7 @@ fn status_with_environment(site: &Site) -> serde_json::Value {
     let server = Server::start(command);
     let status = server.status();
     assert!(!server.log().contains("The console is on"));
-    server.stop(&[]);
+    server.stop(&["worker_nice = \"9\" has no effect"]);
     status
 }
 
@@ -169,7 +218,7 @@ fn habits_from_other_programs_settings_are_pointed_out() {
 fn a_byte_that_is_not_utf_8_spoils_only_itself() {
     let mut bytes = b"# the operator\x92s folder\n".to_vec();
     bytes.extend("ugc_output_dir=ugc-größe\n".as_bytes());
-    let entries = ini::parse(&bytes).unwrap();
+    let entries = ini::parse(&bytes).unwrap().entries;
     assert_eq!(entries[0].value, "ugc-größe");
     assert_eq!(entries[0].description, "the operator\u{fffd}s folder");
 
@@ -194,13 +243,15 @@ fn a_value_that_is_not_utf_8_gets_a_warning_which_quotes_no_secret() {
 
 #[test]
 fn a_second_byte_order_mark_is_not_part_of_the_first_key() {
-    let entries = ini::parse("\u{feff}\u{feff}port=1".as_bytes()).unwrap();
+    let entries = ini::parse("\u{feff}\u{feff}port=1".as_bytes())
+        .unwrap()
+        .entries;
     assert_eq!(entries[0].key, "port");
 }
 
 #[test]
 fn nuls_are_padding_at_the_end_of_a_file_and_a_sign_of_binary_data_before_it() {
-    let entries = ini::parse(b"port=1\0\0").unwrap();
+    let entries = ini::parse(b"port=1\0\0").unwrap().entries;
     assert_eq!(entries[0].value, "1");
     assert_eq!(ini::parse(b"port=1\0\nnet_port=2"), None);
 
@@ -258,6 +309,8 @@ fn a_wrong_set_up_stops_the_start_names_its_key_and_fails_no_row() {
         ("sqlite_database_path", "ugcconfig.ini", "not a database"),
         ("ugc_output_dir", "UgcServer/inside", "inside"),
         ("port", &taken_port, "in use"),
+        ("listen_ip", "127.0.0.1:2008", "expected an IP address"),
+        ("listen_ip", "127.0.0,1", "expected an IP address"),
     ] {
         assert_is_refused(&site, &format!("{key}={value}"), key, words);
     }
@@ -301,7 +354,7 @@ proptest! {
         damage: u8,
     ) {
         let mut bytes = ini_file(&written);
-        let entries = ini::parse(&bytes).unwrap();
+        let entries = ini::parse(&bytes).unwrap().entries;
         prop_assert_eq!(entries.len(), written.len());
         for (entry, (key, value)) in entries.iter().zip(&written) {
             prop_assert_eq!(&entry.key, key);
@@ -312,7 +365,7 @@ proptest! {
         let position = damaged_at.index(bytes.len());
         bytes[position] = damage;
         for damaged in [&bytes[..], &bytes[..position]] {
-            let entries = ini::parse(damaged).unwrap_or_default();
+            let entries = ini::parse(damaged).unwrap_or_default().entries;
             prop_assert!(entries.len() <= written.len() + 1);
             prop_assert!(count_errors_as_boot_cfg(damaged) > 0);
         }

@@ -13,7 +13,7 @@ const KEYS: [&str; 4] = ["lods", "transparent_colors", "ao_distance", "bake_ao"]
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut settings = MakeSettings::default();
-    for entry in ini::parse(input).unwrap_or_default() {
+    for entry in ini::parse(input).unwrap_or_default().entries {
         settings.model.set(&entry.key, &entry.value);
         for key in KEYS {
             settings.model.set(key, &entry.value);

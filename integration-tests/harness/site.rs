@@ -97,7 +97,14 @@ impl Site {
 
     /// As [`Site::configure`], for values that may have spaces.
     pub fn configure_lines(&self, lines: &str) {
-        self.write("ugcconfig.ini", format!("{lines}\n{DEFAULT_SETTINGS}"));
+        let key_of = |line: &str| line.split('=').next().map(str::to_owned);
+        let mut text = format!("{lines}\n");
+        for default in DEFAULT_SETTINGS.lines() {
+            if lines.lines().all(|line| key_of(line) != key_of(default)) {
+                text += &format!("{default}\n");
+            }
+        }
+        self.write("ugcconfig.ini", text);
     }
 
     /// Sets the faults that are active from now on, a line each.

@@ -32,6 +32,8 @@ pub struct Resources {
 
 pub async fn acquire(settings: Settings) -> Result<Resources, ServeError> {
     settings.log_remarks(&[]);
+    // Here for the database's sake, and again below with the dashboard's values.
+    settings.check_guarding_keys()?;
     let client = GameClient::open(&settings)?;
     if let Some(warning) = client.warning() {
         tracing::warn!("{warning}");
@@ -43,6 +45,7 @@ pub async fn acquire(settings: Settings) -> Result<Resources, ServeError> {
         setting.log();
     }
 
+    settings.check_guarding_keys()?;
     settings.check_console()?;
     let console = settings.server.console_listen.and_then(bind_console);
     let public = bind_public_port(&settings).await?;

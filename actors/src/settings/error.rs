@@ -12,7 +12,7 @@ pub enum SettingsError {
     NoExecutable(#[source] io::Error),
     #[error(transparent)]
     Ini(#[from] IniError),
-    /// A value or key that would be only a warning at the server's start.
+    /// A value or key that is not allowed. At the server's start most are only a warning.
     #[error("{}", .0.complaint())]
     Refused(Box<Remark>),
     #[error(

@@ -3,6 +3,7 @@
 
 mod declared;
 mod error;
+mod idle_lines;
 mod in_force;
 pub mod ini;
 mod mistakes;
@@ -30,7 +31,7 @@ pub use retired::{BACK_END_WORDS, back_end_notice};
 pub use sources::{
     Found, OWN_FILE, Origin, Override, SHARED_FILE, Sources, WebValue, is_local_only, is_secret,
 };
-pub use values::{Engine, LinkMode, Networks, PauseHours, Secret};
+pub use values::{Engine, LinkMode, Networks, PauseHours, Secret, TlsMode};
 
 #[derive(Clone, Default)]
 pub struct Settings {
@@ -71,6 +72,7 @@ impl Settings {
         remarks.extend(retired::notices(&sources));
         remarks.extend(mistakes::misplaced_files(&sources));
         remarks.extend(mistakes::unknown_keys(&sources, &in_force));
+        remarks.extend(idle_lines::remarks(&sources, &in_force));
         Self {
             sources,
             in_force,
@@ -86,6 +88,14 @@ impl Settings {
             web,
             ..self.sources
         })
+    }
+
+    /// Refuses a bad value for which the default would open more than the operator has meant to.
+    pub fn check_guarding_keys(&self) -> Result<(), SettingsError> {
+        match self.remarks.iter().find(|remark| remark.stops_the_start()) {
+            Some(remark) => Err(SettingsError::Refused(Box::new(remark.clone()))),
+            None => Ok(()),
+        }
     }
 
     /// Refuses a console that strangers could read.

@@ -6,7 +6,8 @@ use super::{Group, SHARED_GROUP_TITLE, Settings};
 pub fn sample_ini() -> String {
     let mut text = String::from(
         "# The UGC server's settings, with their defaults. \
-         This file is optional, and so is each line.\n",
+         This file is optional.\n\
+         # To change one, remove the # before it. Of equal keys the first counts.\n",
     );
     // A key here would hide the same key in sharedconfig.ini, so those that belong there are left
     // out: DLU's own group, and the log's keys.
@@ -21,7 +22,7 @@ pub fn sample_ini() -> String {
             }
             text += &format!("\n# {}\n", setting.help);
             text += &format!("# Allowed: {}.\n", setting.allowed);
-            text += &format!("{}={}\n", setting.key, setting.default);
+            text += &format!("#{}={}\n", setting.key, setting.default);
         }
     }
     text

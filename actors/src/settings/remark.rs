@@ -6,6 +6,9 @@ use ugc_core::settings::Verdict;
 
 use super::Origin;
 
+/// Their defaults listen on every address, and let the database's password go unencrypted.
+const GUARDING_KEYS: [&str; 2] = ["listen_ip", "mysql_tls"];
+
 /// It prints as `<origin>: <text>; using <substitute>`, without the parts that it lacks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remark {
@@ -58,6 +61,12 @@ impl Remark {
         self
     }
 
+    /// Whether it is of a bad value that the default must not stand in for.
+    pub fn stops_the_start(&self) -> bool {
+        let is_refused = self.concern == Concern::Value(Verdict::Refused);
+        is_refused && GUARDING_KEYS.contains(&self.key.as_str())
+    }
+
     /// The message without what is used instead, for where nothing is.
     pub fn complaint(&self) -> String {
         match &self.origin {
@@ -70,6 +79,9 @@ impl Remark {
 impl fmt::Display for Remark {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.complaint())?;
+        if self.stops_the_start() {
+            return formatter.write_str("; the server does not start with this");
+        }
         match &self.substitute {
             Some(Substitute::Default(value)) => write!(formatter, "; using the default, {value:?}"),
             Some(Substitute::NearestAllowed(value)) => write!(formatter, "; using {value:?}"),

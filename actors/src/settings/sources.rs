@@ -7,7 +7,7 @@ use std::{env, fmt};
 use serde::{Serialize, Serializer};
 
 use super::SettingsError;
-use super::ini::{self, Entry};
+use super::ini::{self, Entry, IniFile};
 
 pub const OWN_FILE: &str = "ugcconfig.ini";
 pub const SHARED_FILE: &str = "sharedconfig.ini";
@@ -22,7 +22,7 @@ pub struct Sources {
     pub web: Vec<WebValue>,
     pub environment: BTreeMap<String, String>,
     /// By the file's name.
-    pub files: BTreeMap<&'static str, Vec<Entry>>,
+    pub files: BTreeMap<&'static str, IniFile>,
 }
 
 /// A value given on the command line.
@@ -119,7 +119,20 @@ impl Sources {
     }
 
     pub fn entries(&self, file: &str) -> &[Entry] {
-        self.files.get(file).map_or(&[], Vec::as_slice)
+        self.files.get(file).map_or(&[], |file| &file.entries)
+    }
+
+    pub fn entry(&self, file: &str, key: &str) -> Option<&Entry> {
+        self.entries(file).iter().find(|entry| entry.key == key)
+    }
+
+    /// The value that counts for a key, with the spaces around it that a stock DLU keeps.
+    pub fn untrimmed(&self, key: &str) -> Option<&str> {
+        match self.find(key)?.origin {
+            Origin::File { name, .. } => Some(&self.entry(name, key)?.untrimmed_value),
+            Origin::Environment { variable } => Some(self.environment.get(&variable)?),
+            Origin::CommandLine | Origin::Dashboard | Origin::Default => None,
+        }
     }
 
     pub fn in_environment(&self, key: &str) -> Option<&str> {
@@ -179,7 +192,7 @@ impl Sources {
     }
 
     fn find_in_file(&self, name: &'static str, key: &str) -> Option<Found> {
-        let entry = self.entries(name).iter().find(|entry| entry.key == key)?;
+        let entry = self.entry(name, key)?;
         Some(Found {
             value: entry.value.clone(),
             origin: Origin::File {
