@@ -37,6 +37,7 @@ mod costly_models;
 mod damage;
 mod database_changes;
 mod database_faults;
+mod database_logins;
 mod downloads;
 mod fairness;
 mod faults;

@@ -311,6 +311,7 @@ fn a_wrong_set_up_stops_the_start_names_its_key_and_fails_no_row() {
         ("port", &taken_port, "in use"),
         ("listen_ip", "127.0.0.1:2008", "expected an IP address"),
         ("listen_ip", "127.0.0,1", "expected an IP address"),
+        ("mysql_tls", "verify", "expected "),
     ] {
         assert_is_refused(&site, &format!("{key}={value}"), key, words);
     }

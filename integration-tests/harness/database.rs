@@ -40,7 +40,7 @@ impl Database {
     pub fn mariadb(home: &Path) -> Option<Self> {
         let engine = MariaDb::create(home.join("mariadb"))?;
         let port = engine.port;
-        let url = format!("mysql://root@127.0.0.1:{port}/test");
+        let url = format!("mysql://root@127.0.0.1:{port}/test?ssl-mode=disabled");
         let settings = format!(
             "mysql_host=tcp://127.0.0.1:{port}\n\
              mysql_database=test\n\
@@ -108,7 +108,16 @@ impl Database {
     }
 
     pub fn start_engine(&mut self) {
-        self.mariadb.as_mut().unwrap().start_again();
+        self.start_engine_with(&[]);
+    }
+
+    pub fn restart_engine_with(&mut self, options: &[String]) {
+        self.stop_engine();
+        self.start_engine_with(options);
+    }
+
+    fn start_engine_with(&mut self, options: &[String]) {
+        self.mariadb.as_mut().unwrap().start_again(options);
         wait_until("MariaDB", || {
             self.runtime.block_on(self.connection().ping()).is_ok()
         });

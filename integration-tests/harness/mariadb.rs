@@ -38,7 +38,7 @@ impl MariaDb {
         assert!(installed.status.success(), "{installed:?}");
 
         let port = free_port();
-        let process = spawn(&folder, port);
+        let process = spawn(&folder, port, &[]);
         Some(Self {
             port,
             folder,
@@ -52,17 +52,18 @@ impl MariaDb {
     }
 
     /// Does not wait for it to answer.
-    pub fn start_again(&mut self) {
-        self.process = spawn(&self.folder, self.port);
+    pub fn start_again(&mut self, options: &[String]) {
+        self.process = spawn(&self.folder, self.port, options);
     }
 }
 
-fn spawn(folder: &Path, port: u16) -> Process {
+fn spawn(folder: &Path, port: u16, options: &[String]) -> Process {
     let mut server = command("mariadbd", folder);
     server
         .arg("--bind-address=127.0.0.1")
         .arg(format!("--port={port}"))
         .arg("--socket=socket")
+        .args(options)
         .stdout(Stdio::null())
         .stderr(Stdio::null());
     Process::spawn(&mut server)

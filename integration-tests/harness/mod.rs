@@ -111,7 +111,7 @@ pub fn model_lxfml(bricks: i32, color: u32) -> String {
 }
 
 /// Looks in `PATH`, and in `/usr/sbin`, where Debian keeps `mariadbd`.
-fn find_program(name: &str) -> Option<PathBuf> {
+pub fn find_program(name: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     std::env::split_paths(&path)
         .chain(["/usr/sbin".into()])

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use sea_orm::sqlx::mysql::{MySqlConnectOptions, MySqlPoolOptions};
+use sea_orm::sqlx::mysql::{MySqlConnectOptions, MySqlPoolOptions, MySqlSslMode};
 use sea_orm::sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
 use sea_orm::sqlx::{Connection, MySqlConnection};
 use sea_orm::{
@@ -12,7 +12,7 @@ use sea_orm::{
 use tokio::time::timeout;
 
 use super::OpenError;
-use crate::settings::{Engine, SHARED_FILE, Settings};
+use crate::settings::{Engine, SHARED_FILE, Settings, TlsMode};
 
 pub const READERS: u32 = 3;
 /// For a lock or a free connection. Nothing waits on a query but the task that tries it again, so
@@ -33,18 +33,36 @@ pub async fn open_pool(
     settings: &Settings,
     connections: u32,
 ) -> Result<DatabaseConnection, OpenError> {
-    let opened = match settings.shared.database_type {
-        Engine::Sqlite => {
-            let path = settings.path(&settings.shared.sqlite_database_path);
-            let metadata = tokio::fs::metadata(&path).await;
-            if !metadata.is_ok_and(|metadata| metadata.is_file()) {
-                return Err(OpenError::NoFile { path });
-            }
-            open_sqlite(&path, connections, |options| options).await
-        }
-        Engine::MySql => open_mysql(mysql_options(settings)?, connections).await,
-    };
+    if settings.shared.database_type == Engine::MySql {
+        return log_in(settings, connections).await;
+    }
+    let path = settings.path(&settings.shared.sqlite_database_path);
+    let metadata = tokio::fs::metadata(&path).await;
+    if !metadata.is_ok_and(|metadata| metadata.is_file()) {
+        return Err(OpenError::NoFile { path });
+    }
+    let opened = open_sqlite(&path, connections, |options| options).await;
     opened.map_err(|error| OpenError::explain(settings, error))
+}
+
+/// A stock DLU keeps the spaces around a password, and one with UGC support drops them. Either may
+/// be the one that runs beside us.
+async fn log_in(settings: &Settings, connections: u32) -> Result<DatabaseConnection, OpenError> {
+    let open_with = async |password: &str| {
+        let opened = open_mysql(mysql_options(settings, password)?, connections).await;
+        opened.map_err(|error| OpenError::explain(settings, error))
+    };
+    let password = settings.shared.mysql_password.expose();
+    if let Some(untrimmed) = settings.sources.untrimmed("mysql_password")
+        && untrimmed != password
+        && untrimmed.trim() == password
+    {
+        match open_with(untrimmed).await {
+            Err(OpenError::LoginRefused { .. }) => {}
+            other => return other,
+        }
+    }
+    open_with(password).await
 }
 
 pub async fn open_sqlite(
@@ -101,7 +119,7 @@ fn connection_error(error: sqlx::Error) -> DbErr {
     DbErr::Conn(RuntimeErr::SqlxError(error.into()))
 }
 
-fn mysql_options(settings: &Settings) -> Result<MySqlConnectOptions, OpenError> {
+fn mysql_options(settings: &Settings, password: &str) -> Result<MySqlConnectOptions, OpenError> {
     let shared = &settings.shared;
     let required = [
         ("mysql_host", &shared.mysql_host),
@@ -113,11 +131,17 @@ fn mysql_options(settings: &Settings) -> Result<MySqlConnectOptions, OpenError> 
             return Err(OpenError::EmptySetting { setting, ini_file });
         }
     }
+    let ssl_mode = match settings.server.mysql_tls {
+        TlsMode::Auto => MySqlSslMode::Preferred,
+        TlsMode::On => MySqlSslMode::Required,
+        TlsMode::Off => MySqlSslMode::Disabled,
+    };
     let mut options = MySqlConnectOptions::new()
+        .ssl_mode(ssl_mode)
         .username(&shared.mysql_username)
         .database(&shared.mysql_database);
-    if !shared.mysql_password.is_empty() {
-        options = options.password(shared.mysql_password.expose());
+    if !password.is_empty() {
+        options = options.password(password);
     }
     with_address(options, &shared.mysql_host)
 }

@@ -1,20 +1,27 @@
 //! Why the game database cannot be used: a wrong setting, or a server that is not up yet.
 
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use sea_orm::sqlx::error::DatabaseError;
 use sea_orm::sqlx::mysql::MySqlDatabaseError;
 use sea_orm::{DbErr, RuntimeErr, sqlx};
 
-use crate::settings::{Engine, Settings};
+use crate::settings::{Engine, Settings, TlsMode};
 
 /// SQLite's result codes for busy, locked, an I/O error and a full disk.
 const SQLITE_PASSING_FAULTS: [u32; 4] = [5, 6, 10, 13];
 /// The rest of an extended result code only gives detail.
 const SQLITE_PRIMARY_CODE_MASK: u32 = 0xFF;
 /// MySQL's errors for a wrong password, a host that may not connect, a login method that we lack, a
-/// login that takes no password, an expired password and a locked account.
-const MYSQL_LOGIN_REFUSED: [u16; 6] = [1045, 1130, 1251, 1698, 1862, 4151];
+/// login method that the server lacks, a login that takes no password, an expired password and a
+/// locked account.
+const MYSQL_LOGIN_REFUSED: [u16; 7] = [1045, 1130, 1251, 1524, 1698, 1862, 4151];
+/// The server takes only encrypted connections.
+const MYSQL_DEMANDS_TLS: u16 = 3159;
+/// sqlx has no error of its own for a login method that it lacks or has switched off, only a
+/// protocol error with one of these words.
+const LOGIN_PLUGIN_WORDS: [&str; 2] = ["authentication plugin", "cleartext_plugin"];
 /// A database that the user may not use, and one that does not exist.
 const MYSQL_NO_DATABASE: [u16; 2] = [1044, 1049];
 /// A missing right on a table, on a column, and on the server.
@@ -22,6 +29,9 @@ const MYSQL_MISSING_RIGHT: [u16; 3] = [1142, 1143, 1227];
 /// Too many connections, a shutdown, a lock that was not had in time, a deadlock, a server that is
 /// read-only, a query or a connection that was killed, and an idle connection that was closed.
 const MYSQL_PASSING_FAULTS: [u16; 8] = [1040, 1053, 1205, 1213, 1290, 1317, 1927, 4031];
+
+/// MariaDB gives the same answer for this as for a wrong password.
+const TLS_OFF_HINT: &str = ". If this user must use TLS, remove mysql_tls=off";
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum OpenError {
@@ -62,12 +72,14 @@ pub enum OpenError {
 
     #[error(
         "mysql_username and mysql_password: {host} refused the login of {user:?}: {message}. Use \
-         the login that DLU itself has in sharedconfig.ini"
+         the login that DLU itself has in sharedconfig.ini{}",
+        if *is_tls_off { TLS_OFF_HINT } else { "" }
     )]
     LoginRefused {
         host: String,
         user: String,
         message: String,
+        is_tls_off: bool,
     },
 
     #[error(
@@ -86,6 +98,26 @@ pub enum OpenError {
          CREATE, ALTER and INDEX"
     )]
     MissingRight { user: String, message: String },
+
+    #[error(
+        "mysql_username: {host} wants {user:?} to log in by a method that this server lacks \
+         ({message}). Give the user the plugin mysql_native_password or caching_sha2_password, or \
+         name another such user in ugcconfig.ini"
+    )]
+    UnknownLoginMethod {
+        host: String,
+        user: String,
+        message: String,
+    },
+
+    #[error(
+        "mysql_tls: no encrypted connection to {host} is possible ({message}). Set mysql_tls=off to \
+         do without, or give that server an X.509 version 3 certificate and TLS 1.2 or later"
+    )]
+    TlsFailed { host: String, message: String },
+
+    #[error("mysql_tls: {host} takes only encrypted connections ({message}). Set mysql_tls=on")]
+    TlsDemanded { host: String, message: String },
 
     #[error("the database does not answer: {0}")]
     FileSilent(DbErr),
@@ -123,7 +155,10 @@ impl OpenError {
             Self::BadHost { .. } | Self::HostUnreachable { .. } | Self::HostNotReady { .. } => {
                 "mysql_host"
             }
-            Self::LoginRefused { .. } | Self::MissingRight { .. } => "mysql_username",
+            Self::LoginRefused { .. }
+            | Self::UnknownLoginMethod { .. }
+            | Self::MissingRight { .. } => "mysql_username",
+            Self::TlsFailed { .. } | Self::TlsDemanded { .. } => "mysql_tls",
             Self::NoDatabase { .. } => "mysql_database",
         }
     }
@@ -138,15 +173,36 @@ impl OpenError {
         let Some(reported) = reported_by_engine(&error) else {
             return match settings.shared.database_type {
                 Engine::Sqlite => Self::FileSilent(error),
-                Engine::MySql => Self::HostUnreachable {
-                    host: settings.shared.mysql_host.clone(),
-                    error,
-                },
+                Engine::MySql => Self::explain_failed_handshake(settings, error),
             };
         };
         match reported.try_downcast_ref::<MySqlDatabaseError>() {
             Some(reported) => Self::explain_mysql(settings, reported),
             None => Self::explain_sqlite(settings, reported),
+        }
+    }
+
+    fn explain_failed_handshake(settings: &Settings, error: DbErr) -> Self {
+        let host = settings.shared.mysql_host.clone();
+        let names_plugin = |text: &str| LOGIN_PLUGIN_WORDS.iter().any(|words| text.contains(words));
+        match from_driver(&error) {
+            Some(sqlx::Error::Tls(cause)) => Self::TlsFailed {
+                host,
+                message: cause.to_string(),
+            },
+            // So rustls passes on its refusals. A lost connection is of another kind.
+            Some(sqlx::Error::Io(cause)) if cause.kind() == ErrorKind::InvalidData => {
+                let message = cause.to_string();
+                Self::TlsFailed { host, message }
+            }
+            Some(sqlx::Error::Protocol(message)) if names_plugin(message) => {
+                Self::UnknownLoginMethod {
+                    host,
+                    user: settings.shared.mysql_username.clone(),
+                    message: message.clone(),
+                }
+            }
+            _ => Self::HostUnreachable { host, error },
         }
     }
 
@@ -170,6 +226,7 @@ impl OpenError {
                 host,
                 user,
                 message,
+                is_tls_off: settings.server.mysql_tls == TlsMode::Off,
             }
         } else if MYSQL_NO_DATABASE.contains(&number) {
             Self::NoDatabase {
@@ -180,6 +237,8 @@ impl OpenError {
             }
         } else if MYSQL_MISSING_RIGHT.contains(&number) {
             Self::MissingRight { user, message }
+        } else if number == MYSQL_DEMANDS_TLS {
+            Self::TlsDemanded { host, message }
         } else {
             Self::HostNotReady { host, message }
         }
@@ -238,10 +297,14 @@ fn may_pass_in_sqlite(reported: &dyn DatabaseError) -> bool {
 
 /// `None` if the engine itself was never reached.
 fn reported_by_engine(error: &DbErr) -> Option<&(dyn DatabaseError + 'static)> {
+    from_driver(error)?.as_database_error()
+}
+
+fn from_driver(error: &DbErr) -> Option<&sqlx::Error> {
     match error {
         DbErr::Conn(RuntimeErr::SqlxError(error))
         | DbErr::Exec(RuntimeErr::SqlxError(error))
-        | DbErr::Query(RuntimeErr::SqlxError(error)) => error.as_database_error(),
+        | DbErr::Query(RuntimeErr::SqlxError(error)) => Some(error),
         _ => None,
     }
 }

@@ -4,8 +4,10 @@ use std::net::{IpAddr, SocketAddr};
 
 use ugc_core::settings::rules::{Flag, Number, Text, Whole};
 
-use super::values::{Address, ENGINES, Endpoint, Hours, LINK_MODES, NetworkList, SecretText};
-use super::{Engine, LinkMode, Networks, PauseHours, Secret};
+use super::values::{
+    Address, ENGINES, Endpoint, Hours, LINK_MODES, NetworkList, SecretText, TLS_MODES,
+};
+use super::{Engine, LinkMode, Networks, PauseHours, Secret, TlsMode};
 use crate::platform::logging::LogOptions;
 
 ugc_core::settings! {
@@ -33,6 +35,9 @@ ugc_core::settings! {
             "How many waiting items one poll fetches.";
         max_attempts: i64 = "3", Whole(1, 100),
             "How often an item is tried before it counts as failed.";
+        mysql_tls: TlsMode = "auto", TLS_MODES,
+            "Whether to encrypt the connection to MySQL or MariaDB. auto: whenever that server \
+             offers it. Its certificate is not checked against any authority.";
         master_link: LinkMode = "auto", LINK_MODES,
             "Whether to connect to DLU's master. auto: only when its enable_ugc_server is 1.";
         net_port: u16 = "2012", Whole(0, 65535),

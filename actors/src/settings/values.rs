@@ -41,6 +41,26 @@ pub const ENGINES: Choice<Engine> = Choice(&[
     ("maria", Engine::MySql),
 ]);
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TlsMode {
+    /// Whenever the database server offers it.
+    Auto,
+    On,
+    Off,
+}
+
+pub const TLS_MODES: Choice<TlsMode> = Choice(&[
+    ("auto", TlsMode::Auto),
+    ("on", TlsMode::On),
+    ("off", TlsMode::Off),
+    ("1", TlsMode::On),
+    ("0", TlsMode::Off),
+    // The words of MySQL's own clients.
+    ("preferred", TlsMode::Auto),
+    ("required", TlsMode::On),
+    ("disabled", TlsMode::Off),
+]);
+
 /// Text that does not print.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Secret(String);
