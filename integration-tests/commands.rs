@@ -7,8 +7,8 @@ use ugc_core::fixtures::CARS;
 
 use crate::harness::State::{Done, Failed, Pending};
 use crate::harness::{
-    DDS_HEADER_BYTES, HKX_MAGIC, ID, RED, Row, Server, Site, assert_contains, assert_same_bytes,
-    free_port, http, model,
+    DDS_HEADER_BYTES, Diagnosis, HKX_MAGIC, ID, RED, Row, Server, Site, assert_contains,
+    assert_same_bytes, free_port, http, model,
 };
 
 #[test]
@@ -212,40 +212,5 @@ fn check_boot_cfg_findings(site: &Site, good: &str, port: u16) {
         ("0:/ugc", "0:/other", "error UGCSERVERDIR"),
     ] {
         diagnose(&good.replace(right, wrong)).assert_is(1, complaint);
-    }
-}
-
-/// What `doctor --json` said.
-struct Diagnosis {
-    code: i32,
-    /// A line for each, with its level, key and message.
-    findings: String,
-    boot_cfg: String,
-}
-
-impl Diagnosis {
-    fn of(site: &Site, command_line: &str) -> Self {
-        let doctor = site.run_line(command_line);
-        let report = doctor.json();
-        let mut findings = String::new();
-        for finding in report["findings"].as_array().unwrap() {
-            let words = ["level", "key", "message"].map(|field| finding[field].as_str().unwrap());
-            findings += &format!("{}\n", words.join(" "));
-        }
-        let mut boot_cfg = String::new();
-        for line in report["bootCfg"].as_array().unwrap() {
-            boot_cfg += &format!("{}\r\n", line.as_str().unwrap());
-        }
-        Self {
-            code: doctor.code,
-            findings,
-            boot_cfg,
-        }
-    }
-
-    #[track_caller]
-    fn assert_is(&self, code: i32, finding: &str) {
-        assert_eq!(self.code, code, "{}", self.findings);
-        assert_contains(&self.findings, finding);
     }
 }

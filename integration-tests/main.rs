@@ -28,6 +28,7 @@ macro_rules! on_both_engines {
 
 mod actor_deaths;
 mod admin;
+mod boot_cfg;
 mod browser;
 mod commands;
 mod connections;

@@ -2,6 +2,7 @@
 
 mod browser;
 mod database;
+mod diagnosis;
 pub mod exported;
 pub mod http;
 mod latest_schema;
@@ -25,6 +26,7 @@ use ugc_core::fixtures::models::Builder;
 use ugc_core::formats::{lxfml, sd0};
 
 pub use browser::Browser;
+pub use diagnosis::Diagnosis;
 pub use master::Master;
 pub use relay::Relay;
 pub use rows::{CHARACTER, Row, State};

@@ -1,4 +1,5 @@
-//! `doctor`: finds set-up mistakes, and names the key and the remedy for each. It changes nothing.
+//! `doctor`: finds set-up mistakes, and names the key and the remedy for each. It changes no file
+//! and no row.
 
 pub mod boot_cfg;
 mod client;
@@ -23,6 +24,9 @@ pub struct Arguments {
     /// Also check a player's boot.cfg, and say what that player will see
     #[arg(long, value_name = "FILE")]
     boot_cfg: Option<PathBuf>,
+    /// Write a corrected copy of that file beside it, such as boot.fixed.cfg
+    #[arg(long, requires = "boot_cfg")]
+    fix: bool,
     /// Also read every stored file, and list the items that are damaged
     #[arg(long)]
     verify: bool,
@@ -57,7 +61,7 @@ fn examine(arguments: &Arguments) -> Result<Report, CommandError> {
     client::check(&settings, &mut findings);
     let server = runtime()?.block_on(check_server(settings, arguments, &mut findings));
     if let Some(path) = &arguments.boot_cfg {
-        boot_cfg::check_file(path, &server, &mut findings);
+        boot_cfg::check_file(path, arguments.fix, &server, &mut findings);
     }
     Ok(Report::new(findings, server.lines()))
 }

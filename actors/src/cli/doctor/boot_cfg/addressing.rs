@@ -2,8 +2,9 @@
 
 use ugc_core::formats::text::excerpt;
 
-use super::reader::{BootCfg, SERVER_DIR, SERVER_IP, SERVER_PORT};
-use super::{Findings, Level, MAX_QUOTED, Server};
+use super::keys::{SERVER_DIR, SERVER_IP, SERVER_PORT};
+use super::reader::BootCfg;
+use super::{Findings, Level, MAX_QUOTED, Server, is_local};
 use crate::http::public::routes::{Route, Router};
 
 const MAX_QUOTED_PORT: usize = 20;
@@ -20,15 +21,35 @@ struct Mistake {
 }
 
 pub fn check(file: &BootCfg, server: &Server, findings: &mut Findings) {
+    for mistake in mistakes(file, server) {
+        let message = format!("{}; write {}", mistake.problem, mistake.right_line);
+        findings.add(mistake.level, mistake.key, message);
+    }
+}
+
+/// Each key to change, with its right line.
+pub fn corrections(file: &BootCfg, server: &Server) -> Vec<(&'static str, String)> {
+    // `external_ip` is often left at localhost, and then the file may well know better.
+    let has_better_host = match &server.host {
+        Some(ours) => !is_local(ours) || file.host().is_none(),
+        None => false,
+    };
+    let mut corrections = Vec::new();
+    for mistake in mistakes(file, server) {
+        if mistake.key != SERVER_IP || has_better_host {
+            corrections.push((mistake.key, mistake.right_line));
+        }
+    }
+    corrections
+}
+
+fn mistakes(file: &BootCfg, server: &Server) -> impl Iterator<Item = Mistake> {
     let mistakes = [
         check_host(file, server),
         check_port(file, server),
         check_folder(file, server),
     ];
-    for mistake in mistakes.into_iter().flatten() {
-        let message = format!("{}; write {}", mistake.problem, mistake.right_line);
-        findings.add(mistake.level, mistake.key, message);
-    }
+    mistakes.into_iter().flatten()
 }
 
 fn check_host(file: &BootCfg, server: &Server) -> Option<Mistake> {

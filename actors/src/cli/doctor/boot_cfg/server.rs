@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::reader::{DATA_CENTER_ID, SERVER_DIR, SERVER_IP, SERVER_PORT, USE_3D_SERVICES};
+use super::keys::{DATA_CENTER_ID, SERVER_DIR, SERVER_IP, SERVER_PORT, USE_3D_SERVICES};
 use crate::settings::Settings;
 
 pub struct Server {
@@ -28,17 +28,31 @@ impl Server {
 
     /// The number before each value is its type: 0 is text, 1 an integer and 7 a flag.
     pub fn lines(&self) -> Vec<String> {
-        let needs_3d_services = self.makes_physics && !self.worlds_answer;
         let mut lines = vec![
-            format!("{USE_3D_SERVICES}=7:{},", u8::from(needs_3d_services)),
+            self.services_line(),
             self.host_line(),
             self.port_line(),
             self.folder_line(),
         ];
-        if needs_3d_services {
-            lines.push(format!("{DATA_CENTER_ID}=1:150,"));
+        if self.needs_3d_services() {
+            lines.push(Self::data_center_line());
         }
         lines
+    }
+
+    fn needs_3d_services(&self) -> bool {
+        self.makes_physics && !self.worlds_answer
+    }
+
+    pub(super) fn services_line(&self) -> String {
+        format!(
+            "{USE_3D_SERVICES}=7:{},",
+            u8::from(self.needs_3d_services())
+        )
+    }
+
+    pub(super) fn data_center_line() -> String {
+        format!("{DATA_CENTER_ID}=1:150,")
     }
 
     pub(super) fn host_line(&self) -> String {
