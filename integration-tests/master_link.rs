@@ -6,8 +6,8 @@ use ugc_core::random::Random;
 use ugc_server::link::datagram::{Datagram, Delivery, Frame, Order};
 
 use crate::harness::{
-    ID, MIB, Master, Row, Server, Site, TrafficReport, assert_contains, assert_lacks, wait_for,
-    wait_until,
+    BLUE, ID, MIB, Master, RED, Row, Server, Site, TrafficReport, assert_contains, assert_lacks,
+    model, wait_for, wait_until,
 };
 
 const PASSWORD: &str = "$2a$13$salted";
@@ -141,6 +141,65 @@ fn check_that_profiling_is_refused(master: &Master) {
     let result = master.wait_for_packet(PROFILE_RESULT);
     assert_eq!(result[..subject.len()], subject);
     assert_eq!(result[subject.len()], FAILED);
+}
+
+/// The ids in all packets so far, once the one for a new model with the id `last` has come.
+fn ids_told_up_to(last: i64, master: &Master, site: &Site) -> Vec<i64> {
+    site.db.settle();
+    site.db.add_brick(last);
+    wait_for("the last model's packet", || {
+        let packets = master.packets(UGC_MODELS_MADE);
+        let ids = packets
+            .iter()
+            .flat_map(|body| body[size_of::<u16>()..].as_chunks().0);
+        let ids: Vec<i64> = ids.map(|bytes| i64::from_le_bytes(*bytes)).collect();
+        ids.contains(&last).then_some(ids)
+    })
+}
+
+#[test]
+fn worlds_hear_of_a_model_only_when_its_mesh_has_changed() {
+    for has_checksum_table in [false, true] {
+        let site = Site::sqlite();
+        if has_checksum_table {
+            site.db.migrate_to_latest();
+        }
+        site.db.add_model(ID, &model(1, RED));
+        let master = Master::start(PASSWORD);
+        let server = launch_under(&master, &site);
+        assert_eq!(ids_told_up_to(1, &master, &site), [ID, 1]);
+
+        site.configure("icon_exposure=1");
+        server.reload();
+        site.db.reset(ID);
+        assert_eq!(ids_told_up_to(2, &master, &site), [ID, 1, 2]);
+
+        site.db.rewrite(ID, &model(1, BLUE));
+        site.db.reset(ID);
+        assert_eq!(ids_told_up_to(3, &master, &site), [ID, 1, 2, ID, 3]);
+
+        // Without the table nothing is left to compare with.
+        std::fs::rename(site.folder(ID), site.path("evicted")).unwrap();
+        site.db.reset(ID);
+        let told = ids_told_up_to(4, &master, &site);
+        assert_eq!(told[5..].contains(&ID), !has_checksum_table);
+        server.stop(&[]);
+    }
+}
+
+#[test]
+fn a_new_mesh_is_told_once_although_its_row_was_reset_while_it_was_made() {
+    let site = Site::sqlite();
+    site.db.migrate_to_latest();
+    site.db.add_brick(ID);
+    site.stall(ID);
+    let master = Master::start(PASSWORD);
+    let server = launch_under(&master, &site);
+    site.db.wait_for_row(ID, Row::CLAIMED);
+    site.db.reset(ID);
+    site.clear_faults();
+    assert_eq!(ids_told_up_to(1, &master, &site), [ID, 1]);
+    assert_contains(&server.stop(&[]), "while it was being made");
 }
 
 #[test]

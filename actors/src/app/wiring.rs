@@ -57,7 +57,7 @@ pub fn start_actors(
     let status = StatusReader::new(&publishers, settings.clone(), capacity);
     let (made_models_sender, made_models) = made_models_channel();
     let queue_status = publishers.queue.subscribe();
-    let ledger = Ledger::new(publishers.queue, made_models_sender);
+    let ledger = Ledger::new(publishers.queue);
     let physics_failures = PhysicsFailures::default();
 
     // These three send to each other, so each needs its address before any of them starts.
@@ -97,7 +97,7 @@ pub fn start_actors(
         watchdog.lifelines("worker pool"),
     );
     scheduler_context.run(Scheduler::new(
-        wires.for_scheduler(workers),
+        wires.for_scheduler(workers, made_models_sender),
         ledger,
         physics_failures,
         watchdog.lifeline("Scheduler"),
@@ -197,7 +197,11 @@ impl Wires {
         }
     }
 
-    fn for_scheduler(&self, workers: WorkerPool) -> SchedulerParts {
+    fn for_scheduler(
+        &self,
+        workers: WorkerPool,
+        new_meshes: crossbeam_channel::Sender<i64>,
+    ) -> SchedulerParts {
         let services = Services {
             database: DatabaseRequests::to(&self.poller),
             storage: StorageRequests::to(&self.storage),
@@ -207,6 +211,7 @@ impl Wires {
             free_worker: self.scheduler.clone().recipient(),
             settings: self.settings.clone(),
             metrics: self.job_metrics.clone(),
+            new_meshes,
         };
         let purger = Purger {
             pause: self.scheduler.clone().recipient(),

@@ -45,6 +45,8 @@ pub struct Made {
     /// `None` for a build.
     pub weighed: Option<Weighed>,
     pub has_baked_light: bool,
+    /// Whether a model's mesh has another MD5 or size than the one that clients may have.
+    pub has_new_mesh: bool,
     /// `None` for a build whose combination already had its icon.
     pub cost: Option<Cost>,
     pub notes: Vec<String>,

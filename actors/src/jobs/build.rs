@@ -38,6 +38,7 @@ pub(super) async fn make(job: &Job, claim: &Claimed, modules: &[u8]) -> Result<M
         stats: None,
         weighed: None,
         has_baked_light: false,
+        has_new_mesh: false,
         cost: None,
         notes: Vec::new(),
     };

@@ -13,9 +13,9 @@ use crate::messages::{MemoryNeed, ReserveMemory, Task};
 use crate::platform::blocking;
 use crate::platform::machine::MIB;
 use crate::poller::{
-    AbandonClaim, ClaimRow, Cost, DbPoller, ForgetRedraw, MeasureSource, ReadContents,
-    ReadIconPresets, ReadOwnerName, ReadRecordedWeight, ReadSource, RecordChecksums, RecordOutcome,
-    RecordWeight, RequestRedraws, Reset, SetCombination, SetDrawnKey,
+    AbandonClaim, ClaimRow, Cost, DbPoller, ForgetRedraw, MeasureSource, ReadChecksums,
+    ReadContents, ReadIconPresets, ReadOwnerName, ReadRecordedWeight, ReadSource, RecordChecksums,
+    RecordOutcome, RecordWeight, RequestRedraws, Reset, SetCombination, SetDrawnKey,
 };
 use crate::settings::{Settings, SettingsReceiver};
 use crate::status::metrics::JobMetrics;
@@ -53,6 +53,8 @@ pub struct Services {
     pub free_worker: Recipient<FreeWorker>,
     pub settings: SettingsReceiver,
     pub metrics: JobMetrics,
+    /// The ids of models whose mesh has changed, for the master link to pass on.
+    pub new_meshes: crossbeam_channel::Sender<i64>,
 }
 
 /// To the Scheduler: the task needs its worker and its memory no more, although it has not ended.
@@ -64,6 +66,7 @@ pub struct DatabaseRequests {
     pub(super) claim_row: Recipient<ClaimRow>,
     pub(super) measure_source: Recipient<MeasureSource>,
     pub(super) read_source: Recipient<ReadSource>,
+    pub(super) read_checksums: Recipient<ReadChecksums>,
     pub(super) read_icon_presets: Recipient<ReadIconPresets>,
     pub(super) read_owner_name: Recipient<ReadOwnerName>,
     pub(super) set_combination: Recipient<SetCombination>,
@@ -85,6 +88,7 @@ impl DatabaseRequests {
             claim_row: poller.clone().recipient(),
             measure_source: poller.clone().recipient(),
             read_source: poller.clone().recipient(),
+            read_checksums: poller.clone().recipient(),
             read_icon_presets: poller.clone().recipient(),
             read_owner_name: poller.clone().recipient(),
             set_combination: poller.clone().recipient(),

@@ -7,9 +7,9 @@ use ugc_core::supervisor::Supervisor;
 
 use super::{Job, JobError, presets};
 use crate::game_client::GameClient;
-use crate::item::Kind;
-use crate::poller::{Claimed, HashedSource, Made};
-use crate::storage::{Change, FileSet};
+use crate::item::{FileChecksum, Item, Kind};
+use crate::poller::{Claimed, HashedSource, Made, ReadChecksums};
+use crate::storage::{Change, FileSet, Inspect, layout};
 use crate::worker::{Work, WorkError};
 
 pub(super) async fn make(
@@ -21,6 +21,8 @@ pub(super) async fn make(
     let mut settings = job.settings().make.clone();
     settings.icon = presets::icon_settings_of_model(job, id).await?;
     let has_baked_light = settings.model.bake_ao;
+    let folder = Kind::Model.item(id);
+    let checksums_before = checksums_known_to_clients(job, folder).await?;
 
     let request = MakeModel {
         id,
@@ -33,8 +35,9 @@ pub(super) async fn make(
     let StorableModel { files, stats } = done.output;
     job.services.metrics.observe_model_stages(&stats.ms);
 
-    let folder = Kind::Model.item(id);
     let checksums = files.checksums();
+    let mut of_mesh = checksums.iter().filter(|new| new.file == layout::MESH);
+    let has_new_mesh = of_mesh.any(|new| !checksums_before.contains(new));
     let weighed = files.weigh();
     job.store(folder, Change::Replace, files, Some(claim.owner))
         .await?;
@@ -45,8 +48,18 @@ pub(super) async fn make(
         stats: Some(Box::new(stats)),
         weighed,
         has_baked_light,
+        has_new_mesh,
         cost: Some(cost),
     })
+}
+
+/// The database's outlast an eviction, and they are the ones that worlds have handed out.
+async fn checksums_known_to_clients(job: &Job, model: Item) -> Result<Vec<FileChecksum>, JobError> {
+    let request = ReadChecksums(model);
+    match job.database().read_checksums.send(request).await?? {
+        Some(checksums) => Ok(checksums),
+        None => Ok(job.storage().inspect.send(Inspect(model)).await?.checksums),
+    }
 }
 
 pub struct MakeModel {

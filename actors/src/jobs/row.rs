@@ -77,7 +77,14 @@ async fn make_claimed(job: &Job, claim: Claimed) -> Result<Option<RowResult>, Jo
         outcome: outcome.clone(),
         source_md5: attempt.source_md5,
     };
-    match job.database().record_outcome.send(record).await? {
+    let recorded = job.database().record_outcome.send(record).await?;
+    // Worlds remove and respawn the model for everybody, so they hear only of a change. They do so
+    // whatever has become of the row, since a later job would find no change to tell.
+    if matches!(&outcome, Outcome::Made(made) if made.has_new_mesh) {
+        // Without a link nobody takes them, and the channel fills up.
+        let _ = job.services.new_meshes.try_send(item.id);
+    }
+    match recorded {
         Recorded::Written => {
             return Ok(Some(RowResult {
                 item,

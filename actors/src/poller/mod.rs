@@ -35,8 +35,8 @@ pub use queries::QueryError;
 pub use queue::{AbandonClaim, ClaimRow, Poll, Polled, RecordChecksums, RecordOutcome};
 pub use requests::{
     Disconnect, ForgetRedraw, ListIds, ListRedraws, ListRows, MarkFailed, MeasureSource,
-    ReadAllRows, ReadDashboardValues, ReadIconPresets, ReadOwnerName, ReadPage, ReadSource,
-    ReadStates, RequestRedraws, Reset, Rows, SetCombination,
+    ReadAllRows, ReadChecksums, ReadDashboardValues, ReadIconPresets, ReadOwnerName, ReadPage,
+    ReadSource, ReadStates, RequestRedraws, Reset, Rows, SetCombination,
 };
 pub use startup::{EarlyConnection, first_contact};
 pub use sweep::Sweeper;

@@ -9,7 +9,7 @@ use sea_orm::DbErr;
 use super::queries::BULK_TIMEOUT;
 use super::{DbPoller, QueryError};
 use crate::db::{Db, IconPresets, ListedRow, QUERY_TIMEOUT, RowFilter, RowPage, RowState};
-use crate::item::{Item, Kind, State};
+use crate::item::{FileChecksum, Item, Kind, State};
 use crate::settings::WebValue;
 
 /// Somebody is looking at the page that waits for a list, and it will ask again.
@@ -38,6 +38,11 @@ impl ReadSource {
 #[derive(Message)]
 #[rtype(result = "Result<u64, QueryError>")]
 pub struct MeasureSource(pub Item);
+
+/// What worlds tell clients of a folder's files. `None` if the schema has no table for that.
+#[derive(Message)]
+#[rtype(result = "Result<Option<Vec<FileChecksum>>, QueryError>")]
+pub struct ReadChecksums(pub Item);
 
 /// Empty if the row or its character is gone.
 #[derive(Message)]
@@ -192,6 +197,21 @@ impl Handler<ReadOwnerName> for DbPoller {
 
     fn handle(&mut self, message: ReadOwnerName, _: &mut Self::Context) -> Self::Result {
         self.answer(async move |db| db.name_of_owner(message.0).await)
+    }
+}
+
+impl Handler<ReadChecksums> for DbPoller {
+    type Result = Answer<Option<Vec<FileChecksum>>>;
+
+    fn handle(
+        &mut self,
+        ReadChecksums(folder): ReadChecksums,
+        _: &mut Self::Context,
+    ) -> Self::Result {
+        self.answer(async move |db| {
+            let by_folder = db.checksums(folder.kind, &[folder.id]).await?;
+            Ok(by_folder.map(|mut found| found.remove(&folder.id).unwrap_or_default()))
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the Scheduler tells others about its jobs: the log, the status, and the master link.
+//! What the Scheduler tells others about its jobs: the log and the status.
 
 use std::collections::{BTreeMap, HashSet};
 use std::time::Instant;
@@ -22,8 +22,6 @@ const MAX_WARNED_ITEMS: usize = 256;
 
 pub struct Ledger {
     status: watch::Sender<QueueStatus>,
-    /// The ids of models that were made, for the master link to pass on.
-    made_models: crossbeam_channel::Sender<i64>,
     /// Why work of each kind is being held back.
     machine_faults: BTreeMap<Kind, MachineFault>,
     /// Items that have met a fault of the machine with a warning, and have not got past it since.
@@ -39,13 +37,9 @@ struct MachineFault {
 }
 
 impl Ledger {
-    pub fn new(
-        status: watch::Sender<QueueStatus>,
-        made_models: crossbeam_channel::Sender<i64>,
-    ) -> Self {
+    pub fn new(status: watch::Sender<QueueStatus>) -> Self {
         Self {
             status,
-            made_models,
             machine_faults: BTreeMap::new(),
             warned_items: HashSet::new(),
             is_stalled: false,
@@ -125,10 +119,6 @@ impl Ledger {
                 time: unix_now(),
             });
         });
-        if item.kind == Kind::Model && matches!(outcome, Outcome::Made(_)) {
-            // Without a link nobody takes them, and the channel fills up.
-            let _ = self.made_models.try_send(item.id);
-        }
     }
 
     /// Only the first fault in a row is logged, and only the first of an item that keeps meeting
