@@ -43,6 +43,7 @@ mod downloads;
 mod fairness;
 mod faults;
 mod harness;
+mod icon_editor;
 mod late_schema;
 mod layers;
 mod limits;

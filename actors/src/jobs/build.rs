@@ -1,7 +1,7 @@
 //! The icon of a car or rocket. All builds of the same modules share one, in their combination's
 //! folder.
 
-use ugc_core::formats::text;
+use ugc_core::formats::{nif, text};
 use ugc_core::icon;
 use ugc_core::make::{BASE_JOB_BYTES, IconFiles, MakeError};
 use ugc_core::modular::{self, Assembled, Combination};
@@ -114,11 +114,19 @@ pub(super) struct Look {
 impl Look {
     /// `targets` are those of [`preset_targets`].
     pub fn new(settings: &IconSettings, overrides: &IconOverrides, targets: &[String]) -> Self {
-        let mut settings = settings.clone();
-        let is_posed_by_settings = settings.use_modular_camera();
-        let is_posed_by_overrides = overrides.apply(&mut settings, targets);
+        let mut for_builds = settings.clone();
+        let is_posed_by_settings = for_builds.use_modular_camera();
+        let mut overridden = settings.clone();
+        let is_posed_by_overrides = overrides.apply(&mut overridden, targets);
+        // The dashboard's editor sends the angles of models' icons along, unchanged.
+        if overridden.icon_yaw == settings.icon_yaw {
+            overridden.icon_yaw = for_builds.icon_yaw;
+        }
+        if overridden.icon_pitch == settings.icon_pitch {
+            overridden.icon_pitch = for_builds.icon_pitch;
+        }
         Self {
-            settings,
+            settings: overridden,
             is_posed: is_posed_by_settings || is_posed_by_overrides,
         }
     }
@@ -166,6 +174,32 @@ impl Work for DrawBuild {
             build_type: build.build_type,
             notes: build.notes,
         })
+    }
+}
+
+/// The build as one NIF, turned as it is in the icon that the request would draw. The dashboard's
+/// editor shows that through a camera of its own.
+pub(super) struct BuildToNif(pub DrawBuild);
+
+impl Work for BuildToNif {
+    type Output = Vec<u8>;
+
+    fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
+        let Self(request) = self;
+        let mut build = assemble(client, &request.combination, supervisor)?;
+        let look = request.look(build.build_type);
+        let rotation = modular::subject(&build, &look.settings, look.is_posed).rotation;
+        for mesh in &mut build.meshes {
+            let shape = &mut mesh.shape;
+            for vector in shape.positions.iter_mut().chain(&mut shape.normals) {
+                *vector = rotation * *vector;
+            }
+        }
+        let shapes = build
+            .meshes
+            .iter()
+            .map(|mesh| (&mesh.shape, mesh.transparent));
+        Ok(nif::write_assembly(shapes))
     }
 }
 

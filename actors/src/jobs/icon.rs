@@ -1,5 +1,7 @@
 //! Drawing a stored item's icon again. Its row and its mesh stay as they are.
 
+use std::time::{Duration, Instant};
+
 use ugc_core::formats::nif;
 use ugc_core::icon::{self, Subject};
 use ugc_core::make::IconFiles;
@@ -12,7 +14,7 @@ use crate::game_client::GameClient;
 use crate::item::{Item, Kind};
 use crate::poller::{ForgetRedraw, RecordChecksums, RequestRedraws};
 use crate::storage::{
-    Change, FileSet, FolderFilter, Inspect, Stored, StoredMesh, layout, list_all,
+    Change, FileSet, FolderFilter, Inspect, ReadStats, Stored, StoredMesh, layout, list_all,
 };
 use crate::worker::{Work, WorkError};
 
@@ -61,8 +63,13 @@ async fn draw_and_store(job: &Job, folder: Item) -> Result<(), JobError> {
         Kind::Model => {
             job.look_up_owner(folder).await?;
             let settings = presets::icon_settings_of_model(job, folder.id).await?;
-            let icon = draw_stored_model(job, folder, settings.clone()).await?;
-            FileSet::of_models_icon(icon, &settings)
+            let drawn = draw_stored_model(job, folder, settings.clone()).await?;
+            let mut files = FileSet::of_models_icon(drawn.icon, &settings);
+            if let Some(mut stats) = job.storage().read_stats.send(ReadStats(folder)).await? {
+                stats.set_icon_time(drawn.took);
+                files.add_json(layout::STATS, &stats);
+            }
+            files
         }
         Kind::Modular => {
             let key = contents.combination.map(|file| file.key);
@@ -86,7 +93,7 @@ pub(super) async fn draw_stored_model(
     job: &Job,
     model: Item,
     settings: IconSettings,
-) -> Result<IconFiles, JobError> {
+) -> Result<DrawnIcon, JobError> {
     let mesh = stored_mesh::open(job, model, layout::MESH.into()).await?;
     let request = DrawStoredModel { mesh, settings };
     Ok(job.run_on_worker(request).await?.output)
@@ -97,16 +104,25 @@ struct DrawStoredModel {
     settings: IconSettings,
 }
 
-impl Work for DrawStoredModel {
-    type Output = IconFiles;
+pub(super) struct DrawnIcon {
+    pub icon: IconFiles,
+    /// For drawing and encoding, as `stats.json` counts it.
+    took: Duration,
+}
 
-    fn run(self, _: &GameClient, supervisor: &dyn Supervisor) -> Result<IconFiles, WorkError> {
+impl Work for DrawStoredModel {
+    type Output = DrawnIcon;
+
+    fn run(self, _: &GameClient, supervisor: &dyn Supervisor) -> Result<DrawnIcon, WorkError> {
         let nearest_level = 0;
         let file = stored_mesh::read(self.mesh, supervisor)?;
         let scene = nif::read_pausing(&file, nearest_level, supervisor)?;
         drop(file);
+        let start = Instant::now();
         let subject = Subject::of_stored_model(&scene);
         let picture = icon::draw(&subject, &self.settings, supervisor)?;
-        Ok(IconFiles::of(&picture, supervisor)?)
+        let icon = IconFiles::of(&picture, supervisor)?;
+        let took = start.elapsed();
+        Ok(DrawnIcon { icon, took })
     }
 }

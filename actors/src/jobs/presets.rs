@@ -20,21 +20,19 @@ impl IconOverrides {
         Self::Presets(IconPresets::new())
     }
 
-    /// Of the presets, those for `targets` are applied in that order. Returns whether anything that
-    /// was applied has a say in the pose.
+    /// Of the presets, those for `targets` are applied, and a later one beats an earlier. Returns
+    /// whether an angle has ended up other than its setting.
     pub(super) fn apply(&self, settings: &mut IconSettings, targets: &[String]) -> bool {
-        let layers = match self {
-            Self::Presets(presets) => {
-                let found = targets.iter().filter_map(|target| presets.get(target));
-                found.collect()
-            }
-            Self::Values(values) => vec![values],
+        let presets = match self {
+            Self::Presets(presets) => presets,
+            Self::Values(values) => return settings.overlay(values),
         };
-        let mut is_posed = false;
-        for layer in layers {
-            is_posed |= settings.overlay(layer);
+        let mut merged = Map::new();
+        for preset in targets.iter().filter_map(|target| presets.get(target)) {
+            let numbers = preset.iter().filter(|(_, value)| value.is_number());
+            merged.extend(numbers.map(|(name, value)| (name.clone(), value.clone())));
         }
-        is_posed
+        settings.overlay(&merged)
     }
 
     pub(super) fn has_preset_for(&self, targets: &[String]) -> bool {

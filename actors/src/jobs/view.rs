@@ -7,7 +7,7 @@ use ugc_core::modular::Combination;
 use ugc_core::settings::{IconSettings, MakeSettings};
 use ugc_core::supervisor::Supervisor;
 
-use super::build::{self, DrawBuild};
+use super::build::{self, BuildToNif, DrawBuild};
 use super::{IconOverrides, Job, JobError, icon, stored_mesh};
 use crate::game_client::GameClient;
 use crate::item::Item;
@@ -22,7 +22,7 @@ pub enum View {
         combination: Combination,
         trial: IconTrial,
     },
-    /// A car or rocket as one NIF.
+    /// A car or rocket as one NIF, turned as in its stored icon.
     BuildNif { combination: Combination },
     /// A car or rocket as glTF, from its row's `ldf_config`.
     BuildGlb { modules: Vec<u8> },
@@ -67,8 +67,8 @@ pub async fn show(job: &Job, view: View) -> Result<Vec<u8>, JobError> {
         View::ModelIcon { model, trial } => {
             let (mut icon_settings, overrides) = trial.over(&settings.icon);
             overrides.apply(&mut icon_settings, &[]);
-            let icon = icon::draw_stored_model(job, model, icon_settings).await?;
-            Ok(icon.png)
+            let drawn = icon::draw_stored_model(job, model, icon_settings).await?;
+            Ok(drawn.icon.png)
         }
         View::BuildIcon { combination, trial } => {
             let (settings, overrides) = trial.over(&settings.icon);
@@ -80,7 +80,8 @@ pub async fn show(job: &Job, view: View) -> Result<Vec<u8>, JobError> {
             Ok(job.run_on_worker(request).await?.output.icon.png)
         }
         View::BuildNif { combination } => {
-            Ok(job.run_on_worker(BuildToNif { combination }).await?.output)
+            let request = BuildToNif(build::draw_request(job, combination).await?);
+            Ok(job.run_on_worker(request).await?.output)
         }
         View::BuildGlb { modules } => {
             let combination = build::parse_modules(&modules)?;
@@ -101,20 +102,6 @@ pub async fn show(job: &Job, view: View) -> Result<Vec<u8>, JobError> {
             job.run_on_worker(step).await?;
             Ok(Vec::new())
         }
-    }
-}
-
-struct BuildToNif {
-    combination: Combination,
-}
-
-impl Work for BuildToNif {
-    type Output = Vec<u8>;
-
-    fn run(self, client: &GameClient, supervisor: &dyn Supervisor) -> Result<Vec<u8>, WorkError> {
-        let meshes = build::assemble(client, &self.combination, supervisor)?.meshes;
-        let shapes = meshes.iter().map(|mesh| (&mesh.shape, mesh.transparent));
-        Ok(nif::write_assembly(shapes))
     }
 }
 

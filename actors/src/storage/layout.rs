@@ -4,7 +4,7 @@
 use std::fs::{self, DirEntry};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -180,13 +180,24 @@ pub struct CombinationFile {
     pub notes: Vec<String>,
 }
 
-/// `stats.json` as far as adding a physics file changes it. The rest is kept as it is, since
+/// `stats.json` as far as a new physics file or icon changes it. The rest is kept as it is, since
 /// another version or DLU's own server may have written it.
 #[derive(Serialize, Deserialize)]
 pub struct StatsFile {
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub physics: Option<PhysicsStats>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// Milliseconds by step.
+    #[serde(default)]
+    ms: Map<String, Value>,
     #[serde(flatten)]
     rest: Map<String, Value>,
+}
+
+impl StatsFile {
+    pub fn set_icon_time(&mut self, time: Duration) {
+        self.ms
+            .insert("icon".into(), (time.as_millis() as u64).into());
+    }
 }

@@ -73,7 +73,7 @@ fn model_with_mesh(admin: &Admin, id: &str) -> Option<Item> {
     has_mesh.then_some(model)
 }
 
-/// Put a car or rocket together
+/// Put a car or rocket together, turned as in its icon
 #[utoipa::path(
     post,
     path = "/admin/assembly",
