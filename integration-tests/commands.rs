@@ -94,7 +94,11 @@ fn the_demo_prints_its_console_first_and_makes_everything() {
     demo.assert_code(0);
     assert!(demo.output.starts_with(CONSOLE_LINE), "{}", demo.output);
     assert_contains(&demo.output, "[6/6]");
-    assert_eq!(site.files_ending_in("kept/ugc", "icon.png").len(), 6);
+    let icons_in = |folder| site.files_ending_in(folder, "/icon.png").len();
+    assert_eq!(
+        icons_in("kept/ugc/models") + icons_in("kept/ugc/modular"),
+        6
+    );
 
     let into_the_same_folder = site.run_line("demo --once --keep kept");
     assert_contains(&into_the_same_folder.errors, "is not empty");

@@ -157,7 +157,7 @@ fn a_redraw_puts_its_own_time_into_the_stats_and_changes_nothing_else_there() {
     server.wait_for_database();
     assert_eq!(server.stats(ID)["ms"]["icon"], IMPOSSIBLE_TIME);
     server.post_to_admin("regenerate-icons", KEY, r#"{"kind":"model"}"#);
-    server.wait_for_status("/iconsRedrawn", 1);
+    server.wait_for_api("overview", |overview| overview["iconsRedrawn"] == 1);
     let after = server.stats(ID);
     assert!(after["ms"]["icon"].as_u64().unwrap() < IMPOSSIBLE_TIME);
     before["ms"]["icon"] = after["ms"]["icon"].clone();

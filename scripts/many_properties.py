@@ -83,7 +83,7 @@ def measure_many(rig: Rig) -> None:
     rig.database.execute("ALTER TABLE properties RENAME TO hidden_properties")
     with rig.serve(poll_interval_ms=2000, pause_hours="0-23") as server:
         settle(server)
-        without_properties = cores_used(server, seconds=WATCH_SECONDS // 5)
+        without_properties = cores_used(server, seconds=WATCH_SECONDS)
         idle_mb = server.resident_mb()
     rig.database.execute("ALTER TABLE hidden_properties RENAME TO properties")
 

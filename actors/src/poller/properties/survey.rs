@@ -19,7 +19,7 @@ use crate::property::{Placed, Sums, Tally};
 use crate::storage::RemoveOrphans;
 
 const PACE: Pace = Pace {
-    rest_factor: 250,
+    rest_factor: 400,
     shortest_rest: Duration::from_secs(3),
     longest_rest: Duration::from_secs(1800),
 };
