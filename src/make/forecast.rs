@@ -98,6 +98,11 @@ impl<'a> Forecast<'a> {
         self.mesh_sizes.push(size);
         self.lasting_bytes += level.design_bytes;
 
+        // Any brick may be in the tree of lamps too.
+        if job.settings.bakes_glow() {
+            self.survey_bytes += BYTES_PER_BRICK * level.bricks.len();
+        }
+
         let settings = &job.settings.model;
         if settings.remove_hidden_faces || settings.bake_ao {
             let grid = mesh::grid_bytes(&level.bricks);

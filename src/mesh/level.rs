@@ -5,12 +5,13 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::hidden_faces;
+use super::lamps::Lamps;
 use super::occlusion::{Detail, Sampler};
 use super::open_air::Surroundings;
 use super::pieces::{BrickLook, Piece};
 use super::sight::Sighting;
 use super::size::Kept;
-use super::{Brick, divide, merge, trim};
+use super::{Brick, divide, merge, paint, trim};
 use crate::bricks::Library;
 use crate::geometry::{GROUPS, GroupKind, Shape};
 use crate::rays::Scene;
@@ -130,20 +131,18 @@ impl Survey<'_> {
         supervisor: &dyn Supervisor,
     ) -> Result<Vec<Vec<Piece>>, Cancelled> {
         let sightings = std::mem::take(&mut self.sightings);
+        let lamps = Lamps::among(self.bricks, library, settings, supervisor);
         let tasks = self.bricks.iter().zip(sightings).collect();
         supervisor::map_items(supervisor, tasks, |(brick, sightings)| {
             let model = &settings.model;
             let sampler = match &self.surroundings {
                 Some(surroundings) if model.bake_ao && !brick.transparent => {
                     let kept = Kept::of(brick, &sightings);
-                    Some(Sampler::new(
-                        brick,
-                        kept,
-                        surroundings,
-                        detail,
-                        model,
-                        supervisor,
-                    ))
+                    let sampler =
+                        Sampler::new(brick, kept, surroundings, detail, model, supervisor);
+                    // A lamp's own glow outshines that of the others.
+                    let is_lamp = paint::baked_glow(library, brick, settings).is_some();
+                    Some(sampler.lit_by(lamps.as_ref().filter(|_| !is_lamp)))
                 }
                 _ => None,
             };

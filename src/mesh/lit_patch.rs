@@ -13,6 +13,8 @@ pub struct LitPatch {
     pub midpoints: Vec<[u32; 2]>,
     /// For each vertex, 0 to 1. It is empty until the patch is fitted.
     pub light: Vec<f32>,
+    /// For each vertex, what glowing bricks add to that. It is empty if none shines on the patch.
+    pub glow: Vec<Vec3>,
 }
 
 /// The light measured at one point.
@@ -32,6 +34,7 @@ impl LitPatch {
         self.samples.clear();
         self.midpoints.clear();
         self.light.clear();
+        self.glow.clear();
     }
 
     /// The light at a sample if the corners' light were blended linearly.

@@ -7,7 +7,7 @@
 //! | [`survey`] | `open_air` | The places where a camera can be |
 //! | | `hidden_faces` | Each brick's triangles that show from there |
 //! | [`Survey::into_shapes`] | `paint` | The colour and finish of each surface |
-//! | | `occlusion`, `light_fit` | The light at each vertex |
+//! | | `occlusion`, `lamps`, `light_fit` | The light at each vertex |
 //! | | `pieces`, `glitter` | Each brick's triangles in model space, coloured |
 //! | | `divide`, `merge` | Those gathered into shapes, with fewer triangles |
 //! | | `trim` | The nearest level without the triangles that make no difference |
@@ -33,6 +33,7 @@ pub mod glitter;
 mod groups;
 mod hidden_faces;
 mod instances;
+mod lamps;
 mod layer;
 mod level;
 mod levels;
@@ -61,7 +62,7 @@ pub(crate) use level::survey_while;
 pub use level::{Survey, survey};
 pub(crate) use levels::{Built, build, levels_from_bricks};
 pub(crate) use open_air::grid_bytes;
-pub(crate) use paint::unknown_colors;
+pub(crate) use paint::{has_finish, unknown_colors};
 pub(crate) use size::{Kept, MeshSize, file_bytes};
 
 pub use crate::geometry::{Finish, Group, Level, Mesh};

@@ -6,6 +6,7 @@
 use glam::{Vec2, Vec3};
 
 use super::Brick;
+use super::lamps::{self, Lamps};
 use super::light_fit::LightFit;
 use super::lit_patch::{LitPatch, Sample};
 use super::open_air::Surroundings;
@@ -37,6 +38,7 @@ const POINTS_PER_SPLIT: f32 = 4.0;
 const SPARE_SPLITS: usize = 8;
 /// Sample points between two chances to pause.
 const CHECKPOINT_INTERVAL: u32 = 512;
+const CHECKPOINT_INTERVAL_WITH_LAMPS: u32 = 32;
 
 /// Which of a model's levels is being made.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,6 +85,9 @@ pub struct Sampler<'a> {
     /// The latest point's place in the sequences of points and fans.
     sequence: u32,
     fit: LightFit,
+    lamps: Option<&'a Lamps<'a>>,
+    /// With lamps, their light at each of the patch's samples.
+    sampled_glow: Vec<Vec3>,
 }
 
 /// The rays from one point, and how far along each is stopped.
@@ -120,12 +125,19 @@ impl<'a> Sampler<'a> {
             split_gain: gain_over_area * density.max(DENSITY),
             sequence: brick.sequence_start(),
             fit: LightFit::default(),
+            lamps: None,
+            sampled_glow: Vec::new(),
         }
+    }
+
+    pub fn lit_by(self, lamps: Option<&'a Lamps<'a>>) -> Self {
+        Self { lamps, ..self }
     }
 
     /// Gives the patch's vertices their light, and may split its edges. Its triangles are those of
     /// `sightings`, in that order.
     pub fn light(&mut self, patch: &mut LitPatch, sightings: &[Sighting]) {
+        self.sampled_glow.clear();
         let split_gain = match self.sample(patch, sightings) {
             Ok(()) => self.split_gain,
             // A cancelled job's results are thrown away, so no split is worth its time.
@@ -134,6 +146,16 @@ impl<'a> Sampler<'a> {
 
         self.fit
             .fit(patch, split_gain, self.splits_left, self.supervisor);
+        if self.sampled_glow.iter().any(|glow| *glow != Vec3::ZERO) {
+            lamps::fit_glow(
+                patch,
+                &self.sampled_glow,
+                &mut self.fit,
+                split_gain,
+                self.splits_left,
+                self.supervisor,
+            );
+        }
         self.splits_left -= patch.midpoints.len();
     }
 
@@ -178,12 +200,27 @@ impl<'a> Sampler<'a> {
                 if is_sighted_point || self.starts_in_view(&fan) {
                     let sample = Sample::new(triangle, point, fan.open_share());
                     patch.samples.push(sample);
+                    self.sample_lamps(&facet, point)?;
                 }
             }
             for vertex in corners {
                 has_sample[vertex] = true;
             }
         }
+        Ok(())
+    }
+
+    #[inline]
+    fn sample_lamps(&mut self, facet: &Facet, point: Vec2) -> Result<(), Cancelled> {
+        let Some(lamps) = self.lamps else {
+            return Ok(());
+        };
+        if self.sequence.is_multiple_of(CHECKPOINT_INTERVAL_WITH_LAMPS) {
+            self.supervisor.checkpoint()?;
+        }
+        let all = &self.surroundings.scene;
+        let glow = lamps.light_at(self.anchor, facet, point, self.sequence, all);
+        self.sampled_glow.push(glow);
         Ok(())
     }
 

@@ -68,8 +68,8 @@ impl Paint {
         self.color.map(to_srgb).extend(self.alpha).to_array()
     }
 
-    /// sRGB and straight alpha, in `light` from 0 to 1.
-    pub fn lit(&self, light: f32) -> [f32; 4] {
+    /// sRGB and straight alpha, in linear `light` of which the open sky gives 1.
+    pub fn lit(&self, light: Vec3) -> [f32; 4] {
         let encoded = (self.color * light + self.glow).map(to_srgb);
         let rounded = snap(encoded, NEAR_COLOR_STEPS);
         rounded.extend(self.alpha).to_array()
@@ -86,9 +86,23 @@ pub fn is_transparent(
     (0..surface_count).all(|surface| swatch(library, part.material(surface), settings).transparent)
 }
 
-pub fn has_glitter(library: &Library, brick: &Brick, settings: &FinishSettings) -> bool {
+pub fn has_finish(
+    library: &Library,
+    brick: &Brick,
+    wanted: Finish,
+    settings: &FinishSettings,
+) -> bool {
     let mut materials = (0..brick.design.surface_count).map(|surface| brick.part.material(surface));
-    materials.any(|material| finish(library, brick, material, settings) == Finish::Glitter)
+    materials.any(|material| finish(library, brick, material, settings) == wanted)
+}
+
+/// Linear. `None` unless the brick's first colour glows, and the bake shows that.
+pub fn baked_glow(library: &Library, brick: &Brick, settings: &MakeSettings) -> Option<Vec3> {
+    if !settings.bakes_glow() || brick.transparent {
+        return None;
+    }
+    let glow = swatch(library, brick.part.material(0), &settings.model).glow?;
+    Some(glow * settings.model.glow_strength)
 }
 
 /// The colours of the bricks' surfaces that are drawn in black for want of a better one, ascending.

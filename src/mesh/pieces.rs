@@ -192,9 +192,10 @@ fn push_vertex(
     shades: &mut Shades,
     transparent: bool,
 ) {
-    let color = match patch.lit.light.get(vertex) {
-        Some(&open) => shades.lit(open),
-        None => shades.unlit,
+    let color = match (patch.lit.light.get(vertex), patch.lit.glow.get(vertex)) {
+        (Some(&open), Some(&glow)) => shades.lit_with_glow(open, glow),
+        (Some(&open), None) => shades.lit(open),
+        (None, _) => shades.unlit,
     };
     shape.positions.push(patch.vertices[vertex].position);
     shape.normals.push(patch.vertices[vertex].normal);

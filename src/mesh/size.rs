@@ -28,6 +28,8 @@ const SHAPE_BYTES: usize = 3000;
 // What a thread needs while it searches or lights one brick.
 const SCRATCH_BYTES_PER_TRIANGLE: usize = 400;
 const SCRATCH_BYTES_PER_POINT: f32 = 120.0;
+/// With the light of glowing bricks beside that of the sky.
+const SCRATCH_BYTES_PER_POINT_WITH_GLOW: f32 = 180.0;
 
 /// The triangles of a brick that go into the mesh.
 #[derive(Clone, Copy)]
@@ -86,7 +88,7 @@ pub struct MeshSize {
 impl MeshSize {
     /// With its sparkling twin, if it has glitter.
     pub fn of(library: &Library, brick: &Brick, kept: Kept, settings: &MakeSettings) -> Self {
-        if !paint::has_glitter(library, brick, &settings.finishes) {
+        if !paint::has_finish(library, brick, Finish::Glitter, &settings.finishes) {
             return Self::of_one_copy(brick, kept, brick.transparent, 0, settings);
         }
         let flecked = Self::of_one_copy(brick, kept, brick.transparent, UV_BYTES, settings);
@@ -133,13 +135,18 @@ impl MeshSize {
         let vertex_bytes = VERTEX_BYTES + uv_bytes;
         let max_array_bytes = vertex_bytes * max_vertices + TRIANGLE_BYTES * max_triangles;
         let points = occlusion::max_points(kept, &settings.model);
+        let bytes_per_point = if settings.bakes_glow() {
+            SCRATCH_BYTES_PER_POINT_WITH_GLOW
+        } else {
+            SCRATCH_BYTES_PER_POINT
+        };
         let mut size = Self {
             file_bytes: vertex_bytes * kept.vertices + TRIANGLE_BYTES * kept.triangles,
             max_file_bytes: max_array_bytes,
             max_memory_bytes: max_array_bytes + PIECE_BYTES * pieces,
             max_vertices,
             scratch_bytes: SCRATCH_BYTES_PER_TRIANGLE * design.triangles.len()
-                + (SCRATCH_BYTES_PER_POINT * points) as usize,
+                + (bytes_per_point * points) as usize,
             has_glitter: uv_bytes > 0,
         };
         if transparent {

@@ -36,6 +36,8 @@ pub struct Ray {
 pub struct Hit<'a> {
     /// In lengths of the ray's direction.
     pub distance: f32,
+    /// The brick's position among those of the scene that have any triangle.
+    pub(crate) instance: u32,
     placement: &'a Placement,
     triangle: PackedTriangle<'a>,
 }
@@ -84,6 +86,18 @@ impl<'a> Scene<'a> {
         dispatch!(self.instruction_set, simd => self.search(simd, ray, reach))
     }
 
+    /// The first triangle that the ray meets before `reach`.
+    pub(crate) fn nearest_hit(&self, ray: &Ray, reach: f32) -> Option<Hit<'_>> {
+        let mut nearest = self.any_hit(ray, reach)?;
+        while let Some(nearer) = self.any_hit(ray, nearest.distance.next_down()) {
+            if nearer.distance >= nearest.distance {
+                break;
+            }
+            nearest = nearer;
+        }
+        Some(nearest)
+    }
+
     #[inline(always)]
     fn search<S: Simd>(&self, simd: S, ray: &Ray, reach: f32) -> Option<Hit<'_>> {
         self.tree.search(
@@ -92,7 +106,7 @@ impl<'a> Scene<'a> {
             ray.direction,
             reach,
             #[inline(always)]
-            |leaf| self.instances[leaf as usize].any_hit(simd, ray, reach),
+            |leaf| self.instances[leaf as usize].any_hit(simd, leaf, ray, reach),
         )
     }
 }
@@ -114,12 +128,13 @@ impl<'a> Instance<'a> {
     }
 
     #[inline(always)]
-    fn any_hit<S: Simd>(&self, simd: S, ray: &Ray, reach: f32) -> Option<Hit<'_>> {
+    fn any_hit<S: Simd>(&self, simd: S, index: u32, ray: &Ray, reach: f32) -> Option<Hit<'_>> {
         let origin = self.into_design * (ray.anchor - self.placement.translation + ray.offset);
         let direction = self.into_design * ray.direction;
         let hit = self.triangles.any_hit(simd, origin, direction, reach)?;
         Some(Hit {
             distance: hit.distance,
+            instance: index,
             placement: &self.placement,
             triangle: hit.triangle,
         })

@@ -131,3 +131,10 @@ pub struct MakeSettings {
     pub icon: IconSettings,
     pub limits: InputLimits,
 }
+
+impl MakeSettings {
+    /// Whether glowing colours get their glow in the bake, and light their neighbours there.
+    pub(crate) fn bakes_glow(&self) -> bool {
+        self.model.bake_ao && self.finishes.shader_glow == 0 && self.model.glow_strength > 0.0
+    }
+}

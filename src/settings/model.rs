@@ -49,11 +49,11 @@ crate::settings! {
         ao_samples: u32 = "64", Whole(1, 1024),
             "Effort spent on the light; twice the value is about twice the rays.";
         ao_distance: f32 = "5", Number(0.0, 1000.0),
-            "How far away a brick still shades another; a stud is 0.8 wide.";
+            "How far away a brick still shades or lights another; a stud is 0.8 wide.";
         ao_strength: f32 = "1", Number(0.0, 1.0),
             "How dark full occlusion is.";
         glow_strength: f32 = "6", Number(0.0, 100.0),
-            "Glow added to glowing colours when shader_glow is 0.";
+            "How brightly glowing colours shine, and light their neighbours, when shader_glow is 0.";
         make_physics: bool = "0", Flag,
             "Make and serve model.hkx. Laid out like the game's own files, but untested in the \
              client.";

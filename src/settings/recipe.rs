@@ -16,6 +16,10 @@ impl MakeSettings {
         let mut values = self.model.changed_values();
         values.retain(|(key, _)| *key != "make_physics");
         values.extend(self.finishes.changed_values());
+        // Only these settings give other bytes since glow lights its surroundings.
+        if self.bakes_glow() {
+            values.push(("lamps", String::new()));
+        }
         recipe(MESH_ALGORITHM, values)
     }
 }

@@ -146,6 +146,16 @@ fn ordinary_models_keep_within_their_reservations() {
 }
 
 #[test]
+fn glowing_bricks_that_light_a_model_keep_within_its_reservation() {
+    let mut town = models::town(1500);
+    for part in town.parts.iter_mut().step_by(7) {
+        part.materials = vec![9013];
+    }
+    let source = lxfml::write(&town);
+    Bench::new().made("lamps", source.as_bytes(), "shader_glow=0");
+}
+
+#[test]
 fn a_small_model_takes_no_step_that_others_would_wait_for() {
     let audit = Bench::new().made("a house", &saved(&models::house()), "");
     assert_eq!(audit.steps, 0);
