@@ -7,9 +7,9 @@ use std::mem;
 
 use super::document::{Extras, Mesh, Node, Primitive};
 use super::file::Arrays;
-use super::materials::plastic;
+use super::materials::{Materials, Pictures};
 use crate::formats::{Malformed, malformed, nif};
-use crate::geometry::{Finish, Placement};
+use crate::geometry::Placement;
 use crate::supervisor::{Cancelled, Supervisor};
 
 /// The format's lengths have 32 bits, and some readers take them as signed.
@@ -18,6 +18,7 @@ const MAX_CONTENT_BYTES: usize = 2000 << 20;
 #[derive(Default)]
 pub struct Assembly {
     arrays: Arrays<'static>,
+    materials: Materials,
     meshes: Vec<Mesh>,
     nodes: Vec<Node>,
 }
@@ -29,14 +30,14 @@ impl Assembly {
     /// Fails if the scene is empty, or if the file would become too large.
     pub fn add_mesh(&mut self, scene: &nif::Scene) -> Result<MeshIndex, Malformed> {
         let mut alone = Arrays::default();
-        if add_shapes(scene, &mut alone).is_empty() {
+        if add_shapes(scene, &mut alone, &mut Materials::default()).is_empty() {
             malformed!("its mesh has no triangles");
         }
         if self.arrays.size() + alone.size() > MAX_CONTENT_BYTES {
             malformed!("the GLB file would pass {} MiB", MAX_CONTENT_BYTES >> 20);
         }
         let mut arrays = mem::take(&mut self.arrays).without_content();
-        let primitives = add_shapes(scene, &mut arrays);
+        let primitives = add_shapes(scene, &mut arrays, &mut self.materials);
         self.arrays = arrays.without_content();
         self.meshes.push(Mesh { primitives });
         Ok(MeshIndex(self.meshes.len() - 1))
@@ -53,7 +54,7 @@ impl Assembly {
 
     /// All of the file that comes before the meshes' content.
     pub fn into_head(self, supervisor: &dyn Supervisor) -> Result<Vec<u8>, Cancelled> {
-        let materials = vec![plastic(false, None), plastic(true, None)];
+        let materials = self.materials.into_list();
         let extras = Extras::default();
         self.arrays
             .into_file(self.nodes, self.meshes, materials, extras, supervisor)
@@ -65,22 +66,22 @@ impl Assembly {
         supervisor: &dyn Supervisor,
     ) -> Result<Vec<u8>, Cancelled> {
         let mut arrays = Arrays::default();
-        add_shapes(scene, &mut arrays);
+        add_shapes(scene, &mut arrays, &mut Materials::default());
         let mut content = Vec::with_capacity(arrays.size());
         arrays.write_content(&mut content, supervisor)?;
         Ok(content)
     }
 }
 
-fn add_shapes<'a>(scene: &'a nif::Scene, arrays: &mut Arrays<'a>) -> Vec<Primitive> {
+fn add_shapes<'a>(
+    scene: &'a nif::Scene,
+    arrays: &mut Arrays<'a>,
+    materials: &mut Materials,
+) -> Vec<Primitive> {
+    let mut pictures = Pictures::new();
     let mut primitives = Vec::new();
     for mesh in &scene.meshes {
-        if Finish::of_group(&mesh.name) != Finish::Sparkle && !mesh.shape.triangles.is_empty() {
-            primitives.push(Primitive {
-                material: usize::from(mesh.transparent),
-                ..arrays.add_shape(&mesh.shape)
-            });
-        }
+        primitives.extend(materials.dress(mesh, arrays, &mut pictures));
     }
     primitives
 }

@@ -59,19 +59,30 @@ pub struct Extras {
 #[derive(Serialize)]
 pub struct Node {
     pub name: Cow<'static, str>,
-    pub mesh: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mesh: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub children: Vec<usize>,
     /// Column by column.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub matrix: Option<[f32; 16]>,
 }
 
 impl Node {
-    pub fn placed(name: impl Into<Cow<'static, str>>, mesh: usize, placement: &Placement) -> Self {
-        let matrix = Mat4::from_mat3_translation(placement.linear, placement.translation);
+    pub fn new(name: impl Into<Cow<'static, str>>, mesh: Option<usize>) -> Self {
         Self {
             name: name.into(),
             mesh,
+            children: Vec::new(),
+            matrix: None,
+        }
+    }
+
+    pub fn placed(name: impl Into<Cow<'static, str>>, mesh: usize, placement: &Placement) -> Self {
+        let matrix = Mat4::from_mat3_translation(placement.linear, placement.translation);
+        Self {
             matrix: Some(matrix.to_cols_array()),
+            ..Self::new(name, Some(mesh))
         }
     }
 }
@@ -108,6 +119,9 @@ pub struct Attributes {
 pub struct Material {
     pub name: &'static str,
     pub pbr_metallic_roughness: Surface,
+    /// Linear.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub emissive_factor: Option<[f32; 3]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alpha_mode: Option<&'static str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]

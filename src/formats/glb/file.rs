@@ -5,6 +5,7 @@
 use std::io::{self, Write};
 
 use bytemuck::Pod;
+use rustc_hash::FxHashSet;
 
 use super::document::{
     Accessor, Asset, Attributes, Buffer, BufferView, Content, Document, Extras, Image, Material,
@@ -44,6 +45,7 @@ pub struct Arrays<'a> {
 enum Source<'a> {
     Bytes(&'a [u8]),
     Png(Vec<u8>),
+    Triangles(Vec<[u16; 3]>),
     /// They are sRGB, and are written as linear.
     Colors(&'a [[f32; 4]]),
 }
@@ -51,29 +53,39 @@ enum Source<'a> {
 impl<'a> Arrays<'a> {
     /// The primitive has the first material.
     pub fn add_shape(&mut self, shape: &'a Shape) -> Primitive {
+        let attributes = self.add_vertices(shape);
+        let corners = shape.triangles.as_flattened();
+        Primitive {
+            attributes,
+            indices: self.add(corners, "SCALAR", UNSIGNED_SHORT, INDEX_BUFFER),
+            material: 0,
+        }
+    }
+
+    pub fn add_vertices(&mut self, shape: &'a Shape) -> Attributes {
         let positions = self.add(&shape.positions, "VEC3", FLOAT, VERTEX_BUFFER);
+        self.accessors[positions].bounds = Some(shape.bounds().into());
         let normals = self.add(&shape.normals, "VEC3", FLOAT, VERTEX_BUFFER);
         let mut colors = None;
         if !shape.colors.is_empty() {
-            let index = self.add(&shape.colors, "VEC4", FLOAT, VERTEX_BUFFER);
-            self.sources.pop();
-            self.sources.push(Source::Colors(&shape.colors));
-            colors = Some(index);
+            let size = size_of_val(shape.colors.as_slice());
+            let view = self.add_view(Source::Colors(&shape.colors), size, Some(VERTEX_BUFFER));
+            colors = Some(self.add_accessor(view, shape.colors.len(), "VEC4", FLOAT));
         }
-        let corners = shape.triangles.as_flattened();
-        let indices = self.add(corners, "SCALAR", UNSIGNED_SHORT, INDEX_BUFFER);
+        Attributes {
+            positions,
+            normals,
+            colors,
+            uvs: None,
+        }
+    }
 
-        self.accessors[positions].bounds = Some(shape.bounds().into());
-        Primitive {
-            attributes: Attributes {
-                positions,
-                normals,
-                colors,
-                uvs: None,
-            },
-            indices,
-            material: 0,
-        }
+    /// Returns the index of their accessor.
+    pub fn add_triangles(&mut self, triangles: Vec<[u16; 3]>) -> usize {
+        let corner_count = triangles.as_flattened().len();
+        let size = size_of_val(triangles.as_slice());
+        let view = self.add_view(Source::Triangles(triangles), size, Some(INDEX_BUFFER));
+        self.add_accessor(view, corner_count, "SCALAR", UNSIGNED_SHORT)
     }
 
     /// Returns the index of their accessor.
@@ -131,7 +143,7 @@ impl<'a> Arrays<'a> {
         let content = Content {
             scene: 0,
             scenes: vec![Scene {
-                nodes: (0..nodes.len()).collect(),
+                nodes: roots_among(&nodes),
                 extras,
             }],
             nodes,
@@ -185,10 +197,21 @@ impl<'a> Arrays<'a> {
     ) -> usize {
         let source = Source::Bytes(bytemuck::cast_slice(items));
         let buffer_view = self.add_view(source, size_of_val(items), Some(target));
+        self.add_accessor(buffer_view, items.len(), element_type, component_type)
+    }
+
+    /// Returns its index.
+    fn add_accessor(
+        &mut self,
+        buffer_view: usize,
+        count: usize,
+        element_type: &'static str,
+        component_type: u32,
+    ) -> usize {
         self.accessors.push(Accessor {
             buffer_view,
             component_type,
-            count: items.len(),
+            count,
             element_type,
             bounds: None,
         });
@@ -209,6 +232,13 @@ impl<'a> Arrays<'a> {
     }
 }
 
+fn roots_among(nodes: &[Node]) -> Vec<usize> {
+    let children: FxHashSet<&usize> = nodes.iter().flat_map(|node| &node.children).collect();
+    (0..nodes.len())
+        .filter(|index| !children.contains(index))
+        .collect()
+}
+
 fn write_arrays(
     sources: &[Source],
     file: &mut Vec<u8>,
@@ -219,6 +249,9 @@ fn write_arrays(
         match *source {
             Source::Bytes(bytes) => file.extend_from_slice(bytes),
             Source::Png(ref png) => file.extend_from_slice(png),
+            Source::Triangles(ref triangles) => {
+                file.extend_from_slice(bytemuck::cast_slice(triangles))
+            }
             Source::Colors(colors) => {
                 for &color in colors {
                     file.put(linear_color(color));

@@ -1,8 +1,8 @@
 //! Binary glTF 2.0, for modders' tools and the console.
 //!
-//! A finished mesh has vertex colours, and one material each for opaque and transparent bricks. A
-//! car or rocket has further materials for its textures. A model as built has each design once, and
-//! a node for each brick. A property has each model once, and a node for each copy.
+//! A finished mesh has vertex colours, and materials for plastic, glass, metal and each colour that
+//! glows. A car or rocket has further materials for its textures. A model as built has each design
+//! once, and a node for each brick. A property has each model once, and a node for each copy.
 
 mod assembly;
 mod document;
@@ -16,10 +16,9 @@ pub(crate) use instances::{Instance, Instances, PaintedShape, write_instances};
 
 use self::document::{Mesh, Node};
 use self::file::Arrays;
-use self::materials::Materials;
+use self::materials::{Materials, Pictures};
 use super::nif;
 use crate::color::to_linear;
-use crate::geometry::Finish;
 use crate::supervisor::{Cancelled, Supervisor, Threads};
 
 /// Sparkles are left out, since they are nothing without the client's shader.
@@ -32,30 +31,49 @@ pub(crate) fn write_pausing(
     extras: Extras,
     supervisor: &dyn Supervisor,
 ) -> Result<Vec<u8>, Cancelled> {
+    let root = Branch {
+        name: "Model",
+        parent: None,
+        meshes: &scene.meshes,
+    };
+    write_tree(&[root], extras, supervisor)
+}
+
+/// A node, and what it shows itself.
+pub(crate) struct Branch<'a> {
+    pub name: &'a str,
+    /// The index of an earlier branch.
+    pub parent: Option<usize>,
+    pub meshes: &'a [nif::Mesh],
+}
+
+pub(crate) fn write_tree(
+    branches: &[Branch],
+    extras: Extras,
+    supervisor: &dyn Supervisor,
+) -> Result<Vec<u8>, Cancelled> {
     let mut arrays = Arrays::default();
     let mut materials = Materials::default();
-    let mut primitives = Vec::new();
-    for mesh in &scene.meshes {
-        supervisor.checkpoint()?;
-        if Finish::of_group(&mesh.name) != Finish::Sparkle {
-            let mut primitive = arrays.add_shape(&mesh.shape);
-            materials.dress(&mut primitive, mesh, &mut arrays);
-            primitives.push(primitive);
+    let mut pictures = Pictures::new();
+    let mut nodes: Vec<Node> = Vec::new();
+    let mut meshes = Vec::new();
+    for (index, branch) in branches.iter().enumerate() {
+        let mut primitives = Vec::new();
+        for mesh in branch.meshes {
+            supervisor.checkpoint()?;
+            primitives.extend(materials.dress(mesh, &mut arrays, &mut pictures));
+        }
+        let mut node = Node::new(branch.name.to_owned(), None);
+        if !primitives.is_empty() {
+            node.mesh = Some(meshes.len());
+            meshes.push(Mesh { primitives });
+        }
+        nodes.push(node);
+        if let Some(parent) = branch.parent {
+            nodes[parent].children.push(index);
         }
     }
-    let node = Node {
-        name: "Model".into(),
-        mesh: 0,
-        matrix: None,
-    };
-    let meshes = vec![Mesh { primitives }];
-    arrays.into_file(
-        vec![node],
-        meshes,
-        materials.into_list(),
-        extras,
-        supervisor,
-    )
+    arrays.into_file(nodes, meshes, materials.into_list(), extras, supervisor)
 }
 
 fn linear_color([red, green, blue, alpha]: [f32; 4]) -> [f32; 4] {
