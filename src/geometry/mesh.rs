@@ -7,6 +7,9 @@ use image::RgbaImage;
 
 use super::{Bounds, Shape};
 
+/// What the names of a mesh's nodes end in, unless it has a name of its own.
+pub(crate) const MODEL_NAME: &str = "Model";
+
 /// A model's shapes, by shader and by level of detail.
 pub struct Mesh {
     /// Nearest first; never empty.
@@ -71,10 +74,13 @@ pub enum Finish {
 impl Finish {
     /// The finish of a shape in a stored model, by its name.
     pub fn of_group(name: &str) -> Self {
-        let Some(prefix) = name.strip_suffix("_Model") else {
+        // As in `S88_Metal_Model`, where the last word may be any name.
+        let Some(word) = name
+            .strip_prefix('S')
+            .and_then(|rest| rest.split('_').nth(1))
+        else {
             return Self::Plastic;
         };
-        let word = prefix.rsplit_once('_').map_or(prefix, |(_, word)| word);
         let group = GROUPS.iter().find(|group| group.word == word);
         group.map_or(Self::Plastic, |group| group.finish)
     }

@@ -6,7 +6,7 @@ pub(crate) mod rotation;
 use glam::{Mat3, Vec2, Vec3};
 
 pub use mesh::{Finish, Group, Level, Mesh};
-pub(crate) use mesh::{GROUPS, GroupKind};
+pub(crate) use mesh::{GROUPS, GroupKind, MODEL_NAME};
 
 /// `linear * p + translation`.
 ///

@@ -1,31 +1,32 @@
 //! The pipeline: all of a model's files from its LXFML.
 
 mod assemblies;
+mod bake;
 mod files;
 mod forecast;
 mod job;
+mod prop;
+mod prop_glb;
 mod stored;
 
 use std::time::Instant;
 
 pub use files::{Download, IconFiles, UnlitForm};
+pub use prop::{PropFiles, PropOptions, prop};
 pub use stored::{LoadError, glb_of_nif, load_nif};
 
+use self::bake::{Baked, bake};
 use self::forecast::{Forecast, Product};
 use self::job::Job;
 use crate::bricks::Library;
 pub use crate::errors::MakeError;
 use crate::formats::{glb, nif};
 use crate::icon;
-use crate::mesh::{self, Assembly, Built, Mesh};
+use crate::mesh;
 use crate::settings::MakeSettings;
-use crate::stats::{
-    BudgetStats, LevelStats, Milliseconds, PhysicsStats, SettingsUsed, Stats, Timings,
-};
+use crate::stats::{Milliseconds, PhysicsStats, Stats, Timings};
 pub use crate::supervisor::BASE_JOB_BYTES;
 use crate::supervisor::Supervisor;
-
-const STATS_VERSION: u32 = 1;
 
 pub struct ModelFiles {
     pub nif: Download,
@@ -71,68 +72,21 @@ pub fn model_with_unlit_form(
     let mut ms = Timings::default();
 
     let read = ms.build.time(|| job.read(source))?;
-    let mut levels = ms.build.time(|| job.place_levels(&read))?;
-    let mut notes = [read.notes.as_slice(), &levels[0].notes].concat();
-    let mut boxes = 0;
-    if settings.model.make_physics {
-        match job.count_boxes(&levels[0].bricks) {
-            Ok(count) => boxes = count,
-            // The mesh is of use without it.
-            Err(MakeError::Input(reason)) => notes.push(reason),
-            Err(error) => return Err(error),
-        }
-    }
-    ms.build.time(|| job.check_crowding(&levels[0]))?;
-    let mut forecast = Forecast::new(&job, &levels, Product::Files { boxes })?;
-    job.reservation.for_the_rest(forecast.peak_bytes())?;
-
-    ms.build.time(|| job.bend(&mut levels))?;
-    notes.extend(levels[0].note_on_straight_flex_parts());
-    if levels[0].bricks.iter().any(|brick| brick.bent) {
-        ms.build.time(|| job.check_crowding(&levels[0]))?;
-    }
-    let surveys = ms
-        .hidden_surfaces
-        .time(|| job.find_visible_faces(&levels, &mut forecast))?;
-    let Built {
+    let Baked {
         mesh,
-        triangles_over_budget,
-    } = ms
-        .ambient_occlusion
-        .time(|| job.build_mesh(surveys, model_id))?;
-    let mut physics = None;
-    if boxes > 0 {
-        let file = ms.physics.time(|| job.physics(&levels[0].bricks))?;
-        notes.extend(file.note.clone());
-        physics = Some(file);
-    }
-    let lods = level_stats(&mesh, &levels);
-    let budget =
-        triangles_over_budget.map(|before| BudgetStats::new(before, &lods[0], &settings.model));
-    notes.extend(budget.as_ref().map(BudgetStats::note));
+        hkx,
+        mut stats,
+    } = bake(&job, &read, model_id, ms)?;
     let encoded = files::encode(mesh, unlit_form, &settings.icon, &job.reservation)?;
 
-    ms.icon = encoded.icon_time;
-    ms.compress = encoded.compress_time;
-    ms.total = Milliseconds(start.elapsed());
-    let stats = Stats {
-        version: STATS_VERSION,
-        bricks: read.model.parts.len(),
-        whole_bricks: read.whole_bricks,
-        missing_designs: levels[0].missing_designs.clone(),
-        unknown_colors: mesh::unknown_colors(library, &levels[0].bricks, &settings.model),
-        lods,
-        budget,
-        physics: physics.as_ref().map(|physics| physics.stats),
-        ms,
-        settings: SettingsUsed::new(&settings.model),
-        notes,
-    };
+    stats.ms.icon = encoded.icon_time;
+    stats.ms.compress = encoded.compress_time;
+    stats.ms.total = Milliseconds(start.elapsed());
     Ok(ModelFiles {
         nif: encoded.nif,
         unlit_nif: encoded.unlit_nif,
         icon: encoded.icon,
-        hkx: physics.map(|physics| physics.hkx),
+        hkx,
         stats,
     })
 }
@@ -219,14 +173,4 @@ fn without_rays(settings: &MakeSettings) -> MakeSettings {
     plain.model.bake_ao = false;
     plain.model.max_mesh_triangles = 0;
     plain
-}
-
-/// A simplified level is counted against the bricks of the last level that was made from bricks.
-fn level_stats(mesh: &Mesh, assemblies: &[Assembly]) -> Vec<LevelStats> {
-    let mut stats = Vec::new();
-    for index in 0..mesh.levels.len() {
-        let source = &assemblies[index.min(assemblies.len() - 1)];
-        stats.push(LevelStats::new(mesh, index, &source.bricks));
-    }
-    stats
 }

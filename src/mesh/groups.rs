@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::glitter;
-use crate::geometry::{Finish, GROUPS, Group, GroupKind, Level, Mesh, Shape};
+use crate::geometry::{Finish, GROUPS, Group, GroupKind, Level, MODEL_NAME, Mesh, Shape};
 use crate::settings::{FinishSettings, MakeSettings, ModelSettings};
 
 /// The client's shader for plastic. Only opaque plastic has a setting to choose another.
@@ -73,7 +73,7 @@ fn empty_group(kind: &GroupKind, settings: &MakeSettings) -> Group {
         0.0
     };
     Group {
-        name: format!("S{shader}_{}_Model", kind.word),
+        name: format!("S{shader}_{}_{MODEL_NAME}", kind.word),
         finish: kind.finish,
         transparent: kind.transparent,
         emissive,

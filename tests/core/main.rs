@@ -18,6 +18,7 @@ mod modular;
 mod parsers;
 mod physics;
 mod pinned_bytes;
+mod prop;
 mod property;
 mod rays;
 mod real_data;

@@ -1,6 +1,7 @@
 //! LXFML 2, 4, 5 and later: which designs a model uses, in which colours, and where.
 
 mod flaws;
+mod groups;
 mod ids;
 mod merge;
 mod parts;
@@ -9,6 +10,7 @@ mod transformation;
 use std::borrow::Cow;
 
 pub(crate) use flaws::parts_in_words;
+pub(crate) use groups::Groups;
 pub use merge::Merger;
 
 use super::{Malformed, malformed, sd0, source, text};

@@ -13,7 +13,7 @@ mod unlit_delta;
 pub use builder::Builder;
 pub(crate) use container::{START_BYTES, block_count};
 pub use model::{Written, write_assembly, write_model, write_unlit};
-pub(crate) use model::{write_model_pausing, write_unlit_pausing};
+pub(crate) use model::{write_model_named, write_model_pausing, write_unlit_pausing};
 pub use properties::{Material, Texturing};
 pub use read::{Mesh, Scene, TextureSource, read, read_pausing};
 pub(crate) use unlit_delta::write_unlit_delta;

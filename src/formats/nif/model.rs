@@ -7,7 +7,7 @@ use glam::Vec3;
 use super::shape_data::ShapePlace;
 use super::{Builder, Link, Material, Texturing};
 use crate::formats::rope::Rope;
-use crate::geometry::{Bounds, Finish, Group, Level, Mesh, Shape};
+use crate::geometry::{Bounds, Finish, Group, Level, MODEL_NAME, Mesh, Shape};
 use crate::supervisor::{Pacer, Supervisor, Threads};
 
 pub struct Written<'a> {
@@ -34,7 +34,16 @@ pub fn write_model(mesh: &Mesh) -> Written<'_> {
 }
 
 pub fn write_model_pausing<'a>(mesh: &'a Mesh, supervisor: &dyn Supervisor) -> Mapped<'a> {
-    write(mesh, &mesh.levels, |shape| &shape.colors, supervisor)
+    write_model_named(mesh, MODEL_NAME, supervisor)
+}
+
+/// `name` is what the root is called after.
+pub fn write_model_named<'a>(
+    mesh: &'a Mesh,
+    name: &str,
+    supervisor: &dyn Supervisor,
+) -> Mapped<'a> {
+    write(mesh, name, &mesh.levels, |shape| &shape.colors, supervisor)
 }
 
 /// The nearest level alone, with the colours that it had before the light was baked.
@@ -48,12 +57,19 @@ pub fn write_unlit_pausing<'a>(mesh: &'a Mesh, supervisor: &dyn Supervisor) -> M
         far: farthest.far,
         ..mesh.levels[0]
     };
-    write(mesh, &[only_level], Shape::colors_before_light, supervisor)
+    write(
+        mesh,
+        MODEL_NAME,
+        &[only_level],
+        Shape::colors_before_light,
+        supervisor,
+    )
 }
 
 /// Writes as many of the mesh's levels as `levels` describes.
 fn write<'a>(
     mesh: &'a Mesh,
+    model_name: &str,
     levels: &[Level],
     colors_of: ColorsOf,
     supervisor: &dyn Supervisor,
@@ -86,7 +102,8 @@ fn write<'a>(
         group_nodes.push(nif.lod_node_around(centre, &group.name, &level_nodes, &ranges));
     }
 
-    let file = nif.finish_in_place("SceneNode_Model", &group_nodes, &pacer);
+    let root_name = format!("SceneNode_{model_name}");
+    let file = nif.finish_in_place(&root_name, &group_nodes, &pacer);
     let mut common = Vec::new();
     let mut nearest_shapes = Vec::new();
     for (place, level) in file.shapes.into_iter().zip(level_of_shape) {
