@@ -2,13 +2,12 @@
 
 use std::fs;
 
-use serde_json::Value;
 use ugc_core::fixtures::CARS;
 
 use crate::harness::State::{Done, Failed, Pending};
 use crate::harness::{
-    DDS_HEADER_BYTES, Diagnosis, HKX_MAGIC, ID, RED, Row, Server, Site, assert_contains,
-    assert_same_bytes, free_port, http, model,
+    Diagnosis, ID, RED, Row, Server, Site, assert_contains, assert_same_bytes, free_port, http,
+    model,
 };
 
 #[test]
@@ -116,36 +115,6 @@ fn the_demo_prints_its_console_first_and_makes_everything() {
     let page = http::get(console, "/api/items").json();
     assert_eq!(page["items"][0]["state"], "done");
     with_own_model.stop(&[]);
-}
-
-#[test]
-fn convert_goes_on_past_a_bad_file_and_gives_each_input_a_folder_of_its_own() {
-    let site = Site::sqlite();
-    site.write("in/a/Car.sd0", model(1, RED));
-    site.write("in/b/car.SD0", model(2, RED));
-    site.write("in/car-2.lxfml", model(3, RED));
-    site.write("in/broken.lxf", "PK");
-    site.write("in/notes.txt", "not a model");
-
-    let line = "convert in in/a/Car.sd0 --out out --hkx --json --set icon_size=64";
-    let converted = site.run_line(line);
-    converted.assert_code(1);
-    let report = converted.json();
-    assert_eq!(report["converted"], 3);
-    assert_eq!(report["failed"], 1);
-    let error = report["models"][2]["error"].as_str().unwrap();
-    assert_contains(error, "zip is damaged");
-
-    for (folder, bricks) in [("Car", 1), ("car-2", 2), ("car-2-2", 3)] {
-        let read = |name: &str| site.read(&format!("out/{folder}/{name}"));
-        let stats: Value = serde_json::from_slice(&read("stats.json")).unwrap();
-        assert_eq!(stats["bricks"], bricks, "{folder}");
-        assert!(read("model.nif").starts_with(b"Gamebryo"), "{folder}");
-        assert!(read("model.glb").starts_with(b"glTF"), "{folder}");
-        assert!(read("model.hkx").starts_with(&HKX_MAGIC), "{folder}");
-        assert_eq!(read("icon.dds").len(), DDS_HEADER_BYTES + 64 * 64);
-    }
-    site.run_line("convert in/a --out out").assert_code(0);
 }
 
 on_both_engines!(remake_resets_what_it_is_told_to);

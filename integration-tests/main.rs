@@ -34,6 +34,7 @@ mod commands;
 mod connections;
 mod console;
 mod conversions;
+mod convert;
 mod costly_models;
 mod damage;
 mod database_changes;

@@ -4,7 +4,6 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use sea_orm::DbErr;
-use ugc_core::formats::Malformed;
 use ugc_core::make::MakeError;
 use ugc_core::supervisor::Cancelled;
 
@@ -67,9 +66,6 @@ pub enum ModelError {
     Make(#[from] MakeError),
     #[error(transparent)]
     Work(#[from] WorkError),
-    /// A file that was just made could not be read back.
-    #[error(transparent)]
-    ReadBack(#[from] Malformed),
     #[error(transparent)]
     Stats(#[from] serde_json::Error),
     #[error(transparent)]

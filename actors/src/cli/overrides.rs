@@ -22,7 +22,15 @@ pub struct Overrides {
 impl Overrides {
     /// The settings that a server would have, with these laid over them.
     pub fn load(&self) -> Result<Settings, CommandError> {
-        let sources = Sources::read(Sources::executable_folder()?)?;
+        self.load_over(&[])
+    }
+
+    /// [`Overrides::load`], with a preset's keys and values between the two.
+    pub fn load_over(&self, preset: &[(&str, &str)]) -> Result<Settings, CommandError> {
+        let mut sources = Sources::read(Sources::executable_folder()?)?;
+        sources
+            .overrides
+            .extend(preset.iter().map(|(key, value)| Override::new(key, value)));
         self.apply(sources)
     }
 
