@@ -30,6 +30,11 @@ const VERSION_4: &str = r#"<LXFML><Scene><Model><Group angle="90" ay="1" tx="1">
         <SubMaterial surfaceID="1" materialID="1"/>
     </Part>
 </Group></Model></Scene></LXFML>"#;
+const VERSION_2: &str = r#"<LXFML><Models><Model y="1"><Group angle="90" ay="1" rotPivX="1">
+    <Brick brickID="3001b" materialID="21" angle="9" az="1" rotPivY="2" x="1">
+        <SubBrick surfaceID="1" materialID="1"/>
+    </Brick>
+</Group></Model></Models></LXFML>"#;
 const PRIMITIVE: &str = r#"<LEGOPrimitive>
     <Annotations><Annotation aliases="1;2"/></Annotations>
     <Flex><Bone angle="9" ay="1"/></Flex>
@@ -100,6 +105,7 @@ pub static PARSERS: LazyLock<Vec<Parser>> = LazyLock::new(|| {
         Parser::new("delta", small_delta(), accepts_delta),
         Parser::new("lxfml-merge", one_brick(), accepts_for_merging).with_whole_prefixes(1),
         Parser::new("plot", "0 9 0 4 9 0 4 9 4", accepts_plot),
+        Parser::new("lxfml-2", VERSION_2, accepts_model),
     ]
 });
 

@@ -3,14 +3,16 @@
 use glam::Vec3;
 use gltf::material::AlphaMode;
 use gltf::{Gltf, Node, Primitive};
+use proptest::prelude::{any, prop_assert_eq, proptest};
 use ugc_core::fixtures::{Kind, design_id, models};
 use ugc_core::formats::lxfml::{self, Model};
 use ugc_core::formats::nif;
-use ugc_core::geometry::{Bounds, Finish, area_normal};
+use ugc_core::geometry::{Bounds, Finish};
 use ugc_core::make::{self, MakeError, PropFiles, PropOptions};
 use ugc_core::supervisor::Threads;
 
-use crate::support::{Bench, bricks, inflate, settings};
+use crate::requirements::seeded;
+use crate::support::{Bench, bricks, inflate, opaque_triangles, settings};
 
 const RED: u32 = 21;
 const GLASS: u32 = 41;
@@ -296,20 +298,17 @@ fn each_group_of_every_version_becomes_a_node() {
 #[test]
 fn a_group_keeps_the_faces_that_another_covers() {
     let (glb, files) = grouped(&format!(r#"<LXFML>{TOWER}<Group partRefs="12"/></LXFML>"#));
-    let area_facing_up = |triangles: &[[Vec3; 3]]| -> f32 {
-        let areas = triangles
-            .iter()
-            .map(|&corners| area_normal(corners).y / 2.0);
-        areas.filter(|&area| area > 0.0).sum()
+    const TOP_OF_ITS_STUDS: f32 = 2.09;
+    let has_studs = |triangles: &[[Vec3; 3]]| {
+        let mut corners = triangles.as_flattened().iter();
+        corners.any(|corner| (corner.y - TOP_OF_ITS_STUDS).abs() < 0.01)
     };
-    const TOP_OF_A_BRICK: f32 = 1.6 * 1.6;
-    let in_the_middle = triangles_of_node(&glb, &glb.nodes().nth(1).unwrap());
-    assert!(area_facing_up(&in_the_middle) > 0.9 * TOP_OF_A_BRICK);
-    let whole = crate::support::opaque_triangles(&nif::read(&files.nif, 0).unwrap());
-    assert!(
-        area_facing_up(&whole) < 2.0 * TOP_OF_A_BRICK,
-        "the NIF is made as one"
-    );
+    assert!(has_studs(&triangles_of_node(
+        &glb,
+        &glb.nodes().nth(1).unwrap()
+    )));
+    let whole = opaque_triangles(&nif::read(&files.nif, 0).unwrap());
+    assert!(!has_studs(&whole), "the NIF is made as one");
 }
 
 #[test]
@@ -325,4 +324,40 @@ fn too_many_groups_are_refused_only_when_they_are_wanted() {
             .to_string()
             .contains("limit of 5000 groups")
     );
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn however_groups_nest_and_overlap_each_brick_is_in_one_node(
+        groups in proptest::collection::vec(("(1[0-5],?){0,4}", "[0-4]?", any::<bool>()), 1..6),
+    ) {
+        let mut elements = String::new();
+        for (parts, bricks, holds_the_earlier) in &groups {
+            let start = format!(r#"<Group partRefs="{parts}" brickRefs="{bricks}""#);
+            elements = if *holds_the_earlier {
+                format!("{start}>{elements}</Group>")
+            } else {
+                format!("{elements}{start}/>")
+            };
+        }
+        let (glb, _) = grouped(&format!("<LXFML>{TOWER}{elements}</LXFML>"));
+        prop_assert_eq!(outline_of_scene(&glb).matches("Group").count(), groups.len());
+
+        // Only a brick's own walls pass through the middle of its height.
+        let mut storeys = Vec::new();
+        for node in glb.nodes() {
+            let triangles = triangles_of_node(&glb, &node);
+            for storey in 0..4 {
+                let height = 0.96 * (storey as f32 + 0.5);
+                let mut boxes = triangles.iter().map(|corners| Bounds::of(*corners));
+                if boxes.any(|bounds| bounds.min.y < height && height < bounds.max.y) {
+                    storeys.push(storey);
+                }
+            }
+        }
+        storeys.sort_unstable();
+        prop_assert_eq!(storeys, [0, 1, 2, 3]);
+    }
 }
