@@ -1,5 +1,6 @@
 # Put this beside DLU's docker-compose.yml, and build the image as conf/Dockerfile says.
 # It is for a DLU whose master does not launch a UGC server, and uses the same .env file.
+# If DLU's own file gives "invalid interpolation format", see docs/install.md.
 services:
   darkflameugc:
     image: ugc-server

@@ -23,7 +23,7 @@ jobs:
       # An init process reaps what the servers and the browser leave when a test kills them.
       options: --init
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup component add clippy rustfmt
       - run: .ci/run
 
@@ -45,7 +45,7 @@ jobs:
     steps:
       - name: Keep the files' line endings as they are committed
         run: git config --global core.autocrlf false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
       - name: Build the server and run its demo
         run: cargo run --locked -- demo --once

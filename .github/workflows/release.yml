@@ -10,23 +10,37 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # Ubuntu 22.04's glibc is older than that of Debian 12, which DLU's image and
-        # Raspberry Pi OS are built on.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, windows-latest, macos-latest]
+        include:
+          # DLU's image and Raspberry Pi OS are built on Debian 12. A binary from the runners' own
+          # Ubuntu could need a newer C library than theirs.
+          - { os: ubuntu-24.04, container: "rust:1.95-bookworm" }
+          - { os: ubuntu-24.04-arm, container: "rust:1.95-bookworm" }
+          - { os: windows-latest, container: "" }
+          - { os: macos-latest, container: "" }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     defaults:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - run: rustup toolchain install stable --profile minimal --no-self-update
+      - uses: actions/checkout@v6
+      - name: Install the container's version of Rust
+        if: matrix.container == ''
+        run: |
+          rustup toolchain install 1.95 --profile minimal --no-self-update
+          rustup default 1.95
       - run: scripts/package.sh
+      - name: Check that the binary needs no newer C library than the docs say
+        if: matrix.container != ''
+        run: |
+          newest=$(objdump -T target/release/UgcServer | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -1)
+          test "$(printf '%s\n' "$newest" GLIBC_2.34 | sort -V | tail -1)" = GLIBC_2.34
       - name: Run the demo from the archive
         run: |
           mkdir unpacked
           tar -C unpacked --strip-components 1 -xzf dist/*.tar.gz
           unpacked/UgcServer demo --once
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.os }}
           path: dist/*.tar.gz
@@ -38,7 +52,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: |
