@@ -65,4 +65,5 @@ mod silent_connections;
 mod stalls;
 mod storage;
 mod surface;
+mod uninstalling;
 mod unlit_mesh;
