@@ -6,12 +6,10 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::formats::text::list_ids;
 use crate::geometry::{Finish, Mesh};
 use crate::mesh::Brick;
 use crate::settings::ModelSettings;
-
-/// A message lists no more ids than this.
-const MAX_LISTED_IDS: usize = 20;
 
 /// What went into a model's files, and how long they took to make.
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -65,12 +63,6 @@ impl Stats {
         remarks.extend_from_slice(&self.notes);
         remarks
     }
-}
-
-/// The first few ids, for a message.
-pub(crate) fn list_ids(ids: &[u32]) -> String {
-    let listed = ids.iter().take(MAX_LISTED_IDS);
-    listed.map(u32::to_string).collect::<Vec<_>>().join(", ")
 }
 
 /// One level of detail.

@@ -21,3 +21,14 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     let ellipsis = if shown.len() < text.len() { "..." } else { "" };
     format!("{shown:?}{ellipsis}")
 }
+
+/// The first few ids, for a message.
+pub(crate) fn list_ids(ids: &[u32]) -> String {
+    const MAX_LISTED_IDS: usize = 20;
+    let listed = ids.iter().take(MAX_LISTED_IDS);
+    let listed = listed.map(u32::to_string).collect::<Vec<_>>().join(", ");
+    match ids.len().saturating_sub(MAX_LISTED_IDS) {
+        0 => listed,
+        more => format!("{listed} and {more} more"),
+    }
+}

@@ -22,8 +22,24 @@ const MAX_QUOTED_ERROR: usize = 200;
 /// Whatever follows the root element is not read.
 pub fn walk(
     text: &str,
-    mut visit: impl FnMut(&Element) -> Result<(), Malformed>,
+    visit: impl FnMut(&Element) -> Result<(), Malformed>,
 ) -> Result<(), Malformed> {
+    walk_root(text, visit).map(|_| ())
+}
+
+/// What stands after the root element.
+#[derive(PartialEq)]
+pub(crate) enum AfterRoot {
+    /// Comments and padding count as nothing.
+    Nothing,
+    AnotherElement,
+}
+
+/// [`walk`], for a reader that tells of what it has left unread.
+pub(crate) fn walk_root(
+    text: &str,
+    mut visit: impl FnMut(&Element) -> Result<(), Malformed>,
+) -> Result<AfterRoot, Malformed> {
     let text = without_nuls(text);
     let mut reader = Reader::from_str(&text);
     let mut path: Vec<BytesStart> = Vec::new();
@@ -53,8 +69,18 @@ pub fn walk(
         if closes_element {
             path.pop();
             if path.is_empty() {
-                return Ok(());
+                return Ok(after_root(reader));
             }
+        }
+    }
+}
+
+fn after_root(mut reader: Reader<&[u8]>) -> AfterRoot {
+    loop {
+        match reader.read_event() {
+            Ok(Event::Start(_) | Event::Empty(_)) => return AfterRoot::AnotherElement,
+            Ok(Event::Eof) | Err(_) => return AfterRoot::Nothing,
+            Ok(_) => {}
         }
     }
 }

@@ -6,12 +6,12 @@ use super::forecast::Forecast;
 use super::{Download, PhysicsFile, assemblies};
 use crate::bricks::Library;
 use crate::errors::MakeError;
-use crate::formats::hkx;
 use crate::formats::lxfml::{self, ReadModel};
+use crate::formats::{hkx, text};
 use crate::mesh::{self, Assembly, Brick, Built, Kept, Mesh, MeshSize, Survey};
 use crate::physics;
 use crate::settings::MakeSettings;
-use crate::stats::{self, PhysicsStats};
+use crate::stats::PhysicsStats;
 use crate::supervisor::{Cancelled, Reservation, Supervisor};
 
 /// An error gives no more reasons for missing designs than this.
@@ -99,7 +99,7 @@ impl<'a> Job<'a> {
         }
         let mut message = "the client has no geometry for any of the model's designs".to_owned();
         if !assembly.missing_designs.is_empty() {
-            message += &format!(" ({})", stats::list_ids(&assembly.missing_designs));
+            message += &format!(" ({})", text::list_ids(&assembly.missing_designs));
         }
         let reasons = assembly.notes.iter().chain(&read.notes);
         for reason in reasons.take(MAX_LISTED_REASONS) {

@@ -124,7 +124,9 @@ fn stand_on_origin(job: &Job, read: &mut ReadModel) -> Result<(), MakeError> {
     for bone in read.model.parts.iter_mut().flat_map(|part| &mut part.bones) {
         bone.translation -= foot;
     }
-    let [x, y, z] = foot.to_array();
+    // Adding zero turns -0 into 0.
+    let rounded = (foot * 1000.0).round() / 1000.0 + Vec3::ZERO;
+    let [x, y, z] = rounded.to_array();
     read.notes
         .push(format!("moved to the origin from ({x:.3}, {y:.3}, {z:.3})"));
     Ok(())

@@ -12,13 +12,13 @@ pub(crate) use join::join_pausing;
 use crate::bricks::Library;
 use crate::formats::brickdb::CollisionBox;
 use crate::formats::hkx::Body;
+use crate::formats::text::list_ids;
 use crate::geometry::Bounds;
 use crate::mesh::Brick;
 use crate::supervisor::{Cancelled, Pacer, Supervisor, Threads};
 
 /// Within what the game's own files hold, and far within the reach of a MOPP's jumps.
 const MAX_BOXES_IN_BODY: usize = 256;
-const MAX_DESIGNS_IN_NOTE: usize = 20;
 /// Boxes or comparisons of two.
 const STEPS_BETWEEN_CHECKPOINTS: u32 = 4096;
 
@@ -118,10 +118,8 @@ fn note_on(made_up_designs: &[u32]) -> Option<String> {
     if made_up_designs.is_empty() {
         return None;
     }
-    let named = made_up_designs.iter().take(MAX_DESIGNS_IN_NOTE);
-    let ids: Vec<String> = named.map(u32::to_string).collect();
+    let designs = list_ids(made_up_designs);
     Some(format!(
-        "designs without usable collision got a box around their mesh: {}",
-        ids.join(", ")
+        "designs without usable collision got a box around their mesh: {designs}"
     ))
 }

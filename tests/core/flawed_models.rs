@@ -192,6 +192,28 @@ fn a_note_quotes_only_the_first_few_of_many_ids() {
     let note = &files.stats.notes[0];
     assert!(note.starts_with("skipped 500 parts"), "{note}");
     assert_eq!(note.matches(", ").count(), 19, "{note}");
+    assert!(note.ends_with(" and others)"), "{note}");
+
+    let part = |design| format!(r#"<Part designID="{design}" materials="1"><Bone tx="0"/></Part>"#);
+    let parts = String::from_iter((1..=25).map(part));
+    let files = make(
+        &Bench::new(),
+        &beside_a_brick(&format!("<Brick>{parts}</Brick>")),
+    );
+    let remark = &files.stats.remarks()[0];
+    assert!(remark.ends_with("19, 20 and 5 more"), "{remark}");
+}
+
+#[test]
+fn a_second_model_in_the_same_file_gets_a_note() {
+    let bench = Bench::new();
+    let model = beside_a_brick("");
+    assert_remarks(
+        &bench,
+        &format!("{model}\n<?xml version=\"1.0\"?>\n{model}"),
+        &["skipped the elements after </LXFML>; give each model a file of its own"],
+    );
+    assert_remarks(&bench, &format!("{model}\r\n<!-- <a/> -->\0\0"), &[]);
 }
 
 /// A client whose `brickdb.zip` has nothing but this file for the hinge, and one for a design that

@@ -37,6 +37,7 @@ pub struct Flaws {
 struct Occurrences {
     parts: usize,
     quoted_ids: BTreeSet<String>,
+    has_other_ids: bool,
 }
 
 impl Flaws {
@@ -50,15 +51,21 @@ impl Flaws {
     pub fn add(&mut self, flaw: Flaw, id: &str) {
         let found = self.found.entry(flaw).or_default();
         found.parts += 1;
+        let id = excerpt(id, MAX_QUOTED_CHARACTERS);
         if found.quoted_ids.len() < MAX_QUOTED_IDS {
-            found.quoted_ids.insert(excerpt(id, MAX_QUOTED_CHARACTERS));
+            found.quoted_ids.insert(id);
+        } else if !found.quoted_ids.contains(&id) {
+            found.has_other_ids = true;
         }
     }
 
     pub fn into_notes(self) -> Vec<String> {
         let mut notes = Vec::new();
         for (flaw, found) in self.found {
-            let ids = Vec::from_iter(found.quoted_ids).join(", ");
+            let mut ids = Vec::from_iter(found.quoted_ids).join(", ");
+            if found.has_other_ids {
+                ids += " and others";
+            }
             notes.push(flaw.note(&parts_in_words(found.parts), &ids));
         }
         notes

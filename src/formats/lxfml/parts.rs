@@ -5,7 +5,7 @@
 use super::flaws::{Flaw, Flaws};
 use super::transformation::{self, TransformationError};
 use super::{MAX_PARTS, MAX_SURFACES, Model, Part, ReadModel, ids};
-use crate::formats::xml::{self, Element};
+use crate::formats::xml::{self, AfterRoot, Element};
 use crate::formats::{Malformed, malformed};
 use crate::geometry::Placement;
 use crate::supervisor::{Reservation, Supervisor};
@@ -22,13 +22,18 @@ pub fn read(
     reservation: &Reservation,
 ) -> Result<ReadModel, Malformed> {
     let mut reader = PartReader::default();
-    xml::walk(text, |element| {
+    let after_root = xml::walk_root(text, |element| {
         reservation.checkpoint()?;
         reservation.for_step(text_bytes + reader.memory_bytes())?;
         reader.visit(element)
     })?;
     reservation.hold(reader.memory_bytes());
-    Ok(reader.finish())
+    let mut read = reader.finish();
+    if after_root == AfterRoot::AnotherElement {
+        let note = "skipped the elements after </LXFML>; give each model a file of its own";
+        read.notes.push(note.to_owned());
+    }
+    Ok(read)
 }
 
 #[derive(Default)]
