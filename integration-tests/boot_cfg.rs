@@ -95,6 +95,9 @@ fn wrong_types_and_values_are_named_and_a_data_center_has_either_type() {
         ],
         GOOD,
     );
+    let without_types = GOOD.replace("=7:", "=").replace("=0:", "=");
+    let without_types = without_types.replace("=1:", "=");
+    assert_corrected(&site, &without_types, &["line 1", "lacks its type"], GOOD);
     let worded = GOOD.replace("7:0", "7:false");
     assert_corrected(&site, &worded, &["line 1", "is not 0 or 1"], GOOD);
 

@@ -61,9 +61,8 @@ fn presets_lie_over_the_settings_and_a_pose_of_the_operators_beats_the_rockets_o
     let this_rocket = "combo:90001-90002-90003";
     let this_model = format!("model:{}", Icons::MODEL);
 
-    // The rocket keeps its own pose: neither preset applies, and the yaw is the default one.
+    // The rocket keeps its own pose: the cars' preset does not apply, and the yaw is the default one.
     site.db.add_icon_preset(every_car, r#"{"yaw":9}"#);
-    site.db.add_icon_preset(this_rocket, "broken");
     let plain = Icons::draw(&site, "modular_icon_yaw=53.36");
 
     site.db.execute("DELETE FROM ugc_icon_settings");
@@ -79,6 +78,21 @@ fn presets_lie_over_the_settings_and_a_pose_of_the_operators_beats_the_rockets_o
     let layered = Icons::draw(&site, "icon_pitch=-30");
     assert_same_bytes(&layered.rocket, &turned.rocket);
     assert_same_bytes(&layered.model, &plain.model);
+}
+
+#[test]
+fn a_preset_that_is_no_json_is_named_once_and_passed_over() {
+    let site = Site::sqlite();
+    site.db.migrate_to_latest();
+    site.db.add_icon_preset("kind:build3", "broken");
+    site.db.add_build(ID, ROCKETS[0]);
+    site.db.add_build(ID + 1, ROCKETS[1]);
+    let server = site.start();
+    site.db.settle();
+    assert_eq!(site.db.row(ID), Row::MADE);
+    let warning = "the icon preset \"kind:build3\" in ugc_icon_settings is no JSON object";
+    assert_eq!(server.count_in_log(warning), 1);
+    server.stop(&[warning]);
 }
 
 struct Icons {

@@ -22,8 +22,8 @@ const SETTINGS_PER_WRITE: usize = 100;
 pub type IconPresets = HashMap<String, Map<String, Value>>;
 
 impl Db {
-    /// The target's own preset and those of all build types, or else all presets. One that is not
-    /// JSON is left out.
+    /// The target's own preset and those of all build types, or else all presets. One that is no
+    /// JSON object is left out, with a warning the first time.
     pub async fn icon_presets(&self, target: Option<&str>) -> Result<IconPresets, DbErr> {
         let mut presets = IconPresets::new();
         if !self.schema().has_table("ugc_icon_settings") {
@@ -42,6 +42,8 @@ impl Db {
         for row in rows.unwrap_or_default() {
             if let Ok(parameters) = serde_json::from_str(&row.params) {
                 presets.insert(row.target, parameters);
+            } else {
+                self.warn_of_broken_preset(row.target);
             }
         }
         Ok(presets)

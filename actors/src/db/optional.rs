@@ -44,12 +44,20 @@ impl OptionalUse {
     }
 }
 
-/// The uses that failed when they were last tried.
+/// What has been said already.
 #[derive(Clone, Default)]
-pub(super) struct OptionalFaults(Arc<Mutex<BTreeSet<OptionalUse>>>);
+pub(super) struct OptionalFaults(Arc<Mutex<Faults>>);
+
+#[derive(Default)]
+struct Faults {
+    /// Those that failed when they were last tried.
+    uses: BTreeSet<OptionalUse>,
+    /// Their targets.
+    broken_presets: BTreeSet<String>,
+}
 
 impl OptionalFaults {
-    fn lock(&self) -> MutexGuard<'_, BTreeSet<OptionalUse>> {
+    fn lock(&self) -> MutexGuard<'_, Faults> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -69,11 +77,11 @@ impl Db {
     ) -> Result<Option<T>, DbErr> {
         match result {
             Ok(value) => {
-                self.optional_faults.lock().remove(&purpose);
+                self.optional_faults.lock().uses.remove(&purpose);
                 Ok(Some(value))
             }
             Err(error) if is_lasting(&error) => {
-                let is_new = self.optional_faults.lock().insert(purpose);
+                let is_new = self.optional_faults.lock().uses.insert(purpose);
                 if is_new {
                     tracing::warn!(
                         "{}: {error}. Work goes on; `UgcServer doctor` checks the tables",
@@ -86,6 +94,17 @@ impl Db {
         }
     }
 
+    pub(super) fn warn_of_broken_preset(&self, target: String) {
+        let mut faults = self.optional_faults.lock();
+        if !faults.broken_presets.contains(&target) {
+            tracing::warn!(
+                "the icon preset {target:?} in ugc_icon_settings is no JSON object, so icons are \
+                 drawn without it; save it again on the dashboard, or delete its row"
+            );
+            faults.broken_presets.insert(target);
+        }
+    }
+
     /// A sentence for each.
     pub fn optional_faults(&self) -> Vec<String> {
         let sentence = |purpose: &OptionalUse| {
@@ -94,7 +113,8 @@ impl Db {
                 purpose.failure()
             )
         };
-        self.optional_faults.lock().iter().map(sentence).collect()
+        let faults = self.optional_faults.lock();
+        faults.uses.iter().map(sentence).collect()
     }
 
     pub fn misshapen_tables(&self) -> Vec<MisshapenTable> {

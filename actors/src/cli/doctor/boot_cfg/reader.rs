@@ -4,7 +4,7 @@ use ugc_core::formats::text;
 
 use super::keys::{
     PATCH_SERVER_DIR, PATCH_SERVER_IP, PATCH_SERVER_PORT, SERVER_DIR, SERVER_IP, SERVER_PORT,
-    USE_3D_SERVICES,
+    USE_3D_SERVICES, is_ours,
 };
 use super::line::{Entry, Flaw, Line};
 
@@ -40,7 +40,8 @@ impl BootCfg {
 
     /// Whether it has nothing that looks like an entry of such a file.
     pub fn is_empty(&self) -> bool {
-        self.entries().all(|(_, entry)| entry.value_type.is_none())
+        let is_of_such_a_file = |entry: &Entry| entry.value_type.is_some() || is_ours(&entry.key);
+        !self.entries().any(|(_, entry)| is_of_such_a_file(entry))
     }
 
     pub fn is_ignored_by_client(&self) -> bool {
