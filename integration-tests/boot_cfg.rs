@@ -52,8 +52,9 @@ fn glued_entries_are_named_and_parted() {
         &[
             "error boot.cfg line 2, \"TRACK_DSK_USAGE=7:1UGCUSE3DSERVICES=7:0,\", has two entries",
             "before \"UGCUSE3DSERVICES\"",
+            "warning boot.cfg line 1, \"# mine\", is a comment",
         ],
-        &format!("# mine\r\nTRACK_DSK_USAGE=7:1,\r\n{GOOD}"),
+        &format!("TRACK_DSK_USAGE=7:1,\r\n{GOOD}"),
     );
     assert_corrected(
         &site,
@@ -61,6 +62,16 @@ fn glued_entries_are_named_and_parted() {
         &["line 1", "line 5"],
         &format!("LOCALE=0:en_US,\r\n{GOOD}LOGGING=1:100,\r\nUSE_CATALOG=7:1,\r\n"),
     );
+    assert_corrected(
+        &site,
+        &format!("LOCALE=0:en_USAUTHSERVERIP=0:a,\r\n{GOOD}"),
+        &["before \"AUTHSERVERIP\""],
+        &format!("LOCALE=0:en_US,\r\nAUTHSERVERIP=0:a,\r\n{GOOD}"),
+    );
+    diagnose(&site, format!("LOCALE=0:en_USNOVEL=1:2,\r\n{GOOD}"));
+    Diagnosis::of(&site, FIX).assert_is(1, "which --fix cannot tell from the first value");
+    assert!(!site.path("boot.fixed.cfg").exists());
+
     let url = format!("{GOOD}SIGNUPURL=0:https://example.org/?A=b&c=1:2,A=1:1, B=1:2,");
     diagnose(&site, url).assert_is(0, "as without a UGC server");
 }
@@ -115,6 +126,16 @@ fn a_comment_after_a_comma_has_its_own_message() {
         assert_lacks(&diagnose(&site, &content).findings, "trailing comma");
         assert_corrected(&site, &content, &["has a comment after its comma"], GOOD);
     }
+    assert_corrected(
+        &site,
+        &format!("SERVERNAME=0:LU, #1,AUTHSERVERIP=0:a,\r\n{GOOD}"),
+        &["has a comment after its comma"],
+        &format!("SERVERNAME=0:LU,\r\nAUTHSERVERIP=0:a,\r\n{GOOD}"),
+    );
+    let within_address = GOOD.replace("113.5,", "113.5 # me,");
+    assert_corrected(&site, &within_address, &["is nothing to connect to"], GOOD);
+    let set_aside = format!("// UGCSERVERIP=0:old,\r\n{GOOD}");
+    diagnose(&site, set_aside).assert_is(0, "is a comment");
 }
 
 #[test]

@@ -179,7 +179,7 @@ fn check_boot_cfg_findings(site: &Site, good: &str, port: u16) {
     diagnose(needed_last_line).assert_is(1, "lacks its trailing comma");
 
     for (right, wrong, complaint) in [
-        ("IP=0:", "IP=0:http://", "without http:// or a port"),
+        ("IP=0:", "IP=0:http://", "without http://, a port"),
         ("7:0", "7:1", "will see no models"),
         (&port.to_string(), "80", "error UGCSERVERPORT"),
         ("0:/ugc", "0:/other", "error UGCSERVERDIR"),

@@ -86,7 +86,7 @@ fn a_preset_that_is_no_json_is_named_once_and_passed_over() {
     site.db.migrate_to_latest();
     site.db.add_icon_preset("kind:build3", "broken");
     site.db.add_build(ID, ROCKETS[0]);
-    site.db.add_build(ID + 1, ROCKETS[1]);
+    site.db.add_build(ID + 1, ROCKETS[0]);
     let server = site.start();
     site.db.settle();
     assert_eq!(site.db.row(ID), Row::MADE);

@@ -52,7 +52,7 @@ enum Command {
     /// Run the real server on generated bricks and models; needs no game, client or database
     Demo(demo::Arguments),
     /// Check the settings, the client, the database, the output folder and the ports; changes
-    /// nothing
+    /// none of them
     Doctor(doctor::Arguments),
     /// Make one model's files as the server stores them; needs no database
     MakeModel(make::ModelArguments),

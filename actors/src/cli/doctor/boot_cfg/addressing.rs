@@ -65,10 +65,10 @@ fn check_host(file: &BootCfg, server: &Server) -> Option<Mistake> {
     };
     let quoted = excerpt(host, MAX_QUOTED);
     // The angle bracket is that of our own placeholder, pasted as it was printed.
-    if host.contains([':', '/', '<']) || host == "0.0.0.0" {
+    if host.contains([':', '/', '<', ' ', '#', ';']) || host == "0.0.0.0" {
         let problem = format!(
-            "{quoted} is nothing to connect to: give a name or an IPv4 address, without http:// or \
-             a port"
+            "{quoted} is nothing to connect to: give a name or an IPv4 address, without http://, a \
+             port or a comment"
         );
         return Some(mistake(level_of_mistakes(file, server), problem));
     }

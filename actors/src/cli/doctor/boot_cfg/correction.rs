@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ugc_core::formats::text::excerpt;
 
 use super::keys::{self, DATA_CENTER_ID, USE_3D_SERVICES};
-use super::line::{Entry, Line};
+use super::line::{Entry, Flaw, Line};
 use super::reader::BootCfg;
 use super::{Server, addressing};
 
@@ -28,7 +28,8 @@ pub fn correct(file: &BootCfg, server: &Server) -> Correction {
     for line in &file.lines {
         let corrected = corrected_entries(file, line, &mut right_lines);
         let unchanged: Vec<String> = line.entries.iter().map(Entry::to_line).collect();
-        if line.flaws.is_empty() && corrected == unchanged {
+        let is_beyond_mending = line.flaws.contains(&Flaw::GluedToText);
+        if is_beyond_mending || (line.flaws.is_empty() && corrected == unchanged) {
             lines.push(line.text.clone());
         } else {
             changes.push(describe_change(line, &corrected));
@@ -51,8 +52,7 @@ fn right_lines(file: &BootCfg, server: &Server) -> RightLines {
         let value = file.value(key);
         value.is_some_and(|value| keys::unmet_demand(key, value).is_some())
     };
-    let sees_no_models = file.uses_3d_services() && !server.makes_physics;
-    if sees_no_models || has_bad_value(USE_3D_SERVICES) {
+    if file.sees_no_models_of(server) || has_bad_value(USE_3D_SERVICES) {
         lines.insert(USE_3D_SERVICES, server.services_line());
     }
     if has_bad_value(DATA_CENTER_ID) {

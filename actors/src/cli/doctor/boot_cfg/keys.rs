@@ -5,7 +5,7 @@ pub const SERVER_IP: &str = "UGCSERVERIP";
 pub const SERVER_PORT: &str = "UGCSERVERPORT";
 pub const SERVER_DIR: &str = "UGCSERVERDIR";
 pub const DATA_CENTER_ID: &str = "DATACENTERID";
-pub const OURS: [&str; 5] = [
+const OURS: [&str; 5] = [
     USE_3D_SERVICES,
     SERVER_IP,
     SERVER_PORT,
@@ -18,13 +18,40 @@ pub const PATCH_SERVER_IP: &str = "PATCHSERVERIP";
 pub const PATCH_SERVER_PORT: &str = "PATCHSERVERPORT";
 pub const PATCH_SERVER_DIR: &str = "PATCHSERVERDIR";
 
-const TEXT: u8 = 0;
+/// The other keys that players' files have.
+const OTHERS: [&str; 19] = [
+    PATCH_SERVER_IP,
+    PATCH_SERVER_PORT,
+    PATCH_SERVER_DIR,
+    "SERVERNAME",
+    "AUTHSERVERIP",
+    "LOGGING",
+    "CPCODE",
+    "AKAMAIDLM",
+    "PASSURL",
+    "SIGNINURL",
+    "SIGNUPURL",
+    "REGISTERURL",
+    "CRASHLOGURL",
+    "LOCALE",
+    "MANIFESTFILE",
+    "TRACK_DSK_USAGE",
+    "HD_SPACE_FREE",
+    "HD_SPACE_USED",
+    "USE_CATALOG",
+];
+
+pub const TEXT: u8 = 0;
 const INTEGER: u8 = 1;
 const UNSIGNED: u8 = 5;
 const FLAG: u8 = 7;
 
 pub fn is_ours(key: &str) -> bool {
     OURS.contains(&key)
+}
+
+pub fn known() -> impl Iterator<Item = &'static str> {
+    OURS.into_iter().chain(OTHERS)
 }
 
 /// The types that the key may have, the usual one first. Empty for a key that we do not know.

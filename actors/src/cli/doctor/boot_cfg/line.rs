@@ -28,10 +28,14 @@ pub enum Flaw {
     /// On an entry that is none of ours. Launchers write their last entry so, and their files work.
     UnterminatedLastLine,
     CommentAfterComma,
+    /// Nothing but a comment.
+    Comment,
     /// That key's entry follows another without a comma, as after adding to an unterminated line.
     Glued {
         key: String,
     },
+    /// The same after a text, with a key that we do not know, and so cannot tell from that text.
+    GluedToText,
     /// Text without an equals sign.
     NoEntry,
 }
@@ -45,16 +49,25 @@ impl Line {
             flaws: Vec::new(),
         };
         let content = text.trim();
-        if content.is_empty() || content.starts_with('#') {
+        if content.is_empty() {
             return line;
         }
+        if is_comment(content) {
+            line.flaws.push(Flaw::Comment);
+            return line;
+        }
+        let mut is_in_comment = false;
         for piece in content.split(',').map(str::trim) {
-            if !line.entries.is_empty() && COMMENT_MARKS.iter().any(|mark| piece.starts_with(mark))
-            {
-                line.flaws.push(Flaw::CommentAfterComma);
-                return line;
+            is_in_comment |= is_comment(piece);
+            // The client knows no comments, so it takes an entry that follows one.
+            let key = piece.split_once('=').map(|(key, _)| key);
+            if !is_in_comment || keys::known().any(|known| key == Some(known)) {
+                line.read_piece(piece);
             }
-            line.read_piece(piece);
+        }
+        if is_in_comment {
+            line.flaws.push(Flaw::CommentAfterComma);
+            return line;
         }
         if !content.ends_with(',') {
             let is_ours = line
@@ -83,7 +96,13 @@ impl Line {
         };
         let mut is_first = true;
         while let Some(glued) = Glued::find(rest) {
-            self.entries.push(Entry::new(key, glued.value_before));
+            let entry = Entry::new(key, glued.value_before);
+            let is_known = keys::known().any(|known| known == glued.key);
+            if !is_known && entry.value_type.is_none_or(|found| found == keys::TEXT) {
+                self.flaws.push(Flaw::GluedToText);
+                break;
+            }
+            self.entries.push(entry);
             key = glued.key;
             rest = glued.rest;
             if is_first {
@@ -93,6 +112,10 @@ impl Line {
         }
         self.entries.push(Entry::new(key, rest));
     }
+}
+
+fn is_comment(text: &str) -> bool {
+    COMMENT_MARKS.iter().any(|mark| text.starts_with(mark))
 }
 
 impl Entry {
@@ -149,9 +172,9 @@ impl<'a> Glued<'a> {
     }
 }
 
-/// One of ours, or else all the capitals there.
+/// A known one, or else all the capitals there.
 fn key_at_end(text: &str) -> Option<&str> {
-    if let Some(key) = keys::OURS.into_iter().find(|key| text.ends_with(key)) {
+    if let Some(key) = keys::known().find(|key| text.ends_with(key)) {
         return Some(key);
     }
     let is_in_key = |letter: char| matches!(letter, 'A'..='Z' | '0'..='9' | '_');

@@ -125,7 +125,7 @@ pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
     syntax::check(&file, findings);
     addressing::check(&file, server, findings);
     let has_errors = findings.count(Level::Error) > errors_before;
-    let sees_no_models = file.uses_3d_services() && !server.makes_physics;
+    let sees_no_models = file.sees_no_models_of(server);
     if sees_no_models {
         let message = "this player will see no models on properties: with 3D services the client \
                        needs physics files. Write UGCUSE3DSERVICES=7:0, or set make_physics=1";
@@ -137,7 +137,7 @@ pub fn check(bytes: &[u8], server: &Server, findings: &mut Findings) {
             "the client will ignore the whole file and look for everything on 127.0.0.1, port 80";
         findings.error(FILE, message);
     } else if has_errors {
-        let message = "this player will get no file from this server until the errors above are \
+        let message = "this player may get no file from this server until the errors above are \
                        mended; --fix writes a corrected copy";
         findings.error(FILE, message);
     } else if !sees_no_models {

@@ -2,6 +2,7 @@
 
 use ugc_core::formats::text;
 
+use super::Server;
 use super::keys::{
     PATCH_SERVER_DIR, PATCH_SERVER_IP, PATCH_SERVER_PORT, SERVER_DIR, SERVER_IP, SERVER_PORT,
     USE_3D_SERVICES, is_ours,
@@ -60,6 +61,10 @@ impl BootCfg {
 
     pub fn uses_3d_services(&self) -> bool {
         self.value(USE_3D_SERVICES) == Some("1")
+    }
+
+    pub fn sees_no_models_of(&self, server: &Server) -> bool {
+        self.uses_3d_services() && !server.makes_physics
     }
 
     /// Where the client downloads from. Like the port and the folder, it falls back on the patch

@@ -54,6 +54,18 @@ fn report_flaw(line: &Line, place: &str, flaw: &Flaw, findings: &mut Findings) {
             );
             (Level::Error, message)
         }
+        Flaw::Comment => {
+            let message =
+                format!("{place} is a comment, which the client may not accept; delete it");
+            (Level::Warning, message)
+        }
+        Flaw::GluedToText => {
+            let message = format!(
+                "{place} seems to have two entries without a comma between them; put a comma and a \
+                 line break before the second key, which --fix cannot tell from the first value"
+            );
+            (Level::Error, message)
+        }
         Flaw::Glued { key } => {
             let message = format!(
                 "{place} has two entries without a comma between them, so both are lost; put a \
