@@ -60,8 +60,9 @@ fn assert_folders(site: &Site, expected: &[(&str, i32)]) {
 fn a_folder_stays_with_its_source_whatever_a_later_run_is_given() {
     let site = Site::sqlite();
     let convert = |inputs: &str| {
-        site.run_line(&format!("convert {inputs} --out out"))
-            .assert_code(0)
+        let finished = site.run_line(&format!("convert {inputs} --out out"));
+        finished.assert_code(0);
+        finished.errors
     };
     site.write("in/castle/gate.lxfml", model(1, RED));
     convert("in");
@@ -77,7 +78,7 @@ fn a_folder_stays_with_its_source_whatever_a_later_run_is_given() {
     fs::rename(site.path("in/aaa"), site.path("in/bbb")).unwrap();
     fs::remove_dir_all(site.path("in/castle")).unwrap();
     site.write("in/zoo/gate.lxfml", model(4, RED));
-    convert("in");
+    assert_contains(&convert("in"), "out/gate was made from a file that is gone");
     site.write("in/bbb/Gate.lxfml", model(5, RED));
     convert("in");
     assert_folders(&site, &[("Gate-2", 5), ("gate", 1), ("gate-3", 4)]);
@@ -104,9 +105,10 @@ fn folders_of_an_earlier_version_are_taken_over_only_where_their_source_is_plain
     let again = site.run_line("convert in --out out");
     assert_contains(
         &again.errors,
-        "it is not known which file gate in out was made from",
+        "it is not known which file gate in out was made from, so it is left as it is",
     );
-    assert_eq!(again.errors.lines().count(), 1, "{}", again.errors);
+    let takeovers = again.errors.matches("takes it over").count();
+    assert_eq!(takeovers, 3, "{}", again.errors);
     assert_folders(
         &site,
         &[
@@ -119,6 +121,18 @@ fn folders_of_an_earlier_version_are_taken_over_only_where_their_source_is_plain
             ("pair-2", 2),
         ],
     );
+}
+
+#[test]
+fn a_folder_of_named_files_that_has_lost_its_record_goes_to_no_other_model() {
+    let site = Site::sqlite();
+    let convert = || site.run_line("convert in --out out --named").assert_code(0);
+    site.write("in/castle/gate.lxfml", model(1, RED));
+    convert();
+    fs::remove_file(site.path("out/gate/.source.json")).unwrap();
+    site.write("in/aaa/gate.lxfml", model(2, RED));
+    convert();
+    assert_eq!(stats(&site, "out/gate/gate.stats.json")["bricks"], 1);
 }
 
 #[test]

@@ -104,6 +104,7 @@ fn choose_names(tasks: &[&Task], limits: &InputLimits) -> Vec<String> {
     }
     let homeless = tasks.iter().zip(&names).filter(|(_, name)| name.is_none());
     let homeless: Vec<String> = homeless.map(|(task, _)| task.name.to_lowercase()).collect();
+    present.mention_lost_sources(&homeless, parent);
     taken.extend(present.of_unknown_owners(&homeless, parent));
 
     let mut first_free = |model: &str| {
@@ -134,12 +135,22 @@ fn has_moved(task: &Task, folder: &Path, record: &Record, limits: &InputLimits) 
     old_file.file_name() == task.file.file_name() && !old_file.exists() && has_same_content()
 }
 
+/// `--named` puts the model's name before that of the file.
+fn has_stats_file(folder: &Path) -> bool {
+    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_name().to_string_lossy().ends_with(layout::STATS))
+}
+
+fn notice(text: &str) {
+    eprintln!("notice: {}", one_line(text));
+}
+
 /// What earlier runs have left in a folder.
 #[derive(Default)]
 struct Present {
     /// With their names.
     recorded: Vec<(String, Record)>,
-    /// The names, in lower case, of the folders from versions that kept no record.
+    /// The names, in lower case, of the folders that have a model's files but no record.
     unrecorded: HashSet<String>,
 }
 
@@ -150,7 +161,7 @@ impl Present {
             let name = entry.file_name().to_string_lossy().into_owned();
             if let Some(record) = Record::read(&entry.path()) {
                 present.recorded.push((name, record));
-            } else if entry.path().join(layout::STATS).exists() {
+            } else if has_stats_file(&entry.path()) {
                 present.unrecorded.insert(name.to_lowercase());
             }
         }
@@ -169,6 +180,20 @@ impl Present {
         Some(self.recorded.remove(index).0)
     }
 
+    /// Says so where one of the models cannot have its name for the sake of a file that is gone.
+    fn mention_lost_sources(&self, models: &[String], parent: &Path) {
+        for (name, record) in &self.recorded {
+            let folder = parent.join(name);
+            if models.contains(&name.to_lowercase()) && !folder.join(&record.source).exists() {
+                notice(&format!(
+                    "{} was made from a file that is gone, and is left as it is; delete it to free \
+                     the name",
+                    folder.display()
+                ));
+            }
+        }
+    }
+
     /// Folders without a record were handed out in order. That order holds only while there are as
     /// many files of a name as folders, and else those folders are left alone.
     fn of_unknown_owners(&self, models: &[String], parent: &Path) -> Vec<String> {
@@ -185,14 +210,19 @@ impl Present {
             if folders.len() != file_count {
                 folders.retain(|name| !is_another_files(name));
             }
-            if !folders.is_empty() && folders.len() != file_count {
-                let notice = format!(
-                    "notice: it is not known which file {} in {} was made from, so it is left as it \
-                     is; delete it to free the name",
-                    folders.join(" or "),
-                    parent.display()
-                );
-                eprintln!("{}", one_line(&notice));
+            if folders.is_empty() {
+                continue;
+            }
+            let (names, place) = (folders.join(" or "), parent.display());
+            let unknown = format!("it is not known which file {names} in {place} was made from");
+            if folders.len() == file_count {
+                notice(&format!(
+                    "{unknown}, so the file of that name takes it over"
+                ));
+            } else {
+                notice(&format!(
+                    "{unknown}, so it is left as it is; delete it to free the name"
+                ));
                 left_alone.extend(folders);
             }
         }
