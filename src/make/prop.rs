@@ -91,8 +91,8 @@ pub fn prop(
         .compress
         .time(|| write_nif(&mut mesh, name, supervisor));
     drop(mesh);
-    let groups = options.keeps_groups.then_some(source);
-    let glb = prop_glb::write(&job, &read, &nif, name, groups, &mut stats.notes)?;
+    let grouped_source = options.keeps_groups.then_some(source);
+    let glb = prop_glb::write(&job, &read, &nif, name, grouped_source, &mut stats.notes)?;
     stats.ms.total = Milliseconds(start.elapsed());
     Ok(PropFiles {
         nif,

@@ -32,6 +32,9 @@ pub fn write(
     if groups.take_if(|groups| groups.list.is_empty()).is_some() {
         notes.push("the LXFML has no groups, so the GLB has one node".into());
     }
+    if let Some(count @ 1..) = groups.as_ref().map(|groups| groups.dangling_references) {
+        notes.push(format!("members of groups that the model lacks: {count}"));
+    }
     let scenes = scenes_of_nodes(job, read, nif, groups.as_ref())?;
 
     let mut branches = vec![Branch {

@@ -108,6 +108,8 @@ pub fn fit_glow(
     supervisor: &dyn Supervisor,
 ) {
     const NO_SPLITS: f32 = f32::INFINITY;
+    // The fit reads each sample's `open` and writes `light`. So each value takes their place in
+    // turn, and the sky's light is put back last.
     let sampled_sky: Vec<f32> = patch.samples.iter().map(|sample| sample.open).collect();
     let mut fit_values = |patch: &mut LitPatch, value: &dyn Fn(usize) -> f32, gain: f32| {
         for (index, sample) in patch.samples.iter_mut().enumerate() {
@@ -117,6 +119,7 @@ pub fn fit_glow(
         fit.fit(patch, gain, max_splits, supervisor);
     };
 
+    // Glow beyond 1 looks white already, and needs no further splits.
     fit_values(
         patch,
         &|index| sampled_glow[index].max_element(),

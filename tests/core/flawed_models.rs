@@ -92,8 +92,8 @@ fn each_flaw_of_a_part_gets_its_note() {
         (r#"materials="21""#, "skipped 1 part without a design id"),
         (
             r##"designID="#" materials="undefined,0""##,
-            "drew 1 part whose colour is no number in black, or in the part's first colour: \
-             \"undefined\"",
+            "drew 1 part without the colour \"undefined\", which is no number; the part's first \
+             colour stands in, or else black",
         ),
         (
             r##"designID="#""##,
@@ -160,7 +160,8 @@ fn the_flaws_of_version_4_get_their_notes() {
         &Bench::new(),
         &text.replace('#', &brick().to_string()),
         &[
-            "drew 1 part whose colour is no number in black, or in the part's first colour: \"red\"",
+            "drew 1 part without the colour \"red\", which is no number; the part's first colour \
+             stands in, or else black",
             "drew 1 part straight, as version 4's flex parts are not bent (design \"#\")",
             "drew 1 part plain, without the printed decoration",
         ],

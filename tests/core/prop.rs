@@ -293,6 +293,10 @@ fn each_group_of_every_version_becomes_a_node() {
             .iter()
             .any(|note| note.contains("has no groups"))
     );
+    let dangling = r#"<GroupSystems><Group name="door" partRefs="77,78"/></GroupSystems>"#;
+    let (_, files) = grouped(&format!("<LXFML>{TOWER}{dangling}</LXFML>"));
+    let note = "members of groups that the model lacks: 2".to_owned();
+    assert!(files.stats.notes.contains(&note), "{:?}", files.stats.notes);
 }
 
 #[test]

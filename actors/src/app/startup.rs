@@ -31,9 +31,9 @@ pub struct Resources {
 }
 
 pub async fn acquire(settings: Settings) -> Result<Resources, ServeError> {
-    settings.log_remarks(&[]);
     // Here for the database's sake, and again below with the dashboard's values.
     settings.check_guarding_keys()?;
+    settings.log_remarks(&[]);
     let client = GameClient::open(&settings)?;
     if let Some(warning) = client.warning() {
         tracing::warn!("{warning}");

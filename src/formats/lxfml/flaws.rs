@@ -82,8 +82,8 @@ impl Flaw {
             }
             Self::NoColor => format!("drew {parts} without a colour in black (design {ids})"),
             Self::UnreadableColor => format!(
-                "drew {parts} whose colour is no number in black, or in the part's first colour: \
-                 {ids}"
+                "drew {parts} without the colour {ids}, which is no number; the part's first colour \
+                 stands in, or else black"
             ),
             Self::NoBone => {
                 format!(

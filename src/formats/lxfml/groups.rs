@@ -16,6 +16,8 @@ const MAX_NAME_CHARACTERS: usize = 100;
 pub struct Groups {
     /// In document order, so each comes after its parent.
     pub list: Vec<Group>,
+    /// How often a group names a part or a brick that the model lacks.
+    pub dangling_references: usize,
     /// By the number of a part's element. A part that several groups claim is the last one's.
     group_of_element: HashMap<usize, usize>,
 }
@@ -119,6 +121,9 @@ impl GroupReader {
     }
 
     fn finish(mut self) -> Groups {
+        let is_dangling =
+            |(reference, _): &&(Reference, usize)| !self.elements.contains_key(reference);
+        let dangling_references = self.claims.iter().filter(is_dangling).count();
         // From the last claim to the first, so that each reference is followed only once.
         for (reference, group) in self.claims.into_iter().rev() {
             for element in self.elements.remove(&reference).unwrap_or_default() {
@@ -127,6 +132,7 @@ impl GroupReader {
         }
         Groups {
             list: self.list,
+            dangling_references,
             group_of_element: self.group_of_element,
         }
     }

@@ -23,7 +23,7 @@ pub enum TransformationError {
     WrongCount(usize),
     #[error("holds {0}, which is not a number")]
     NotANumber(String),
-    #[error("is not finite")]
+    #[error("is not finite, or has a value that is no number")]
     NotFinite,
     #[error("is more than {MAX_DISTANCE} units from the origin")]
     TooFar,
