@@ -5,6 +5,8 @@ COPY . .
 RUN cargo build --release --locked --package ugc-server
 
 FROM debian:12-slim
+# For an object store that is reached by HTTPS.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 # Relative paths start at the executable's folder, which is /app in DLU's image too.
 WORKDIR /app
 COPY --from=build /source/target/release/UgcServer /app/UgcServer

@@ -56,6 +56,16 @@ fn storage() {
 }
 
 #[test]
+fn the_courier() {
+    let site = Site::sqlite();
+    let store = format!("object_store_url=file://{}", site.path("store").display());
+    let mut server = site.start_with(&format!("{store} dump_folder=dumps"));
+    server.wait_for_database();
+    site.inject("panic courier");
+    assert_ended_by_death(&site, &mut server, "Courier");
+}
+
+#[test]
 fn the_http_front() {
     check_death("http", "HttpFront");
 }

@@ -37,6 +37,7 @@ const SERVER_LAYERS: &[&str] = &[
     "poller",
     "db",
     "storage",
+    "store",
     "game_client",
     "status",
     "messages",
@@ -44,6 +45,7 @@ const SERVER_LAYERS: &[&str] = &[
     "platform",
     "property",
     "item",
+    "digest",
 ];
 
 #[test]
@@ -59,7 +61,7 @@ fn the_servers_modules_import_only_downwards() {
 #[test]
 fn in_a_running_server_only_the_db_poller_reaches_the_database() {
     let importers = importers_of("db", &repository().join("actors/src"), SERVER_LAYERS);
-    // The doctor, the demo's set-up, `remake` and `export` run without a server.
+    // The doctor, the demo's set-up, `remake`, `export` and `upload` run without a server.
     assert_eq!(importers, ["cli", "poller"]);
 }
 

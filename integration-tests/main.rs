@@ -49,6 +49,7 @@ mod late_schema;
 mod layers;
 mod limits;
 mod link_protocol;
+mod machines;
 mod master_link;
 mod modular;
 mod openapi;

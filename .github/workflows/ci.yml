@@ -25,6 +25,8 @@ jobs:
     steps:
       - uses: actions/checkout@v6
       - run: rustup component add clippy rustfmt
+      # For the S3 server of the tests, which Debian does not package.
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
   # The integration tests need Unix signals and Linux's /proc, so the server is tried by its demo.

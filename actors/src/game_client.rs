@@ -1,5 +1,6 @@
 //! The game client's bricks and its database, as the settings locate them.
 
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -11,7 +12,9 @@ use ugc_core::formats::fdb::{self, Row, Value};
 use ugc_core::formats::{Malformed, text};
 use ugc_core::modular::{CATALOG_TABLES, Catalog};
 use ugc_core::property;
+use zip::ZipArchive;
 
+use crate::digest::FileHasher;
 use crate::settings::Settings;
 
 const FDB: &str = "cdclient.fdb";
@@ -97,6 +100,23 @@ pub enum CatalogError {
     UnreadableFdb(#[from] ClientError),
     #[error("the client's {FDB} is damaged: {0}")]
     DamagedFdb(#[from] Malformed),
+}
+
+/// A hash of the client's brick database and of the size of each design's geometry, which is the same
+/// for a packed and a loose copy of one client. This blocks.
+pub fn fingerprint_of_bricks(client_folder: &Path) -> Option<String> {
+    let client = Client::open(client_folder).ok()?;
+    let database = client.read("brickdb.zip").ok()?.unwrap_or_default();
+    let mut hasher = FileHasher::default();
+    hasher.add(&database);
+    if let Ok(archive) = ZipArchive::new(Cursor::new(&database)) {
+        for name in archive.file_names().flatten() {
+            let design = Path::new(&*name).file_stem().unwrap_or_default().display();
+            let size = client.file_size(&format!("brickprimitives/lod0/{design}.g"));
+            hasher.add(&(size.unwrap_or(0) as u64).to_le_bytes());
+        }
+    }
+    Some(hasher.finish().sha256.to_string())
 }
 
 impl GameClient {

@@ -40,7 +40,41 @@ pub enum Folder {
     Picture(i64),
 }
 
+/// A sort of folder, as the function that names one by its id.
+pub type Shelf = fn(i64) -> Folder;
+
+pub const SHELVES: [Shelf; 4] = [
+    |id| Kind::Model.item(id).into(),
+    |id| Kind::Modular.item(id).into(),
+    Folder::Prebuilt,
+    Folder::Picture,
+];
+
 impl Folder {
+    /// The name of the folder that holds all of this sort.
+    pub fn shelf_name(self) -> &'static str {
+        match self {
+            Self::Item(item) if item.kind == Kind::Model => "models",
+            Self::Item(_) => "modular",
+            Self::Prebuilt(_) => "prebuilt",
+            Self::Picture(_) => "properties",
+        }
+    }
+
+    /// As our tables store it. It is the index in [`SHELVES`].
+    pub fn shelf_number(self) -> i32 {
+        match self {
+            Self::Item(item) => item.kind.number(),
+            Self::Prebuilt(_) => 2,
+            Self::Picture(_) => 3,
+        }
+    }
+
+    pub fn on_shelf(number: i32, id: i64) -> Option<Self> {
+        let shelf = SHELVES.get(usize::try_from(number).ok()?)?;
+        Some(shelf(id))
+    }
+
     pub fn item(self) -> Option<Item> {
         match self {
             Self::Item(item) => Some(item),
@@ -222,7 +256,7 @@ impl StateCounts {
 }
 
 /// What a world tells a client about one of an item's downloads.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileChecksum {
     /// Such as `model.nif`.
     pub file: String,

@@ -7,6 +7,7 @@
 mod app;
 mod cli;
 mod db;
+mod digest;
 mod game_client;
 mod http;
 mod item;
@@ -20,11 +21,13 @@ mod scheduler;
 pub mod settings;
 mod status;
 mod storage;
+mod store;
 mod worker;
 
 pub use cli::doctor::boot_cfg;
 pub use cli::run;
 pub use http::openapi;
+pub use store::enable_tls;
 
 /// Property tests give the same cases on every run.
 #[cfg(test)]

@@ -8,6 +8,7 @@ use std::net::{IpAddr, Ipv6Addr};
 
 use actix::Message;
 
+use crate::digest::Digest;
 use crate::item::{Folder, Item, Kind, Owner};
 use crate::settings::WebValue;
 
@@ -73,6 +74,19 @@ pub struct WantForProperties {
     pub is_looked_at: bool,
 }
 
+/// A want on its way from one machine to the others.
+#[derive(Clone, Copy)]
+pub struct SharedWant {
+    pub want: Want,
+    /// If not, it is work for properties that no page of the console shows.
+    pub is_urgent: bool,
+}
+
+/// To the Scheduler: what other machines were asked for.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct WantedElsewhere(pub Vec<SharedWant>);
+
 /// Where requests come from. An IPv6 address stands for its whole /64 network, since one customer
 /// is given at least that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,6 +99,12 @@ impl From<IpAddr> for ClientAddress {
             IpAddr::V6(host) => Self(Ipv6Addr::from_bits(host.to_bits() & NETWORK_MASK).into()),
             host => Self(host),
         }
+    }
+}
+
+impl ClientAddress {
+    pub fn ip(self) -> IpAddr {
+        self.0
     }
 }
 
@@ -140,6 +160,15 @@ pub struct MemoryNeed {
 #[derive(Message)]
 #[rtype(result = "()")]
 pub struct MakeAgain(pub Item);
+
+/// To the DbPoller: that version of the folder cannot be read from the object store. It is
+/// withdrawn, and a model is made again.
+#[derive(Message)]
+#[rtype(result = "()")]
+pub struct LostInStore {
+    pub folder: Folder,
+    pub record: Digest,
+}
 
 /// To the SettingsKeeper: read the ini files and the dashboard's values again.
 #[derive(Message)]

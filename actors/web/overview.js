@@ -6,6 +6,7 @@ import { count, counted, kindName, sentence } from "./format.js";
 import { failuresCard } from "./overview-failures.js";
 import { gauges } from "./overview-gauges.js";
 import { jobsCard } from "./overview-jobs.js";
+import { machinesCard } from "./overview-machines.js";
 import { outdatedCard } from "./overview-outdated.js";
 import { throughputCard } from "./overview-throughput.js";
 import { patch } from "./patch.js";
@@ -36,6 +37,7 @@ function report(overview) {
     ...overview.problems.map((text) => problem(sentence(text))),
     ...reasonsToWait(overview).map((text) => element("p", { className: "notice" }, text)),
     gauges(overview),
+    ...(overview.machines.length > 0 ? [machinesCard(overview)] : []),
     box(
       "pair",
       box("stack", jobsCard(overview), throughputCard(overview.history)),

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{assert_no_script_errors, check_layout, open};
 use crate::harness::{Browser, ID, RED, Site, assert_contains, assert_lacks, model};
+use crate::machines::Cluster;
 
 #[test]
 fn it_shows_what_runs_and_what_is_failed_now_and_keeps_a_selection() {
@@ -150,4 +151,29 @@ fn at_a_steady_pace_the_newest_bar_is_as_high_as_the_others() {
         json!(["0 items", "10 items", "10 items", "10 items"])
     );
     server.stop(&[]);
+}
+
+#[test]
+fn it_lists_the_machines_and_what_each_is_doing() {
+    let Some(browser) = Browser::start() else {
+        return;
+    };
+    let cluster = Cluster::on_sqlite_and_a_folder();
+    cluster.site.db.add_brick(ID);
+    let front = cluster.start_front("serve_steps_in=1");
+    open(&browser, &front, "");
+    browser.wait_for_text("No machine that bakes is alive");
+
+    let baker =
+        cluster.start_baker_with_faults("<b>PC</b>", "icon_size=64", &format!("stall {ID}"));
+    browser.wait_for_text(&format!("<b>PC</b> bakes. Making model {ID}."));
+    browser.wait_for_text("differ in settings (icon_size)");
+    assert_contains(&browser.text(), "steps in while no baker is alive");
+    check_layout(&browser, "overview-machines");
+    baker.site.clear_faults();
+    browser.wait_for_text("<b>PC</b> bakes. Idle.");
+    browser.wait_for_text("1 worker, 1 item made since its start");
+    assert_no_script_errors(&browser);
+    baker.stop(&["differ in"]);
+    front.stop(&["differ in"]);
 }

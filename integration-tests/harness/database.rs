@@ -20,6 +20,7 @@ pub struct Database {
     /// `None` only while it is being dropped.
     connection: Option<DatabaseConnection>,
     runtime: Runtime,
+    url: String,
     /// Its lines in `sharedconfig.ini`.
     pub settings: String,
     mariadb: Option<MariaDb>,
@@ -54,6 +55,13 @@ impl Database {
         Some(database)
     }
 
+    /// The same database, for a site whose folder is not `home`.
+    pub fn seen_from_elsewhere(&self, home: &Path) -> Self {
+        let file = home.join("dlu.sqlite");
+        let settings = self.settings.replace("dlu.sqlite", file.to_str().unwrap());
+        Self::connect(&self.url, settings, None)
+    }
+
     fn connect(url: &str, settings: String, mariadb: Option<MariaDb>) -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
@@ -70,6 +78,7 @@ impl Database {
         Self {
             connection: Some(connection),
             runtime,
+            url: url.to_owned(),
             settings,
             mariadb,
         }

@@ -12,6 +12,7 @@ mod process;
 pub mod properties;
 mod relay;
 mod rows;
+pub mod s3;
 mod server;
 mod site;
 mod traffic_report;

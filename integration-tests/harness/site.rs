@@ -79,6 +79,11 @@ impl Site {
         Self::install(home, db)
     }
 
+    /// With its own folders and its own copy of the client, on the same database.
+    pub fn another_machine(&self) -> Self {
+        Self::install(new_home(), self.db.seen_from_elsewhere(self.home.path()))
+    }
+
     fn install(home: TempDir, db: Database) -> Self {
         let site = Self { db, home };
         // The server looks for everything in its executable's folder.
@@ -141,6 +146,14 @@ impl Site {
     pub fn start_with(&self, settings: &str) -> Server {
         self.configure(settings);
         self.start()
+    }
+
+    /// For a server without a public port. It has begun to work when this returns.
+    pub fn start_baker(&self, settings: &str) -> Server {
+        self.configure(&format!("role=bake {settings}"));
+        let baker = Server::spawn(self.command());
+        baker.wait_for_database();
+        baker
     }
 
     /// Runs a server until every pending row is done, and stops it.

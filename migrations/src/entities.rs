@@ -136,6 +136,77 @@ entity! {
     }
 }
 
+// The next four exist only with an object store. Their times are by the database's clock, in Unix
+// milliseconds.
+
+entity! {
+    /// Ours. Its one row ties the database to its object store.
+    store, "ugc_server_store", {
+        /// Always 1.
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: i32,
+        pub database_id: i64,
+        /// 0 until a store has been found.
+        pub store_id: i64,
+        /// The highest `change_number` that has been given out.
+        pub last_change: i64,
+    }
+}
+
+entity! {
+    /// Ours. Which record in the object store counts for each folder.
+    pointer, "ugc_server_pointers", {
+        /// 0 for a model, 1 for a combination, 2 for a prebuilt model, 3 for a property's picture.
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub kind: i32,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub folder_id: i64,
+        /// Its SHA-256; empty if the folder has been deleted.
+        pub record: String,
+        #[sea_orm(unique)]
+        pub change_number: i64,
+        /// The last change that worlds must hear of.
+        pub mesh_change: i64,
+        pub changed_at: i64,
+        /// JSON.
+        #[sea_orm(column_type = "Blob")]
+        pub summary: Vec<u8>,
+    }
+}
+
+entity! {
+    /// Ours. A row for each running server, which it renews, and with it all of its leases.
+    machine, "ugc_server_machines", {
+        /// The `owner` of its leases.
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub id: i64,
+        pub seen_at: i64,
+        /// JSON.
+        #[sea_orm(column_type = "Blob")]
+        pub report: Vec<u8>,
+    }
+}
+
+entity! {
+    /// Ours. What somebody is waiting for at one machine, for the others to make first.
+    want, "ugc_server_wants", {
+        /// 0 for a model, 1 for a car or rocket, 2 for a prebuilt model, 3 for a property's picture,
+        /// 4 for a physics file.
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub kind: i32,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub item_id: i64,
+        /// The machine that was asked.
+        pub machine_id: i64,
+        /// Of the client that asked; empty for a page.
+        pub address: String,
+        pub owner: Option<i64>,
+        /// 0 for work for properties that no page of the console shows.
+        pub urgent: i32,
+        pub wanted_at: i64,
+    }
+}
+
 entity! {
     /// The game's mail, without the columns of an attachment, which have defaults. `time_sent` is
     /// unsigned in MySQL, so this is for writing only.

@@ -11,4 +11,6 @@ pub mod stock;
 mod upgrade;
 
 pub use schema::Schema;
-pub use upgrade::{has_all_our_tables, is_usable, upgrade};
+pub use upgrade::{
+    has_all_our_tables, has_tables_for_store, is_usable, upgrade, upgrade_for_store,
+};

@@ -10,7 +10,9 @@ const TABLES: &str = "'ugc', 'ugc_modular_build', 'ugc_file_checksums', 'ugc_ico
                       'ugc_process_runs', 'ugc_server_leases', 'ugc_server_redraws', 'servers', \
                       'server_config', 'charinfo', 'accounts', 'mail', 'properties', \
                       'properties_contents', 'ugc_server_weights', 'ugc_server_properties', \
-                      'ugc_server_approvals', 'ugc_server_verdicts', 'ugc_server_blocks'";
+                      'ugc_server_approvals', 'ugc_server_verdicts', 'ugc_server_blocks', \
+                      'ugc_server_store', 'ugc_server_pointers', 'ugc_server_machines', \
+                      'ugc_server_wants'";
 
 /// Lower-case names of columns or of indexes, by table.
 type NamesByTable = BTreeMap<String, BTreeSet<String>>;

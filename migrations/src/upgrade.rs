@@ -4,7 +4,9 @@
 use sea_orm::{ConnectionTrait, DatabaseConnection, DbBackend, DbErr, EntityTrait};
 
 use crate::Schema;
-use crate::entities::{approval, block, lease, property_sum, redraw, verdict, weight};
+use crate::entities::{
+    approval, block, lease, machine, pointer, property_sum, redraw, store, verdict, want, weight,
+};
 
 const MODELS: &str = "ugc";
 const BUILDS: &str = "ugc_modular_build";
@@ -102,6 +104,18 @@ const INDEXES: [NewIndex; 8] = [
 
 /// Adds what is missing, and returns the schema as it then is.
 pub async fn upgrade(database: &DatabaseConnection) -> Result<Schema, DbErr> {
+    take_steps(database, next_step).await
+}
+
+/// The same for the tables that only a server with an object store uses.
+pub async fn upgrade_for_store(database: &DatabaseConnection) -> Result<Schema, DbErr> {
+    take_steps(database, next_step_for_store).await
+}
+
+async fn take_steps(
+    database: &DatabaseConnection,
+    next_step: fn(&Schema, DbBackend) -> Option<String>,
+) -> Result<Schema, DbErr> {
     let backend = database.get_database_backend();
     let mut schema = Schema::inspect(database).await?;
     while let Some(step) = next_step(&schema, backend) {
@@ -134,6 +148,17 @@ fn next_step(schema: &Schema, backend: DbBackend) -> Option<String> {
     add_missing_column(schema, backend)
         .or_else(|| create_missing_index(schema))
         .or_else(|| create_first_missing_table(schema, backend))
+}
+
+fn next_step_for_store(schema: &Schema, backend: DbBackend) -> Option<String> {
+    create_missing_table(schema, backend, store::Entity)
+        .or_else(|| create_missing_table(schema, backend, pointer::Entity))
+        .or_else(|| create_missing_table(schema, backend, machine::Entity))
+        .or_else(|| create_missing_table(schema, backend, want::Entity))
+}
+
+pub fn has_tables_for_store(schema: &Schema, backend: DbBackend) -> bool {
+    next_step_for_store(schema, backend).is_none()
 }
 
 pub fn has_all_our_tables(schema: &Schema, backend: DbBackend) -> bool {

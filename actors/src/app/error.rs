@@ -9,6 +9,7 @@ use crate::game_client::BadClientLocation;
 use crate::poller::OpenError;
 use crate::settings::SettingsError;
 use crate::storage::UnwritableFolder;
+use crate::store::StoreError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ServeError {
@@ -20,6 +21,8 @@ pub enum ServeError {
     Database(#[from] OpenError),
     #[error(transparent)]
     OutputFolder(#[from] UnwritableFolder),
+    #[error(transparent)]
+    Store(#[from] StoreError),
     #[error(
         "port = {} and listen_ip = {}: cannot listen on {address}: {error}. Stop the program that \
          has the port, or set another port, or an address that this machine has, in ugcconfig.ini",

@@ -31,7 +31,8 @@ pub struct Running {
     pub stop: StopSender,
 }
 
-/// Serves until told to stop. `on_ready` is called on the main thread once the ports are open.
+/// Serves until told to stop. `on_ready` is called on the main thread once the ports are open,
+/// if there is a public one.
 pub fn run(settings: Settings, on_ready: impl FnOnce(Running)) -> Result<(), ServeError> {
     let start = unix_now();
     logging::start(&settings.sources.home, start, settings.live.log_options());
@@ -69,7 +70,7 @@ async fn serve(settings: Settings, on_ready: impl FnOnce(Running)) -> Result<(),
         acquired = startup::acquire(settings) => acquired?,
         () = early_stop.until_stopping() => return Ok(()),
     };
-    let public = resources.public.address;
+    let public = resources.public.as_ref().map(|port| port.address);
     let console = resources.console.as_ref().map(|console| console.address);
     let workers = resources.capacity.workers;
 
@@ -78,15 +79,20 @@ async fn serve(settings: Settings, on_ready: impl FnOnce(Running)) -> Result<(),
     actix::spawn(watchdog.run(stop.clone()));
     actix::spawn(reload_signal.forward(actors.reload_settings.clone()));
 
-    tracing::info!("Serving on http://{public} with {workers} workers");
+    match public {
+        Some(public) => tracing::info!("Serving on http://{public} with {workers} workers"),
+        None => tracing::info!("Baking with {workers} workers, and serving nothing"),
+    }
     if let Some(console) = console {
         tracing::info!("The console is on http://{console}");
     }
-    on_ready(Running {
-        public,
-        console,
-        list_rows: actors.list_rows.clone(),
-        stop: stop.clone(),
-    });
+    if let Some(public) = public {
+        on_ready(Running {
+            public,
+            console,
+            list_rows: actors.list_rows.clone(),
+            stop: stop.clone(),
+        });
+    }
     shutdown::when_asked(stop.receiver(), actors).await
 }

@@ -13,6 +13,7 @@ use crate::poller::{self, EarlyConnection};
 use crate::settings::Settings;
 use crate::status::Capacity;
 use crate::storage::OutputFolder;
+use crate::store::BlobStore;
 
 /// A server that is on its way out may still hold the port. That is brief after a restart, but
 /// lasts until its link times out when the master has launched us in its place.
@@ -26,7 +27,9 @@ pub struct Resources {
     pub client: GameClient,
     pub database: EarlyConnection,
     pub output_folder: OutputFolder,
-    pub public: Port,
+    pub store: Option<BlobStore>,
+    /// `None` on a machine that only bakes.
+    pub public: Option<Port>,
     pub console: Option<Port>,
 }
 
@@ -34,6 +37,8 @@ pub async fn acquire(settings: Settings) -> Result<Resources, ServeError> {
     // Here for the database's sake, and again below with the dashboard's values.
     settings.check_guarding_keys()?;
     settings.log_remarks(&[]);
+    settings.check_role()?;
+    let store = BlobStore::open(&settings.machines)?;
     let client = GameClient::open(&settings)?;
     if let Some(warning) = client.warning() {
         tracing::warn!("{warning}");
@@ -48,7 +53,10 @@ pub async fn acquire(settings: Settings) -> Result<Resources, ServeError> {
     settings.check_guarding_keys()?;
     settings.check_console()?;
     let console = settings.server.console_listen.and_then(bind_console);
-    let public = bind_public_port(&settings).await?;
+    let mut public = None;
+    if settings.machines.role.serves() {
+        public = Some(bind_public_port(&settings).await?);
+    }
     Ok(Resources {
         output_folder: OutputFolder::open(settings.output_folder())?,
         capacity: Capacity {
@@ -58,6 +66,7 @@ pub async fn acquire(settings: Settings) -> Result<Resources, ServeError> {
         settings,
         client,
         database,
+        store,
         public,
         console,
     })

@@ -17,20 +17,22 @@ use crate::http::console::Console;
 use crate::http::public::{Downloads, Gallery, Monitoring, Public};
 use crate::http::{HttpFront, StopServing};
 use crate::jobs::purge::Purger;
-use crate::jobs::{DatabaseRequests, Services, StorageRequests};
+use crate::jobs::{DatabaseRequests, Services, StorageRequests, StoreRequests};
 use crate::link::{LinkParts, MasterLink, TrafficLog, made_models_channel};
 use crate::messages::ReloadSettings;
 use crate::platform::machine::MIB;
 use crate::platform::stop::StopSender;
-use crate::poller::{DbPoller, Disconnect, ListRows, PollerParts, Showcase, Sweeper};
+use crate::poller::{
+    Bakers, DbPoller, Disconnect, ListRows, MachineParts, Machines, PollerParts, Showcase, Sweeper,
+};
 use crate::scheduler::{
-    Drain, Ledger, ModelsWithoutPhysics, PhysicsFailures, Scheduler, SchedulerParts,
+    Drain, Ledger, ModelsWithoutPhysics, PhysicsFailures, Scheduler, SchedulerParts, Sharing,
 };
 use crate::settings::{Settings, SettingsReceiver};
 use crate::status::metrics::{JobMetrics, RequestMetrics};
 use crate::status::usage::UsageSampler;
 use crate::status::{LinkStatus, Publishers, StatusReader};
-use crate::storage::{Close, Scrub, Storage, StoredFiles, UseLog};
+use crate::storage::{Close, Courier, CourierParts, Scrub, Storage, StoredFiles, UseLog};
 use crate::worker::{Throttle, WorkerParts, WorkerPool};
 
 /// What the signals, the demo and the shutdown ask of the actors.
@@ -65,28 +67,61 @@ pub fn start_actors(
     let poller_context = Context::new();
     let scheduler_context = Context::new();
     let folder = resources.output_folder;
+    let pointers = watch::Sender::default();
+    let bakers = watch::Sender::default();
+    let (server_id, stored_files, use_log) =
+        (folder.server_id(), folder.reader(), folder.use_log());
+    let storage = Storage::start(
+        folder,
+        max_stored_bytes,
+        pointers.subscribe(),
+        poller_context.address().recipient(),
+        publishers.storage,
+        watchdog.lifeline("Storage"),
+    );
+    let courier = resources.store.clone().map(|store| {
+        let parts = CourierParts {
+            store,
+            settings: settings.clone(),
+            pointers: pointers.subscribe(),
+            status: publishers.store,
+            stop: stop.receiver(),
+            install: storage.clone().recipient(),
+            lost_in_store: Addr::<DbPoller>::recipient(poller_context.address()),
+        };
+        Courier::start(parts, watchdog.lifeline("Courier"))
+    });
+    let fetch = courier.clone().map(Addr::recipient);
     let wires = Wires {
         status,
         settings,
         stop: stop.clone(),
-        server_id: folder.server_id(),
-        stored_files: folder.reader(),
-        use_log: folder.use_log(),
+        server_id,
+        stored_files: stored_files.with_store(pointers.subscribe(), fetch),
+        use_log,
         showcase: watch::Sender::default(),
+        bakers: bakers.subscribe(),
         traffic: TrafficLog::default(),
         job_metrics: JobMetrics::default(),
         models_without_physics: physics_failures.subscribe(),
         keeper: keeper_context.address(),
         poller: poller_context.address(),
         scheduler: scheduler_context.address(),
-        storage: Storage::start(
-            folder,
-            max_stored_bytes,
-            poller_context.address().recipient(),
-            publishers.storage,
-            watchdog.lifeline("Storage"),
-        ),
+        storage,
+        courier,
     };
+    let machines = resources.store.map(|store| {
+        Machines::new(MachineParts {
+            store,
+            pointers,
+            bakers,
+            status: wires.status.clone(),
+            models_without_physics: wires.models_without_physics.clone(),
+            new_meshes: made_models_sender.clone(),
+            drop_stale: wires.storage.clone().recipient(),
+            wanted_elsewhere: wires.scheduler.clone().recipient(),
+        })
+    });
 
     let throttle = Arc::new(Throttle::new(capacity.cores, publishers.throttle));
     let scrub = wires.scrub(throttle.clone(), publishers.scrubbed, watchdog);
@@ -108,16 +143,18 @@ pub fn start_actors(
     ));
     DbPoller::start(
         poller_context,
-        wires.for_poller(),
+        wires.for_poller(machines),
         resources.database,
         publishers.database,
         watchdog.lifeline("DbPoller"),
     );
 
     let mut front = HttpFront::new(stop.clone(), watchdog.lifeline("HttpFront"));
-    front
-        .serve_public(resources.public, wires.for_public_port(), capacity.cores)
-        .map_err(ServeError::Http)?;
+    if let Some(port) = resources.public {
+        front
+            .serve_public(port, wires.for_public_port(), capacity.cores)
+            .map_err(ServeError::Http)?;
+    }
     if let Some(port) = resources.console {
         front
             .serve_console(port, wires.for_console())
@@ -151,6 +188,8 @@ struct Wires {
     poller: Addr<DbPoller>,
     scheduler: Addr<Scheduler>,
     storage: Addr<Storage>,
+    /// `None` without an object store.
+    courier: Option<Addr<Courier>>,
 
     settings: SettingsReceiver,
     status: StatusReader,
@@ -159,6 +198,7 @@ struct Wires {
     stored_files: StoredFiles,
     use_log: UseLog,
     showcase: watch::Sender<Showcase>,
+    bakers: watch::Receiver<Bakers>,
     traffic: TrafficLog,
     job_metrics: JobMetrics,
     models_without_physics: ModelsWithoutPhysics,
@@ -205,6 +245,12 @@ impl Wires {
         let services = Services {
             database: DatabaseRequests::to(&self.poller),
             storage: StorageRequests::to(&self.storage),
+            store: self.courier.as_ref().map(|courier| StoreRequests {
+                check: courier.clone().recipient(),
+                upload: courier.clone().recipient(),
+                catch_up: self.poller.clone().recipient(),
+                publish: self.poller.clone().recipient(),
+            }),
             stored_files: self.stored_files.clone(),
             workers: workers.clone(),
             reserve_memory: self.scheduler.clone().recipient(),
@@ -224,6 +270,7 @@ impl Wires {
             read_states: self.poller.clone().recipient(),
             reset: self.poller.clone().recipient(),
             mark_failed: self.poller.clone().recipient(),
+            withdraw: self.poller.clone().recipient(),
         };
         SchedulerParts {
             services: Rc::new(services),
@@ -232,6 +279,10 @@ impl Wires {
             workers,
             metrics: self.job_metrics.clone(),
             poll: self.poller.clone().recipient(),
+            sharing: self.courier.is_some().then(|| Sharing {
+                bakers: self.bakers.clone(),
+                share_wants: self.poller.clone().recipient(),
+            }),
             use_log: self.use_log.clone(),
             stop: self.stop.receiver(),
         }
@@ -245,7 +296,7 @@ impl Wires {
         }
     }
 
-    fn for_poller(&self) -> PollerParts {
+    fn for_poller(&self, machines: Option<Machines>) -> PollerParts {
         let sweeper = Sweeper {
             settings: self.settings.clone(),
             inspect: self.storage.clone().recipient(),
@@ -265,6 +316,7 @@ impl Wires {
             stored_files: self.stored_files.clone(),
             sweeper,
             showcase: self.showcase.clone(),
+            machines,
             want: self.scheduler.clone().recipient(),
             want_for_properties: self.scheduler.clone().recipient(),
             poll_soon: self.scheduler.clone().recipient(),
@@ -282,6 +334,7 @@ impl Wires {
             stored_files: self.stored_files.clone(),
             use_log: self.use_log.clone(),
             models_without_physics: self.models_without_physics.clone(),
+            bakers: self.bakers.clone(),
             conversions: Default::default(),
             decoding_turns: Default::default(),
             look_up: self.poller.clone().recipient(),

@@ -12,6 +12,7 @@ use crate::db::OpenError;
 use crate::game_client::BadClientLocation;
 use crate::jobs::export::ExportError;
 use crate::settings::SettingsError;
+use crate::store::StoreError;
 use crate::worker::WorkError;
 
 #[derive(Debug, thiserror::Error)]
@@ -51,6 +52,8 @@ pub enum CommandError {
     Remake(#[from] RemakeError),
     #[error(transparent)]
     Export(#[from] ExportCommandError),
+    #[error(transparent)]
+    Upload(#[from] UploadError),
     #[error(transparent)]
     Demo(#[from] DemoError),
 }
@@ -153,7 +156,25 @@ pub enum ExportCommandError {
     #[error("--out: cannot write {file}: {source}")]
     Unwritable { file: PathBuf, source: io::Error },
     #[error("{0}; nothing was written")]
+    Store(#[from] StoreError),
+    #[error("cannot keep the meshes from the object store in a temporary folder: {0}")]
+    TemporaryFolder(io::Error),
+    #[error("{0}; nothing was written")]
     Export(#[from] ExportError),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum UploadError {
+    #[error("object_store_url is not set, so there is no store to upload to")]
+    NoStore,
+    #[error(transparent)]
+    Open(#[from] OpenError),
+    #[error("the database failed: {0}; run this again, and it goes on where it was")]
+    Query(#[from] DbErr),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("items that were left out: {count}. The server makes a damaged one again")]
+    LeftOut { count: u64 },
 }
 
 /// The first few names after an introduction, or nothing if there are none.

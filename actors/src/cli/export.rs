@@ -1,13 +1,14 @@
 //! `export`: properties as a zip file. It needs no running server, and changes nothing.
 
-use std::fs::File;
+use std::collections::BTreeSet;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::{ArgGroup, Args};
 use indicatif::{ProgressBar, ProgressStyle};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 use ugc_core::supervisor::Supervisor;
 
 use super::error::ExportCommandError;
@@ -15,15 +16,17 @@ use super::owners::owner_named;
 use super::supervisor::CommandSupervisor;
 use super::{CommandError, runtime, say};
 use crate::db::{Db, in_time};
+use crate::digest::Digest;
 use crate::game_client::GameClient;
-use crate::item::Kind;
+use crate::item::{Folder, Kind};
 use crate::jobs::JobError;
 use crate::jobs::export::{Export, Host};
 use crate::platform::blocking;
 use crate::poller::QueryError;
-use crate::property::Contents;
+use crate::property::{Contents, Layout};
 use crate::settings::Settings;
-use crate::storage::StoredFiles;
+use crate::storage::{StoredFiles, layout};
+use crate::store::{BlobStore, Files, StoreError};
 use crate::worker::WorkError;
 
 #[derive(Args)]
@@ -76,7 +79,15 @@ async fn export(
         file: unfinished.as_file(),
         progress: progress_in_bytes(),
     };
-    let stored_files = StoredFiles::at(settings.output_folder());
+    // The output folder is the server's to write, so meshes from a store get a folder of their own.
+    let fetched = match BlobStore::open(&settings.machines)? {
+        Some(store) => Some(fetch_meshes(db, &store, &ids).await?),
+        None => None,
+    };
+    let stored_files = match &fetched {
+        Some(folder) => StoredFiles::at(settings.output_folder()).with_folders_in(folder.path()),
+        None => StoredFiles::at(settings.output_folder()),
+    };
     let exported = Export::new(host, stored_files, settings.make)
         .run(&ids)
         .await?;
@@ -117,6 +128,51 @@ async fn chosen_properties(db: &Db, arguments: &Arguments) -> Result<Vec<i64>, E
         return Err(ExportCommandError::OwnsNothing { name });
     }
     Ok(properties.iter().map(|property| property.id).collect())
+}
+
+/// Lays those of the properties' models out as in an output folder.
+async fn fetch_meshes(
+    db: &Db,
+    store: &BlobStore,
+    property_ids: &[i64],
+) -> Result<TempDir, ExportCommandError> {
+    let mut folders = BTreeSet::new();
+    for &id in property_ids {
+        if let Some(contents) = db.contents(id).await? {
+            let meshes = Layout::of(&contents.placed).meshes;
+            folders.extend(meshes.iter().map(|mesh| mesh.folder));
+        }
+    }
+    let pointers = db.all_pointers().await?;
+    if pointers.identity.has_store() {
+        store.check(pointers.identity).await?;
+    }
+    let temporary = TempDir::new().map_err(ExportCommandError::TemporaryFolder)?;
+    let places = StoredFiles::at(temporary.path().to_owned());
+    for folder in folders {
+        let Some(digest) = pointers.record_of(folder) else {
+            continue;
+        };
+        let files = match read_mesh(store, folder, digest).await {
+            // The model is then exported as built, like any that is not stored.
+            Err(StoreError::Damaged { .. }) => continue,
+            read => read?,
+        };
+        let path = places.path_of(folder);
+        for (name, content) in files {
+            let written =
+                fs::create_dir_all(&path).and_then(|()| fs::write(path.join(name), content));
+            written.map_err(ExportCommandError::TemporaryFolder)?;
+        }
+    }
+    Ok(temporary)
+}
+
+async fn read_mesh(store: &BlobStore, folder: Folder, digest: Digest) -> Result<Files, StoreError> {
+    let mut record = store.read_record(folder, digest).await?;
+    let forms = [layout::MESH.to_owned(), layout::gzipped(layout::MESH)];
+    record.files.retain(|name, _| forms.contains(name));
+    store.read_files(&record).await
 }
 
 /// It is deleted unless it is kept, so that no half of a zip file has the name of a whole one.

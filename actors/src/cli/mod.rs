@@ -11,6 +11,7 @@ mod overrides;
 mod owners;
 mod remake;
 mod supervisor;
+mod upload;
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -64,6 +65,8 @@ enum Command {
     Remake(remake::Arguments),
     /// Write a property, or all of a character's, to a zip file
     Export(export::Arguments),
+    /// Put the items of the output folder into the object store
+    Upload(upload::Arguments),
     /// Print a completion script for a shell
     Completions { shell: Shell },
 }
@@ -114,6 +117,7 @@ fn run_command(command: Command) -> Result<(), CommandError> {
         Command::Convert(arguments) => convert::run(&arguments),
         Command::Remake(arguments) => remake::run(&arguments),
         Command::Export(arguments) => export::run(&arguments),
+        Command::Upload(arguments) => upload::run(&arguments),
         Command::Completions { shell } => {
             print_completions(shell);
             Ok(())

@@ -1,6 +1,7 @@
 //! `remake`: resets rows and asks for icons, which a running server then finds by polling.
 
 use clap::{ArgGroup, Args};
+use tokio::sync::watch;
 
 use super::error::RemakeError;
 use super::owners::owner_named;
@@ -164,10 +165,15 @@ async fn judge(db: &Db, settings: Settings) -> Result<Judge, RemakeError> {
     let settings = settings.with_dashboard_values(db.web_values().await?);
     let folder = settings.output_folder();
     // Every item would seem to be missing.
-    if let Err(source) = std::fs::read_dir(&folder) {
+    let has_store = settings.machines.has_store();
+    if !has_store && let Err(source) = std::fs::read_dir(&folder) {
         return Err(RemakeError::OutputFolder { folder, source });
     }
-    let files = StoredFiles::at(folder);
+    let mut files = StoredFiles::at(folder);
+    if has_store {
+        let (_, pointers) = watch::channel(db.all_pointers().await?);
+        files = files.with_store(pointers, None);
+    }
     Ok(Judge::new(
         files,
         &settings.make,

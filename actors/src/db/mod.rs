@@ -14,9 +14,11 @@ mod connect;
 mod dashboard;
 mod due;
 mod leases;
+mod machines;
 mod master;
 mod open_error;
 mod optional;
+mod pointers;
 mod properties;
 mod property_sums;
 mod queue;
@@ -31,6 +33,7 @@ mod table;
 mod tests;
 mod values;
 mod verdicts;
+mod wants;
 mod weights;
 
 use std::sync::{Arc, Once, PoisonError, RwLock};
@@ -38,7 +41,7 @@ use std::time::Duration;
 
 use sea_orm::sea_query::{Expr, SelectStatement};
 use sea_orm::{
-    ConnectionTrait, DatabaseConnection, DatabaseTransaction, DbErr, FromQueryResult,
+    ConnectionTrait, DatabaseConnection, DatabaseTransaction, DbBackend, DbErr, FromQueryResult,
     SqliteTransactionMode, TransactionOptions, TransactionTrait,
 };
 use ugc_migrations::Schema;
@@ -53,6 +56,7 @@ pub use due::{DueRow, Gate, Rank};
 pub use leases::Lease;
 pub use master::Master;
 pub use open_error::{OpenError, is_lasting};
+pub use pointers::{Publication, StoreState};
 pub use properties::Placing;
 pub use property_sums::{NO_PROPERTY, StoredSums};
 pub use queue::RowState;
@@ -81,6 +85,8 @@ pub struct Db {
     /// `None` for MySQL.
     file: Option<SqliteFile>,
     optional_faults: OptionalFaults,
+    /// Whether the settings name an object store, which needs tables of its own.
+    has_store: bool,
 }
 
 impl Db {
@@ -124,6 +130,7 @@ impl Db {
             schema: Arc::default(),
             file,
             optional_faults: OptionalFaults::default(),
+            has_store: settings.machines.has_store(),
         })
     }
 
@@ -160,6 +167,9 @@ impl Db {
     /// Adds the columns, indexes and tables that we need and that are missing.
     pub async fn upgrade(&self) -> Result<(), DbErr> {
         self.set_schema(ugc_migrations::upgrade(&self.writer).await?);
+        if self.has_store && self.has_models_table() {
+            self.set_schema(ugc_migrations::upgrade_for_store(&self.writer).await?);
+        }
         Ok(())
     }
 
@@ -182,7 +192,13 @@ impl Db {
     }
 
     pub fn has_our_additions(&self) -> bool {
-        ugc_migrations::is_usable(&self.schema(), self.reader.get_database_backend())
+        let can_use_store = !self.has_store || self.has_tables_for_store();
+        can_use_store
+            && ugc_migrations::is_usable(&self.schema(), self.reader.get_database_backend())
+    }
+
+    pub fn has_tables_for_store(&self) -> bool {
+        ugc_migrations::has_tables_for_store(&self.schema(), self.reader.get_database_backend())
     }
 
     pub fn has_all_our_tables(&self) -> bool {
@@ -197,6 +213,14 @@ impl Db {
     fn integer(&self, table: &'static str, column: &'static str) -> Expr {
         let backend = self.reader.get_database_backend();
         table::cast_to_integer(Expr::col((table, column)), backend)
+    }
+
+    /// The database's clock, in Unix milliseconds. It is the one clock that all machines share.
+    fn now(&self) -> Expr {
+        Expr::cust(match self.reader.get_database_backend() {
+            DbBackend::Sqlite => "CAST((julianday('now') - 2440587.5) * 86400000 AS INTEGER)",
+            _ => "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000)",
+        })
     }
 
     fn schema(&self) -> Arc<Schema> {

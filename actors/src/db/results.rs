@@ -15,6 +15,7 @@ use super::table::{Changes, Column};
 use super::{Claimed, Db, source};
 use crate::item::{FileChecksum, Item, Kind, ModelCounts, State, Weighed, unix_now};
 use crate::platform::logging::one_line;
+use crate::store::NewVersion;
 
 /// Our back end's name. The dashboard groups runs by it.
 const OPTIONS_USED: &str = "native";
@@ -50,6 +51,8 @@ pub struct Made {
     /// `None` for a build whose combination already had its icon.
     pub cost: Option<Cost>,
     pub notes: Vec<String>,
+    /// With an object store, a model's files there. They count once this outcome is written.
+    pub version: Option<Box<NewVersion>>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -82,7 +85,9 @@ impl Db {
     ) -> Result<Recorded, DbErr> {
         let item = claim.lease.item;
         let transaction = self.begin().await?;
-        self.describe_files_of(&transaction, outcome).await?;
+        if !self.has_store {
+            self.describe_files_of(&transaction, outcome).await?;
+        }
         if !claim.lease.release(&transaction).await? {
             transaction.commit().await?;
             return self.explain_lost_lease(claim).await;
@@ -102,6 +107,9 @@ impl Db {
         let is_written = is_changed && !is_outdated;
         if is_written && let Outcome::Made(made) = outcome {
             self.insert_run(&transaction, item.id, made).await?;
+        }
+        if is_written && self.has_store {
+            self.put_in_force(&transaction, item, outcome).await?;
         }
         transaction.commit().await?;
         Ok(if is_written {
@@ -152,8 +160,31 @@ impl Db {
         Ok(table.update(transaction, changes, unchanged).await? > 0)
     }
 
-    /// The files are in place whatever becomes of the row, and their checksums and weight go with
-    /// them.
+    /// A model's files in the object store change only here, in the transaction that has found its
+    /// lease and its row as they were. So a result that comes late changes nothing.
+    async fn put_in_force(
+        &self,
+        transaction: &DatabaseTransaction,
+        item: Item,
+        outcome: &Outcome,
+    ) -> Result<(), DbErr> {
+        match outcome {
+            Outcome::Made(Made {
+                version: Some(version),
+                has_new_mesh,
+                ..
+            }) => {
+                self.publish_model(transaction, version, *has_new_mesh)
+                    .await?;
+                self.describe_files_of(transaction, outcome).await
+            }
+            Outcome::NoBricks => self.withdraw_within(transaction, item.into(), None).await,
+            _ => Ok(()),
+        }
+    }
+
+    /// The checksums and the weight go with the files. In an output folder, those are in place
+    /// whatever becomes of the row.
     async fn describe_files_of(
         &self,
         transaction: &DatabaseTransaction,

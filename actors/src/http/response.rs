@@ -10,6 +10,7 @@ use utoipa::ToSchema;
 
 use crate::jobs::JobError;
 use crate::poller::QueryError;
+use crate::store::StoreError;
 
 pub const TEXT: &str = "text/plain; charset=utf-8";
 pub const BINARY: &str = "application/octet-stream";
@@ -42,6 +43,8 @@ pub enum Refusal {
     /// What stopped work that several requests share. The same request may succeed later.
     #[error("{0}")]
     NotNow(Arc<Refusal>),
+    #[error(transparent)]
+    Store(#[from] StoreError),
     #[error("The server is stopping or too busy")]
     Unavailable,
 }
@@ -92,7 +95,7 @@ impl ResponseError for Refusal {
             Self::TooLarge { .. } => StatusCode::PAYLOAD_TOO_LARGE,
             Self::WrongType => StatusCode::INTERNAL_SERVER_ERROR,
             Self::CannotDraw(_) => StatusCode::UNPROCESSABLE_ENTITY,
-            Self::Database(_) | Self::NotNow(_) | Self::Unavailable => {
+            Self::Database(_) | Self::NotNow(_) | Self::Store(_) | Self::Unavailable => {
                 StatusCode::SERVICE_UNAVAILABLE
             }
         }

@@ -103,7 +103,7 @@ impl Scene {
                 copies,
             });
         };
-        if stored_files.has_file(Folder::Picture(property_id), layout::GROUND) {
+        if stored_files.has_ground(property_id) {
             add_scenery(
                 MeshRole::Ground,
                 layout::GROUND,

@@ -31,6 +31,7 @@ pub(super) async fn make(job: &Job, claim: &Claimed, modules: &[u8]) -> Result<M
     let combination = parsed?;
 
     let folder = Kind::Modular.item(combination.id());
+    let target = job.target(folder).await?;
     let contents = job.storage().inspect.send(Inspect(folder)).await?;
     let mut made = Made {
         folder,
@@ -41,17 +42,18 @@ pub(super) async fn make(job: &Job, claim: &Claimed, modules: &[u8]) -> Result<M
         has_new_mesh: false,
         cost: None,
         notes: Vec::new(),
+        version: None,
     };
     let request = draw_request(job, combination.clone()).await?;
     // Somebody who has one build made again may have changed the client's files for it.
     let is_redraw_asked_for = job.is_requested && claim.processed_before > 0;
-    if is_redraw_asked_for || !request.is_met_by(&contents) {
+    if is_redraw_asked_for || !request.is_met_by(&contents) || !job.can_amend(&target) {
         let done = job.run_on_worker(request).await?;
         made.cost = Some(job.cost(&done));
         made.notes = done.output.notes.clone();
         let files = done.output.into_files(&combination);
         made.checksums = files.checksums();
-        job.store(folder, Change::Replace, files, None).await?;
+        job.store(target, Change::Replace, files).await?;
     }
 
     let remember = RememberBuild {

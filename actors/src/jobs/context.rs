@@ -7,8 +7,8 @@ use std::time::Instant;
 use actix::{Addr, Message, Recipient};
 use ugc_core::make::BASE_JOB_BYTES;
 
-use super::JobError;
-use crate::item::{Folder, Item, Owner};
+use super::{JobError, StoreRequests};
+use crate::item::Item;
 use crate::messages::{MemoryNeed, ReserveMemory, Task};
 use crate::platform::blocking;
 use crate::platform::machine::MIB;
@@ -20,8 +20,7 @@ use crate::poller::{
 use crate::settings::{Settings, SettingsReceiver};
 use crate::status::metrics::JobMetrics;
 use crate::storage::{
-    Change, FileSet, Inspect, ListFolders, OpenMesh, ReadStats, RememberBuild, Remove, Storage,
-    Store, Stored, StoredFiles,
+    Inspect, ListFolders, OpenMesh, ReadStats, RememberBuild, Remove, Storage, Store, StoredFiles,
 };
 use crate::worker::{Done, JobControl, Work, WorkerPool};
 
@@ -46,6 +45,8 @@ pub struct Job {
 pub struct Services {
     pub database: DatabaseRequests,
     pub storage: StorageRequests,
+    /// `None` without an object store.
+    pub store: Option<StoreRequests>,
     /// For workers to read the meshes of a property, which are too many to be opened for them.
     pub stored_files: StoredFiles,
     pub workers: WorkerPool,
@@ -75,7 +76,7 @@ pub struct DatabaseRequests {
     pub(super) record_outcome: Recipient<RecordOutcome>,
     pub(super) record_checksums: Recipient<RecordChecksums>,
     pub(super) forget_redraw: Recipient<ForgetRedraw>,
-    pub(super) request_redraws: Recipient<RequestRedraws>,
+    pub request_redraws: Recipient<RequestRedraws>,
     pub(super) read_contents: Recipient<ReadContents>,
     pub(super) set_drawn_key: Recipient<SetDrawnKey>,
     pub(super) read_recorded_weight: Recipient<ReadRecordedWeight>,
@@ -191,31 +192,6 @@ impl Job {
             cpu_time: done.cpu_time,
             memory_bytes: done.memory_bytes,
         }
-    }
-
-    pub(super) async fn store(
-        &self,
-        folder: impl Into<Folder>,
-        change: Change,
-        files: FileSet,
-        owner: Option<Owner>,
-    ) -> Result<Stored, JobError> {
-        let folder = folder.into();
-        // Many properties share a prebuilt model, so a backlog must not push it out.
-        let is_shared = matches!(folder, Folder::Prebuilt(_));
-        let message = Store {
-            folder,
-            change,
-            files,
-            is_requested: self.is_requested || is_shared,
-            owner,
-        };
-        let start = Instant::now();
-        let stored = self.storage().store.send(message).await?;
-        self.services
-            .metrics
-            .observe_stage("store", start.elapsed());
-        stored.map_err(JobError::Disk)
     }
 
     /// Lets the next job have the worker while this one's result is written to the database.

@@ -6,6 +6,7 @@ use actix::MailboxError;
 use ugc_core::make::MakeError;
 
 use crate::poller::QueryError;
+use crate::store::StoreError;
 use crate::worker::WorkError;
 
 #[derive(Debug, thiserror::Error)]
@@ -24,6 +25,8 @@ pub enum JobError {
     /// Of a row that was being made, so there is none to mark as failed.
     #[error("its row was deleted meanwhile")]
     RowWasDeleted,
+    #[error("another machine has changed its files meanwhile")]
+    Overtaken,
     /// A panic in the actor, or in its work on the message, has dropped the answer.
     #[error("a part of the server gave no answer, which is a bug in the server")]
     NoAnswer(#[from] MailboxError),
@@ -57,21 +60,30 @@ impl JobError {
                 MakeError::Machine(_) => Blame::Machine,
                 MakeError::Cancelled(_) => Blame::Nobody,
             },
+            Self::Work(WorkError::Store(StoreError::Stopping | StoreError::Damaged { .. })) => {
+                Blame::Nobody
+            }
             Self::Work(WorkError::Panicked { .. }) => Blame::Unknown,
-            Self::Work(WorkError::Catalog(_) | WorkError::NoThread(_))
+            Self::Work(WorkError::Catalog(_) | WorkError::NoThread(_) | WorkError::Store(_))
             | Self::Database(_)
             | Self::Disk(_)
             | Self::NoAnswer(_) => Blame::Machine,
             Self::Work(WorkError::UnreadableMesh(_) | WorkError::OverCpuLimit { .. })
             | Self::NoStoredMesh { .. }
             | Self::RowIsGone => Blame::Item,
-            Self::RowWasDeleted => Blame::Nobody,
+            Self::RowWasDeleted | Self::Overtaken => Blame::Nobody,
         }
     }
 }
 
 impl From<MakeError> for JobError {
     fn from(error: MakeError) -> Self {
+        Self::Work(error.into())
+    }
+}
+
+impl From<StoreError> for JobError {
+    fn from(error: StoreError) -> Self {
         Self::Work(error.into())
     }
 }

@@ -9,6 +9,7 @@ use ugc_core::modular::Combination;
 use ugc_core::settings::IconSettings;
 use ugc_core::supervisor::Supervisor;
 
+use super::physics::make_all_again;
 use super::{Blame, Job, JobError, Services, build, presets, stored_mesh};
 use crate::game_client::GameClient;
 use crate::item::{Item, Kind};
@@ -43,6 +44,10 @@ pub async fn redraw(job: &Job, folder: Item) -> Result<(), JobError> {
         .forget_redraw
         .send(ForgetRedraw(folder))
         .await??;
+    // All bakers see the same requests, and the one that deletes it draws the icon.
+    if job.has_store() && !was_in_database {
+        return Ok(());
+    }
     let result = draw_and_store(job, folder).await;
     if let Err(error) = &result
         && matches!(error.blame(), Blame::Machine | Blame::Nobody)
@@ -55,6 +60,15 @@ pub async fn redraw(job: &Job, folder: Item) -> Result<(), JobError> {
 }
 
 async fn draw_and_store(job: &Job, folder: Item) -> Result<(), JobError> {
+    job.check_store().await?;
+    let target = job.target(folder).await?;
+    if !job.can_amend(&target) {
+        // It may lie in the output folder of another machine, from before there was a store.
+        if folder.kind == Kind::Model {
+            make_all_again(job, folder).await?;
+        }
+        return Ok(());
+    }
     let contents = job.storage().inspect.send(Inspect(folder)).await?;
     if !contents.is_stored {
         return Ok(());
@@ -81,7 +95,9 @@ async fn draw_and_store(job: &Job, folder: Item) -> Result<(), JobError> {
     };
 
     let checksums = files.checksums();
-    if job.store(folder, Change::Amend, files, None).await? == Stored::NothingToAmend {
+    let stored = job.store(target, Change::Amend, files).await?;
+    // A store's checksums are written together with its pointer.
+    if stored == Stored::NothingToAmend || job.has_store() {
         return Ok(());
     }
     job.free_worker();

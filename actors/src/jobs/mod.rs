@@ -10,6 +10,7 @@ mod error;
 pub mod export;
 mod holding;
 pub mod icon;
+mod keeping;
 pub mod model;
 pub mod outdated;
 pub mod physics;
@@ -23,4 +24,5 @@ pub mod view;
 
 pub use context::{DatabaseRequests, FreeWorker, Job, Services, StorageRequests};
 pub use error::{Blame, JobError};
+pub use keeping::StoreRequests;
 pub use presets::IconOverrides;

@@ -9,7 +9,7 @@ use super::{Job, JobError, presets};
 use crate::game_client::GameClient;
 use crate::item::{FileChecksum, Item, Kind};
 use crate::poller::{Claimed, HashedSource, Made, ReadChecksums};
-use crate::storage::{Change, FileSet, Inspect, layout};
+use crate::storage::{FileSet, Inspect, layout};
 use crate::worker::{Work, WorkError};
 
 pub(super) async fn make(
@@ -22,6 +22,7 @@ pub(super) async fn make(
     settings.icon = presets::icon_settings_of_model(job, id).await?;
     let has_baked_light = settings.model.bake_ao;
     let folder = Kind::Model.item(id);
+    let target = job.target(folder).await?;
     let checksums_before = checksums_known_to_clients(job, folder).await?;
 
     let request = MakeModel {
@@ -39,8 +40,7 @@ pub(super) async fn make(
     let mut of_mesh = checksums.iter().filter(|new| new.file == layout::MESH);
     let has_new_mesh = of_mesh.any(|new| !checksums_before.contains(new));
     let weighed = files.weigh();
-    job.store(folder, Change::Replace, files, Some(claim.owner))
-        .await?;
+    let version = job.store_model(target, files, claim.owner).await?;
     Ok(Made {
         folder,
         checksums,
@@ -50,6 +50,7 @@ pub(super) async fn make(
         has_baked_light,
         has_new_mesh,
         cost: Some(cost),
+        version: version.map(Box::new),
     })
 }
 

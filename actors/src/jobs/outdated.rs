@@ -13,7 +13,6 @@ use super::{IconOverrides, presets};
 use crate::item::{Item, Kind, State};
 use crate::poller::{IconPresets, RowState};
 use crate::storage::StoredFiles;
-use crate::storage::layout::{self, CombinationFile};
 
 /// Its methods look at the disk.
 pub struct Judge {
@@ -60,7 +59,7 @@ impl Judge {
     }
 
     pub fn judge(&self, row: &RowState) -> Verdict {
-        let folder = row.folders().find(|&folder| self.files.is_stored(folder));
+        let folder = row.folders().find(|&folder| self.files.is_kept(folder));
         Verdict {
             row: row.item,
             folder,
@@ -107,7 +106,7 @@ fn preset_targets(files: &StoredFiles, folder: Item) -> Option<Vec<String>> {
     if folder.kind == Kind::Model {
         return Some(vec![presets::model_target(folder.id)]);
     }
-    let file: CombinationFile = files.read_json(folder, layout::COMBINATION)?;
+    let file = files.combination_file(folder)?;
     let combination = Combination::from_key(&file.key).ok()?;
     Some(build::preset_targets(file.build_type, &combination).into())
 }

@@ -14,6 +14,13 @@ use crate::worker::{Work, WorkError};
 
 pub async fn add(job: &Job, model_id: i64) -> Result<(), JobError> {
     let model = Kind::Model.item(model_id);
+    job.check_store().await?;
+    let target = job.target(model).await?;
+    if !job.can_amend(&target) {
+        // It may lie in the output folder of another machine, from before there was a store.
+        make_all_again(job, model).await?;
+        return Ok(());
+    }
     let contents = job.storage().inspect.send(Inspect(model)).await?;
     if !contents.is_stored || contents.has_physics {
         return Ok(());
@@ -34,18 +41,19 @@ pub async fn add(job: &Job, model_id: i64) -> Result<(), JobError> {
 
     let mut files = FileSet::default();
     files.add_download(layout::PHYSICS, physics.hkx);
+    job.services.stored_files.fetch(model).await?;
     if let Some(mut stats) = job.storage().read_stats.send(ReadStats(model)).await? {
         stats.physics = Some(physics.stats);
         stats.notes.extend(physics.note);
         files.add_json(layout::STATS, &stats);
     }
     // If the model was evicted meanwhile, the next request has all of it made again.
-    job.store(model, Change::Amend, files, None).await?;
+    job.store(target, Change::Amend, files).await?;
     Ok(())
 }
 
 /// Returns whether the row was done, and is now pending.
-async fn make_all_again(job: &Job, model: Item) -> Result<bool, JobError> {
+pub(super) async fn make_all_again(job: &Job, model: Item) -> Result<bool, JobError> {
     let request = Reset {
         kind: model.kind,
         rows: Rows::WithIds(vec![model.id]),

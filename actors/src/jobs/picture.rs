@@ -14,7 +14,7 @@ use crate::item::Folder;
 use crate::platform::blocking;
 use crate::poller::{ReadContents, SetDrawnKey};
 use crate::property::{Contents, Layout, MeshUse};
-use crate::storage::{Change, FileSet, StoredFiles, layout};
+use crate::storage::{Change, FileSet, StoredFiles};
 use crate::worker::{Work, WorkError};
 
 /// Does nothing if the stored picture is up to date.
@@ -49,11 +49,13 @@ pub async fn draw(job: &Job, property_id: i64) -> Result<(), JobError> {
 async fn draw_and_store(job: &Job, contents: Contents) -> Result<(), JobError> {
     let folder = Folder::Picture(contents.property.id);
     let recipe = contents.sums().picture_recipe();
+    let target = job.target(folder).await?;
     let stored_files = job.services.stored_files.clone();
     let stored_recipe = blocking::run(move || stored_files.recipes(folder).icon).await;
     if stored_recipe.as_ref() == Some(&recipe) {
         return Ok(());
     }
+    job.check_store().await?;
     let request = DrawPicture {
         contents,
         stored_files: job.services.stored_files.clone(),
@@ -61,7 +63,7 @@ async fn draw_and_store(job: &Job, contents: Contents) -> Result<(), JobError> {
     let done = job.run_on_worker(request).await?;
     let Picture { png, ground } = done.output;
     let files = FileSet::of_picture(png, ground, recipe);
-    job.store(folder, Change::Replace, files, None).await?;
+    job.store(target, Change::Replace, files).await?;
     tracing::debug!(
         "Drew {folder} in {} ms of CPU time",
         done.cpu_time.as_millis()
@@ -89,10 +91,8 @@ impl Work for DrawPicture {
         let mut meshes = Vec::new();
         for mesh in &layout.meshes {
             supervisor.checkpoint()?;
-            meshes.push((
-                mesh,
-                stored_size(&self.stored_files, mesh.folder).unwrap_or(0),
-            ));
+            let size = self.stored_files.mesh_size(mesh.folder);
+            meshes.push((mesh, size.unwrap_or(0)));
         }
         // The largest comes first, since a job may only lower its reservation.
         meshes.sort_by_key(|&(_, size)| Reverse(size));
@@ -109,6 +109,7 @@ impl Work for DrawPicture {
                 Err(WorkError::Make(MakeError::Cancelled(cancelled))) => {
                     return Err(cancelled.into());
                 }
+                Err(error @ WorkError::Store(_)) => return Err(error),
                 // The scrub finds and reports a mesh that is damaged.
                 Err(_) => marked.extend(&mesh.copies),
             }
@@ -134,12 +135,6 @@ impl DrawPicture {
         let nif = stored_mesh::read_from(&self.stored_files, mesh.folder, supervisor)?;
         Ok(stage.add_model(&nif, size, &mesh.placements(), supervisor)?)
     }
-}
-
-/// Of the NIF, inflated.
-pub(super) fn stored_size(stored_files: &StoredFiles, folder: Folder) -> Option<u64> {
-    let mesh = stored_files.open_mesh(folder, layout::MESH).ok()?;
-    Some(mesh.size)
 }
 
 /// For meshes of these sizes.

@@ -19,6 +19,7 @@ use crate::worker::{Work, WorkError};
 /// Does nothing if its files are stored and up to date.
 pub async fn make(job: &Job, lot: i64) -> Result<(), JobError> {
     let folder = Folder::Prebuilt(lot);
+    let target = job.target(folder).await?;
     let database = job.database();
     let weight = database
         .read_recorded_weight
@@ -49,7 +50,7 @@ pub async fn make(job: &Job, lot: i64) -> Result<(), JobError> {
         return Ok(());
     };
     let weighed = files.weigh();
-    job.store(folder, Change::Replace, files, None).await?;
+    job.store(target, Change::Replace, files).await?;
     if let Some(mut weighed) = weighed {
         weighed.weight.download_bytes = 0;
         database

@@ -8,7 +8,7 @@ use actix::{Message, Recipient};
 use super::JobError;
 use crate::item::{Item, Kind};
 use crate::messages::{Pause, PauseReason, Resume};
-use crate::poller::{DELETED_FOR_GOOD, ListIds, MarkFailed, ReadStates, Reset, Rows};
+use crate::poller::{DELETED_FOR_GOOD, ListIds, MarkFailed, ReadStates, Reset, Rows, Withdraw};
 use crate::storage::{FolderFilter, ListFolders, MinimumAge, Remove, list_all};
 
 /// Items in one message to Storage or to the DbPoller, so that neither is held up for long.
@@ -59,6 +59,7 @@ pub struct Purger {
     pub read_states: Recipient<ReadStates>,
     pub reset: Recipient<Reset>,
     pub mark_failed: Recipient<MarkFailed>,
+    pub withdraw: Recipient<Withdraw>,
 }
 
 /// To the Scheduler: which rows and folders have a job that is running or not yet recorded.
@@ -194,6 +195,8 @@ impl Purger {
                 }
             }
             let removed = self.remove.send(Remove { items, minimum_age }).await?;
+            let folders = removed.iter().map(|folder| folder.item.into());
+            self.withdraw.send(Withdraw(folders.collect())).await??;
             let progress = PurgeEvent::StepDone {
                 items_checked: step.len(),
                 folders_deleted: removed.len(),
@@ -220,10 +223,12 @@ impl Purger {
 
     async fn mark_failed(&self, kind: Kind, ids: Vec<i64>) -> Result<(), JobError> {
         let reason = DELETED_FOR_GOOD;
-        Ok(self
-            .mark_failed
+        let own_folders = ids.iter().map(|&id| kind.item(id).into()).collect();
+        self.mark_failed
             .send(MarkFailed { kind, ids, reason })
-            .await??)
+            .await??;
+        // Other machines are not paused, and may have made one again since it was deleted.
+        Ok(self.withdraw.send(Withdraw(own_folders)).await??)
     }
 
     /// Goes through all rows, since a combination's folder does not say which builds share it.

@@ -30,6 +30,7 @@ pub struct RowResult {
 /// The answer is `None` if the row was not ours to make, or moved on meanwhile. An error is one for
 /// which the item is not to blame, and its row is as it was.
 pub async fn make(job: &Job, item: Item) -> Result<Option<RowResult>, JobError> {
+    job.check_store().await?;
     let request = ClaimRow {
         item,
         runs_alone: job.runs_alone,
@@ -63,7 +64,7 @@ async fn make_claimed(job: &Job, claim: Claimed) -> Result<Option<RowResult>, Jo
             return Err(error);
         }
     };
-    if matches!(outcome, Outcome::NoBricks) {
+    if matches!(outcome, Outcome::NoBricks) && !job.has_store() {
         remove_files(job, item).await?;
     }
     let took = job.started.elapsed();
@@ -79,8 +80,9 @@ async fn make_claimed(job: &Job, claim: Claimed) -> Result<Option<RowResult>, Jo
     };
     let recorded = job.database().record_outcome.send(record).await?;
     // Worlds remove and respawn the model for everybody, so they hear only of a change. They do so
-    // whatever has become of the row, since a later job would find no change to tell.
-    if matches!(&outcome, Outcome::Made(made) if made.has_new_mesh) {
+    // whatever has become of the row, since a later job would find no change to tell. With a
+    // store they hear from the machine that is linked to the master, when it has followed the change.
+    if matches!(&outcome, Outcome::Made(made) if made.has_new_mesh) && !job.has_store() {
         // Without a link nobody takes them, and the channel fills up.
         let _ = job.services.new_meshes.try_send(item.id);
     }

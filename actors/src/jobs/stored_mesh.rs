@@ -9,6 +9,7 @@ use ugc_core::supervisor::Supervisor;
 use super::{Job, JobError};
 use crate::item::{Folder, Item};
 use crate::storage::{OpenMesh, StoredFiles, StoredMesh, layout};
+use crate::store::StoreError;
 use crate::worker::WorkError;
 
 /// Well above the mesh of any model within the limits.
@@ -16,6 +17,7 @@ const MAX_MESH_BYTES: usize = 2000 << 20;
 
 /// `name` is without `.gz` or `.delta`.
 pub(super) async fn open(job: &Job, folder: Item, name: String) -> Result<StoredMesh, JobError> {
+    job.services.stored_files.fetch(folder).await?;
     let request = OpenMesh {
         folder,
         name: name.clone(),
@@ -46,6 +48,11 @@ pub(super) fn read_from(
     folder: Folder,
     supervisor: &dyn Supervisor,
 ) -> Result<Vec<u8>, WorkError> {
+    match stored_files.fetch_blocking(folder) {
+        // The folder is then missing, like one that has been evicted.
+        Ok(()) | Err(StoreError::Damaged { .. }) => {}
+        Err(error) => return Err(error.into()),
+    }
     let opened = stored_files.open_mesh(folder, layout::MESH);
     read(opened.map_err(failure_to_read)?, supervisor)
 }

@@ -8,7 +8,7 @@ use actix::{Handler, Message};
 use tokio::sync::{mpsc, oneshot};
 
 use super::queries::{Queries, QueryError};
-use super::{DbPoller, PollerParts};
+use super::{DbPoller, PollerParts, machines};
 use crate::db::RowState;
 use crate::item::{Item, Kind, State};
 use crate::messages::{ClientAddress, Task, Want};
@@ -34,6 +34,7 @@ pub struct LookUp {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Availability {
+    /// In the output folder, or in the object store.
     Stored {
         folder: Item,
     },
@@ -81,6 +82,7 @@ async fn answer(
     let rows = queries
         .vital_query(async |db| db.states(kind, &ids).await)
         .await?;
+    machines::catch_up(parts, queries).await?;
     // The disk is looked at after the rows, so that a job which ended in between is not taken for
     // an eviction.
     let files = parts.stored_files.clone();
@@ -130,7 +132,7 @@ fn find_files(files: &StoredFiles, rows: &[RowState], damaged: &[Item]) -> Findi
     let mut findings = Findings::default();
     for row in rows {
         let id = row.item.id;
-        let stored = row.folders().find(|&folder| files.is_stored(folder));
+        let stored = row.folders().find(|&folder| files.is_kept(folder));
         let availability = match (stored, row.state) {
             (Some(folder), _) if !damaged.contains(&row.item) => Availability::Stored { folder },
             (_, State::Failed | State::Empty) => Availability::Absent,

@@ -6,6 +6,7 @@
 mod blocks;
 mod counting;
 mod lookups;
+mod machines;
 mod master;
 mod outage;
 mod pacing;
@@ -26,6 +27,7 @@ use tokio::sync::{Notify, mpsc, watch};
 
 pub use counting::WeighBacklog;
 pub use lookups::{Availability, LookUp};
+pub use machines::{Bakers, CatchUp, MachineParts, Machines, Publish, ShareWants, Withdraw};
 pub use master::ReadMaster;
 pub use properties::{
     Exhibit, GiveVerdict, PropertyList, ReadContents, ReadHeaviestModels, ReadPlacings,
@@ -45,14 +47,17 @@ pub use sweep::Sweeper;
 pub use crate::db::source::HashedSource;
 pub use crate::db::{
     Claim, Claimed, Cost, DELETED_FOR_GOOD, DueRow, IconPresets, Judged, Judgement, ListedRow,
-    Made, Master, Measure, OpenError, Outcome, Rank, Recorded, RowFilter, RowState, folded,
+    Made, Master, Measure, OpenError, Outcome, Publication, Rank, Recorded, RowFilter, RowState,
+    folded,
 };
 
 use self::master::MasterRow;
 use self::peers::Peers;
 use self::queries::Queries;
 use crate::item::Item;
-use crate::messages::{ApplyDashboardValues, PollSoon, Resume, Want, WantForProperties};
+use crate::messages::{
+    ApplyDashboardValues, PollSoon, Resume, SharedWant, Want, WantForProperties,
+};
 use crate::platform::faults;
 use crate::platform::lifeline::Lifeline;
 use crate::platform::stop::{Stop, StopSender};
@@ -69,6 +74,8 @@ pub struct PollerParts {
     pub sweeper: Sweeper,
     /// For the gallery.
     pub showcase: watch::Sender<Showcase>,
+    /// `None` without an object store.
+    pub machines: Option<Machines>,
 
     // For the look-ups of downloads.
     pub stored_files: StoredFiles,
@@ -95,6 +102,7 @@ pub struct DbPoller {
     wake_ups: Rc<WakeUps>,
     waiting_lookups: mpsc::Sender<LookUp>,
     waiting_repairs: mpsc::Sender<Item>,
+    unshared_wants: mpsc::Sender<SharedWant>,
     _lifeline: Lifeline,
 }
 
@@ -103,6 +111,13 @@ pub struct DbPoller {
 struct WakeUps {
     backlog_is_wanted: Notify,
     verdict_given: Notify,
+}
+
+/// What the standing duties take in batches.
+struct Inboxes {
+    lookups: mpsc::Receiver<LookUp>,
+    repairs: mpsc::Receiver<Item>,
+    wants: mpsc::Receiver<SharedWant>,
 }
 
 impl Actor for DbPoller {
@@ -119,6 +134,7 @@ impl DbPoller {
     ) {
         let (waiting_lookups, lookups) = mpsc::channel(lookups::MAX_WAITING);
         let (waiting_repairs, repairs) = mpsc::channel(repairs::MAX_WAITING);
+        let (unshared_wants, wants) = mpsc::channel(machines::MAX_UNSHARED);
         let poller = Self {
             queries: Rc::new(Queries::new(status, parts.stop.receiver())),
             peers: Rc::new(Peers::new(parts.server_id, parts.look_for_servers.clone())),
@@ -127,6 +143,7 @@ impl DbPoller {
             wake_ups: Rc::default(),
             waiting_lookups,
             waiting_repairs,
+            unshared_wants,
             _lifeline: lifeline,
         };
         let duties = do_duties(
@@ -135,8 +152,11 @@ impl DbPoller {
             poller.peers.clone(),
             poller.wake_ups.clone(),
             early_connection,
-            lookups,
-            repairs,
+            Inboxes {
+                lookups,
+                repairs,
+                wants,
+            },
         );
         context.spawn(duties.into_actor(&poller));
         context.set_mailbox_capacity(lookups::MAX_WAITING);
@@ -153,8 +173,7 @@ async fn do_duties(
     peers: Rc<Peers>,
     wake_ups: Rc<WakeUps>,
     early_connection: EarlyConnection,
-    lookups: mpsc::Receiver<LookUp>,
-    repairs: mpsc::Receiver<Item>,
+    inboxes: Inboxes,
 ) {
     if let Err(error) = startup::get_ready(&parts, &queries, early_connection).await {
         parts.stop.request(Stop::failed(error));
@@ -162,16 +181,17 @@ async fn do_duties(
     }
     let schema_changed = watch::Sender::new(());
     tokio::join!(
-        lookups::answer_in_batches(&parts, &queries, lookups),
-        repairs::reset_in_batches(&parts, &queries, repairs),
+        lookups::answer_in_batches(&parts, &queries, inboxes.lookups),
+        repairs::reset_in_batches(&parts, &queries, inboxes.repairs),
         upkeep::follow_schema(&queries, &schema_changed),
         upkeep::report_settings(&queries, &parts.settings, schema_changed.subscribe()),
         upkeep::follow_file(&queries, &parts.settings, &schema_changed),
-        upkeep::publish_problems(&queries, &peers),
+        upkeep::publish_problems(&parts, &queries, &peers),
         counting::count_rows(&queries),
         counting::weigh_backlog(&parts, &queries, &wake_ups.backlog_is_wanted),
         blocks::follow(&parts, &queries),
         properties::follow(&parts, &queries, &wake_ups.verdict_given),
-        parts.sweeper.run(&queries, schema_changed.subscribe()),
+        sweep::run(&parts, &queries, schema_changed.subscribe()),
+        machines::do_duties(&parts, &queries, inboxes.wants, schema_changed.subscribe()),
     );
 }

@@ -2,6 +2,8 @@
 //!
 //! Their locks in the output folder say so. But a server with another folder, or on a share without
 //! locks, looks dead while it runs. It gives itself away by taking new leases, or one of ours.
+//!
+//! With an object store, each machine renews a row in the database, and that says so instead.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -9,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use actix::Recipient;
 
+use super::machines::Heartbeat;
 use crate::db::{Holder, Lease};
 use crate::item::Item;
 use crate::storage::{LookForServers, Sighting};
@@ -40,6 +43,28 @@ struct Suspect {
 
 /// What Storage found of the owners of some leases.
 pub struct Sightings(HashMap<i64, Sighting>);
+
+impl Sightings {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// `silences` are by the database's clock, for the machines that have a row there.
+    pub fn go_by_renewals(&mut self, silences: &HashMap<i64, Duration>, heartbeat: &Heartbeat) {
+        for (id, sighting) in &mut self.0 {
+            // A lock that is gone from our own folder tells sooner, as after a restart.
+            if let Some(&silence) = silences.get(id)
+                && *sighting != Sighting::Dead
+            {
+                *sighting = if heartbeat.has_expired(silence) {
+                    Sighting::Dead
+                } else {
+                    Sighting::Alive
+                };
+            }
+        }
+    }
+}
 
 impl Peers {
     pub fn new(own_id: i64, look_for_servers: Recipient<LookForServers>) -> Self {

@@ -13,7 +13,7 @@ use crate::db::{Db, OpenError, QUERY_TIMEOUT, is_lasting};
 use crate::item::RowCounts;
 use crate::platform::stop::StopReceiver;
 use crate::settings::Settings;
-use crate::status::{Backlog, DatabaseStatus};
+use crate::status::{Backlog, DatabaseStatus, Machine};
 
 /// For work that goes through whole tables in many small queries.
 pub const BULK_TIMEOUT: Duration = Duration::from_secs(600);
@@ -195,6 +195,18 @@ impl Queries {
 
     pub fn publish_problems(&self, problems: Vec<String>) {
         self.status.send_modify(|status| status.problems = problems);
+    }
+
+    pub fn publish_machines(&self, machines: Vec<Machine>) {
+        self.status.send_modify(|status| status.machines = machines);
+    }
+
+    /// For work that goes through whole tables in many small queries.
+    pub async fn bulk_query<T>(
+        &self,
+        query: impl AsyncFnOnce(&Db) -> Result<T, DbErr>,
+    ) -> Result<T, QueryError> {
+        self.query_within(BULK_TIMEOUT, query).await
     }
 
     pub async fn query_within<T>(

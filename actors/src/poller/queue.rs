@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use actix::{Handler, Message, ResponseFuture};
 use sea_orm::DbErr;
 
-use super::peers::Peers;
+use super::peers::{Peers, Sightings};
 use super::queries::{Queries, QueryError};
 use super::{DbPoller, PollerParts};
 use crate::db::{Claim, ClaimRequest, Claimed, Db, DueRow, Gate, Holder, Lease, Outcome, Recorded};
@@ -83,8 +83,10 @@ async fn poll(
     limit: usize,
 ) -> Result<Polled, QueryError> {
     let leases = queries.vital_query(async |db| db.leases().await).await?;
-    let sightings = peers.look_for_owners(&leases).await;
-    peers.note_poll(&leases, &sightings);
+    let sightings = look_for_owners(parts, queries, peers, &leases).await?;
+    if parts.machines.is_none() {
+        peers.note_poll(&leases, &sightings);
+    }
     let mut interrupted = Vec::new();
     let mut taken = HashSet::new();
     for lease in leases {
@@ -105,6 +107,22 @@ async fn poll(
     polled.due.retain(|row| !taken.contains(&row.item));
     polled.interrupted = interrupted;
     Ok(polled)
+}
+
+async fn look_for_owners(
+    parts: &PollerParts,
+    queries: &Queries,
+    peers: &Peers,
+    leases: &[Lease],
+) -> Result<Sightings, QueryError> {
+    let mut sightings = peers.look_for_owners(leases).await;
+    if let Some(machines) = &parts.machines
+        && !sightings.is_empty()
+    {
+        let silences = queries.vital_query(async |db| db.silences().await).await?;
+        sightings.go_by_renewals(&silences, &machines.heartbeat);
+    }
+    Ok(sightings)
 }
 
 async fn head_of_queue(db: &Db, gate: Gate, limit: usize) -> Result<Polled, DbErr> {
@@ -140,7 +158,7 @@ async fn claim(
     let existing = queries
         .vital_query(async |db| db.lease(message.item).await)
         .await?;
-    let sightings = peers.look_for_owners(existing.as_slice()).await;
+    let sightings = look_for_owners(parts, queries, peers, existing.as_slice()).await?;
     let request = ClaimRequest {
         wanted: Lease {
             item: message.item,
@@ -179,13 +197,16 @@ impl Handler<RecordOutcome> for DbPoller {
         let queries = self.queries.clone();
         let peers = self.peers.clone();
         let max_attempts = self.parts.settings.current().server.max_attempts;
+        let goes_by_locks = self.parts.machines.is_none();
         Box::pin(async move {
             let RecordOutcome { claim, outcome, .. } = &message;
             let md5 = message.source_md5.as_deref();
             let recorded = queries
                 .persistent_query(async |db| db.record(claim, outcome, md5, max_attempts).await)
                 .await;
-            if let Recorded::TakenOver { by } = recorded {
+            if let Recorded::TakenOver { by } = recorded
+                && goes_by_locks
+            {
                 peers.note_takeover(by);
             }
             recorded

@@ -95,10 +95,10 @@ pub struct ReadPage {
     pub size: usize,
 }
 
-/// Every row of a kind that is in this state.
+/// Every row of a kind that is in this state, or in any.
 #[derive(Message)]
 #[rtype(result = "Result<Vec<RowState>, QueryError>")]
-pub struct ReadAllRows(pub Kind, pub State);
+pub struct ReadAllRows(pub Kind, pub Option<State>);
 
 /// Asks for the icons of these folders to be drawn again.
 #[derive(Message)]
@@ -149,6 +149,8 @@ pub struct MarkFailed {
     pub ids: Vec<i64>,
     pub reason: &'static str,
 }
+
+const LEAVING_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The server is stopping: end the connections in good order.
 #[derive(Message)]
@@ -272,7 +274,11 @@ impl Handler<ReadAllRows> for DbPoller {
     fn handle(&mut self, message: ReadAllRows, _: &mut Self::Context) -> Self::Result {
         let ReadAllRows(kind, state) = message;
         self.answer_within(BULK_TIMEOUT, async move |db| {
-            db.all_rows(kind, Some(state)).await
+            // A table that is being restored must not pass for one without rows.
+            if !db.has_models_table() || !db.has_our_additions() {
+                return Err(DbErr::Custom("its tables are being replaced".into()));
+            }
+            db.all_rows(kind, state).await
         })
     }
 }
@@ -350,6 +356,14 @@ impl Handler<Disconnect> for DbPoller {
 
     fn handle(&mut self, _: Disconnect, _: &mut Self::Context) -> Self::Result {
         let queries = self.queries.clone();
-        Box::pin(async move { queries.close().await })
+        let parts = self.parts.clone();
+        Box::pin(async move {
+            if parts.machines.is_some() {
+                let leave = async |db: &Db| db.forget_machine(parts.server_id).await;
+                // If this fails, the others only take longer to miss us.
+                let _ = queries.query_within(LEAVING_TIMEOUT, leave).await;
+            }
+            queries.close().await
+        })
     }
 }

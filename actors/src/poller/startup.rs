@@ -12,6 +12,7 @@ use crate::settings::{Settings, WebValue};
 
 /// The port opens after this long at most, whether or not the database has answered.
 const FIRST_CONTACT_TIMEOUT: Duration = Duration::from_millis(700);
+const JOINING_TIMEOUT: Duration = Duration::from_secs(5);
 const CONNECT_INTERVAL: Duration = Duration::from_secs(1);
 
 /// The connection from before the actors started, if the database answered then.
@@ -66,6 +67,10 @@ pub(super) async fn get_ready(
     let values = ApplyDashboardValues(dashboard_values);
     let _ = parts.apply_dashboard_values.send(values).await;
     queries.set_ready(db).await;
+    if let Some(machines) = &parts.machines {
+        // It is tried again if it fails, and jobs wait for that.
+        let _ = timeout(JOINING_TIMEOUT, machines.try_to_join(queries)).await;
+    }
     parts.resume.do_send(Resume(PauseReason::DatabaseNotReady));
     tracing::info!("The database is ready");
     Ok(())
@@ -86,6 +91,9 @@ async fn open_and_upgrade(
     in_time(blocks::exchange(parts, &db))
         .await
         .map_err(explain)?;
+    if let Some(machines) = &parts.machines {
+        in_time(machines.renew(parts, &db)).await.map_err(explain)?;
+    }
     let dashboard_values = in_time(db.web_values()).await.map_err(explain)?;
     Ok((db, dashboard_values))
 }

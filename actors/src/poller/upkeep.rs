@@ -7,6 +7,7 @@ use tokio::time::sleep;
 
 use super::peers::Peers;
 use super::queries::{Queries, QueryError};
+use super::{Machines, PollerParts};
 use crate::db::Db;
 use crate::settings::{Engine, SettingsReceiver};
 
@@ -99,10 +100,11 @@ pub async fn follow_file(
 }
 
 /// For the console: what is wrong although work goes on.
-pub async fn publish_problems(queries: &Queries, peers: &Peers) {
+pub async fn publish_problems(parts: &PollerParts, queries: &Queries, peers: &Peers) {
     loop {
         if let Ok(mut problems) = queries.query(async |db| Ok(db.optional_faults())).await {
             problems.extend(peers.problem());
+            problems.extend(parts.machines.iter().flat_map(Machines::problems));
             queries.publish_problems(problems);
         }
         sleep(PROBLEMS_INTERVAL).await;
@@ -116,6 +118,10 @@ pub async fn report_settings(
     settings: &SettingsReceiver,
     mut schema_changed: watch::Receiver<()>,
 ) {
+    // The dashboard edits the files that lie beside DLU, which a baker's do not.
+    if !settings.current().machines.role.serves() {
+        return;
+    }
     let mut settings = settings.clone();
     loop {
         let current = settings.current_and_mark_seen();

@@ -15,7 +15,7 @@ use crate::jobs::purge::{ListBusyItems, Purge, PurgeEvent};
 use crate::jobs::view::View;
 use crate::jobs::{FreeWorker, JobError};
 use crate::messages::{Pause, PollSoon, ReserveMemory, Resume, Want, WantForProperties};
-use crate::poller::Rows;
+use crate::poller::{RequestRedraws, Rows};
 
 /// Work for an open HTTP request, which goes ahead of the queue and through any pause. If `answer`
 /// is dropped, the server is too busy or is stopping.
@@ -57,7 +57,7 @@ impl Handler<Want> for Scheduler {
     type Result = ();
 
     fn handle(&mut self, want: Want, context: &mut Context<Self>) {
-        self.rules.want(&want, Instant::now());
+        self.take_want(want);
         self.advance(context);
     }
 }
@@ -66,7 +66,7 @@ impl Handler<WantForProperties> for Scheduler {
     type Result = ();
 
     fn handle(&mut self, want: WantForProperties, context: &mut Context<Self>) {
-        self.rules.want_for_properties(want, Instant::now());
+        self.take_want_for_properties(want);
         self.advance(context);
     }
 }
@@ -165,10 +165,20 @@ impl Handler<RedrawIcons> for Scheduler {
         _: &mut Context<Self>,
     ) -> Self::Result {
         let services = self.parts.services.clone();
-        let folders = async move { icon::folders_of(&services, subjects).await };
+        let folders = async move {
+            let folders = icon::folders_of(&services, subjects).await?;
+            if services.store.is_some() {
+                // Any baker may draw them.
+                let request = RequestRedraws(folders.clone());
+                services.database.request_redraws.send(request).await??;
+            }
+            Ok::<_, JobError>(folders)
+        };
         let queued = folders.into_actor(self).map(|folders, scheduler, context| {
             let folders = folders?;
-            scheduler.rules.add_redraws(&folders, Instant::now());
+            if scheduler.parts.sharing.is_none() {
+                scheduler.rules.add_redraws(&folders, Instant::now());
+            }
             scheduler.advance(context);
             Ok(folders.len())
         });

@@ -5,6 +5,7 @@ mod handlers;
 mod ledger;
 mod rules;
 mod running;
+mod sharing;
 mod timers;
 mod without_physics;
 
@@ -18,6 +19,7 @@ use tokio::sync::oneshot;
 
 pub use handlers::{Drain, RedrawIcons, SettingsChanged, ShowView, StartPurge};
 pub use ledger::Ledger;
+pub use sharing::Sharing;
 pub use without_physics::{ModelsWithoutPhysics, PhysicsFailures};
 
 use self::rules::{Limits, Rules};
@@ -51,6 +53,8 @@ pub struct SchedulerParts {
     pub metrics: JobMetrics,
     pub poll: Recipient<Poll>,
     pub use_log: UseLog,
+    /// `None` without an object store.
+    pub sharing: Option<Sharing>,
     pub stop: StopReceiver,
 }
 
@@ -201,7 +205,7 @@ impl Scheduler {
         }
         let knows_of_work = self.is_purging || self.rules.queued() > 0;
         let is_idle = self.is_nothing_due && !self.poll_timer.is_polling() && !knows_of_work;
-        if is_idle || is_in_pause_hours {
+        if is_idle || is_in_pause_hours || self.is_work_moving_elsewhere() {
             self.moved_at = now;
         }
     }
@@ -257,13 +261,14 @@ impl Scheduler {
         let now = Instant::now();
         self.poll_timer.finish(now);
         self.is_nothing_due = false;
-        let Some(mut polled) = polled else {
+        let Some(polled) = polled else {
             return;
         };
         self.is_nothing_due = polled.interrupted.is_empty() && polled.due.is_empty();
         if self.is_nothing_due && self.rules.queued() == 0 {
             self.moved_at = now;
         }
+        let mut polled = self.own_share_of(polled);
         self.rules.set_polled(&polled.interrupted, &polled.due, now);
         // The poll may have read a request just before its job took it.
         polled

@@ -39,7 +39,8 @@ ugc_core::settings! {
             "Whether to encrypt the connection to MySQL or MariaDB. auto: whenever that server \
              offers it. Its certificate is not checked against any authority.";
         master_link: LinkMode = "auto", LINK_MODES,
-            "Whether to connect to DLU's master. auto: only when its enable_ugc_server is 1.";
+            "Whether to connect to DLU's master. auto: only when its enable_ugc_server is 1, \
+             and never with role=bake.";
         net_port: u16 = "2012", Whole(0, 65535),
             "The port announced to the master. Nothing listens on it.";
         console_listen: Option<SocketAddr> = "127.0.0.1:2009", Endpoint,
@@ -80,6 +81,9 @@ ugc_core::settings! {
              log-ins.";
         metrics_token: Secret = "", SecretText,
             "The bearer token that /metrics demands. Empty: none.";
+        manifest_key: Secret = "", SecretText,
+            "The bearer token for the content manifest, which `UgcServer mirror` reads. Empty: no \
+             manifest.";
         log_to_console: bool = "1", Flag,
             "Print the log to standard output too.";
         log_debug_statements: bool = "0", Flag,

@@ -20,6 +20,11 @@ pub enum SettingsError {
          players' names. Set console_key to a password, or listen on 127.0.0.1"
     )]
     ConsoleWithoutKey { address: SocketAddr },
+    #[error(
+        "role: a machine that only serves or only bakes needs object_store_url, the place where all \
+         machines keep the files. Set that, to file:///<path> for a shared folder, or set role=all"
+    )]
+    RoleWithoutStore,
 }
 
 impl SettingsError {
@@ -29,6 +34,7 @@ impl SettingsError {
             Self::NoExecutable(_) | Self::Ini(_) => Remark::NO_SINGLE_KEY,
             Self::Refused(remark) => &remark.key,
             Self::ConsoleWithoutKey { .. } => "console_key",
+            Self::RoleWithoutStore => "role",
         }
     }
 }

@@ -1,14 +1,11 @@
 //! Remarks on the lines of the ini files that look as if they set something, and do not.
 
-use ugc_core::formats::text::excerpt;
-
 use super::ini::{Entry, IniFile};
-use super::values::HIDDEN;
-use super::{Concern, InForce, OWN_FILE, Origin, Remark, SHARED_FILE, Sources, is_secret};
+use super::sources::quoted_value;
+use super::{Concern, InForce, OWN_FILE, Origin, Remark, SHARED_FILE, Sources};
 
 /// Of each kind in each file. A file that was pasted into itself has one for every key.
 const MAX_REMARKS: usize = 200;
-const MAX_QUOTED_VALUE: usize = 80;
 
 pub fn remarks(sources: &Sources, known: &[InForce]) -> Vec<Remark> {
     // An unknown key has a remark of its own, or is another server's.
@@ -77,11 +74,7 @@ fn stray_lines(name: &'static str, file: &IniFile) -> Vec<Remark> {
 }
 
 fn quoted(entry: &Entry) -> String {
-    if is_secret(&entry.key) {
-        HIDDEN.to_owned()
-    } else {
-        excerpt(&entry.value, MAX_QUOTED_VALUE)
-    }
+    quoted_value(&entry.key, &entry.value)
 }
 
 fn place(name: &'static str, line: usize) -> Origin {

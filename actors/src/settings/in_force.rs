@@ -1,16 +1,13 @@
 //! Works out one setting: finds its value, applies it, and remarks on what is wrong with it.
 
 use serde::Serialize;
-use ugc_core::formats::text::excerpt;
 use ugc_core::settings::{Declaration, Verdict};
 use utoipa::ToSchema;
 
+use super::sources::quoted_value;
 use super::values::{HIDDEN, OFF};
 use super::{Concern, Found, Group, Origin, Remark, Secret, Sources, Substitute};
 use super::{is_secret, mistakes, retired};
-
-/// How much of a value a remark quotes, in characters.
-const MAX_QUOTED_VALUE: usize = 80;
 
 /// One setting as the server now uses it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
@@ -148,7 +145,7 @@ impl Given {
     }
 
     fn remark(&self, concern: Concern, key: &str, problem: &str) -> Remark {
-        let value = excerpt(&self.value, MAX_QUOTED_VALUE);
+        let value = quoted_value(key, &self.value);
         let text = format!("{} = {value}: {problem}", self.name);
         Remark::new(concern, key, text).at(self.origin.clone())
     }

@@ -6,6 +6,7 @@ mod error;
 mod idle_lines;
 mod in_force;
 pub mod ini;
+mod machines;
 mod mistakes;
 mod receiver;
 pub mod reference;
@@ -15,6 +16,7 @@ mod retired;
 mod sources;
 mod values;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use ugc_core::settings::{MakeSettings, Section};
@@ -24,6 +26,7 @@ use crate::platform::machine;
 pub use declared::{LiveSettings, ServerSettings, SharedSettings};
 pub use error::SettingsError;
 pub use in_force::InForce;
+pub use machines::{HttpUrl, MachineSettings, Role, StoreUrl};
 pub use receiver::SettingsReceiver;
 pub use reload::{Edit, RefusedReload};
 pub use remark::{Concern, Remark, Substitute};
@@ -37,6 +40,7 @@ pub use values::{Engine, LinkMode, Networks, PauseHours, Secret, TlsMode};
 pub struct Settings {
     pub server: ServerSettings,
     pub live: LiveSettings,
+    pub machines: MachineSettings,
     pub shared: SharedSettings,
     pub make: MakeSettings,
     pub sources: Sources,
@@ -73,6 +77,7 @@ impl Settings {
         remarks.extend(mistakes::misplaced_files(&sources));
         remarks.extend(mistakes::unknown_keys(&sources, &in_force));
         remarks.extend(idle_lines::remarks(&sources, &in_force));
+        remarks.extend(settings.machines.idle_setting());
         Self {
             sources,
             in_force,
@@ -96,6 +101,25 @@ impl Settings {
             Some(remark) => Err(SettingsError::Refused(Box::new(remark.clone()))),
             None => Ok(()),
         }
+    }
+
+    /// Refuses a role that leaves half of the work to machines with which this one shares no files.
+    pub fn check_role(&self) -> Result<(), SettingsError> {
+        if self.machines.role != Role::All && !self.machines.has_store() {
+            return Err(SettingsError::RoleWithoutStore);
+        }
+        Ok(())
+    }
+
+    /// The values of those that decide what is made, where they are not the defaults.
+    pub fn of_making(&self) -> BTreeMap<String, String> {
+        let mut values = BTreeMap::new();
+        for setting in &self.in_force {
+            if MAKING_GROUP_TITLES.contains(&setting.section) && setting.value != setting.default {
+                values.insert(setting.key.to_owned(), setting.value.clone());
+            }
+        }
+        values
     }
 
     /// Refuses a console that strangers could read.
@@ -142,7 +166,7 @@ impl Settings {
         match self.server.master_link {
             LinkMode::On => true,
             LinkMode::Off => false,
-            LinkMode::Auto => self.sources.master_launches_us(),
+            LinkMode::Auto => self.machines.role.serves() && self.sources.master_launches_us(),
         }
     }
 
@@ -165,19 +189,22 @@ impl Settings {
         }
     }
 
-    fn groups(&mut self) -> [Group<'_>; 7] {
+    fn groups(&mut self) -> [Group<'_>; 8] {
+        let [limits, mesh, finishes, icon] = MAKING_GROUP_TITLES;
         [
             Group::fixed("Serving and the queue", &mut self.server),
             Group::live("Sharing the machine", &mut self.live),
-            Group::live("Limits on models", &mut self.make.limits),
-            Group::live("Mesh", &mut self.make.model),
-            Group::live("Finishes", &mut self.make.finishes),
-            Group::live("Icon", &mut self.make.icon),
+            Group::live(limits, &mut self.make.limits),
+            Group::live(mesh, &mut self.make.model),
+            Group::live(finishes, &mut self.make.finishes),
+            Group::live(icon, &mut self.make.icon),
+            Group::fixed("More than one machine", &mut self.machines),
             Group::fixed(SHARED_GROUP_TITLE, &mut self.shared),
         ]
     }
 }
 
+const MAKING_GROUP_TITLES: [&str; 4] = ["Limits on models", "Mesh", "Finishes", "Icon"];
 const SHARED_GROUP_TITLE: &str = "DLU's own, usually in sharedconfig.ini";
 
 /// The settings under one heading of the reference.

@@ -51,6 +51,7 @@ impl Settings {
     pub fn reloaded(&self, sources: Sources) -> Result<Self, SettingsError> {
         let mut settings = Self::from_sources(sources);
         settings.server = self.server.clone();
+        settings.machines = self.machines.clone();
         settings.shared = self.shared.clone();
         settings.check_console()?;
         for (new, old) in settings.in_force.iter_mut().zip(&self.in_force) {

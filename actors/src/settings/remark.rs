@@ -6,8 +6,15 @@ use ugc_core::settings::Verdict;
 
 use super::Origin;
 
-/// Their defaults listen on every address, and let the database's password go unencrypted.
-const GUARDING_KEYS: [&str; 2] = ["listen_ip", "mysql_tls"];
+/// Their defaults listen on every address, let the database's password go unencrypted, open a port
+/// on a baker, keep files from the other machines, and send a store's key to Amazon.
+const GUARDING_KEYS: [&str; 5] = [
+    "listen_ip",
+    "mysql_tls",
+    "role",
+    "object_store_url",
+    "aws_endpoint_url",
+];
 
 /// It prints as `<origin>: <text>; using <substitute>`, without the parts that it lacks.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
 use serde::{Serialize, Serializer};
+use ugc_core::formats::text::excerpt;
 
 use super::SettingsError;
 use super::ini::{self, Entry, IniFile};
+use super::values::HIDDEN;
 
 pub const OWN_FILE: &str = "ugcconfig.ini";
 pub const SHARED_FILE: &str = "sharedconfig.ini";
@@ -236,7 +238,11 @@ fn environment_as_text() -> BTreeMap<String, String> {
 
 /// Whether the key is never reported to the database nor taken from it.
 pub fn is_local_only(key: &str) -> bool {
-    const KEYS: [&str; 7] = [
+    const KEYS: [&str; 11] = [
+        "role",
+        "machine_name",
+        "object_store_url",
+        "serve_steps_in",
         "database_type",
         "client_location",
         "dump_folder",
@@ -245,12 +251,22 @@ pub fn is_local_only(key: &str) -> bool {
         "backup_mysqldump",
         "backup_folder",
     ];
-    key.starts_with("mysql_") || key.starts_with("sqlite_") || KEYS.contains(&key)
+    const PREFIXES: [&str; 3] = ["mysql_", "sqlite_", "aws_"];
+    PREFIXES.iter().any(|prefix| key.starts_with(prefix)) || KEYS.contains(&key)
 }
 
 /// Whether the key's value must not be shown. It goes by the name, so that it holds for the keys
 /// of DLU's other servers too.
 pub fn is_secret(key: &str) -> bool {
-    const WORDS: [&str; 3] = ["password", "secret", "token"];
+    const WORDS: [&str; 4] = ["password", "secret", "token", "access_key"];
     WORDS.iter().any(|word| key.contains(word)) || key.ends_with("_key")
+}
+
+/// A value for a message. A URL that has more than a host and a path may hold a login.
+pub(super) fn quoted_value(key: &str, value: &str) -> String {
+    const MAX_CHARACTERS: usize = 80;
+    if is_secret(key) || (key.ends_with("_url") && value.contains(['@', '?'])) {
+        return HIDDEN.to_owned();
+    }
+    excerpt(value, MAX_CHARACTERS)
 }

@@ -125,6 +125,8 @@ pub fn render(status: &StatusReader, jobs: &JobMetrics, requests: &RequestMetric
         requests.0.clone(),
     );
 
+    register_store(&mut registry, status);
+
     let mut text = String::new();
     prometheus_client::encoding::text::encode(&mut text, &registry)
         .expect("writing to a string cannot fail");
@@ -159,6 +161,27 @@ fn register_flags(registry: &mut Registry, status: &StatusReader) {
         "ugc_paused",
         "1 within pause_hours",
         flag(queue.is_in_pause_hours),
+    );
+}
+
+fn register_store(registry: &mut Registry, status: &StatusReader) {
+    let Some(store) = status.store() else {
+        return;
+    };
+    registry.register(
+        "ugc_store_up",
+        "1 if the object store could be used when that was last tried",
+        ConstGauge::new(i64::from(store.problem.is_none())),
+    );
+    registry.register(
+        "ugc_store_fetched",
+        "Items fetched from the object store",
+        ConstCounter::new(store.fetched),
+    );
+    registry.register(
+        "ugc_bakers",
+        "Machines that are alive and bake",
+        ConstGauge::new(status.live_bakers() as i64),
     );
 }
 

@@ -4,6 +4,7 @@
 //! only describe: nothing that the server does depends on one.
 
 mod gauges;
+mod machines;
 pub mod metrics;
 mod pace;
 mod report;
@@ -12,11 +13,12 @@ pub mod usage;
 
 use tokio::sync::watch;
 
+pub use machines::{LEASE_TIME, Machine, MachineReport, differences};
 pub use pace::Pace;
 pub use report::{Health, HealthReport, StatusReport};
 pub use snapshots::{
     Backlog, DatabaseStatus, LinkStatus, PurgeProgress, PurgeState, QueueStatus, RecentResult,
-    RunningJob, Standstill, StorageStatus, ThrottleStatus, Totals,
+    RunningJob, Standstill, StorageStatus, StoreStatus, ThrottleStatus, Totals,
 };
 
 use self::usage::ProcessUsage;
@@ -30,6 +32,7 @@ pub struct Publishers {
     /// How many items the scrub has checked.
     pub scrubbed: watch::Sender<u64>,
     pub database: watch::Sender<DatabaseStatus>,
+    pub store: watch::Sender<StoreStatus>,
     pub link: watch::Sender<LinkStatus>,
     pub throttle: watch::Sender<ThrottleStatus>,
     /// The nice value that the workers keep, while the system refuses them that of the setting.
@@ -54,6 +57,7 @@ pub struct StatusReader {
     storage: watch::Receiver<StorageStatus>,
     scrubbed: watch::Receiver<u64>,
     database: watch::Receiver<DatabaseStatus>,
+    store: watch::Receiver<StoreStatus>,
     link: watch::Receiver<LinkStatus>,
     throttle: watch::Receiver<ThrottleStatus>,
     stuck_nice: watch::Receiver<Option<i32>>,
@@ -69,6 +73,7 @@ impl StatusReader {
             storage: publishers.storage.subscribe(),
             scrubbed: publishers.scrubbed.subscribe(),
             database: publishers.database.subscribe(),
+            store: publishers.store.subscribe(),
             link: publishers.link.subscribe(),
             throttle: publishers.throttle.subscribe(),
             stuck_nice: publishers.stuck_nice.subscribe(),
@@ -88,6 +93,21 @@ impl StatusReader {
 
     pub fn database(&self) -> DatabaseStatus {
         self.database.borrow().clone()
+    }
+
+    /// `None` without an object store.
+    pub fn store(&self) -> Option<StoreStatus> {
+        let has_store = self.settings.current().machines.has_store();
+        has_store.then(|| self.store.borrow().clone())
+    }
+
+    pub fn live_bakers(&self) -> usize {
+        let machines = &self.database.borrow().machines;
+        machines.iter().filter(|one| one.is_live_baker()).count()
+    }
+
+    pub fn workers(&self) -> usize {
+        self.capacity.workers
     }
 
     pub fn stuck_nice(&self) -> Option<i32> {

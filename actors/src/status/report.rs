@@ -48,6 +48,22 @@ pub struct StatusReport {
     /// The last 50 results, newest first.
     recent: Vec<RecentResult>,
     purge: LastPurge,
+    /// Left out without `object_store_url`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    store: Option<StoreReport>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct StoreReport {
+    /// Whether the object store could be used when that was last tried.
+    up: bool,
+    /// Items fetched from it.
+    fetched: u64,
+    /// Items written to it.
+    uploaded: u64,
+    /// The machines that are alive and bake.
+    bakers: usize,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -94,7 +110,8 @@ struct NoPurge {}
 pub struct HealthReport {
     pub status: Health,
     database_up: bool,
-    /// Whether a fault of the machine, such as a full disk, holds jobs back.
+    /// Whether a fault of the machine, such as a full disk or a store that is down, holds work
+    /// back.
     work_held: bool,
     /// Whether work that is due has not moved for `max_stall_seconds`, whatever the cause.
     work_stalled: bool,
@@ -139,6 +156,12 @@ impl StatusReader {
                 Some(progress) => LastPurge::Some(progress),
                 None => LastPurge::None(NoPurge {}),
             },
+            store: self.store().map(|store| StoreReport {
+                up: store.problem.is_none(),
+                fetched: store.fetched,
+                uploaded: store.uploaded,
+                bakers: self.live_bakers(),
+            }),
         }
     }
 
@@ -171,7 +194,8 @@ impl StatusReader {
     /// The status is ok or degraded. Whoever knows that the server is stopping says so instead.
     pub fn health(&self) -> HealthReport {
         let database_up = self.database().is_up;
-        let work_held = self.queue.borrow().is_held();
+        let is_store_down = self.store().is_some_and(|store| store.problem.is_some());
+        let work_held = self.queue.borrow().is_held() || is_store_down;
         let work_stalled = self.is_stalled();
         let status = if database_up && !work_held && !work_stalled {
             Health::Ok

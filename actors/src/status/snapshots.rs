@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Pace;
+use super::{Machine, Pace};
 use crate::item::{Kind, RowCounts};
 use crate::messages::Task;
 use crate::settings::LiveSettings;
@@ -154,6 +154,18 @@ pub struct DatabaseStatus {
     pub backlog: Backlog,
     /// What is wrong although work goes on.
     pub problems: Vec<String>,
+    /// By name, this one among them. Empty without an object store.
+    pub machines: Vec<Machine>,
+}
+
+/// The Courier's.
+#[derive(Clone, Default)]
+pub struct StoreStatus {
+    /// Why the object store could not be used when that was last tried.
+    pub problem: Option<String>,
+    /// Items, since the start of the process.
+    pub fetched: u64,
+    pub uploaded: u64,
 }
 
 /// What waits in the database.

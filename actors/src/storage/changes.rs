@@ -8,9 +8,10 @@ use actix::{Handler, Message};
 
 use super::{Change, FileSet, Storage, layout};
 use crate::item::{Folder, Item, Owner};
+use crate::store::Pointer;
 
 /// How long a new item may wait for older ones to make room. Housekeeping evicts the rest.
-const EVICTION_TIME: Duration = Duration::from_millis(400);
+pub(super) const EVICTION_TIME: Duration = Duration::from_millis(400);
 /// A folder that DLU's own server left is served even without a row, for as long as anybody asks
 /// for it.
 const FOREIGN_ORPHAN_AGE: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -44,7 +45,8 @@ pub enum Stored {
     NothingToAmend,
 }
 
-/// Removes those of the items that are old enough.
+/// Removes those of the items that are old enough. The answer also has those that are old enough but
+/// only in the object store, from which the sender withdraws them all.
 #[derive(Message)]
 #[rtype(result = "Vec<Removed>")]
 pub struct Remove {
@@ -207,9 +209,15 @@ impl Storage {
 
     /// Returns the bytes that it has freed.
     fn remove_if_older(&mut self, item: Folder, minimum_age: MinimumAge) -> Option<u64> {
-        let entry = self.measure(item)?;
+        let published = self.pointers.borrow().get(item).map(Pointer::time);
+        let age_in_store = published.map(|time| time.elapsed().unwrap_or_default());
+        let Some(entry) = self.measure(item) else {
+            let is_old_enough = age_in_store? >= minimum_age.since_made.max(minimum_age.since_used);
+            return is_old_enough.then_some(0);
+        };
         let folder = self.layout.folder(item);
-        let is_too_new = age(&folder.join(layout::ICON)) < minimum_age.since_made;
+        let since_made = age_in_store.unwrap_or_else(|| age(&folder.join(layout::ICON)));
+        let is_too_new = since_made < minimum_age.since_made;
         let is_in_use = age(&folder) < minimum_age.since_used;
         if is_too_new || is_in_use {
             return None;

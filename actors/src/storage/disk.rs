@@ -1,5 +1,6 @@
 //! The file operations under the output folder: stage, flush, and swap with one rename.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -9,9 +10,11 @@ use super::FileSet;
 use super::index::Entry;
 use super::layout::{self, Layout, file_names};
 use super::manifest::Manifest;
-use super::versions::{Change, Succession};
+use super::versions::{Change, StoredVersion};
+use crate::digest::Digest;
 use crate::item::Folder;
 use crate::platform::{faults, folders};
+use crate::store::Files;
 
 /// Folders beside an item's own are named `<prefix><item id>-<server id>-<serial number>`.
 const STAGING_PREFIX: &str = ".tmp-";
@@ -47,9 +50,27 @@ impl Disk {
 
     /// A reader sees the old files or the new, whole, whatever fails.
     pub fn write(&mut self, item: Folder, change: Change, files: FileSet) -> io::Result<()> {
+        self.put_in_place(item, |disk, staging| {
+            disk.stage(item, staging, change, files)
+        })
+    }
+
+    /// [`Disk::write`] of a whole folder, which keeps nothing of the one before.
+    pub fn write_copy(&mut self, item: Folder, files: &Files) -> io::Result<()> {
+        self.put_in_place(item, |disk, staging| {
+            disk.attempt(staging, || fs::create_dir_all(staging))?;
+            disk.write_and_flush(staging, files)
+        })
+    }
+
+    fn put_in_place(
+        &mut self,
+        item: Folder,
+        stage: impl FnOnce(&mut Self, &Path) -> io::Result<()>,
+    ) -> io::Result<()> {
         self.step = 0;
         let staging = self.path_beside(item, STAGING_PREFIX);
-        let mut result = self.stage(item, &staging, change, files);
+        let mut result = stage(self, &staging);
         if result.is_ok() {
             result = self.swap(item, &staging);
         }
@@ -74,35 +95,31 @@ impl Disk {
             }
             listed => listed?,
         };
-        let stored_manifest = Manifest::read(&folder).unwrap_or_default();
-        let succession = match item {
-            Folder::Item(_) => Succession::new(change, &folder, &stored_manifest, &files),
-            Folder::Prebuilt(_) | Folder::Picture(_) => Succession::without_previous(change),
-        };
-        if change == Change::Amend {
-            files.extend_manifest(&stored_manifest);
-        }
         if stored_names.iter().any(|name| name == layout::REQUESTED) {
             files.mark_requested();
         }
-        for name in &stored_names {
-            // A delta is of no use once its base has been deleted as damaged.
-            if layout::base_of(name).is_some_and(|base| !stored_names.contains(&base)) {
-                continue;
-            }
-            if let Some(new_name) = succession.carried_over_as(name, &files) {
-                let target = staging.join(&new_name);
-                self.attempt(&target, || link_or_copy(&folder.join(name), &target))?;
-                if let Some(&record) = stored_manifest.files.get(name) {
-                    files.record_kept_file(new_name, record);
-                }
-            }
+        let stored = StoredVersion {
+            names: &stored_names,
+            manifest: &Manifest::read(&folder).unwrap_or_default(),
+            read: &|name| fs::read(folder.join(name)).ok(),
+        };
+        for kept in stored.carry_over(item, change, &mut files) {
+            let source = folder.join(kept.stored_name);
+            let target = staging.join(kept.new_name);
+            self.attempt(&target, || link_or_copy(&source, &target))?;
         }
-        let new_files = files.into_files();
-        for (name, content) in &new_files {
+        self.write_and_flush(staging, &files.into_files())
+    }
+
+    fn write_and_flush(
+        &mut self,
+        staging: &Path,
+        files: &BTreeMap<String, impl AsRef<[u8]>>,
+    ) -> io::Result<()> {
+        for (name, content) in files {
             let path = staging.join(name);
             let mut file = self.attempt(&path, || File::create_new(&path))?;
-            self.attempt(&path, || file.write_all(content))?;
+            self.attempt(&path, || file.write_all(content.as_ref()))?;
             self.attempt(&path, || file.sync_data())?;
         }
         self.attempt(staging, || folders::sync(staging))
@@ -213,6 +230,11 @@ impl Disk {
         Ok(())
     }
 
+    /// If this is cut short, the folder is only fetched once more.
+    pub fn mark_as_copy_of(&self, item: Folder, record: Digest) -> io::Result<()> {
+        fs::write(self.layout.file(item, layout::RECORD), record.to_string())
+    }
+
     /// Keeps a use where it survives a restart: in the folder's time, as DLU's own server does.
     pub fn set_last_used(&self, item: Folder, time: SystemTime) -> io::Result<()> {
         folders::set_modified(&self.layout.folder(item), time)
@@ -269,11 +291,15 @@ pub fn measure(folder: &Path) -> Option<Entry> {
     let mut has_marker = false;
     let mut is_foreign = true;
     let mut made_at = last_used;
+    let mut changed_at = SystemTime::UNIX_EPOCH;
     for entry in fs::read_dir(folder).ok()?.flatten() {
         let Ok(metadata) = entry.metadata() else {
             continue;
         };
         bytes += metadata.len();
+        if !layout::is_marker(&entry.file_name().to_string_lossy()) {
+            changed_at = changed_at.max(metadata.modified().unwrap_or(changed_at));
+        }
         match entry.file_name().to_str() {
             Some(layout::REQUESTED) => has_marker = true,
             Some(layout::MANIFEST) => is_foreign = false,
@@ -285,6 +311,7 @@ pub fn measure(folder: &Path) -> Option<Entry> {
     Some(Entry {
         bytes,
         last_used,
+        changed_at,
         owner: None,
         is_requested: has_marker || was_requested_there,
     })

@@ -38,7 +38,13 @@ impl Storage {
             // The scrub reports other files that cannot be opened.
             _ => return,
         };
-        match self.delete_damaged(item, &damages) {
+        let is_in_store = self.pointers.borrow().get(item).is_some();
+        let deleted = if is_in_store {
+            self.disk.remove(item)
+        } else {
+            self.delete_damaged(item, &damages)
+        };
+        match deleted {
             Ok(()) => {}
             // A job could not replace it either.
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {
@@ -49,14 +55,19 @@ impl Storage {
         }
         if self.known_damaged.insert(item) {
             let list = integrity::describe(&damages);
-            tracing::warn!("{item} is damaged, and is made again if its row allows: {list}");
+            let remedy = if is_in_store {
+                "is fetched again from the object store"
+            } else {
+                "is made again if its row allows"
+            };
+            tracing::warn!("{item} is damaged, and {remedy}: {list}");
             self.status.send_modify(|status| status.damaged += 1);
         }
         self.measure(item);
         self.publish_size();
 
         // What is made for properties comes back when a page asks for it.
-        let Some(item) = item.item() else {
+        let Some(item) = item.item().filter(|_| !is_in_store) else {
             return;
         };
         let mut rows = vec![item];

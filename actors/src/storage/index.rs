@@ -26,6 +26,8 @@ const OVERSIZE_GRACE: Duration = Duration::from_secs(60);
 pub struct Entry {
     pub bytes: u64,
     pub last_used: SystemTime,
+    /// The time of its newest file, which tells one version of the folder from another.
+    pub changed_at: SystemTime,
     pub is_requested: bool,
     /// `None` for a combination, and until the database has said.
     pub owner: Option<Owner>,
@@ -112,6 +114,10 @@ impl Index {
         let start = cursor.map_or(Bound::Unbounded, Bound::Excluded);
         let entries = self.entries.range((start, Bound::Unbounded));
         entries.map(|(item, _)| *item)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (Folder, &Entry)> {
+        self.entries.iter().map(|(item, entry)| (*item, entry))
     }
 
     pub fn is_oversize(&self, bytes: u64) -> bool {
@@ -272,7 +278,7 @@ mod tests {
             for (step, (id, bytes, is_requested)) in (0..).zip(items) {
                 let newest = Folder::from(Kind::Model.item(id));
                 let last_used = at(step);
-                index.set(newest, Some(Entry { bytes, last_used, is_requested, owner: None }));
+                index.set(newest, Some(Entry { bytes, last_used, changed_at: last_used, is_requested, owner: None }));
                 evict_and_check(&mut index, last_used, newest);
             }
         }
@@ -280,6 +286,7 @@ mod tests {
 
     fn store_requested(index: &mut Index, id: i64, owner: i64, bytes: u64, now: SystemTime) {
         let entry = Entry {
+            changed_at: SystemTime::UNIX_EPOCH,
             bytes,
             last_used: now,
             is_requested: true,
@@ -346,6 +353,7 @@ mod tests {
     fn an_item_over_the_cap_stays_only_for_its_client_and_pushes_out_nothing() {
         let small = Folder::from(Kind::Model.item(1));
         let small_entry = Entry {
+            changed_at: SystemTime::UNIX_EPOCH,
             bytes: 900,
             last_used: at(0),
             is_requested: false,
@@ -353,6 +361,7 @@ mod tests {
         };
         let large = Folder::from(Kind::Model.item(2));
         let mut large_entry = Entry {
+            changed_at: SystemTime::UNIX_EPOCH,
             bytes: 5000,
             last_used: at(1),
             is_requested: false,

@@ -1,8 +1,8 @@
 //! The messages that ask Storage what is stored.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use actix::{Handler, MailboxError, Message, MessageResult, Recipient};
 use serde::Deserialize;
@@ -11,6 +11,7 @@ use ugc_core::formats::checksum::Checksum;
 use super::layout::{self, CombinationFile, StatsFile};
 use super::manifest::Manifest;
 use super::{Sighting, Storage, StoredMesh};
+use crate::digest::Digest;
 use crate::item::{
     FileChecksum, Folder, Item, Kind, ModelCounts, Weighed, Weight, unix_milliseconds,
 };
@@ -23,7 +24,8 @@ const SCAN_WAIT: Duration = Duration::from_millis(50);
 #[rtype(result = "FolderContents")]
 pub struct Inspect(pub Item);
 
-/// A file that is missing or unreadable leaves its field empty.
+/// Of the object store's version, if it has one. A file that is missing or unreadable leaves
+/// its field empty.
 pub struct FolderContents {
     pub is_stored: bool,
     pub icon_recipe: Option<String>,
@@ -58,7 +60,14 @@ pub struct OpenMesh {
     pub name: String,
 }
 
-/// Looks at the next folders, ascending. The answer is `None` until the first scan is done.
+/// Every item's folder, here or in the object store, with a number that changes whenever its files
+/// do. The answer is `None` until the first scan is done.
+#[derive(Message)]
+#[rtype(result = "Option<HashMap<Item, u64>>")]
+pub struct ListVersions;
+
+/// Looks at the next folders, here or in the object store, ascending. The answer is `None` until the
+/// first scan is done.
 #[derive(Clone, Copy, Message)]
 #[rtype(result = "Option<FolderPage>")]
 pub struct ListFolders {
@@ -129,6 +138,16 @@ impl Handler<Inspect> for Storage {
     type Result = MessageResult<Inspect>;
 
     fn handle(&mut self, Inspect(item): Inspect, _: &mut Self::Context) -> Self::Result {
+        if let Some(summary) = self.summary(item) {
+            return MessageResult(FolderContents {
+                is_stored: true,
+                icon_recipe: summary.icon_recipe,
+                source_md5: summary.source_md5,
+                checksums: summary.checksums,
+                combination: summary.combination,
+                has_physics: summary.has_physics,
+            });
+        }
         let manifest = Manifest::read(&self.layout.folder(item)).unwrap_or_default();
         let checksums = layout::ANNOUNCED_DOWNLOADS
             .into_iter()
@@ -243,14 +262,42 @@ impl Handler<ListFolders> for Storage {
             return None;
         }
         let indexed = self.index.items_after(message.after);
-        let items = indexed.take(FOLDERS_PER_PAGE).filter_map(Folder::item);
-        let mut folders: Vec<Item> = items.collect();
+        let mut page: BTreeSet<Folder> = indexed.take(FOLDERS_PER_PAGE).collect();
+        let pointers = self.pointers.borrow();
+        let in_store = pointers.after(message.after).map(|(folder, _)| folder);
+        page.extend(in_store.take(FOLDERS_PER_PAGE));
+        drop(pointers);
+        let items = page.into_iter().take(FOLDERS_PER_PAGE);
+        let mut folders: Vec<Item> = items.filter_map(Folder::item).collect();
         let next = folders.last().map(|&last| ListFolders {
             after: Some(last.into()),
             ..message
         });
         folders.retain(|&folder| self.passes(folder, message.filter));
         Some(FolderPage { folders, next })
+    }
+}
+
+impl Handler<ListVersions> for Storage {
+    type Result = Option<HashMap<Item, u64>>;
+
+    fn handle(&mut self, _: ListVersions, _: &mut Self::Context) -> Self::Result {
+        if !self.scan.has_finished_once() {
+            return None;
+        }
+        let mut versions = HashMap::new();
+        for (folder, entry) in self.index.entries() {
+            let since_epoch = entry.changed_at.duration_since(UNIX_EPOCH);
+            let nanoseconds = since_epoch.unwrap_or_default().as_nanos() as u64;
+            versions.extend(folder.item().map(|item| (item, nanoseconds)));
+        }
+        // These are the same on every machine, and whether or not the folder is cached.
+        for (folder, pointer) in self.pointers.borrow().after(None) {
+            let record = pointer.record.map_or(0, Digest::short);
+            let version = record ^ pointer.change.cast_unsigned();
+            versions.extend(folder.item().map(|item| (item, version)));
+        }
+        Some(versions)
     }
 }
 
@@ -287,14 +334,21 @@ impl Storage {
             (FolderFilter::OfKind(kind), _) => folder.kind == kind,
             (FolderFilter::OfBuildType(_), Kind::Model) => false,
             (FolderFilter::OfBuildType(build_type), Kind::Modular) => {
-                let file: Option<CombinationFile> =
-                    self.layout.read_json(folder, layout::COMBINATION);
+                let file = self.combination_file(folder);
                 file.is_some_and(|file| file.build_type == build_type)
             }
             (FolderFilter::WithOwnRow, Kind::Model) => true,
-            (FolderFilter::WithOwnRow, Kind::Modular) => {
-                !self.layout.has_file(folder, layout::COMBINATION)
-            }
+            (FolderFilter::WithOwnRow, Kind::Modular) => match self.summary(folder) {
+                Some(summary) => summary.combination.is_none(),
+                None => !self.layout.has_file(folder, layout::COMBINATION),
+            },
+        }
+    }
+
+    fn combination_file(&self, folder: Item) -> Option<CombinationFile> {
+        match self.summary(folder) {
+            Some(summary) => summary.combination,
+            None => self.layout.read_json(folder, layout::COMBINATION),
         }
     }
 }

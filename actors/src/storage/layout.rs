@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use ugc_core::stats::PhysicsStats;
 use utoipa::ToSchema;
 
-use crate::item::{Folder, Kind, parse_id};
+use crate::item::{Folder, SHELVES, Shelf, parse_id};
 
 /// An item counts as stored if its folder has this file, whose time is when the item was made.
 pub const ICON: &str = "icon.png";
@@ -29,12 +29,19 @@ pub const GROUND: &str = "ground.glb";
 pub const MANIFEST: &str = "manifest.json";
 /// An empty file, which is there once somebody has asked for the item.
 pub const REQUESTED: &str = "requested";
+/// In a folder that was fetched from the object store, the hash of its record there.
+pub const RECORD: &str = "record";
 
 /// The downloads whose checksums a world tells clients.
 pub const ANNOUNCED_DOWNLOADS: [&str; 2] = [GAME_ICON, MESH];
 
 /// Items are spread over this many folders by the last digits of their ids.
 pub const BUCKETS: u64 = 1000;
+
+/// Whether the file says something about this copy of a folder, and is no part of the item.
+pub fn is_marker(name: &str) -> bool {
+    name == REQUESTED || name == RECORD
+}
 
 pub fn gzipped(name: &str) -> String {
     format!("{name}.gz")
@@ -60,25 +67,6 @@ pub fn previous(name: &str) -> String {
     format!("previous.{name}")
 }
 
-/// One of the output folder's own folders, as the function that names what it holds by an id.
-type Shelf = fn(i64) -> Folder;
-
-const SHELVES: [Shelf; 4] = [
-    |id| Kind::Model.item(id).into(),
-    |id| Kind::Modular.item(id).into(),
-    Folder::Prebuilt,
-    Folder::Picture,
-];
-
-fn shelf_name(folder: Folder) -> &'static str {
-    match folder {
-        Folder::Item(item) if item.kind == Kind::Model => "models",
-        Folder::Item(_) => "modular",
-        Folder::Prebuilt(_) => "prebuilt",
-        Folder::Picture(_) => "properties",
-    }
-}
-
 /// A folder that holds those of a shelf whose ids end in the same three digits.
 pub(super) struct Bucket {
     pub shelf: Shelf,
@@ -98,7 +86,7 @@ impl Layout {
     /// Those that are there, of all shelves.
     pub fn buckets(&self) -> impl Iterator<Item = Bucket> {
         SHELVES.into_iter().flat_map(|shelf| {
-            let buckets = entries(&self.root.join(shelf_name(shelf(0))));
+            let buckets = entries(&self.root.join(shelf(0).shelf_name()));
             buckets.map(move |bucket| Bucket {
                 shelf,
                 path: bucket.path(),
@@ -108,7 +96,7 @@ impl Layout {
 
     pub fn bucket(&self, folder: Folder) -> PathBuf {
         let number = folder.id().cast_unsigned() % BUCKETS;
-        self.root.join(shelf_name(folder)).join(number.to_string())
+        self.root.join(folder.shelf_name()).join(number.to_string())
     }
 
     pub fn folder(&self, folder: impl Into<Folder>) -> PathBuf {

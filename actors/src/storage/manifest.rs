@@ -68,7 +68,7 @@ impl Manifest {
         }
     }
 
-    fn parse(bytes: &[u8]) -> Option<Self> {
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
         let manifest: Self = serde_json::from_slice(bytes).ok()?;
         let is_whole = match find(bytes, SEAL) {
             Some(end) => bytes == sealed(&bytes[..end]),

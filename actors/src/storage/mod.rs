@@ -6,7 +6,9 @@
 
 mod blocks;
 mod builds;
+mod cache;
 mod changes;
+mod courier;
 mod delta_pair;
 mod disk;
 mod file_set;
@@ -15,6 +17,7 @@ mod housekeeping;
 mod index;
 mod inspection;
 pub mod integrity;
+mod kept;
 pub mod layout;
 mod manifest;
 mod presence;
@@ -22,6 +25,7 @@ mod reader;
 mod scan;
 mod scrub;
 mod stored_mesh;
+mod summary;
 mod uses;
 mod versions;
 
@@ -36,19 +40,22 @@ use actix::{Actor, Addr, Recipient, SyncArbiter, SyncContext};
 use tokio::sync::watch;
 
 pub use blocks::{Block, BlockList, MergeBlocks, SetBlock, newer_blocks};
+pub use cache::{DropStale, copied_record, read_folder};
 pub use changes::{
     ForgetBuilds, MinimumAge, NoteOwners, RememberBuild, Remove, RemoveOrphans, Store, Stored,
 };
+pub use courier::{CheckStore, Courier, CourierParts, Upload};
 pub use file_set::FileSet;
 pub use housekeeping::Close;
 pub use inspection::{
-    FolderContents, FolderFilter, Inspect, ListBuilds, ListFolders, LookForServers, OpenMesh,
-    ReadCounts, ReadStats, ReadWeight, list_all, list_page,
+    FolderContents, FolderFilter, Inspect, ListBuilds, ListFolders, ListVersions, LookForServers,
+    OpenMesh, ReadCounts, ReadStats, ReadWeight, list_all, list_page,
 };
 pub use presence::Sighting;
 pub use reader::{FileError, FileVersion, OpenDelta, OpenFile, StoredFiles, inflated_size};
 pub use scrub::Scrub;
 pub use stored_mesh::StoredMesh;
+pub use summary::Summary;
 pub use uses::UseLog;
 pub use versions::Change;
 
@@ -63,6 +70,7 @@ use crate::item::Folder;
 use crate::messages::MakeAgain;
 use crate::platform::lifeline::Lifeline;
 use crate::status::StorageStatus;
+use crate::store::Pointers;
 
 /// The output folder, opened for this server but not yet in the actor's hands.
 pub struct OutputFolder {
@@ -131,6 +139,8 @@ pub struct Storage {
     builds: Builds,
     blocks: Blocks,
     uses: UseLog,
+    /// Empty without an object store.
+    pointers: watch::Receiver<Pointers>,
     /// Items whose damage has been logged and counted, until they are stored anew or gone.
     known_damaged: HashSet<Folder>,
     make_again: Recipient<MakeAgain>,
@@ -148,6 +158,7 @@ impl Storage {
     pub fn start(
         folder: OutputFolder,
         max_bytes: u64,
+        pointers: watch::Receiver<Pointers>,
         make_again: Recipient<MakeAgain>,
         status: watch::Sender<StorageStatus>,
         lifeline: Lifeline,
@@ -164,6 +175,7 @@ impl Storage {
             builds: folder.builds,
             blocks: folder.blocks,
             uses: folder.uses,
+            pointers,
             known_damaged: HashSet::new(),
             make_again,
             status,
@@ -203,6 +215,11 @@ impl Storage {
     /// The index's entry, or the folder's if no scan has reached it yet.
     fn entry(&mut self, item: Folder) -> Option<Entry> {
         self.index.get(item).or_else(|| self.measure(item))
+    }
+
+    /// `None` unless the object store has the folder.
+    fn summary(&self, folder: impl Into<Folder>) -> Option<Summary> {
+        self.pointers.borrow().get(folder.into()).map(Summary::of)
     }
 
     fn publish_size(&self) {

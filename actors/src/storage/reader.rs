@@ -3,23 +3,26 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
+use actix::Recipient;
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 use ugc_core::formats::deflate::Chunk;
 
-use super::StoredMesh;
 use super::blocks::{BlockList, Blocks};
 use super::builds::Combinations;
+use super::courier::Fetch;
 use super::delta_pair::{DeltaPair, DeltaReader};
 use super::integrity::{Check, Depth, harm_behind};
 use super::layout::{self, Layout};
 use super::manifest::Manifest;
+use super::{StoredMesh, disk};
 use crate::item::{Folder, Item, Kind};
 use crate::platform::faults;
+use crate::store::Pointers;
 
 /// Beyond this the list starts afresh, which costs each file on it one more check.
 const MAX_CHECKED_FILES: usize = 16_384;
@@ -30,6 +33,9 @@ pub struct StoredFiles {
     layout: Layout,
     combinations: watch::Receiver<Combinations>,
     blocks: watch::Receiver<BlockList>,
+    /// Empty without an object store.
+    pub(super) pointers: watch::Receiver<Pointers>,
+    pub(super) courier: Option<Recipient<Fetch>>,
     /// So that a download need not read the manifest each time.
     checked: Arc<Mutex<HashSet<FileVersion>>>,
 }
@@ -91,6 +97,8 @@ impl StoredFiles {
             layout,
             combinations,
             blocks,
+            pointers: watch::Sender::default().subscribe(),
+            courier: None,
             checked: Arc::default(),
         }
     }
@@ -100,6 +108,12 @@ impl StoredFiles {
         let (_, no_builds) = watch::channel(Combinations::new());
         let blocks = Blocks::load(&output_folder).subscribe();
         Self::new(Layout::new(output_folder), no_builds, blocks)
+    }
+
+    /// With the same list of blocked models.
+    pub fn with_folders_in(mut self, other_folder: &Path) -> Self {
+        self.layout = Layout::new(other_folder.to_owned());
+        self
     }
 
     /// This looks at no disk.
@@ -228,8 +242,17 @@ impl StoredFiles {
             || (self.has_file(folder, &delta) && has_base())
     }
 
+    /// It changes whenever the folder's files do. `None` without the folder.
+    pub fn changed_on_disk_at(&self, folder: Item) -> Option<SystemTime> {
+        Some(disk::measure(&self.path_of(folder))?.changed_at)
+    }
+
     /// When the file, plain or gzipped, was written.
-    pub fn written_at(&self, folder: impl Into<Folder>, name: &str) -> Option<SystemTime> {
+    pub(super) fn written_on_disk_at(
+        &self,
+        folder: impl Into<Folder>,
+        name: &str,
+    ) -> Option<SystemTime> {
         let folder = folder.into();
         let modified = |name: &str| layout::modified(&self.layout.file(folder, name));
         modified(name).or_else(|| modified(&layout::gzipped(name)))
@@ -240,7 +263,8 @@ impl StoredFiles {
         StoredMesh::open(&self.path_of(folder), name)
     }
 
-    pub fn recipes(&self, folder: impl Into<Folder>) -> Recipes {
+    /// Of the copy in the output folder, which may be about to be replaced.
+    pub fn recipes_on_disk(&self, folder: impl Into<Folder>) -> Recipes {
         let manifest = self.manifest(folder).unwrap_or_default();
         Recipes {
             mesh: manifest.mesh_recipe,

@@ -30,6 +30,7 @@ use crate::platform::lifeline::Lifeline;
 use crate::platform::stop::StopReceiver;
 use crate::platform::{crash, faults, machine};
 use crate::settings::SettingsReceiver;
+use crate::store::StoreError;
 
 /// What the brick library keeps while there is no work.
 const IDLE_LIBRARY_BYTES: usize = 4 << 20;
@@ -65,6 +66,8 @@ pub enum WorkError {
     Catalog(#[from] CatalogError),
     #[error("cannot read the stored mesh: {0}")]
     UnreadableMesh(io::Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
     #[error("the job crashed, which is a bug in the server: {message}")]
     Panicked { message: String },
     #[error("the job needed more than max_job_cpu_seconds ({})", limit.as_secs_f32())]

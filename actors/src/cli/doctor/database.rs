@@ -2,8 +2,8 @@
 
 use std::net::ToSocketAddrs;
 
-use super::Findings;
 use super::output_folder::is_writable;
+use super::{Findings, machines};
 use crate::db::{Column, Db, Master};
 use crate::item::{Kind, State};
 use crate::settings::{Engine, Settings};
@@ -25,6 +25,7 @@ pub async fn check(settings: Settings, findings: &mut Findings) -> Installation 
             } else {
                 findings.error(error.setting(), error);
             }
+            machines::check(&settings, None, findings).await;
             return Installation {
                 settings,
                 worlds_answer: false,
@@ -43,7 +44,10 @@ pub async fn check(settings: Settings, findings: &mut Findings) -> Installation 
     if !worlds_answer && !settings.make.model.make_physics {
         warn_of_unseen_files(&db, findings);
     }
-    check_master(&settings, &db, findings).await;
+    if settings.machines.role.serves() {
+        check_master(&settings, &db, findings).await;
+    }
+    machines::check(&settings, Some(&db), findings).await;
     db.close().await;
     Installation {
         settings,

@@ -5,6 +5,7 @@ pub mod boot_cfg;
 mod client;
 mod database;
 mod findings;
+mod machines;
 mod output_folder;
 mod ports;
 mod settings;

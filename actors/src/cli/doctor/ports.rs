@@ -18,6 +18,9 @@ const MAX_STATUS_BYTES: u64 = 1 << 20;
 const STATUS_FIELD: &str = "\"storedBytes\"";
 
 pub fn check(settings: &Settings, findings: &mut Findings) {
+    if !settings.machines.role.serves() {
+        return check_console(settings, &PublicPort::Free, findings);
+    }
     let address = SocketAddr::new(settings.server.listen_ip, settings.server.port);
     let public_port = PublicPort::probe(address);
     check_public_port(address, &public_port, findings);

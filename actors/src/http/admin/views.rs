@@ -12,7 +12,6 @@ use crate::http::response::{self, BINARY, PNG, Refusal, RefusalBody};
 use crate::http::views;
 use crate::item::{Item, Kind, parse_id};
 use crate::jobs::view::{IconTrial, View};
-use crate::storage::layout;
 
 #[derive(Default, Deserialize, ToSchema)]
 #[serde(default)]
@@ -69,8 +68,7 @@ pub async fn preview(admin: &Admin, request: PreviewRequest) -> Result<HttpRespo
 
 fn model_with_mesh(admin: &Admin, id: &str) -> Option<Item> {
     let model = Kind::Model.item(parse_id(id.trim())?);
-    let has_mesh = admin.stored_files.can_give(model, layout::MESH);
-    has_mesh.then_some(model)
+    admin.stored_files.has_mesh(model).then_some(model)
 }
 
 /// Put a car or rocket together, turned as in its icon

@@ -50,6 +50,7 @@ pub async fn stored_file(
             console.stored_folder(&row).ok_or(Refusal::NoSuchThing)?
         }
     };
+    console.stored_files.fetch(folder).await?;
     let turns = &console.decoding_turns;
     let Ok(Some(content)) = stored::open_plain(&console.stored_files, turns, folder, name) else {
         // Storage looks whether it should be there.

@@ -16,7 +16,6 @@ use crate::http::views;
 use crate::item::Kind;
 use crate::jobs::view::{IconTrial, View};
 use crate::settings::Settings;
-use crate::storage::layout;
 
 #[derive(Serialize, ToSchema)]
 struct ParameterList {
@@ -109,7 +108,7 @@ pub async fn preview(
     let in_force = console.settings.current().make.icon.clone();
     let trial = IconTrial::Settings(with_values(in_force, &query)?);
     let view = match item.kind {
-        Kind::Model if console.stored_files.can_give(item, layout::MESH) => {
+        Kind::Model if console.stored_files.has_mesh(item) => {
             View::ModelIcon { model: item, trial }
         }
         Kind::Model => return Err(Refusal::NoSuchThing),

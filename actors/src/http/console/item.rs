@@ -47,7 +47,7 @@ struct ItemDetails {
     row: Row,
     /// The size of its LXFML or its list of modules, as stored.
     source_bytes: u64,
-    /// Whether this server is making it at this moment.
+    /// Whether a server is making it at this moment.
     is_being_made: bool,
     /// What a pending item is waiting for. Null in any other state.
     #[schema(required)]
@@ -161,6 +161,8 @@ impl Console {
 
     async fn stored_details(&self, folder: Item) -> Result<StoredDetails, Refusal> {
         let files = &self.stored_files;
+        // Without its files, the page still shows the row, and the overview says what is wrong.
+        let _ = files.fetch(folder).await;
         let judge = self.judge(Some(own_preset_target(files, folder))).await?;
         let combination: Option<CombinationFile> = files.read_json(folder, layout::COMBINATION);
         let shown_files = SHOWN_FILES.into_iter();

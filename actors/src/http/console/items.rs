@@ -114,7 +114,7 @@ impl Console {
     /// The folder that holds the row's files now.
     pub(super) fn stored_folder(&self, row: &ListedRow) -> Option<Item> {
         let mut folders = row.item.folders(Combination::id_of(&row.modules));
-        folders.find(|&folder| self.stored_files.is_stored(folder))
+        folders.find(|&folder| self.stored_files.is_kept(folder))
     }
 
     /// In Unix milliseconds; 0 if there is no such file.

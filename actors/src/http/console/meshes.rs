@@ -109,6 +109,7 @@ impl Console {
         name: String,
         level: usize,
     ) -> Result<Content, Refusal> {
+        self.stored_files.fetch(model).await?;
         if !self.stored_files.is_stored(model) {
             return Err(Refusal::NoSuchThing);
         }

@@ -9,6 +9,7 @@ mod icon_trial;
 mod in_memory;
 mod item;
 mod items;
+mod machines;
 mod meshes;
 mod overview;
 mod properties;

@@ -5,6 +5,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::Console;
+use super::machines::{self, ListedMachine};
 use super::queue::{self, Job};
 use crate::http::response::{self, RefusalBody};
 use crate::item::{RowCounts, unix_now};
@@ -40,6 +41,8 @@ struct Overview {
     icons_redrawn: u64,
     /// Oldest first.
     running: Vec<Job>,
+    /// All that share the object store, this one too. Empty without a store.
+    machines: Vec<ListedMachine>,
     /// The process's share of all cores, as `max_cpu_percent` counts it.
     cpu_percent_of_machine: f64,
     /// That setting; 0 for no limit.
@@ -82,6 +85,7 @@ pub async fn overview(console: web::Data<Console>) -> HttpResponse {
         icons_waiting: database.backlog.icons,
         icons_redrawn: queue.totals.icons_redrawn,
         running: queue.running.into_iter().map(Job::from).collect(),
+        machines: machines::list(&console),
         cpu_percent_of_machine: console.status.percent_of_machine(),
         max_cpu_percent: console.settings.current().live.max_cpu_percent,
         history: points.map(|point| (point.time, point.settled)).collect(),
@@ -97,7 +101,8 @@ fn problems(console: &Console) -> Vec<String> {
     } else {
         vec![DATABASE_IS_DOWN.into()]
     };
-    // Both kinds of item may have met the same fault.
+    problems.extend(console.status.store().and_then(|store| store.problem));
+    // Both kinds of item may have met the same fault, and that may be the store's.
     problems.dedup();
     problems.extend(database.problems);
     if console.status.is_stalled() {

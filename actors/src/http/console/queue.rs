@@ -3,7 +3,7 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Console;
+use super::{Console, machines};
 use crate::item::{Item, Kind, unix_now};
 use crate::messages::Task;
 use crate::poller::ListedRow;
@@ -75,6 +75,9 @@ pub fn hold(console: &Console) -> Option<String> {
     if !console.status.database().is_up {
         return Some("Nothing starts until the game database answers.".into());
     }
+    if let Some(lack) = machines::lack_of_bakers(console) {
+        return Some(lack);
+    }
     if queue.is_in_pause_hours {
         return Some(pause_hours_hold(&console.settings.current().live));
     }
@@ -115,7 +118,7 @@ pub fn seconds_left(console: &Console) -> Option<u64> {
 
 pub fn is_being_made(console: &Console, row: Item) -> bool {
     let running = console.status.queue().running;
-    running.iter().any(|job| job.task == Task::Make(row))
+    running.iter().any(|job| job.task == Task::Make(row)) || machines::is_any_making(console, row)
 }
 
 /// What a pending row is waiting for, as a sentence.

@@ -116,7 +116,7 @@ impl Console {
     }
 
     async fn redraw_all_builds(&self) -> Result<(), Refusal> {
-        let done_builds = ReadAllRows(Kind::Modular, State::Done);
+        let done_builds = ReadAllRows(Kind::Modular, Some(State::Done));
         let mut plan = Plan::default();
         for build in self.read_all_rows.send(done_builds).await?? {
             plan.make_from_scratch(&build);

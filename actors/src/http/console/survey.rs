@@ -156,7 +156,7 @@ impl Console {
         let judge = self.judge(None).await?;
         let mut rows = Vec::new();
         for kind in Kind::ALL {
-            let request = ReadAllRows(kind, State::Done);
+            let request = ReadAllRows(kind, Some(State::Done));
             rows.extend(self.read_all_rows.send(request).await??);
         }
         let judge_each = move || rows.iter().map(|row| judge.judge(row)).collect();

@@ -9,7 +9,7 @@ use std::time::Duration;
 use actix::Recipient;
 use actix_web::http::header::RETRY_AFTER;
 use actix_web::{HttpRequest, HttpResponse};
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 use tokio::time::timeout;
 
 use super::conversions::Conversions;
@@ -22,12 +22,14 @@ use crate::http::response::{BINARY, TEXT};
 use crate::http::stored;
 use crate::item::{Item, Kind};
 use crate::messages::{ClientAddress, Task, Want};
-use crate::poller::{Availability, LookUp, ReadSource};
+use crate::poller::{Availability, Bakers, LookUp, ReadSource};
 use crate::scheduler::ModelsWithoutPhysics;
 use crate::settings::SettingsReceiver;
 use crate::storage::{FileError, StoredFiles, UseLog, layout};
 
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(1);
+/// A fetch that takes longer goes on, and the client finds its result when it asks again.
+const FETCH_TIMEOUT: Duration = Duration::from_secs(2);
 const RETRY_AFTER_SECONDS: &str = "5";
 
 /// What the downloads are given. A stored file needs none of the recipients.
@@ -36,6 +38,7 @@ pub struct Downloads {
     pub stored_files: StoredFiles,
     pub use_log: UseLog,
     pub models_without_physics: ModelsWithoutPhysics,
+    pub bakers: watch::Receiver<Bakers>,
     pub conversions: Conversions,
     pub decoding_turns: DecodingTurns,
     pub look_up: Recipient<LookUp>,
@@ -172,12 +175,18 @@ impl Downloader<'_> {
         if !matches!(found, Found::Lacking) {
             return found;
         }
-        if self
+        let has_failed_here = self
             .parts
             .models_without_physics
             .borrow()
-            .contains(&model.id)
-        {
+            .contains(&model.id);
+        let has_failed_elsewhere = self
+            .parts
+            .bakers
+            .borrow()
+            .without_physics
+            .contains(&model.id);
+        if has_failed_here || has_failed_elsewhere {
             return Found::Absent;
         }
         // A full mailbox loses nothing, since the client asks again.
@@ -189,11 +198,11 @@ impl Downloader<'_> {
         Found::NotYet
     }
 
-    /// Tries the disk for each of the rows before it asks the database about any.
+    /// Tries the disk and the object store for each of the rows before it asks the database about any.
     async fn find(&self, rows: &[Item], file: StoredFile) -> Found {
         for &row in rows {
             for folder in self.parts.stored_files.folders_of(row) {
-                if let Some(found) = self.find_in_folder(row, folder, file).await {
+                if let Some(found) = self.find_or_fetch(row, folder, file).await {
                     return found;
                 }
             }
@@ -202,7 +211,7 @@ impl Downloader<'_> {
             let is_damaged = false;
             match self.look_up(row, is_damaged).await {
                 Availability::Stored { folder } => {
-                    let found = self.find_in_folder(row, folder, file).await;
+                    let found = self.find_or_fetch(row, folder, file).await;
                     return found.unwrap_or(Found::NotYet);
                 }
                 Availability::BeingMade => return Found::NotYet,
@@ -212,7 +221,25 @@ impl Downloader<'_> {
         Found::Absent
     }
 
-    /// `None` if the folder is not stored.
+    /// `None` if the folder is neither here nor in the object store.
+    async fn find_or_fetch(&self, row: Item, folder: Item, file: StoredFile) -> Option<Found> {
+        let files = &self.parts.stored_files;
+        let found = self.find_in_folder(row, folder, file).await;
+        if found.is_some() || !files.is_in_store(folder) {
+            return found;
+        }
+        // Boxed, so that its large future does not weigh on every download.
+        let fetch_and_find = Box::pin(async {
+            timeout(FETCH_TIMEOUT, files.fetch(folder))
+                .await
+                .ok()?
+                .ok()?;
+            self.find_in_folder(row, folder, file).await
+        });
+        Some(fetch_and_find.await.unwrap_or(Found::NotYet))
+    }
+
+    /// `None` if the folder is not in the output folder.
     async fn find_in_folder(&self, row: Item, folder: Item, file: StoredFile) -> Option<Found> {
         let files = &self.parts.stored_files;
         let mut opened = self.open(folder, file).await;

@@ -87,7 +87,7 @@ impl<H: Host> Export<H> {
     async fn with_sizes<'a>(&self, meshes: &'a [MeshUse]) -> Vec<(&'a MeshUse, u64)> {
         let stored_files = self.stored_files.clone();
         let folders: Vec<Folder> = meshes.iter().map(|mesh| mesh.folder).collect();
-        let size_of = move |folder| picture::stored_size(&stored_files, folder);
+        let size_of = move |folder| stored_files.mesh_size(folder);
         let sizes: Vec<_> = blocking::run(|| folders.into_iter().map(size_of).collect()).await;
         let sizes = sizes
             .into_iter()

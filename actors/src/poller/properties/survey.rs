@@ -12,9 +12,9 @@ use super::Faults;
 use crate::db::{Db, NO_PROPERTY, StoredSums};
 use crate::item::Folder;
 use crate::messages::{Task, WantForProperties};
-use crate::poller::PollerParts;
 use crate::poller::pacing::{Pace, Pacing};
 use crate::poller::queries::{Queries, QueryError};
+use crate::poller::{PollerParts, machines};
 use crate::property::{Placed, Sums, Tally};
 use crate::storage::RemoveOrphans;
 
@@ -78,6 +78,9 @@ async fn survey(
     let findings = add_up(queries).await?;
     let stored = queries.query(async |db| db.sums().await).await?;
     store_changes(parts, queries, &findings.sums, &stored).await?;
+    if !parts.settings.current().machines.role.bakes() {
+        return Ok(());
+    }
 
     // Each LOT is looked at once after a start, since the client or the settings may have changed.
     let problems = queries
@@ -89,10 +92,18 @@ async fn survey(
             tasks.push(Task::Prebuilt(lot));
         }
     }
+    let lot_count = tasks.len();
     for (&id, sums) in &findings.sums {
         let drawn_key = stored.get(&id).map(|stored| stored.drawn_key);
         if id != NO_PROPERTY && drawn_key != Some(sums.picture_key) {
             tasks.push(Task::Picture(id));
+        }
+    }
+    if parts.machines.is_some() {
+        // These jobs take no lease, so each baker begins at a place of its own.
+        let (lots, pictures) = tasks.split_at_mut(lot_count);
+        for part in [lots, pictures] {
+            part.rotate_left(parts.server_id as usize % part.len().max(1));
         }
     }
     if !tasks.is_empty() {
@@ -148,7 +159,8 @@ async fn store_changes(
         .filter(|id| !found.contains_key(id))
         .collect();
     if !gone.is_empty() {
-        let pictures = gone.iter().copied().map(Folder::Picture).collect();
+        let pictures: Vec<Folder> = gone.iter().copied().map(Folder::Picture).collect();
+        machines::withdraw(parts, queries, &pictures).await?;
         parts
             .sweeper
             .remove_orphans

@@ -8,6 +8,7 @@ use std::time::Duration;
 use actix::Recipient;
 use tokio::sync::watch;
 
+use super::PollerParts;
 use super::queries::Queries;
 use crate::messages::PollSoon;
 use crate::settings::SettingsReceiver;
@@ -35,12 +36,14 @@ pub struct Sweeper {
     pub poll_soon: Recipient<PollSoon>,
 }
 
-impl Sweeper {
-    /// Ends only if Storage has died, which the watchdog reports.
-    pub(super) async fn run(&self, queries: &Queries, schema_changed: watch::Receiver<()>) {
-        let _ = tokio::try_join!(
-            rows::sweep_for_ever(self, queries, schema_changed),
-            orphans::sweep_for_ever(self, queries),
-        );
-    }
+/// Ends only if Storage has died, which the watchdog reports.
+pub(super) async fn run(
+    parts: &PollerParts,
+    queries: &Queries,
+    schema_changed: watch::Receiver<()>,
+) {
+    let _ = tokio::try_join!(
+        rows::sweep_for_ever(parts, queries, schema_changed),
+        orphans::sweep_for_ever(parts, queries),
+    );
 }

@@ -15,6 +15,7 @@ use super::{STEP_INTERVAL, Sweeper};
 use crate::db::{Column, Db};
 use crate::item::{Folder, Item, Kind, Owner};
 use crate::poller::queries::Queries;
+use crate::poller::{PollerParts, machines};
 use crate::storage::{
     FolderFilter, ForgetBuilds, ListBuilds, ListFolders, NoteOwners, RemoveOrphans, list_page,
 };
@@ -28,12 +29,14 @@ const LONGEST_REST: Duration = Duration::from_secs(600);
 /// Since when each row has been missing.
 type MissingRows = HashMap<Item, Instant>;
 
-pub async fn sweep_for_ever(sweeper: &Sweeper, queries: &Queries) -> Result<(), MailboxError> {
+pub async fn sweep_for_ever(parts: &PollerParts, queries: &Queries) -> Result<(), MailboxError> {
+    let sweeper = &parts.sweeper;
     let mut missing_before = MissingRows::new();
     loop {
         let start = Instant::now();
         let minutes = sweeper.settings.current().live.deleted_row_grace_minutes;
         let mut pass = Pass {
+            parts,
             sweeper,
             queries,
             grace: Duration::from_secs_f32(60.0 * minutes),
@@ -58,6 +61,7 @@ pub async fn sweep_for_ever(sweeper: &Sweeper, queries: &Queries) -> Result<(), 
 }
 
 struct Pass<'a> {
+    parts: &'a PollerParts,
     sweeper: &'a Sweeper,
     queries: &'a Queries,
     grace: Duration,
@@ -76,11 +80,13 @@ impl Pass<'_> {
             sleep(STEP_INTERVAL).await;
             let page = list_page(&self.sweeper.list_folders, request).await?;
             let orphans = self.gone_for_good(&page.folders).await;
-            let orphans = orphans.into_iter().map(Folder::from).collect();
+            let orphans: Vec<Folder> = orphans.into_iter().map(Folder::from).collect();
             self.sweeper
                 .remove_orphans
-                .send(RemoveOrphans(orphans))
+                .send(RemoveOrphans(orphans.clone()))
                 .await?;
+            // After a failure, the next pass finds them again.
+            let _ = machines::withdraw(self.parts, self.queries, &orphans).await;
             next = page.next;
         }
         Ok(())

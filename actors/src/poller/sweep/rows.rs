@@ -13,19 +13,29 @@ use crate::db::{Db, source};
 use crate::item::{FileChecksum, Item, Kind, State};
 use crate::messages::PollSoon;
 use crate::poller::queries::Queries;
+use crate::poller::{PollerParts, machines};
 use crate::storage::{FolderContents, Inspect, ReadCounts, ReadWeight};
 
 /// That makes at most 500 rows a second.
 const ROWS_PER_STEP: usize = 25;
 /// Reading every blob is costly, and DLU's migrations run when it starts, which is when we do.
 const PASS_INTERVAL: Duration = Duration::from_secs(6 * 3600);
+const CATCH_UP_INTERVAL: Duration = Duration::from_millis(500);
 
 pub async fn sweep_for_ever(
-    sweeper: &Sweeper,
+    parts: &PollerParts,
     queries: &Queries,
     mut schema_changed: watch::Receiver<()>,
 ) -> Result<(), MailboxError> {
-    let pass = Pass { sweeper, queries };
+    // It reads every blob, which is for the machine beside the database to do.
+    if !parts.settings.current().machines.role.serves() {
+        return Ok(());
+    }
+    let pass = Pass {
+        parts,
+        sweeper: &parts.sweeper,
+        queries,
+    };
     loop {
         for kind in Kind::ALL {
             pass.sweep(kind).await?;
@@ -37,6 +47,7 @@ pub async fn sweep_for_ever(
 }
 
 struct Pass<'a> {
+    parts: &'a PollerParts,
     sweeper: &'a Sweeper,
     queries: &'a Queries,
 }
@@ -84,6 +95,7 @@ impl Pass<'_> {
     /// Returns the ids of those that must be made again.
     async fn check_models(&self, ids: &[i64]) -> Result<Vec<i64>, MailboxError> {
         let recorded = self.recorded_checksums(Kind::Model, ids).await;
+        self.catch_up().await;
         let lacking_counts = self
             .queries
             .persistent_query(async |db| db.models_lacking_counts(ids).await)
@@ -128,6 +140,7 @@ impl Pass<'_> {
         let combinations = builds.iter().filter_map(|build| build.combination);
         let folder_ids: Vec<i64> = combinations.map(|folder| folder.id).collect();
         let recorded = self.recorded_checksums(Kind::Modular, &folder_ids).await;
+        self.catch_up().await;
 
         let mut stale = Vec::new();
         for build in builds {
@@ -157,6 +170,13 @@ impl Pass<'_> {
         self.sweeper.inspect.send(Inspect(folder)).await
     }
 
+    /// After reading rows, so that none is newer than what we know of its files.
+    async fn catch_up(&self) {
+        while machines::catch_up(self.parts, self.queries).await.is_err() {
+            sleep(CATCH_UP_INTERVAL).await;
+        }
+    }
+
     async fn source_has_changed(&self, model: Item, contents: &FolderContents) -> bool {
         let Some(md5) = &contents.source_md5 else {
             return false;
@@ -182,6 +202,10 @@ impl Pass<'_> {
             return Ok(Checksums::InOrder);
         };
         let mut in_table = recorded.get(&folder.id).cloned().unwrap_or_default();
+        // They were written with the pointer, and another machine may be replacing both.
+        if self.parts.machines.is_some() && !in_table.is_empty() {
+            return Ok(Checksums::InOrder);
+        }
         let mut on_disk = contents.checksums;
         while !on_disk.iter().all(|checksum| in_table.contains(checksum)) {
             self.queries

@@ -49,7 +49,9 @@ pub async fn file(
     prop_path: web::Path<PropPath>,
 ) -> Result<HttpResponse, Refusal> {
     let name = &prop_path.file;
-    let content = scene::open_scenery(&console.stored_files, &console.use_log, id_path.id()?, name);
+    let id = id_path.id()?;
+    console.stored_files.fetch(Folder::Picture(id)).await?;
+    let content = scene::open_scenery(&console.stored_files, &console.use_log, id, name);
     let content = content.ok_or(Refusal::NoSuchThing)?;
     Ok(content.respond(&request, ContentHeaders::revalidated(name)))
 }

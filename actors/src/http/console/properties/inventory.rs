@@ -94,7 +94,7 @@ impl Addresses for ConsoleAddresses<'_> {
             Folder::Item(model) => format!("items/model/{}/model.glb", model.id),
             _ => format!("prebuilt/{}/model.glb", folder.id()),
         };
-        if self.stored_files.is_stored(folder) {
+        if self.stored_files.is_kept(folder) {
             // A remake gives it another address, at which the page loads it again.
             let weighed = self.contents.placed[mesh.copies[0].row].weighed;
             let made_at = weighed.map_or(0, |weighed| weighed.made_at);

@@ -109,6 +109,7 @@ impl Visit<'_> {
         let mut response = if self.has_cached(&tag) {
             HttpResponse::NotModified().finish()
         } else {
+            self.fetch(folder, size / BYTES_READ_FOR_ONE).await?;
             let convert = move || {
                 let mesh = stored_files.open_mesh(folder, layout::MESH).ok();
                 let mesh = mesh.filter(|mesh| mesh.size <= MAX_MESH_BYTES)?;
@@ -191,7 +192,7 @@ fn gzip(plain: &[u8]) -> Option<Vec<u8>> {
 
 /// Of its NIF. `None` if that is not stored, or is too large.
 fn size_if_shown(stored_files: &StoredFiles, folder: Folder) -> Option<u64> {
-    let size = stored_files.open_mesh(folder, layout::MESH).ok()?.size;
+    let size = stored_files.mesh_size(folder)?;
     (size <= MAX_MESH_BYTES).then_some(size)
 }
 

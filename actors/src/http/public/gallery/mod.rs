@@ -136,7 +136,7 @@ impl Visit<'_> {
                 assets::respond(self.request, name).map_err(|_| Denial::NotFound)?
             }
             GalleryPath::Property { id } => self.property(id)?,
-            GalleryPath::Scenery { id, name } => self.scenery(id, name)?,
+            GalleryPath::Scenery { id, name } => self.scenery(id, name).await?,
             // These two pay while it is their turn, so that those in line see the cost.
             GalleryPath::Scene { id } => return self.scene(id).await,
             GalleryPath::Mesh { id, index, level } => return self.mesh(id, index, level).await,
@@ -208,19 +208,35 @@ impl Visit<'_> {
         tiles
     }
 
-    fn scenery(self, id: i64, name: &str) -> Result<HttpResponse, Denial> {
+    async fn scenery(self, id: i64, name: &str) -> Result<HttpResponse, Denial> {
         let gallery = self.gallery;
         let exhibit = gallery.exhibit(id)?;
+        let folder = Folder::Picture(id);
+        self.fetch(folder, COST_OF_A_REQUEST).await?;
+        let shows_approved = || {
+            let recipe = gallery.stored_files.recipes_on_disk(folder).icon;
+            recipe.is_some_and(|recipe| exhibit.furnishing.sums.is_shown_by(&recipe))
+        };
         // Before and after, since the folder may be swapped at any moment.
-        let is_allowed = || name != scene::PICTURE || gallery.has_picture_of(&exhibit);
+        let is_allowed = || name != scene::PICTURE || shows_approved();
         let was_allowed = is_allowed();
         let content = scene::open_scenery(&gallery.stored_files, &gallery.use_log, id, name);
         let content = content.filter(|_| was_allowed && is_allowed());
         let response = content
             .ok_or(Denial::NotFound)?
             .respond(self.request, ContentHeaders::revalidated(name));
-        gallery.use_log.note_use(Folder::Picture(id));
+        gallery.use_log.note_use(folder);
         Ok(response)
+    }
+
+    /// From the object store, if the folder is only there. That is charged `cost` beforehand, so that
+    /// a visitor who hangs up pays too.
+    async fn fetch(self, folder: Folder, cost: u64) -> Result<(), Denial> {
+        let files = &self.gallery.stored_files;
+        if files.is_in_store(folder) && !files.is_stored(folder) {
+            self.pay(cost);
+        }
+        files.fetch(folder).await.map_err(|_| Denial::Unconfirmed)
     }
 
     /// With a slash at its end. Open Graph takes no relative address.

@@ -1,0 +1,329 @@
+//! Following which record counts for each folder, and changing that.
+
+use std::cell::{Cell, RefCell};
+use std::time::{Duration, Instant};
+
+use actix::{Handler, Message, ResponseFuture};
+use tokio::sync::{Mutex, Notify, watch};
+use tokio::time::{sleep, timeout};
+
+use super::{Machines, catch_up};
+use crate::db::{Db, Publication, StoreState};
+use crate::item::{Folder, Kind, State};
+use crate::messages::{LostInStore, PollSoon};
+use crate::platform::blocking;
+use crate::poller::queries::{Queries, QueryError};
+use crate::poller::{DbPoller, PollerParts};
+use crate::storage::{DropStale, StoredFiles, copied_record};
+use crate::store::{Pointer, Pointers};
+
+const INTERVAL: Duration = Duration::from_secs(1);
+/// Storage may have to hash each of them, and must not keep a fetch waiting for long.
+const FOLDERS_PER_CHECK: usize = 16;
+
+#[derive(Default)]
+pub struct Follower {
+    /// Held from reading changes until the cache has followed them.
+    turn: Mutex<()>,
+    /// After a restore, the same numbers may stand for other changes.
+    must_read_all: Cell<bool>,
+    has_read_all: Notify,
+    /// Why the database has no store yet.
+    refusal: RefCell<Option<String>>,
+    /// The folders here that the store has never had.
+    only_here: RefCell<Vec<Folder>>,
+}
+
+impl Follower {
+    pub(super) fn refusal(&self) -> Option<String> {
+        self.refusal.borrow().clone()
+    }
+
+    pub(super) fn problems(&self) -> Vec<String> {
+        let mut problems = Vec::from_iter(self.refusal());
+        let count = self.only_here.borrow().len();
+        if count > 0 {
+            problems.push(format!(
+                "ugc_output_dir has {count} items that the object store lacks, so other machines \
+                 would make them again; run `UgcServer upload` here"
+            ));
+        }
+        problems
+    }
+}
+
+impl Machines {
+    /// Ties the database to the store whenever it has none: at first, and after a restore.
+    pub(super) async fn join_store(&self, queries: &Queries) {
+        loop {
+            let has_store = self.parts.pointers.borrow().identity.has_store();
+            if !has_store {
+                // The other queries report a database that fails.
+                let _ = self.try_to_join(queries).await;
+            } else {
+                self.follower.refusal.take();
+            }
+            sleep(INTERVAL).await;
+        }
+    }
+
+    pub(in crate::poller) async fn try_to_join(&self, queries: &Queries) -> Result<(), QueryError> {
+        let identity = queries.vital_query(async |db| db.identify().await).await?;
+        if !identity.has_store() {
+            match self.parts.store.offer_to(identity.database).await {
+                Ok(offered) => {
+                    let accept = async |db: &Db| db.accept_store(offered).await;
+                    queries.vital_query(accept).await?;
+                }
+                Err(error) => {
+                    let last = self.follower.refusal.replace(Some(error.to_string()));
+                    if last.is_none() {
+                        tracing::warn!("{error}. Cached files are served meanwhile");
+                    }
+                }
+            }
+        }
+        self.catch_up(queries).await
+    }
+
+    pub(super) async fn follow_pointers(
+        &self,
+        queries: &Queries,
+        mut schema_changed: watch::Receiver<()>,
+    ) {
+        loop {
+            // A vital query reports its own failure.
+            let _ = self.catch_up(queries).await;
+            if timeout(INTERVAL, schema_changed.changed()).await.is_ok() {
+                self.follower.must_read_all.set(true);
+            }
+        }
+    }
+
+    pub(super) async fn catch_up(&self, queries: &Queries) -> Result<(), QueryError> {
+        let _turn = self.follower.turn.lock().await;
+        let asked_at = Instant::now();
+        let state = queries
+            .vital_query(async |db| db.store_state().await)
+            .await?;
+        if self.can_go_on_to(state) {
+            self.follow_changes(queries, state.last_change).await?;
+        } else {
+            self.read_all(queries).await?;
+        }
+        self.parts.pointers.send_modify(|pointers| {
+            pointers.read_at = Some(asked_at);
+            pointers.database_time = state.now;
+        });
+        Ok(())
+    }
+
+    fn can_go_on_to(&self, state: StoreState) -> bool {
+        let known = self.parts.pointers.borrow();
+        known.read_at.is_some()
+            && known.identity == state.identity()
+            && known.last_change <= state.last_change
+            && !self.follower.must_read_all.get()
+    }
+
+    async fn read_all(&self, queries: &Queries) -> Result<(), QueryError> {
+        let read = async |db: &Db| {
+            db.mend_change_counter().await?;
+            db.all_pointers().await
+        };
+        let all: Pointers = queries.bulk_query(read).await?;
+        self.follower.must_read_all.set(false);
+        self.parts.pointers.send_replace(all);
+        self.follower.has_read_all.notify_one();
+        Ok(())
+    }
+
+    async fn follow_changes(&self, queries: &Queries, last: i64) -> Result<(), QueryError> {
+        loop {
+            let after = self.parts.pointers.borrow().last_change;
+            if after >= last {
+                return Ok(());
+            }
+            let (changed, reached) = queries
+                .vital_query(async |db| db.pointers_between(after, last).await)
+                .await?;
+            self.apply(changed, reached).await?;
+        }
+    }
+
+    async fn apply(&self, changed: Vec<(Folder, Pointer)>, reached: i64) -> Result<(), QueryError> {
+        let folders = changed.iter().map(|&(folder, _)| folder).collect();
+        let mut new_meshes = Vec::new();
+        self.parts.pointers.send_modify(|pointers| {
+            for (folder, pointer) in changed {
+                if pointer.mesh_change > pointers.change_of(folder) {
+                    new_meshes.push(folder.id());
+                }
+                pointers.by_folder.insert(folder, pointer);
+            }
+            pointers.last_change = reached;
+        });
+        let mut only_here = self.follower.only_here.take();
+        only_here.retain(|&folder| self.parts.pointers.borrow().change_of(folder) == 0);
+        self.follower.only_here.replace(only_here);
+
+        self.parts.drop_stale.send(DropStale(folders)).await?;
+        // Only now, since worlds have their clients ask for the new mesh at once.
+        for id in new_meshes {
+            // Without a link nobody takes them, and the channel fills up.
+            let _ = self.parts.new_meshes.try_send(id);
+        }
+        Ok(())
+    }
+
+    /// Looks through the whole cache for what has changed while this machine did not follow.
+    pub(super) async fn check_cache(&self, parts: &PollerParts) {
+        loop {
+            self.follower.has_read_all.notified().await;
+            let files = parts.stored_files.clone();
+            let cache = blocking::run(move || sort_cache(&files)).await;
+            // The marked ones are surely stale, while the others mostly are not.
+            let doubtful = [cache.of_other_records, cache.unmarked].concat();
+            for folders in doubtful.chunks(FOLDERS_PER_CHECK) {
+                // If Storage has died, the process is stopping anyway.
+                let _ = self
+                    .parts
+                    .drop_stale
+                    .send(DropStale(folders.to_vec()))
+                    .await;
+            }
+            let mut only_here = cache.only_here;
+            only_here.retain(|&folder| parts.stored_files.pointer(folder).is_none());
+            let before = self.follower.only_here.replace(only_here);
+            if before.is_empty()
+                && !self.follower.only_here.borrow().is_empty()
+                && let Some(problem) = self.follower.problems().pop()
+            {
+                tracing::warn!("{problem}");
+            }
+        }
+    }
+}
+
+/// The folders that are not known to be copies of the records that count.
+#[derive(Default)]
+struct SortedCache {
+    of_other_records: Vec<Folder>,
+    unmarked: Vec<Folder>,
+    only_here: Vec<Folder>,
+}
+
+fn sort_cache(files: &StoredFiles) -> SortedCache {
+    let mut cache = SortedCache::default();
+    for folder in files.all_folders() {
+        match (files.pointer(folder), copied_record(&files.path_of(folder))) {
+            (None, _) => cache.only_here.push(folder),
+            (Some(_), None) => cache.unmarked.push(folder),
+            (Some(pointer), copied) if pointer.record != copied => {
+                cache.of_other_records.push(folder);
+            }
+            (Some(_), Some(_)) => {}
+        }
+    }
+    cache
+}
+
+/// When the answer comes, this machine knows all that the object store had when it was asked.
+#[derive(Message)]
+#[rtype(result = "Result<(), QueryError>")]
+pub struct CatchUp;
+
+/// The answer is whether the version counts now. It is tried until it succeeds.
+#[derive(Message)]
+#[rtype(result = "bool")]
+pub struct Publish(pub Publication);
+
+/// Deletes these folders from the object store, for all machines. Without one it does nothing.
+#[derive(Message)]
+#[rtype(result = "Result<(), QueryError>")]
+pub struct Withdraw(pub Vec<Folder>);
+
+impl Handler<CatchUp> for DbPoller {
+    type Result = ResponseFuture<Result<(), QueryError>>;
+
+    fn handle(&mut self, _: CatchUp, _: &mut Self::Context) -> Self::Result {
+        let parts = self.parts.clone();
+        let queries = self.queries.clone();
+        Box::pin(async move { catch_up(&parts, &queries).await })
+    }
+}
+
+impl Handler<Publish> for DbPoller {
+    type Result = ResponseFuture<bool>;
+
+    fn handle(&mut self, Publish(publication): Publish, _: &mut Self::Context) -> Self::Result {
+        let queries = self.queries.clone();
+        Box::pin(async move {
+            queries
+                .persistent_query(async |db| db.publish(&publication).await)
+                .await
+        })
+    }
+}
+
+impl Handler<Withdraw> for DbPoller {
+    type Result = ResponseFuture<Result<(), QueryError>>;
+
+    fn handle(&mut self, Withdraw(folders): Withdraw, _: &mut Self::Context) -> Self::Result {
+        let parts = self.parts.clone();
+        let queries = self.queries.clone();
+        Box::pin(async move { withdraw(&parts, &queries, &folders).await })
+    }
+}
+
+pub async fn withdraw(
+    parts: &PollerParts,
+    queries: &Queries,
+    folders: &[Folder],
+) -> Result<(), QueryError> {
+    if folders.is_empty() {
+        return Ok(());
+    }
+    catch_up(parts, queries).await?;
+    for &folder in folders {
+        if parts.stored_files.is_in_store(folder) {
+            queries
+                .query(async |db| db.withdraw(folder, None).await)
+                .await?;
+        }
+    }
+    catch_up(parts, queries).await
+}
+
+impl Handler<LostInStore> for DbPoller {
+    type Result = ResponseFuture<()>;
+
+    fn handle(&mut self, lost: LostInStore, _: &mut Self::Context) -> Self::Result {
+        let parts = self.parts.clone();
+        let queries = self.queries.clone();
+        Box::pin(async move {
+            // After a failure, the next fetch finds the damage again.
+            let _ = give_up(&parts, &queries, lost).await;
+        })
+    }
+}
+
+/// What is not a model is made again when somebody next asks for it.
+async fn give_up(
+    parts: &PollerParts,
+    queries: &Queries,
+    LostInStore { folder, record }: LostInStore,
+) -> Result<(), QueryError> {
+    queries
+        .query(async |db| db.withdraw(folder, Some(record)).await)
+        .await?;
+    catch_up(parts, queries).await?;
+    if let Some(model) = folder.item().filter(|item| item.kind == Kind::Model)
+        && !parts.stored_files.is_in_store(folder)
+    {
+        let reset = async |db: &Db| db.reset(model.kind, &[model.id], Some(State::Done)).await;
+        queries.query(reset).await?;
+        parts.poll_soon.do_send(PollSoon);
+    }
+    Ok(())
+}
