@@ -38,6 +38,7 @@ const SERVER_LAYERS: &[&str] = &[
     "db",
     "storage",
     "store",
+    "content_manifest",
     "game_client",
     "status",
     "messages",

@@ -51,6 +51,7 @@ mod limits;
 mod link_protocol;
 mod machines;
 mod master_link;
+mod mirror;
 mod modular;
 mod openapi;
 mod output_folder;

@@ -6,6 +6,7 @@
 
 mod app;
 mod cli;
+mod content_manifest;
 mod db;
 mod digest;
 mod game_client;

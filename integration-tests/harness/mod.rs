@@ -29,6 +29,7 @@ use ugc_core::formats::{lxfml, sd0};
 pub use browser::Browser;
 pub use diagnosis::Diagnosis;
 pub use master::Master;
+pub use process::Process;
 pub use relay::Relay;
 pub use rows::{CHARACTER, Row, State};
 pub use server::Server;

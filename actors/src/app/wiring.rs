@@ -14,7 +14,7 @@ use super::watchdog::Watchdog;
 use crate::game_client::GameClient;
 use crate::http::admin::Admin;
 use crate::http::console::Console;
-use crate::http::public::{Downloads, Gallery, Monitoring, Public};
+use crate::http::public::{Downloads, Gallery, ManifestRoutes, Monitoring, Public};
 use crate::http::{HttpFront, StopServing};
 use crate::jobs::purge::Purger;
 use crate::jobs::{DatabaseRequests, Services, StorageRequests, StoreRequests};
@@ -358,6 +358,12 @@ impl Wires {
             converter: Default::default(),
             want_for_properties: self.scheduler.clone().recipient(),
         };
+        let manifest = ManifestRoutes {
+            trees: Default::default(),
+            read_all_rows: self.poller.clone().recipient(),
+            read_states: self.poller.clone().recipient(),
+            list_versions: self.storage.clone().recipient(),
+        };
         let monitoring = Monitoring {
             settings: self.settings.clone(),
             status: self.status.clone(),
@@ -370,6 +376,7 @@ impl Wires {
             downloads,
             admin,
             gallery,
+            manifest,
             monitoring,
             self.traffic.clone(),
         )

@@ -7,6 +7,7 @@ use sea_orm::DbErr;
 use ugc_core::make::MakeError;
 use ugc_core::supervisor::Cancelled;
 
+use super::mirror::MirrorError;
 use crate::app::ServeError;
 use crate::db::OpenError;
 use crate::game_client::BadClientLocation;
@@ -54,6 +55,8 @@ pub enum CommandError {
     Export(#[from] ExportCommandError),
     #[error(transparent)]
     Upload(#[from] UploadError),
+    #[error(transparent)]
+    Mirror(#[from] MirrorError),
     #[error(transparent)]
     Demo(#[from] DemoError),
 }

@@ -7,6 +7,7 @@ mod error;
 mod export;
 mod files;
 mod make;
+mod mirror;
 mod overrides;
 mod owners;
 mod remake;
@@ -67,6 +68,8 @@ enum Command {
     Export(export::Arguments),
     /// Put the items of the output folder into the object store
     Upload(upload::Arguments),
+    /// Copy every client download of a server to a folder or bucket, for a static host to serve
+    Mirror(mirror::Arguments),
     /// Print a completion script for a shell
     Completions { shell: Shell },
 }
@@ -118,6 +121,7 @@ fn run_command(command: Command) -> Result<(), CommandError> {
         Command::Remake(arguments) => remake::run(&arguments),
         Command::Export(arguments) => export::run(&arguments),
         Command::Upload(arguments) => upload::run(&arguments),
+        Command::Mirror(arguments) => mirror::run(&arguments),
         Command::Completions { shell } => {
             print_completions(shell);
             Ok(())

@@ -1,9 +1,12 @@
 //! Answering with a file: its ETag, conditional requests, ranges and HEAD.
 
+use std::future::poll_fn;
 use std::io;
 use std::ops::Range;
+use std::pin::Pin;
 use std::time::UNIX_EPOCH;
 
+use actix_web::body::MessageBody;
 use actix_web::http::header::{
     self, ACCEPT_RANGES, CACHE_CONTROL, CONTENT_TYPE, ContentRange, ContentRangeSpec, ETag,
     EntityTag, HeaderValue, IfNoneMatch, IfRange,
@@ -16,6 +19,7 @@ use ugc_core::formats::deflate::{self, Chunk};
 
 use super::body::{BLOCK_BYTES, Body, Source};
 use super::decoding::{DecodedFile, DecodingTurns};
+use crate::digest::{FileDigest, FileHasher};
 use crate::storage::{FileVersion, OpenDelta, OpenFile, inflated_size};
 
 /// Bytes to send: from memory, from a file, or from a file in another form.
@@ -112,6 +116,17 @@ impl Content {
             tag: self.tag,
             source,
         })
+    }
+
+    pub async fn digest(self) -> io::Result<FileDigest> {
+        let mut body = Body::new(self.source, 0..self.length);
+        let mut hasher = FileHasher::default();
+        while let Some(block) = poll_fn(|context| Pin::new(&mut body).poll_next(context)).await {
+            hasher.add(&block?);
+            // So that the thread's other answers go on.
+            tokio::task::yield_now().await;
+        }
+        Ok(hasher.finish())
     }
 
     pub fn respond(self, request: &HttpRequest, headers: ContentHeaders) -> HttpResponse {

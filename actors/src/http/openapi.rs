@@ -28,6 +28,7 @@ pub fn public() -> String {
         SecurityScheme::ApiKey(header),
     );
     add_scheme(&mut document, "metrics_token", bearer());
+    add_scheme(&mut document, "manifest_key", bearer());
     to_json(document)
 }
 

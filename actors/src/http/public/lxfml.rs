@@ -34,8 +34,35 @@ enum Refreshed {
 }
 
 pub(super) async fn from_row(downloader: Downloader<'_>, model: Item, wrapping: Wrapping) -> Found {
-    if !is_trusted(downloader.parts, model) {
-        match refresh_in_turn(downloader, model).await {
+    let is_cached = is_trusted(downloader.parts, model);
+    find(downloader, model, wrapping, is_cached, SHORTEST_TURN).await
+}
+
+/// For a mirror, which has a key and so is not slowed. The row is not read if it has been since that
+/// time.
+pub(super) async fn for_mirror(
+    downloader: Downloader<'_>,
+    model: Item,
+    wrapping: Wrapping,
+    since: Instant,
+) -> Found {
+    let is_cached = {
+        let mut cache = downloader.parts.conversions.cache();
+        let facts = cache.lxfml_facts(key_of(model));
+        facts.is_some_and(|facts| facts.read_at >= since)
+    };
+    find(downloader, model, wrapping, is_cached, Duration::ZERO).await
+}
+
+async fn find(
+    downloader: Downloader<'_>,
+    model: Item,
+    wrapping: Wrapping,
+    is_cached: bool,
+    shortest_turn: Duration,
+) -> Found {
+    if !is_cached {
+        match refresh_in_turn(downloader, model, shortest_turn).await {
             Some(Refreshed::Cached) => {}
             Some(Refreshed::NoRow) => return Found::Absent,
             None => return Found::NotYet,
@@ -75,7 +102,11 @@ fn from_cache(downloader: Downloader, model: Item, wrapping: Wrapping) -> Option
 }
 
 /// `None` if nothing is known for now.
-async fn refresh_in_turn(downloader: Downloader<'_>, model: Item) -> Option<Refreshed> {
+async fn refresh_in_turn(
+    downloader: Downloader<'_>,
+    model: Item,
+    shortest_turn: Duration,
+) -> Option<Refreshed> {
     let Downloader { parts, address } = downloader;
     let turn = parts.conversions.wait_for_turn(address).await?;
     // Whoever had the turn before may have read it.
@@ -86,9 +117,11 @@ async fn refresh_in_turn(downloader: Downloader<'_>, model: Item) -> Option<Refr
     let (answer, answered) = oneshot::channel();
     // A task of its own, which keeps the turn and the result even if the client hangs up.
     actix::spawn(async move {
-        let earliest_end = Instant::now() + SHORTEST_TURN;
+        let earliest_end = Instant::now() + shortest_turn;
         let _ = answer.send(refresh(&parts, model, address).await);
-        sleep_until(earliest_end.into()).await;
+        if Instant::now() < earliest_end {
+            sleep_until(earliest_end.into()).await;
+        }
         drop(turn);
     });
     answered.await.ok()?

@@ -1,11 +1,12 @@
-//! The public port: the game client's downloads, the dashboard's routes, monitoring, and the
-//! gallery.
+//! The public port: the game client's downloads, the dashboard's routes, monitoring, the gallery
+//! and the content manifest.
 
 mod addresses;
 mod conversions;
 mod downloads;
 mod gallery;
 mod lxfml;
+mod manifest;
 mod monitoring;
 mod packed_cache;
 mod quota;
@@ -28,11 +29,12 @@ use utoipa::{OpenApi, ToSchema};
 
 pub use downloads::Downloads;
 pub use gallery::Gallery;
+pub use manifest::ManifestRoutes;
 pub use monitoring::Monitoring;
 
 use self::downloads::Downloader;
 use self::quota::{CountedBody, Quota};
-use self::routes::{Route, Router};
+use self::routes::{Extras, Route, Router};
 use super::admin::{self, Admin};
 use super::body::BLOCK_BYTES;
 use super::content::LateDecodedRange;
@@ -60,8 +62,8 @@ const SHUTDOWN_SECONDS: u64 = 1;
     info(
         title = "UGC server, public port",
         version = "1",
-        description = "What DLU's dashboard and Prometheus call. The game client's downloads are \
-                       described in http.md."
+        description = "What DLU's dashboard, Prometheus and mirrors call. The game client's \
+                       downloads are described in http.md."
     ),
     paths(
         monitoring::status,
@@ -72,6 +74,10 @@ const SHUTDOWN_SECONDS: u64 = 1;
         admin::views::assembly,
         admin::icons::regenerate,
         admin::delete::start,
+        manifest::root,
+        manifest::bucket,
+        manifest::item,
+        manifest::file,
     ),
     components(schemas(ugc_core::stats::Stats, CombinationFile, NoRoute))
 )]
@@ -86,6 +92,7 @@ pub struct Public {
     downloads: Arc<Downloads>,
     admin: Admin,
     gallery: Gallery,
+    manifest: ManifestRoutes,
     monitoring: Monitoring,
     traffic: TrafficLog,
     /// One for each of the router's patterns, made at its first request.
@@ -104,6 +111,7 @@ impl Public {
         downloads: Downloads,
         admin: Admin,
         gallery: Gallery,
+        manifest: ManifestRoutes,
         monitoring: Monitoring,
         traffic: TrafficLog,
     ) -> Self {
@@ -118,6 +126,7 @@ impl Public {
             downloads: Arc::new(downloads),
             admin,
             gallery,
+            manifest,
             monitoring,
             traffic,
         }
@@ -152,6 +161,10 @@ impl Public {
                 let address = addresses::client_of(request, &self.trusted_proxies);
                 let response = Box::pin(self.gallery.answer(request, address)).await;
                 self.within_quota(response, address)
+            }
+            Route::Manifest => {
+                let downloader = self.downloader(request);
+                Box::pin(self.manifest.answer(downloader, request)).await
             }
             Route::NamesNothing => downloads::not_found(),
             Route::Unrouted => {
@@ -256,11 +269,12 @@ async fn handle_request(
     let start = Instant::now();
     let method = request.method();
     let path = request.uri().path();
-    let routed = if public.gallery.is_on() {
-        public.router.route_with_gallery(method.as_str(), path)
-    } else {
-        public.router.route(method.as_str(), path)
+    let settings = public.downloads.settings.current();
+    let extras = Extras {
+        gallery: settings.live.public_gallery,
+        manifest: !settings.live.manifest_key.is_empty(),
     };
+    let routed = public.router.route_with(extras, method.as_str(), path);
     let response = public.answer(routed.route, &request, payload).await;
     public.count_request(routed.pattern_index, &response, start.elapsed());
     tracing::debug!("{method} {path} {}", response.status().as_u16());

@@ -1,6 +1,7 @@
 //! What a request's path asks for. Nothing of a path but a parsed number ever reaches the file
 //! system.
 
+pub use crate::content_manifest::{Resource, Wrapping};
 use crate::http::admin::AdminRoute;
 use crate::http::stored::SHOWN_FILES;
 use crate::item::{Item, Kind, parse_id};
@@ -23,6 +24,7 @@ pub enum Route {
     Health,
     Admin(AdminRoute),
     Gallery,
+    Manifest,
     /// The path has a route's shape, but names nothing.
     NamesNothing,
     Unrouted,
@@ -35,57 +37,18 @@ pub struct Download {
     pub wrapping: Wrapping,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Resource {
-    Lxfml,
-    Mesh,
-    Physics,
-    Icon,
-}
-
-impl Resource {
-    fn with_extension(extension: &str) -> Option<Self> {
-        match extension {
-            "lxfml" => Some(Self::Lxfml),
-            "nif" => Some(Self::Mesh),
-            "hkx" => Some(Self::Physics),
-            "dds" => Some(Self::Icon),
-            _ => None,
-        }
-    }
-
-    /// The folder that a client with 3D services asks for it in.
-    fn type_folder(self) -> &'static str {
-        match self {
-            Self::Lxfml => "",
-            Self::Mesh | Self::Physics => "3doptimized",
-            Self::Icon => "image128dds",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wrapping {
-    Gzip,
-    Checksum,
-    Sd0,
-}
-
-impl Wrapping {
-    pub fn suffix(self) -> &'static str {
-        match self {
-            Self::Gzip => ".gz",
-            Self::Checksum => ".checksum",
-            Self::Sd0 => ".sd0",
-        }
-    }
-}
-
 /// A route with the index of its name among [`Router::patterns`].
 #[derive(Clone, Copy)]
 pub struct Routed {
     pub route: Route,
     pub pattern_index: usize,
+}
+
+/// Which of the routes that a setting switches on exist.
+#[derive(Clone, Copy)]
+pub struct Extras {
+    pub gallery: bool,
+    pub manifest: bool,
 }
 
 pub struct Router {
@@ -95,6 +58,7 @@ pub struct Router {
     bases: Vec<Base>,
     files_pattern: usize,
     gallery_pattern: usize,
+    manifest_pattern: usize,
     unrouted_pattern: usize,
 }
 
@@ -128,10 +92,12 @@ impl Router {
                 "(no route)".into(),
                 "GET /files/:kind/:id/:file".into(),
                 "GET /gallery/*".into(),
+                "GET /manifest/*".into(),
             ],
             unrouted_pattern: 0,
             files_pattern: 1,
             gallery_pattern: 2,
+            manifest_pattern: 3,
             exact_routes: Vec::new(),
             bases: Vec::new(),
         };
@@ -217,18 +183,25 @@ impl Router {
         first_of_its_shape.unwrap_or(unrouted)
     }
 
-    /// [`Router::route`] while the gallery is on. It gets only what names nothing else.
-    pub fn route_with_gallery(&self, method: &str, path: &str) -> Routed {
+    /// [`Router::route`] with those that are switched on, which get only what names nothing else.
+    pub fn route_with(&self, extras: Extras, method: &str, path: &str) -> Routed {
         let routed = self.route(method, path);
         let is_free = matches!(routed.route, Route::NamesNothing | Route::Unrouted);
-        let first = segments_of(path).next().unwrap_or_default();
-        if is_free && matches!(method, "GET" | "HEAD") && first.eq_ignore_ascii_case("gallery") {
-            return Routed {
-                route: Route::Gallery,
-                pattern_index: self.gallery_pattern,
-            };
+        if !is_free || !matches!(method, "GET" | "HEAD") {
+            return routed;
         }
-        routed
+        let first = segments_of(path).next().unwrap_or_default();
+        let (route, pattern_index) = if extras.gallery && first.eq_ignore_ascii_case("gallery") {
+            (Route::Gallery, self.gallery_pattern)
+        } else if extras.manifest && first == "manifest" {
+            (Route::Manifest, self.manifest_pattern)
+        } else {
+            return routed;
+        };
+        Routed {
+            route,
+            pattern_index,
+        }
     }
 
     /// `None` if the path has another shape.
@@ -421,6 +394,24 @@ mod tests {
             prop_assert_eq!(route_of(&junk_in_id), Route::NamesNothing);
             let junk_in_name = format!("/files/model/1/{junk}.bin");
             prop_assert_eq!(route_of(&junk_in_name), Route::NamesNothing);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn each_path_of_a_mirror_names_the_same_download_here(id: u64, data_center: u32) {
+            for name in crate::content_manifest::FileName::all() {
+                let expected = Route::Download(Download {
+                    id: id.cast_signed(),
+                    resource: name.resource,
+                    wrapping: name.wrapping,
+                });
+                for path in name.client_paths(id, &[data_center]) {
+                    prop_assert_eq!(route_of(&format!("/ugc/{path}")), expected);
+                }
+            }
         }
     }
 }

@@ -69,10 +69,6 @@ struct Visit<'a> {
 }
 
 impl Gallery {
-    pub fn is_on(&self) -> bool {
-        self.settings.current().live.public_gallery
-    }
-
     pub async fn answer(&self, request: &HttpRequest, address: ClientAddress) -> HttpResponse {
         let visit = Visit {
             gallery: self,
