@@ -2,6 +2,7 @@
 
 mod following;
 mod manifest;
+mod nginx;
 mod refusals;
 
 use crate::harness::{Finished, Server, Site, assert_same_bytes};
