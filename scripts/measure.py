@@ -2,9 +2,10 @@
 """Repeats the serving, growth and limit figures of docs/performance.md, all on loopback.
 
 Usage: cargo build --release && scripts/measure.py [serving] [growth] [limits] [backlog] [sweep] \
-[faults] [models] [clients] [properties]
-The serving part needs nginx and wrk. The models and properties parts use real bricks if
-UGC_TEST_DATA is set. Run it on an otherwise idle machine.
+[faults] [models] [clients] [properties] [machines] [mirror]
+The serving part needs nginx and wrk, and the machines part MariaDB, curl and SeaweedFS's weed. The
+models, properties and machines parts use real bricks if UGC_TEST_DATA is set. The mirror part
+writes two million small files under TMPDIR. Run it on an otherwise idle machine.
 """
 
 import contextlib
@@ -22,6 +23,8 @@ from pathlib import Path
 
 from costly_clients import measure_costly_clients
 from costly_models import measure_costly_models
+from large_mirror import measure_mirror
+from many_machines import measure_machines
 from many_properties import measure_properties
 from rig import (
     LOOPBACK,
@@ -81,6 +84,8 @@ def main(part_names: list[str]) -> None:
         "models": measure_costly_models,
         "clients": measure_costly_clients,
         "properties": measure_properties,
+        "machines": measure_machines,
+        "mirror": measure_mirror,
     }
     if any(name not in parts for name in part_names):
         sys.exit(__doc__)
@@ -103,6 +108,12 @@ def measure_serving(rig: Rig) -> None:
         wait_until(lambda: server.status()["active"] == server.status()["workers"])
         latency = run_wrk(server.port, ICON_PATH).latency_99th_percentile
         print(f"99th percentile for an icon with every worker busy: {latency}")
+
+    print("from the cache of an object store:")
+    rig.reset([rig.town(houses=4)])
+    with rig.serve(object_store_url=(rig.home / "store").as_uri()) as server:
+        wait_until(lambda: get(server.port, ICON_PATH).status == 200)
+        compare_with_nginx(rig, server)
 
 
 def compare_with_nginx(rig: Rig, server: Server) -> None:

@@ -115,11 +115,18 @@ class Rig:
         The system refuses it any writable memory beyond `cap_mb`, used or only mapped.
         """
         port = free_port()
+        with self.run(cap_mb=cap_mb, log=None, port=port, **settings) as process:
+            yield Server(process, port)
+
+    @contextlib.contextmanager
+    def run(
+        self, *, cap_mb: int | None = None, log: Path | None = None, **settings: object
+    ) -> Iterator[subprocess.Popen[bytes]]:
+        """As `serve`, without waiting for a port."""
         all_settings = {
             "database_type": "sqlite",
             "sqlite_database_path": "demo.sqlite",
             "listen_ip": LOOPBACK,
-            "port": port,
             "console_listen": "",
             "poll_interval_ms": 100,
             **settings,
@@ -132,11 +139,10 @@ class Rig:
                 cap = int(cap_mb * MB)
                 resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
 
-        process = subprocess.Popen(
-            [binary], env=environment, stdout=subprocess.DEVNULL, preexec_fn=set_cap
-        )
+        with open(log or os.devnull, "wb") as output:
+            process = subprocess.Popen([binary], env=environment, stdout=output, preexec_fn=set_cap)
         try:
-            yield Server(process, port)
+            yield process
         finally:
             process.terminate()
             process.wait()
@@ -154,14 +160,7 @@ class Server:
         return json.loads(get(self.port, "/status").body)
 
     def cpu_seconds(self) -> float:
-        # proc(5) numbers the fields from 1. The second is the program's name, in brackets.
-        first_field_after_name = 3
-        user_time_field = 14
-        system_time_field = 15
-        after_name = self._read_proc("stat").rpartition(") ")[2]
-        fields = dict(enumerate(after_name.split(), first_field_after_name))
-        ticks = int(fields[user_time_field]) + int(fields[system_time_field])
-        return ticks / os.sysconf("SC_CLK_TCK")
+        return cpu_seconds(self.process)
 
     def resident_mb(self) -> float:
         return self._memory_mb("VmRSS")
@@ -175,6 +174,17 @@ class Server:
 
     def _read_proc(self, name: str) -> str:
         return Path(f"/proc/{self.process.pid}/{name}").read_text()
+
+
+def cpu_seconds(process: subprocess.Popen[bytes]) -> float:
+    # proc(5) numbers the fields from 1. The second is the program's name, in brackets.
+    first_field_after_name = 3
+    user_time_field = 14
+    system_time_field = 15
+    after_name = Path(f"/proc/{process.pid}/stat").read_text().rpartition(") ")[2]
+    fields = dict(enumerate(after_name.split(), first_field_after_name))
+    ticks = int(fields[user_time_field]) + int(fields[system_time_field])
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 @dataclass
