@@ -1,6 +1,7 @@
 //! What the DbPoller does for several machines, which share the database and an object store:
 //! following the store's pointers, renewing this machine's leases, and passing requests on.
 
+mod changes;
 mod heartbeat;
 mod pointers;
 mod wants;
@@ -10,10 +11,11 @@ use std::collections::HashSet;
 use actix::Recipient;
 use tokio::sync::{mpsc, watch};
 
+pub(super) use changes::withdraw;
+pub use changes::{CatchUp, Publish, Withdraw};
 pub use heartbeat::Bakers;
 pub(super) use heartbeat::Heartbeat;
 pub(super) use pointers::Follower;
-pub use pointers::{CatchUp, Publish, Withdraw};
 pub(super) use wants::MAX_UNSHARED;
 pub use wants::ShareWants;
 
@@ -95,5 +97,3 @@ pub(super) async fn catch_up(
         None => Ok(()),
     }
 }
-
-pub(super) use pointers::withdraw;
