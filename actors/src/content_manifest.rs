@@ -57,8 +57,11 @@ pub struct Listing {
     #[schema(value_type = BTreeMap<String, FileDigest>)]
     pub files: BTreeMap<FileName, FileDigest>,
     /// Whether its mesh, physics file and icon are evicted or not made yet. Copies of them are then
-    /// still good.
+    /// still good if they were listed with the same `madeAt`.
     pub awaits_files: bool,
+    /// When it was last made, in Unix seconds.
+    #[serde(default)]
+    pub made_at: i64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,10 +4,10 @@ use std::fs;
 
 use rustix::process::Signal;
 
-use super::{Cluster, problems};
+use super::{ADMIN_KEY, Cluster, problems, wait_for_bricks};
 use crate::harness::s3::{KEY_ID, READERS_KEY_ID, SECRET};
 use crate::harness::{
-    Diagnosis, ID, Row, Server, assert_contains, assert_lacks, free_port, wait_until,
+    Diagnosis, ID, RED, Row, Server, assert_contains, assert_lacks, free_port, model, wait_until,
 };
 
 const CACHED: i64 = ID;
@@ -154,4 +154,61 @@ fn a_share_that_is_not_mounted_is_not_taken_for_an_empty_store() {
         &server.stop(&[complaint]),
         &format!("Made model {UNCACHED}"),
     );
+}
+
+#[test]
+fn one_object_that_cannot_be_read_leaves_the_store_in_use() {
+    let cluster = Cluster::on_sqlite_and_a_folder();
+    make_two_and_cache_one(&cluster);
+    // A link to itself fails for root too, as a file without rights would not.
+    let record = record_of(&cluster, UNCACHED);
+    cluster.set_object(&record, None);
+    let path = cluster.site.path(&format!("store/{record}"));
+    std::os::unix::fs::symlink(&path, &path).unwrap();
+
+    let server = cluster.start("");
+    let complaint = "cannot be fetched, though the store answers";
+    wait_until(complaint, || {
+        server.probe(UNCACHED, "nif") == 408 && server.log().contains(complaint)
+    });
+    assert_eq!(server.status()["store"]["up"], true);
+    server.stop(&[complaint]);
+}
+
+#[test]
+fn an_icon_that_is_drawn_over_a_damaged_record_has_its_item_made_again() {
+    let cluster = Cluster::on_sqlite_and_a_folder();
+    make_two_and_cache_one(&cluster);
+    cluster.set_object(&record_of(&cluster, CACHED), Some(b"{}"));
+    let server = cluster.start("icon_size=64");
+    let redraw = cluster.site.run_line(&format!("remake --icons {CACHED}"));
+    redraw.assert_code(0);
+    server.wait_for_log(&format!("Made model {CACHED}"));
+    server.stop(&["is missing or damaged"]);
+}
+
+#[test]
+fn an_old_copy_that_the_disk_refuses_to_delete_goes_once_it_can() {
+    let cluster = Cluster::on_sqlite_and_a_folder();
+    make_two_and_cache_one(&cluster);
+    let front = cluster.start_front("");
+    let unused = r#"{"kind":"model","all":true,"unusedDays":1}"#;
+    assert_eq!(front.post_to_admin("delete", ADMIN_KEY, unused).status, 400);
+
+    cluster.site.inject("disk-step 1");
+    let baker = cluster.start_baker("pc", "");
+    cluster.site.db.rewrite(CACHED, &model(2, RED));
+    cluster.site.db.reset(CACHED);
+    front.wait_for_log("cannot delete the old files");
+    cluster.site.clear_faults();
+    wait_for_bricks(&front, CACHED, 2);
+    front.stop(&["cannot delete the old files"]);
+    baker.stop(&[]);
+}
+
+fn record_of(cluster: &Cluster, id: i64) -> String {
+    let mut records = cluster.objects("records").into_iter();
+    records
+        .find(|name| name.contains(&format!("/{id}-")))
+        .unwrap()
 }

@@ -186,3 +186,44 @@ fn a_store_serves_one_database_until_it_is_begun_anew() {
     let log = owner.stop(&["is not the store", "that the object store lacks"]);
     assert_eq!(models_made(&log), [ID, ID + 2]);
 }
+
+#[test]
+fn a_typo_neither_begins_a_store_nor_makes_the_database_forget_its_own() {
+    let cluster = Cluster::on_sqlite_and_a_folder();
+    let site = &cluster.site;
+    let at = |name| format!("object_store_url=file://{}", site.path(name).display());
+    site.configure(&at("unmounted/store"));
+    let refusal = "unmounted does not exist, so no store is begun in it";
+    Diagnosis::of(site, "doctor --json").assert_is(1, refusal);
+    assert_contains(&site.run(&["upload"]).errors, refusal);
+
+    site.db.add_brick(ID);
+    let baker = cluster.start_baker("pc", "");
+    site.db.settle();
+    site.configure(&cluster.settings("role=bake icon_size=64"));
+    let diagnosis = Diagnosis::of(site, "doctor --json");
+    diagnosis.assert_is(0, "\"this one\" and \"pc\" differ in settings (icon_size)");
+    assert_eq!(diagnosis.boot_cfg, "");
+    baker.stop(&[]);
+
+    site.configure(&at("stroe"));
+    let refused = site.run_line("upload --new-store");
+    assert_contains(&refused.errors, "this output folder lacks: 1.");
+    assert!(!site.path("stroe").exists());
+    site.run_line("upload --new-store --force").assert_code(0);
+}
+
+#[test]
+fn a_model_that_loses_its_bricks_before_it_was_uploaded_is_served_no_more() {
+    let cluster = Cluster::on_sqlite_and_a_folder();
+    let site = &cluster.site;
+    site.db.add_brick(ID);
+    site.make_all(&[]);
+    let front = cluster.start_front("");
+    let baker = cluster.start_baker("pc", "");
+    site.db.rewrite(ID, &model(0, RED));
+    site.db.reset(ID);
+    wait_until("the old mesh to go", || front.probe(ID, "nif") == 404);
+    front.stop(&["that the object store lacks"]);
+    baker.stop(&["has no bricks"]);
+}

@@ -9,8 +9,8 @@ use ugc_core::fixtures::ROCKETS;
 use super::{WITH_KEY, assert_mirrors, client_paths, mirror, mirrored_paths, update};
 use crate::harness::s3::BUCKET;
 use crate::harness::{
-    BLUE, ID, Process, RED, Relay, Server, Site, assert_contains, assert_same_bytes, free_port,
-    http, model, wait_until,
+    BLUE, ID, Process, RED, Relay, Server, Site, assert_contains, assert_same_bytes, copy_folder,
+    free_port, http, model, wait_until,
 };
 use crate::machines::{ADMIN_KEY, Cluster};
 
@@ -90,6 +90,79 @@ fn it_has_every_download_and_fetches_only_what_has_changed(site: Site) {
     update(&site, &server);
     assert_eq!(assert_mirrors(&site, &server, ID..=rocket), 3 * 12 + 3 * 3);
     server.stop(&["failed: "]);
+}
+
+#[test]
+fn the_copy_of_an_evicted_model_goes_once_that_has_been_made_again() {
+    let site = Site::sqlite();
+    site.db.set_master(1, ADMIN_KEY);
+    site.db.add_brick(ID);
+    let server = site.start_with(WITH_KEY);
+    site.db.settle();
+    update_until(&site, &server, 9);
+    let request = json!({ "kind": "model", "ids": [ID.to_string()] });
+    server.post_to_admin("delete", ADMIN_KEY, &request.to_string());
+    server.wait_for_status("/purge/state", "done");
+    update(&site, &server);
+    assert_eq!(mirrored_paths(&site).len(), 9);
+
+    site.db
+        .execute("UPDATE ugc SET processed_at = processed_at + 1");
+    update_until(&site, &server, 3);
+    server.stop(&[]);
+}
+
+#[test]
+fn items_that_keep_failing_do_not_keep_a_block_from_the_mirror() {
+    let site = Site::sqlite();
+    let (first_bucket, last_bucket) = (251, 250);
+    site.db.add_brick(last_bucket);
+    let store = format!("object_store_url=file://{}", site.path("store").display());
+    let server = site.start_with(&format!("{WITH_KEY} {store}"));
+    site.db.settle();
+    update_until(&site, &server, 9);
+
+    for index in 1..=30 {
+        site.db.add_brick(index * first_bucket);
+    }
+    site.db.settle();
+    fs::rename(site.path("store"), site.path("unmounted")).unwrap();
+    wait_until("the failures", || mirror(&site, server.port, "").code == 1);
+    server.set_blocked(last_bucket, true);
+    mirror(&site, server.port, "").assert_code(1);
+    let mirrored = mirrored_paths(&site);
+    assert!(
+        !client_paths(last_bucket)
+            .iter()
+            .any(|path| mirrored.contains(path))
+    );
+    server.stop(&["is not the store"]);
+}
+
+#[test]
+fn the_store_and_a_mirror_that_has_lost_its_state_are_refused_as_targets() {
+    let site = Site::sqlite();
+    site.db.add_brick(ID);
+    fs::create_dir(site.path("private")).unwrap();
+    let store = format!(
+        "object_store_url=file://{}",
+        site.path("private/store").display()
+    );
+    let server = site.start_with(&format!("{WITH_KEY} {store}"));
+    site.db.settle();
+    update_until(&site, &server, 9);
+    let errors_for = |target: &str| {
+        let from = format!("http://127.0.0.1:{}", server.port);
+        site.run(&["mirror", "--from", &from, "--to", target])
+            .errors
+    };
+    assert_contains(&errors_for("private"), "must stay private");
+    site.configure(WITH_KEY);
+    assert_contains(&errors_for("private/store"), "must stay private");
+    assert_contains(&errors_for("s3:/cdn"), "--to: expected a folder");
+    copy_folder(&site.path("mirror/ugc"), &site.path("copy/ugc"));
+    assert_contains(&errors_for("copy"), "Put that folder back");
+    server.stop(&[]);
 }
 
 fn spawn_follower(site: &Site, port: u16) -> Process {

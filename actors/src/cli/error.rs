@@ -176,6 +176,12 @@ pub enum UploadError {
     Query(#[from] DbErr),
     #[error(transparent)]
     Store(#[from] StoreError),
+    #[error(
+        "--new-store: items of the last store that this output folder lacks: {count}. They would \
+         have to be made again. If object_store_url is right, stop the other machines and add \
+         --force; nothing was changed"
+    )]
+    WouldForget { count: usize },
     #[error("items that were left out: {count}. The server makes a damaged one again")]
     LeftOut { count: u64 },
 }

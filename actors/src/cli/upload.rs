@@ -28,6 +28,9 @@ pub struct Arguments {
     /// folder has is then made again
     #[arg(long)]
     new_store: bool,
+    /// Do so even if the last store held items that this output folder lacks
+    #[arg(long, requires = "new_store")]
+    force: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), CommandError> {
@@ -51,12 +54,16 @@ async fn upload_all(
 ) -> Result<(), UploadError> {
     let settings = settings.with_dashboard_values(db.web_values().await?);
     db.upgrade().await?;
+    let files = StoredFiles::at(settings.output_folder());
+    if arguments.new_store && !arguments.force {
+        check_that_nothing_is_forgotten(db, &files).await?;
+    }
     join(db, &store, arguments.new_store).await?;
     let uploader = Uploader {
         db,
         store,
         pointers: db.all_pointers().await?,
-        files: StoredFiles::at(settings.output_folder()),
+        files,
     };
     uploader.store.check(uploader.pointers.identity).await?;
 
@@ -76,6 +83,15 @@ async fn upload_all(
     }
     progress.finish_and_clear();
     totals.finish()
+}
+
+async fn check_that_nothing_is_forgotten(db: &Db, files: &StoredFiles) -> Result<(), UploadError> {
+    let pointers = db.all_pointers().await?;
+    let folders = pointers.after(None).map(|(folder, _)| folder);
+    match folders.filter(|&folder| !files.is_stored(folder)).count() {
+        0 => Ok(()),
+        count => Err(UploadError::WouldForget { count }),
+    }
 }
 
 async fn join(db: &Db, store: &BlobStore, is_new_store: bool) -> Result<(), UploadError> {

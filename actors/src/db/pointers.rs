@@ -230,7 +230,9 @@ impl Db {
     ) -> Result<(), DbErr> {
         let mut row = self.next_row_of(transaction, folder).await?;
         let record = Digest::parse(&row.next.record);
-        if record.is_none() || only.is_some_and(|only| record != Some(only)) {
+        // One that the store has never had may still lie in some machine's output folder.
+        let is_deleted = record.is_none() && row.last_change > 0;
+        if is_deleted || only.is_some_and(|only| record != Some(only)) {
             return Ok(());
         }
         row.next.record.clear();

@@ -17,6 +17,8 @@ pub struct RowState {
     pub item: Item,
     pub state: State,
     pub owner: Owner,
+    /// When a job for it last ended, in Unix seconds.
+    pub processed_at: i64,
     /// The folder of a build's combination. `None` for a model, and for a build whose list of
     /// modules cannot be read.
     pub combination: Option<Item>,
@@ -36,6 +38,7 @@ impl Db {
             id: i64,
             state: State,
             owner: Owner,
+            processed_at: Option<i64>,
             modules: Text,
         }
 
@@ -50,6 +53,7 @@ impl Db {
                 .expr_as(table.column(Column::Id), "id")
                 .expr_as(table.integer(Column::IsOptimized), "state")
                 .expr_as(table.integer(Column::CharacterId), "owner")
+                .expr_as(table.integer_or(Column::ProcessedAt, 0), "processed_at")
                 .expr_as(table.modules(), "modules")
                 .cond_where(table.has_id_among(ids));
             for row in self.select::<Row>(&query).await? {
@@ -57,6 +61,7 @@ impl Db {
                     item: kind.item(row.id),
                     state: row.state,
                     owner: row.owner,
+                    processed_at: row.processed_at.unwrap_or(0),
                     combination: Combination::id_of(&row.modules.0).map(|id| kind.item(id)),
                 });
             }

@@ -1,7 +1,7 @@
 //! The settings for more than one machine: what this one does, and where the files are kept.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -100,6 +100,11 @@ impl StoreUrl {
             }),
             _ => None,
         }
+    }
+
+    /// Whether it is that place, or a folder in it.
+    pub fn lies_in(&self, other: &Self) -> bool {
+        Path::new(&self.to_string()).starts_with(other.to_string())
     }
 }
 

@@ -74,6 +74,8 @@ pub fn differences(machines: &[Machine]) -> Vec<String> {
             ));
         }
     }
+    // Several machines may have one name.
+    sentences.dedup();
     sentences
 }
 

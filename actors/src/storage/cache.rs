@@ -61,20 +61,35 @@ impl Handler<DropStale> for Storage {
 
     fn handle(&mut self, DropStale(folders): DropStale, _: &mut Self::Context) {
         for folder in folders {
-            if self.is_stale(folder) {
-                match self.disk.remove(folder) {
-                    Ok(()) => self.forget(folder),
-                    Err(error) => {
-                        tracing::warn!("cannot delete the old files of {folder}: {error}")
-                    }
-                }
-            }
+            self.drop_if_stale(folder);
         }
         self.publish_size();
     }
 }
 
 impl Storage {
+    pub(super) fn retry_stale_folders(&mut self) {
+        for folder in self.undropped.clone() {
+            self.drop_if_stale(folder);
+        }
+    }
+
+    fn drop_if_stale(&mut self, folder: Folder) {
+        let has_failed_before = self.undropped.remove(&folder);
+        if !self.is_stale(folder) {
+            return;
+        }
+        match self.disk.remove(folder) {
+            Ok(()) => self.forget(folder),
+            Err(error) => {
+                self.undropped.insert(folder);
+                if !has_failed_before {
+                    tracing::warn!("cannot delete the old files of {folder} yet: {error}");
+                }
+            }
+        }
+    }
+
     /// A folder that the store has never had is not: it is served until it is uploaded or replaced.
     fn is_stale(&self, folder: Folder) -> bool {
         let path = self.layout.folder(folder);

@@ -66,9 +66,9 @@ pub struct Removed {
     pub bytes: u64,
 }
 
-/// Removes folders whose rows are gone.
+/// Removes folders whose rows are gone. The answer is those that have not been spared.
 #[derive(Message)]
-#[rtype(result = "()")]
+#[rtype(result = "Vec<Folder>")]
 pub struct RemoveOrphans(pub Vec<Folder>);
 
 /// Notes which combination a build is, so that its icon can be served without the database.
@@ -162,20 +162,23 @@ impl Handler<Remove> for Storage {
 }
 
 impl Handler<RemoveOrphans> for Storage {
-    type Result = ();
+    type Result = Vec<Folder>;
 
-    fn handle(&mut self, RemoveOrphans(items): RemoveOrphans, _: &mut Self::Context) {
+    fn handle(&mut self, message: RemoveOrphans, _: &mut Self::Context) -> Self::Result {
         self.record_uses();
-        for item in items {
+        let mut removed = Vec::new();
+        for item in message.0 {
             let mut minimum_age = MinimumAge::default();
-            if !self.layout.has_file(item, layout::MANIFEST) {
+            if self.layout.is_stored(item) && !self.layout.has_file(item, layout::MANIFEST) {
                 minimum_age.since_used = FOREIGN_ORPHAN_AGE;
             }
             if self.remove_if_older(item, minimum_age).is_some() {
                 tracing::info!("Removed the files of {item}, whose row is gone");
+                removed.push(item);
             }
         }
         self.publish_size();
+        removed
     }
 }
 

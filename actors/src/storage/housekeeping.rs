@@ -49,6 +49,7 @@ impl Handler<KeepHouse> for Storage {
         let deadline = Instant::now() + TURN;
         self.record_uses();
         self.disk.retry_leftovers();
+        self.retry_stale_folders();
         self.renew_lock_if_lost();
         self.check_one_item();
         self.start_scan_if_due();

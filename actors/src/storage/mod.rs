@@ -143,6 +143,8 @@ pub struct Storage {
     pointers: watch::Receiver<Pointers>,
     /// Items whose damage has been logged and counted, until they are stored anew or gone.
     known_damaged: HashSet<Folder>,
+    /// Copies of versions that no longer count, which the disk has refused to delete.
+    undropped: HashSet<Folder>,
     make_again: Recipient<MakeAgain>,
     status: watch::Sender<StorageStatus>,
     is_closed: bool,
@@ -177,6 +179,7 @@ impl Storage {
             uses: folder.uses,
             pointers,
             known_damaged: HashSet::new(),
+            undropped: HashSet::new(),
             make_again,
             status,
             is_closed: false,

@@ -27,6 +27,9 @@ pub struct Collected {
     /// Old records of folders that the database has never heard of. It seems so too while a dump is
     /// being restored, so they are deleted only if the next collection finds the same.
     suspects: HashSet<Path>,
+    /// Records that count and could not be found. It seems so too while a share is not mounted or is
+    /// being copied, so their blobs go only if the next collection finds the same.
+    missing: HashSet<Digest>,
 }
 
 struct Collection<'a> {
@@ -34,6 +37,9 @@ struct Collection<'a> {
     grace: Duration,
     /// What was written after this stays.
     cutoff: SystemTime,
+    /// The records that stay and have been read, and their blobs.
+    kept_records: HashSet<u64>,
+    kept_blobs: HashSet<u64>,
     collected: Collected,
 }
 
@@ -62,6 +68,8 @@ impl BlobStore {
             store: self,
             grace,
             cutoff: written_at(&stamped) - grace,
+            kept_records: HashSet::new(),
+            kept_blobs: HashSet::new(),
             collected: Collected::default(),
         };
 
@@ -71,8 +79,12 @@ impl BlobStore {
         if fresh.await.map_err(|_| StoreError::Stopping)?.identity != identity {
             return Ok(None);
         }
-        let in_use = collection.sweep_records(records, pointers, last).await?;
-        collection.sweep_blobs(&in_use).await?;
+        collection.sweep_records(records, pointers, last).await?;
+        collection.keep_unlisted_records(pointers).await?;
+        if collection.collected.missing.is_subset(&last.missing) {
+            self.check(identity).await?;
+            collection.sweep_blobs().await?;
+        }
         Ok(Some(collection.collected))
     }
 }
@@ -100,27 +112,53 @@ impl Collection<'_> {
         Ok(records)
     }
 
-    /// Returns the blobs of the records that stay.
     async fn sweep_records(
         &mut self,
         records: Vec<ListedRecord>,
         pointers: &watch::Receiver<Pointers>,
         last: &Collected,
-    ) -> Result<HashSet<u64>, StoreError> {
-        let mut in_use = HashSet::new();
+    ) -> Result<(), StoreError> {
         for record in records {
             let is_unused = self.is_unused(&record, &pointers.borrow(), last);
             if is_unused && self.delete_if_old(&record.object).await? {
                 continue;
             }
-            match self.store.read_record(record.folder, record.digest).await {
-                Ok(kept) => in_use.extend(kept.files.values().map(|blob| blob.sha256.short())),
-                // Nobody can use its blobs through it.
-                Err(StoreError::Damaged { .. }) => {}
-                Err(error) => return Err(error),
+            self.keep(record.folder, record.digest).await?;
+        }
+        Ok(())
+    }
+
+    /// A record that counts may be newer than the listing, or the listing may have been cut short.
+    async fn keep_unlisted_records(
+        &mut self,
+        pointers: &watch::Receiver<Pointers>,
+    ) -> Result<(), StoreError> {
+        let mut unlisted = Vec::new();
+        for (folder, pointer) in pointers.borrow().after(None) {
+            if let Some(record) = pointer.record
+                && !self.kept_records.contains(&record.short())
+            {
+                unlisted.push((folder, record));
             }
         }
-        Ok(in_use)
+        for (folder, record) in unlisted {
+            if !self.keep(folder, record).await? {
+                self.collected.missing.insert(record);
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns `false` if the record is missing or damaged.
+    async fn keep(&mut self, folder: Folder, digest: Digest) -> Result<bool, StoreError> {
+        let record = match self.store.read_record(folder, digest).await {
+            Err(StoreError::Damaged { .. }) => return Ok(false),
+            read => read?,
+        };
+        self.kept_records.insert(digest.short());
+        let blobs = record.files.values().map(|blob| blob.sha256.short());
+        self.kept_blobs.extend(blobs);
+        Ok(true)
     }
 
     fn is_unused(&mut self, record: &ListedRecord, pointers: &Pointers, last: &Collected) -> bool {
@@ -134,12 +172,12 @@ impl Collection<'_> {
             && milliseconds_unchanged > self.grace.as_millis() as i64
     }
 
-    async fn sweep_blobs(&mut self, in_use: &HashSet<u64>) -> Result<(), StoreError> {
+    async fn sweep_blobs(&mut self) -> Result<(), StoreError> {
         let store = self.store;
         let mut listing = store.place.list(BLOBS);
         while let Some(object) = listing.next().await? {
             let digest = object.location.filename().and_then(Digest::parse);
-            if digest.is_some_and(|digest| !in_use.contains(&digest.short())) {
+            if digest.is_some_and(|digest| !self.kept_blobs.contains(&digest.short())) {
                 self.delete_if_old(&object).await?;
             }
         }
@@ -184,7 +222,43 @@ fn parse_record_path(path: &Path) -> Option<(Folder, Digest)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::record_path;
+    use crate::settings::{MachineSettings, StoreUrl};
+    use crate::store::{Pointer, record_path};
+
+    #[tokio::test]
+    async fn the_blobs_of_a_record_that_cannot_be_found_outlast_one_collection() {
+        let home = tempfile::tempdir().unwrap();
+        let settings = MachineSettings {
+            object_store_url: Some(StoreUrl::Folder(home.path().to_owned())),
+            ..MachineSettings::default()
+        };
+        let store = BlobStore::open(&settings).unwrap().unwrap();
+        let identity = store.offer_to(1).await.unwrap();
+        let folder = Folder::Picture(1);
+        let files = [("a.png".to_owned(), Bytes::from("a"))].into();
+        let written = store.write_version(identity, folder, files, Default::default());
+        let pointer = Pointer {
+            record: Some(written.await.unwrap()),
+            change: 1,
+            mesh_change: 0,
+            changed_at: 0,
+            summary: Box::default(),
+        };
+        let (_sender, mut pointers) = watch::channel(Pointers {
+            identity,
+            by_folder: [(folder, pointer)].into(),
+            read_at: Some(Instant::now() + LONGEST_INTERVAL),
+            ..Pointers::default()
+        });
+        std::fs::remove_dir_all(home.path().join(RECORDS)).unwrap();
+
+        let mut last = Collected::default();
+        for expected_deletions in [0, 1] {
+            let collecting = store.collect_if_due(&mut pointers, Duration::ZERO, &last);
+            last = collecting.await.unwrap().unwrap();
+            assert_eq!(last.objects, expected_deletions);
+        }
+    }
 
     #[test]
     fn a_records_path_gives_its_folder_back() {

@@ -28,8 +28,9 @@ pub enum StoreError {
     )]
     NoCredentials,
     #[error(
-        "{URL_KEY}: {url} is not the store that this database's files are in. Name or mount the \
-         right one. To begin anew with this one, run `UgcServer upload --new-store`"
+        "{URL_KEY}: {url} is not the store that this database's files are in: it is empty or \
+         missing, or an earlier one. Name or mount the right one. Only if that is lost for good, \
+         run `UgcServer upload --new-store`"
     )]
     OtherStore { url: String },
     #[error(
@@ -37,6 +38,11 @@ pub enum StoreError {
          own. To take this one over, and lose what it holds, run `UgcServer upload --new-store`"
     )]
     OtherDatabase { url: String },
+    #[error(
+        "{URL_KEY}: {} does not exist, so no store is begun in it; mount it, or correct the URL",
+        folder.display()
+    )]
+    NoParentFolder { folder: std::path::PathBuf },
     #[error("{path} in the object store is missing or damaged")]
     Damaged { path: Path },
     #[error("{path} in the object store is of a later version; upgrade this server")]
@@ -53,7 +59,7 @@ pub enum StoreError {
 
 impl StoreError {
     pub(super) fn explain(url: &StoreUrl, error: object_store::Error) -> Self {
-        let cause = root_cause(&error).to_string();
+        let cause = cause_of_failure(&error);
         if matches!(url, StoreUrl::Folder(_)) {
             let remedy = "check that it is mounted and has room, and that this user may write it";
             return Self::unusable(URL_KEY, url, cause, remedy);
@@ -107,7 +113,9 @@ impl StoreError {
         match self {
             Self::Unusable { key, .. } => Some(key),
             Self::NoCredentials => Some("aws_access_key_id"),
-            Self::OtherStore { .. } | Self::OtherDatabase { .. } => Some(URL_KEY),
+            Self::OtherStore { .. } | Self::OtherDatabase { .. } | Self::NoParentFolder { .. } => {
+                Some(URL_KEY)
+            }
             _ => None,
         }
     }
@@ -119,9 +127,15 @@ impl From<actix::MailboxError> for StoreError {
     }
 }
 
-pub fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a dyn Error {
+/// The innermost cause, which alone tells an operator anything.
+pub fn cause_of_failure(error: &(dyn Error + 'static)) -> String {
     let causes = std::iter::successors(Some(error), |&error| error.source());
-    causes.last().unwrap_or(error)
+    let cause = causes.last().unwrap_or(error).to_string();
+    // These are the TLS library's words for an answer in plain text.
+    if cause.contains("InvalidContentType") {
+        return "it does not speak HTTPS there, so write http://".into();
+    }
+    cause
 }
 
 fn s3_error_code(message: &str) -> Option<&str> {

@@ -7,7 +7,8 @@
 use actix_web::web::Bytes;
 use object_store::path::Path;
 
-use super::{BlobStore, StoreError};
+use super::{BlobStore, Place, StoreError};
+use crate::settings::StoreUrl;
 
 const IDS: &str = "ids";
 
@@ -34,6 +35,12 @@ impl Identity {
     }
 }
 
+impl Place {
+    pub async fn holds_a_store(&self) -> Result<bool, StoreError> {
+        Ok(self.list(IDS).next().await?.is_some())
+    }
+}
+
 impl BlobStore {
     /// Whether the store answers, and is the one that the database knows.
     pub async fn check(&self, identity: Identity) -> Result<(), StoreError> {
@@ -52,7 +59,19 @@ impl BlobStore {
         self.place.write(&identity.path(), Bytes::new()).await
     }
 
-    pub async fn check_is_free_for(&self, database: i64) -> Result<(), StoreError> {
+    /// Whether a database that has no store yet could have this one.
+    pub async fn check_can_begin(&self, database: i64) -> Result<(), StoreError> {
+        if let StoreUrl::Folder(folder) = self.place.url()
+            && let Some(parent) = folder.parent()
+            && !tokio::fs::try_exists(parent).await.unwrap_or(true)
+        {
+            let folder = parent.to_owned();
+            return Err(StoreError::NoParentFolder { folder });
+        }
+        self.check_is_free_for(database).await
+    }
+
+    async fn check_is_free_for(&self, database: i64) -> Result<(), StoreError> {
         let own_start = format!("{IDS}/{database}-");
         let marks = self.marks().await?;
         let is_own = |mark: &Path| mark.as_ref().starts_with(&own_start);
@@ -67,7 +86,7 @@ impl BlobStore {
     /// Marks the store as that database's, under a new id. Several machines may do so at once, and
     /// the database then takes one of the ids.
     pub async fn offer_to(&self, database: i64) -> Result<Identity, StoreError> {
-        self.check_is_free_for(database).await?;
+        self.check_can_begin(database).await?;
         let identity = Identity {
             database,
             store: Identity::random_id(),

@@ -20,7 +20,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use object_store::path::Path;
 
 pub use collection::Collected;
-pub use error::{StoreError, root_cause};
+pub use error::{StoreError, cause_of_failure};
 pub use identity::Identity;
 pub use place::{Place, enable_tls};
 pub use pointers::{NewVersion, Pointer, Pointers};

@@ -67,6 +67,16 @@ impl Pointers {
         pointer.map_or(0, |pointer| pointer.change)
     }
 
+    /// None if `earlier` had not been read, or was of another store.
+    pub fn meshes_changed_since(&self, earlier: &Self) -> Vec<Folder> {
+        if earlier.read_at.is_none() || earlier.identity != self.identity {
+            return Vec::new();
+        }
+        let kept = self.after(None);
+        let changed = kept.filter(|(folder, new)| new.mesh_change > earlier.change_of(*folder));
+        changed.map(|(folder, _)| folder).collect()
+    }
+
     /// Those that the store has, ascending.
     pub fn after(&self, folder: Option<Folder>) -> impl Iterator<Item = (Folder, &Pointer)> {
         let start = folder.map_or(Bound::Unbounded, Bound::Excluded);

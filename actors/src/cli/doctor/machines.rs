@@ -2,8 +2,9 @@
 
 use super::Findings;
 use crate::db::Db;
+use crate::game_client::fingerprint_of_bricks;
 use crate::settings::{Engine, Role, Settings};
-use crate::status::differences;
+use crate::status::{Machine, MachineReport, differences};
 use crate::storage::StoredFiles;
 use crate::store::{BlobStore, Pointers, StoreError};
 
@@ -11,6 +12,11 @@ const KEY: &str = "object_store_url";
 
 /// `db` is `None` if it cannot be opened.
 pub async fn check(settings: &Settings, db: Option<&Db>, findings: &mut Findings) {
+    // The check of the settings reports a URL that does not parse.
+    let mut remarks = settings.remarks.iter();
+    if remarks.any(|remark| remark.key == KEY && remark.stops_the_start()) {
+        return;
+    }
     if let Err(error) = settings.check_role() {
         findings.error_naming_key(error.setting(), &error);
     }
@@ -32,6 +38,11 @@ pub async fn check(settings: &Settings, db: Option<&Db>, findings: &mut Findings
         Err(error) => return findings.error(KEY, format!("cannot read our tables: {error}")),
     };
     match probe(settings, &store, &pointers).await {
+        Ok(()) if !pointers.identity.has_store() => {
+            let message = "this database has no store yet, and the first machine that starts begins \
+                           one at this URL; make sure that it is right, and mounted";
+            findings.warning(KEY, message);
+        }
         Ok(()) => {
             let count = pointers.after(None).count();
             findings.ok(KEY, format!("it can be used; items in it: {count}"));
@@ -49,7 +60,7 @@ async fn probe(
 ) -> Result<(), StoreError> {
     let identity = pointers.identity;
     if !identity.has_store() {
-        return store.check_is_free_for(identity.database).await;
+        return store.check_can_begin(identity.database).await;
     }
     store.check(identity).await?;
     if settings.machines.role.bakes() || settings.machines.serve_steps_in {
@@ -93,9 +104,19 @@ async fn check_other_machines(settings: &Settings, db: &Db, findings: &mut Findi
     }
     machines.retain(|machine| machine.is_alive());
     machines.sort_by_key(|machine| machine.report.name.clone());
-    let names: Vec<&str> = machines.iter().map(|one| &one.report.name[..]).collect();
-    findings.ok(ROLE, format!("the servers that are running: {names:?}"));
-    for sentence in differences(&machines) {
+    let names = machines.iter().map(|one| format!("{:?}", one.report.name));
+    let names: Vec<String> = names.collect();
+    if names.is_empty() {
+        findings.ok(ROLE, "no server that uses the store is running");
+    } else {
+        let names = names.join(", ");
+        findings.ok(ROLE, format!("the servers that use the store: {names}"));
+    }
+    let mut sentences = differences(&machines);
+    if let Some(running) = machines.first().filter(|_| sentences.is_empty()) {
+        sentences = differences(&[this_machine(settings), running.clone()]);
+    }
+    for sentence in sentences {
         findings.warning(ROLE, sentence);
     }
     let has_baker = machines.iter().any(|machine| machine.is_live_baker());
@@ -103,5 +124,20 @@ async fn check_other_machines(settings: &Settings, db: &Db, findings: &mut Findi
         let message = "no machine that bakes is running, so nothing is made; start one, or set \
                        serve_steps_in=1";
         findings.warning(ROLE, message);
+    }
+}
+
+/// As it would report itself if it were started now.
+fn this_machine(settings: &Settings) -> Machine {
+    let report = MachineReport {
+        name: "this one".into(),
+        version: env!("CARGO_PKG_VERSION").into(),
+        settings: settings.of_making(),
+        client: fingerprint_of_bricks(&settings.client_folder()).unwrap_or_default(),
+        ..MachineReport::default()
+    };
+    Machine {
+        report,
+        ..Machine::default()
     }
 }

@@ -60,11 +60,14 @@ fn examine(arguments: &Arguments) -> Result<Report, CommandError> {
     };
     // The client database is read by blocking code, which cannot run within the runtime.
     client::check(&settings, &mut findings);
+    let serves = settings.machines.role.serves();
     let server = runtime()?.block_on(check_server(settings, arguments, &mut findings));
     if let Some(path) = &arguments.boot_cfg {
         boot_cfg::check_file(path, arguments.fix, &server, &mut findings);
     }
-    Ok(Report::new(findings, server.lines()))
+    // Players' clients never talk to a baker.
+    let lines = if serves { server.lines() } else { Vec::new() };
+    Ok(Report::new(findings, lines))
 }
 
 /// Returns the server as players' clients must address it. Both the database and the ports need
@@ -94,7 +97,7 @@ struct Report {
     errors: usize,
     warnings: usize,
     findings: Vec<Finding>,
-    /// The lines that players need in their `boot.cfg`; none if the settings cannot be read.
+    /// The lines that players need in their `boot.cfg`; none on a baker, or without settings.
     boot_cfg: Vec<String>,
 }
 

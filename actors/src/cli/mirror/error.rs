@@ -36,6 +36,8 @@ pub enum MirrorError {
     Refused { path: String, reason: String },
     #[error("{name} is not what the manifest says: it has another size or content, or is gone")]
     Mismatch { name: FileName },
+    #[error("its files have {bytes} bytes, and the limit is {limit}")]
+    ItemTooLarge { bytes: u64, limit: u64 },
 
     #[error("--to: cannot write in {}: {source}", folder.display())]
     Unwritable { folder: PathBuf, source: io::Error },
@@ -51,15 +53,28 @@ pub enum MirrorError {
         "--to: the mirror's own file {path} is damaged, or of a later version; mirror to an empty place"
     )]
     BadState { path: String },
+    #[error(
+        "--to: that place holds the server's object store, which must stay private; name another"
+    )]
+    IsTheStore,
+    #[error(
+        "--to: that place has downloads, but not the folder .mirror-* that says which, so those of \
+         blocked models would stay. Put that folder back, or mirror to an empty place"
+    )]
+    LostState,
     #[error("items that are not up to date: {count}; run this again")]
     ItemsLeft { count: u64 },
 }
 
 impl MirrorError {
     pub fn may_pass(&self) -> bool {
+        self.is_of_one_item() || matches!(self, Self::Unreachable(_) | Self::Target(_))
+    }
+
+    pub fn is_of_one_item(&self) -> bool {
         matches!(
             self,
-            Self::Unreachable(_) | Self::NotNow { .. } | Self::Target(_) | Self::Mismatch { .. }
+            Self::NotNow { .. } | Self::Mismatch { .. } | Self::ItemTooLarge { .. }
         )
     }
 }

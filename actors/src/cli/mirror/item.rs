@@ -49,18 +49,21 @@ impl Update<'_> {
         self.put_in_place(&download).await?;
 
         let Download { listing, changed } = download;
-        let known = self.before.filter(|before| before.tag.is_some());
+        let known = self.before.clone().filter(|before| before.tag.is_some());
         let mut files = known.map(|before| before.files).unwrap_or_default();
-        files.retain(|&name, _| stays_unlisted(&listing, name));
+        files.retain(|&name, _| self.stays_unlisted(&listing, name));
         files.extend(
             listing
                 .files
                 .iter()
                 .map(|(&name, file)| (name, file.sha256)),
         );
-        let tag = Some(self.tag);
         Ok(Updated {
-            state: Some(ItemState { tag, files }),
+            state: Some(ItemState {
+                tag: Some(self.tag),
+                made_at: listing.made_at,
+                files,
+            }),
             files_written: changed.len() as u64,
         })
     }
@@ -107,7 +110,7 @@ impl Update<'_> {
                 self.files.delete(*name).await?;
             }
             let is_gone = |name: &FileName| {
-                !listing.files.contains_key(name) && !stays_unlisted(listing, *name)
+                !listing.files.contains_key(name) && !self.stays_unlisted(listing, *name)
             };
             for name in checksums_first().filter(is_gone) {
                 self.files.delete(name).await?;
@@ -118,6 +121,15 @@ impl Update<'_> {
         }
         Ok(())
     }
+
+    /// The copy of an evicted file stays, unless the item has been made again since. Clients would
+    /// then reject it, and no request would reach the server to bring the right one back.
+    fn stays_unlisted(&self, listing: &Listing, name: FileName) -> bool {
+        let copy_made_at = self.before.as_ref().map(|before| before.made_at);
+        listing.awaits_files
+            && name.resource != Resource::Lxfml
+            && copy_made_at == Some(listing.made_at)
+    }
 }
 
 /// Deletes every file that the item may have.
@@ -126,10 +138,6 @@ pub async fn remove(files: &ItemFiles<'_>) -> Result<(), MirrorError> {
         files.delete(name).await?;
     }
     Ok(())
-}
-
-fn stays_unlisted(listing: &Listing, name: FileName) -> bool {
-    listing.awaits_files && name.resource != Resource::Lxfml
 }
 
 fn is_checksum(name: &FileName) -> bool {

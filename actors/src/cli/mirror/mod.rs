@@ -124,7 +124,8 @@ fn key(settings: &Settings) -> Result<Secret, MirrorError> {
 }
 
 fn target_url(text: &str) -> Result<StoreUrl, MirrorError> {
-    if text.contains("://") {
+    // A single letter before a colon is a drive's.
+    if text.contains("://") || Url::parse(text).is_ok_and(|url| url.scheme().len() > 1) {
         return StoreUrl::parse(text).ok_or(MirrorError::BadTo);
     }
     Ok(StoreUrl::Folder(Path::new(text).to_owned()))

@@ -36,6 +36,8 @@ pub struct Totals {
     removed: u64,
     failed: u64,
     failures_in_a_row: u32,
+    /// Why no more items are fetched in this pass. What is gone or blocked is still removed.
+    given_up: Option<MirrorError>,
     traffic: Traffic,
 }
 
@@ -50,8 +52,15 @@ impl Run<'_> {
             .root(known_root.filter(|_| !self.verifies))
             .await?
         {
+            let is_first_run = saved.is_none();
             let state = self.state_for(&root.content, saved)?;
+            if is_first_run {
+                self.target.check_has_no_downloads(&state.layout).await?;
+            }
             self.follow_root(root, state, &mut totals).await?;
+        }
+        if let Some(error) = totals.given_up {
+            return Err(error);
         }
         totals.traffic = self.source.take_traffic();
         Ok(totals)
@@ -125,6 +134,10 @@ impl Run<'_> {
             let mut bucket = None;
             if listed.contains_key(&number) {
                 bucket = self.source.bucket(number).await?;
+                // Only a root can say that it is empty. A 404 may be a proxy's.
+                if bucket.is_none() {
+                    continue;
+                }
             }
             let digest: Option<Digest> = bucket.as_ref().map(|bucket| bucket.digest);
             let pass = BucketPass {
@@ -168,9 +181,12 @@ impl BucketPass<'_> {
         let mut state: BucketState = target.read_state(&self.name).await?.unwrap_or_default();
         let mut gone: Vec<u64> = state.keys().copied().collect();
         gone.retain(|id| !bucket.items.contains_key(id));
-        let updates = self.updates(bucket, &state);
+        let mut updates = self.updates(bucket, &state);
+        if totals.given_up.is_some() {
+            updates.clear();
+        }
         if gone.is_empty() && updates.is_empty() {
-            return Ok(true);
+            return Ok(totals.given_up.is_none());
         }
 
         // First, so that an interruption leaves no file that the state does not know of.
@@ -224,7 +240,7 @@ impl BucketPass<'_> {
         state: &mut BucketState,
         totals: &mut Totals,
     ) -> Result<bool, MirrorError> {
-        let mut is_whole = true;
+        let mut is_whole = totals.given_up.is_none();
         let runs = stream::iter(updates).map(async |update| (update.files.id, update.run().await));
         let mut results = runs.buffer_unordered(ITEMS_AT_ONCE);
         while let Some((id, result)) = results.next().await {
@@ -240,16 +256,18 @@ impl BucketPass<'_> {
                         None => state.remove(&id),
                     };
                 }
-                Err(error @ (MirrorError::Mismatch { .. } | MirrorError::NotNow { .. }))
-                    if totals.failures_in_a_row < MAX_FAILURES_IN_A_ROW =>
-                {
+                Err(error) if !error.is_of_one_item() => return Err(error),
+                Err(error) if totals.failures_in_a_row == MAX_FAILURES_IN_A_ROW => {
+                    totals.given_up = Some(error);
+                    return Ok(false);
+                }
+                Err(error) => {
                     is_whole = false;
                     totals.failed += 1;
                     totals.failures_in_a_row += 1;
                     let line = one_line(&format!("failed: item {id}: {error}"));
                     self.progress.suspend(|| eprintln!("{line}"));
                 }
-                Err(error) => return Err(error),
             }
         }
         Ok(is_whole)

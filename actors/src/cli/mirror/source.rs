@@ -14,7 +14,7 @@ use super::MirrorError;
 use crate::content_manifest::{Bucket, FileName, Listing, ROOT_PATH, Root, VERSION};
 use crate::digest::{Digest, FileDigest};
 use crate::settings::Secret;
-use crate::store::{enable_tls, root_cause};
+use crate::store::{cause_of_failure, enable_tls};
 
 const MAX_DOCUMENT_BYTES: u64 = 16 << 20;
 /// An item's files are held in memory until all have been checked.
@@ -95,8 +95,8 @@ impl Source {
         let sizes = content.files.values().map(|file| file.size);
         let bytes = sizes.fold(0, u64::saturating_add);
         if bytes > MAX_ITEM_BYTES {
-            let reason = format!("its files have {bytes} bytes, and the limit is {MAX_ITEM_BYTES}");
-            return Err(refused(&path, reason));
+            let limit = MAX_ITEM_BYTES;
+            return Err(MirrorError::ItemTooLarge { bytes, limit });
         }
         Ok(Some(content))
     }
@@ -201,5 +201,5 @@ pub fn refused(path: &str, reason: impl ToString) -> MirrorError {
 }
 
 fn unreachable(error: reqwest::Error) -> MirrorError {
-    MirrorError::Unreachable(root_cause(&error).to_string())
+    MirrorError::Unreachable(cause_of_failure(&error))
 }

@@ -44,9 +44,12 @@ impl fmt::Display for Layout {
 pub type BucketState = BTreeMap<u64, ItemState>;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ItemState {
     /// `None` while its files are being changed, and so after an interruption. What is there must
     /// then be looked at.
     pub tag: Option<String>,
+    /// As in the listing that its files came with.
+    pub made_at: i64,
     pub files: BTreeMap<FileName, Digest>,
 }

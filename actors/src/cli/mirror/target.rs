@@ -20,6 +20,8 @@ use crate::store::{Identity, Place};
 /// name goes on with a random number.
 const STATE_PREFIX: &str = ".mirror-";
 const LOCK_NAME: &str = ".mirror.lock";
+/// Every item has a file under it.
+const SD0_FOLDER: &str = "BrickModels";
 const MAX_STATE_BYTES: u64 = 256 << 20;
 
 pub struct Target {
@@ -39,6 +41,10 @@ impl Target {
             StoreUrl::S3 { .. } => (url.clone(), None),
         };
         let place = Place::open(&url, settings)?;
+        let store = settings.object_store_url.as_ref();
+        if store.is_some_and(|store| store.lies_in(&url)) || place.holds_a_store().await? {
+            return Err(MirrorError::IsTheStore);
+        }
         let folders = place.top_folders().await?.into_iter();
         let found = folders.filter(|name| name.starts_with(STATE_PREFIX)).min();
         let random_name = || {
@@ -50,6 +56,15 @@ impl Target {
             state_folder: found.unwrap_or_else(random_name),
             _lock: lock,
         })
+    }
+
+    /// For a mirror without a state, which could never remove them.
+    pub async fn check_has_no_downloads(&self, layout: &Layout) -> Result<(), MirrorError> {
+        let folder: Path = layout.base.segments().chain([SD0_FOLDER]).collect();
+        match self.place.list(folder.as_ref()).next().await? {
+            Some(_) => Err(MirrorError::LostState),
+            None => Ok(()),
+        }
     }
 
     pub async fn read_state<T: DeserializeOwned>(

@@ -67,6 +67,12 @@ struct DeleteAnswer {
     )
 )]
 pub async fn start(admin: &Admin, request: DeleteRequest) -> Result<HttpResponse, Refusal> {
+    if request.unused_days > 0.0 && admin.stored_files.knows_store() {
+        return Err(Refusal::bad_request(
+            "with an object store no machine knows when an item was last used on the others; \
+             leave unusedDays out",
+        ));
+    }
     let purge = request.to_purge();
     let ids_named = purge.ids_named();
     let Ok(started) = admin.start_purge.send(StartPurge(purge)).await else {

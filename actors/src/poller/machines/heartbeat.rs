@@ -74,7 +74,7 @@ impl Machines {
         while !parts.stop.receiver().abandons_jobs() {
             let renew_and_read = async |db: &Db| {
                 self.renew(parts, db).await?;
-                read_machines(db).await
+                read_machines(db, &self.heartbeat).await
             };
             // The queue's queries report a database that fails.
             if let Ok(machines) = queries.query(renew_and_read).await {
@@ -155,10 +155,10 @@ impl Machines {
 }
 
 /// By name, and without those that have come back under a new id.
-async fn read_machines(db: &Db) -> Result<Vec<Machine>, DbErr> {
+async fn read_machines(db: &Db, heartbeat: &Heartbeat) -> Result<Vec<Machine>, DbErr> {
     let mut machines = db.machines().await?;
     for machine in &machines {
-        if machine.silent_for > FORGET_AFTER {
+        if machine.silent_for > FORGET_AFTER && heartbeat.has_expired(machine.silent_for) {
             db.forget_machine(machine.id).await?;
         }
     }

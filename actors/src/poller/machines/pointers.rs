@@ -72,6 +72,7 @@ impl Machines {
                 Ok(offered) => {
                     let accept = async |db: &Db| db.accept_store(offered).await;
                     queries.vital_query(accept).await?;
+                    tracing::info!("This database had no object store, and one has been begun");
                 }
                 Err(error) => {
                     let last = self.follower.refusal.replace(Some(error.to_string()));
@@ -129,11 +130,15 @@ impl Machines {
             db.mend_change_counter().await?;
             db.all_pointers().await
         };
-        let all: Pointers = queries.bulk_query(read).await?;
+        // Before the read, during which the tables may change once more.
         self.follower.must_read_all.set(false);
+        let all = queries.bulk_query(read).await;
+        let all: Pointers = all.inspect_err(|_| self.follower.must_read_all.set(true))?;
+        let new_meshes = all.meshes_changed_since(&self.parts.pointers.borrow());
         self.parts.pointers.send_replace(all);
         self.follower.has_read_all.notify_one();
-        Ok(())
+        self.drop_stale_and_announce(new_meshes.clone(), new_meshes)
+            .await
     }
 
     async fn follow_changes(&self, queries: &Queries, last: i64) -> Result<(), QueryError> {
@@ -155,7 +160,7 @@ impl Machines {
         self.parts.pointers.send_modify(|pointers| {
             for (folder, pointer) in changed {
                 if pointer.mesh_change > pointers.change_of(folder) {
-                    new_meshes.push(folder.id());
+                    new_meshes.push(folder);
                 }
                 pointers.by_folder.insert(folder, pointer);
             }
@@ -164,12 +169,19 @@ impl Machines {
         let mut only_here = self.follower.only_here.take();
         only_here.retain(|&folder| self.parts.pointers.borrow().change_of(folder) == 0);
         self.follower.only_here.replace(only_here);
+        self.drop_stale_and_announce(folders, new_meshes).await
+    }
 
-        self.parts.drop_stale.send(DropStale(folders)).await?;
+    async fn drop_stale_and_announce(
+        &self,
+        changed: Vec<Folder>,
+        new_meshes: Vec<Folder>,
+    ) -> Result<(), QueryError> {
+        self.parts.drop_stale.send(DropStale(changed)).await?;
         // Only now, since worlds have their clients ask for the new mesh at once.
-        for id in new_meshes {
+        for folder in new_meshes {
             // Without a link nobody takes them, and the channel fills up.
-            let _ = self.parts.new_meshes.try_send(id);
+            let _ = self.parts.new_meshes.try_send(folder.id());
         }
         Ok(())
     }

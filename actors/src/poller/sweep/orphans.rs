@@ -81,12 +81,10 @@ impl Pass<'_> {
             let page = list_page(&self.sweeper.list_folders, request).await?;
             let orphans = self.gone_for_good(&page.folders).await;
             let orphans: Vec<Folder> = orphans.into_iter().map(Folder::from).collect();
-            self.sweeper
-                .remove_orphans
-                .send(RemoveOrphans(orphans.clone()))
-                .await?;
+            let removal = RemoveOrphans(orphans);
+            let removed = self.sweeper.remove_orphans.send(removal).await?;
             // After a failure, the next pass finds them again.
-            let _ = machines::withdraw(self.parts, self.queries, &orphans).await;
+            let _ = machines::withdraw(self.parts, self.queries, &removed).await;
             next = page.next;
         }
         Ok(())

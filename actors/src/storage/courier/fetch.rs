@@ -71,7 +71,7 @@ impl Desk {
     async fn fetch_and_answer(&self, folder: Folder) {
         let turn = self.fetch_turns.acquire().await;
         let result = match self.record_to_fetch(folder) {
-            Some(record) => self.read_store(self.fetch(folder, record)).await,
+            Some(record) => self.with_store(self.fetch(folder, record)).await,
             None => Ok(()),
         };
         drop(turn);
@@ -83,14 +83,33 @@ impl Desk {
 
     async fn fetch(&self, folder: Folder, record: Digest) -> Result<(), StoreError> {
         let result = self.download_and_install(folder, record).await;
-        if let Err(damage @ StoreError::Damaged { .. }) = &result {
-            // In the wrong store, or one that is not mounted, everything would seem to be lost.
-            self.parts.store.check(self.identity()?).await?;
-            tracing::warn!("{folder} is made again if its row allows: {damage}");
-            let lost = LostInStore { folder, record };
-            self.parts.lost_in_store.send(lost).await?;
+        match &result {
+            Err(damage @ StoreError::Damaged { .. }) => {
+                self.report_loss(folder, record, damage).await?;
+            }
+            Err(error) if error.setting().is_some() => {
+                // One file that cannot be read is no reason to stop using the others.
+                self.check_store().await?;
+                if self.last_unreadable.replace(Some(folder)) != Some(folder) {
+                    tracing::warn!("{folder} cannot be fetched, though the store answers: {error}");
+                }
+            }
+            _ => {}
         }
         result
+    }
+
+    pub(super) async fn report_loss(
+        &self,
+        folder: Folder,
+        record: Digest,
+        damage: &StoreError,
+    ) -> Result<(), StoreError> {
+        // In the wrong store, or one that is not mounted, everything would seem to be lost.
+        self.check_store().await?;
+        tracing::warn!("{folder} is made again if its row allows: {damage}");
+        let lost = LostInStore { folder, record };
+        Ok(self.parts.lost_in_store.send(lost).await?)
     }
 
     async fn download_and_install(&self, folder: Folder, digest: Digest) -> Result<(), StoreError> {

@@ -58,6 +58,8 @@ struct Desk {
     last_fault: RefCell<StoreError>,
     /// If so, the store may still be read, and the job that met this has reported it.
     has_failed_to_write: Cell<bool>,
+    /// Clients ask for it again and again, and the log need not say so each time.
+    last_unreadable: Cell<Option<Folder>>,
 }
 
 impl Actor for Courier {
@@ -86,6 +88,7 @@ impl Courier {
                 is_down: Cell::new(false),
                 last_fault: RefCell::new(StoreError::NotJoined),
                 has_failed_to_write: Cell::new(false),
+                last_unreadable: Cell::new(None),
             }),
             _lifeline: lifeline,
         })
@@ -116,13 +119,10 @@ impl Desk {
         }
     }
 
-    /// [`Desk::with_store`], for work whose failure shows that the store is down.
-    async fn read_store(
-        &self,
-        work: impl Future<Output = Result<(), StoreError>>,
-    ) -> Result<(), StoreError> {
-        let noted = async { work.await.inspect_err(|error| self.note_fault(error)) };
-        self.with_store(noted).await
+    /// If this fails, the store counts as down.
+    async fn check_store(&self) -> Result<(), StoreError> {
+        let checked = self.parts.store.check(self.identity()?).await;
+        checked.inspect_err(|error| self.note_fault(error))
     }
 
     /// An error that is only about one folder says nothing about the store.

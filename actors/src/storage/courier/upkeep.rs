@@ -24,7 +24,7 @@ impl Handler<CheckStore> for Courier {
     fn handle(&mut self, _: CheckStore, _: &mut Self::Context) -> Self::Result {
         let desk = self.desk.clone();
         Box::pin(async move {
-            desk.read_store(desk.check()).await?;
+            desk.with_store(desk.check_store()).await?;
             if desk.has_failed_to_write.get() {
                 let probe = desk.parts.store.check_writing(desk.identity()?);
                 desk.with_store(probe).await?;
@@ -35,23 +35,15 @@ impl Handler<CheckStore> for Courier {
 }
 
 impl Desk {
-    async fn check(&self) -> Result<(), StoreError> {
-        self.parts.store.check(self.identity()?).await
-    }
-
     /// Checks the store once, and then whenever it is down. Requests cost money, so one that works
     /// is left in peace.
     pub(super) async fn watch_store(&self) {
         let mut has_answered = false;
         loop {
-            if !has_answered || self.is_down.get() {
-                match self.check().await {
-                    Ok(()) => {
-                        has_answered = true;
-                        self.note_recovery();
-                    }
-                    Err(error) => self.note_fault(&error),
-                }
+            let is_in_doubt = !has_answered || self.is_down.get();
+            if is_in_doubt && self.check_store().await.is_ok() {
+                has_answered = true;
+                self.note_recovery();
             }
             sleep(CHECK_INTERVAL).await;
         }

@@ -48,6 +48,12 @@ impl Desk {
         let (last_record, last_manifest) = match self.read_version(folder, last.as_ref()).await {
             // It is only the version before that is lost.
             Err(StoreError::Damaged { .. }) if change == Change::Replace => empty_version(),
+            Err(damage @ StoreError::Damaged { .. }) => {
+                if let Some(record) = last.and_then(|pointer| pointer.record) {
+                    self.report_loss(folder, record, &damage).await?;
+                }
+                return Err(damage);
+            }
             read => read?,
         };
         let names: Vec<String> = last_record.files.keys().cloned().collect();

@@ -29,6 +29,7 @@ impl Lister<'_> {
         let may_get_files = |row: &RowState| matches!(row.state, State::Pending | State::Done);
         let mut listing = Listing {
             awaits_files: folder.is_none() && rows.iter().any(may_get_files),
+            made_at: rows.iter().map(|row| row.processed_at).max().unwrap_or(0),
             ..Listing::default()
         };
 

@@ -1,5 +1,5 @@
 //! The content manifest's routes. They are behind a key, since they list private models too. Nothing
-//! here has an item made, or counts as a use of it.
+//! here has an item made.
 
 mod listing;
 mod tree;

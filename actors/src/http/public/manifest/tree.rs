@@ -154,7 +154,7 @@ impl Contents {
             let _ = match row.folders().find_map(|folder| self.versions.get(&folder)) {
                 Some(version) if self.serves_physics => write!(tag, "{version:x}p"),
                 Some(version) => write!(tag, "{version:x}m"),
-                None => write!(tag, "{}", row.state.name()),
+                None => write!(tag, "{}{:x}", row.state.name(), row.processed_at),
             };
         }
         buckets
