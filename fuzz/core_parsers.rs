@@ -1,6 +1,7 @@
 //! The core's parsers, each with a good sample. The property tests and the fuzz target share this
 //! list.
 
+use std::collections::BTreeMap;
 use std::hint::black_box;
 use std::io::{self, Cursor};
 use std::sync::LazyLock;
@@ -8,12 +9,14 @@ use std::sync::LazyLock;
 use glam::{Vec2, Vec3};
 use image::RgbaImage;
 use ugc_core::bricks::Design;
+use ugc_core::fixtures::zones::Draft;
 use ugc_core::fixtures::{self, models::Builder};
 use ugc_core::formats::brickdb::{self, BrickDatabase};
 use ugc_core::formats::checksum::Checksum;
 use ugc_core::formats::delta::{self, Identity, Origin, Span};
 use ugc_core::formats::lxfml::Merger;
 use ugc_core::formats::rope::Rope;
+use ugc_core::formats::zone::ldf;
 use ugc_core::formats::{dds, deflate, fdb, geometry, glb, lxfml, nif, pack, sd0, text};
 use ugc_core::geometry::{Placement, Shape};
 use ugc_core::icon::{self, Subject};
@@ -21,6 +24,7 @@ use ugc_core::modular::{Catalog, Combination};
 use ugc_core::property::Plot;
 use ugc_core::settings::IconSettings;
 use ugc_core::supervisor::Threads;
+use ugc_core::zones::{self, Layered, Limits, SentFile, Set, Zone, ZonePath};
 
 const MAX_INFLATED_BYTES: usize = 1 << 20;
 const PACKED_NAME: &str = "client/res/a.txt";
@@ -106,6 +110,12 @@ pub static PARSERS: LazyLock<Vec<Parser>> = LazyLock::new(|| {
         Parser::new("lxfml-merge", one_brick(), accepts_for_merging).with_whole_prefixes(1),
         Parser::new("plot", "0 9 0 4 9 0 4 9 4", accepts_plot),
         Parser::new("lxfml-2", VERSION_2, accepts_model),
+        zone_parser("luz", accepts_zone_index),
+        zone_parser("lvl", accepts_scene),
+        Parser::new("lvl-old", old_scene(), accepts_scene),
+        zone_parser("raw", accepts_terrain),
+        zone_parser("lutriggers", accepts_triggers).with_whole_prefixes(1),
+        Parser::new("ldf", "a=0:b\nc=3:-1e3", accepts_ldf).with_whole_prefixes(3),
     ]
 });
 
@@ -208,6 +218,88 @@ fn accepts_modules(bytes: &[u8]) -> bool {
 fn accepts_delta(bytes: &[u8]) -> bool {
     let reader = delta::Reader::new(bytes, DELTA_BASE, Identity::of(DELTA_BASE));
     reader.is_ok_and(|mut reader| io::copy(&mut reader, &mut io::sink()).is_ok())
+}
+
+static SMALL_ZONE: LazyLock<BTreeMap<String, Vec<u8>>> = LazyLock::new(|| small_zone().files());
+
+fn small_zone() -> Draft {
+    let mut draft = Draft::island();
+    draft.terrain.side = 2;
+    draft.scenes.truncate(1);
+    draft.scenes[0].objects.truncate(2);
+    draft
+}
+
+fn zone_file(extension: &str) -> String {
+    format!("own/island/island.{extension}")
+}
+
+fn zone_parser(extension: &'static str, accepts: fn(&[u8]) -> bool) -> Parser {
+    Parser::new(
+        extension,
+        SMALL_ZONE[&zone_file(extension)].clone(),
+        accepts,
+    )
+}
+
+fn old_scene() -> Vec<u8> {
+    let mut draft = small_zone();
+    draft.scenes[0].is_chunked = false;
+    draft.scenes[0].version = 41;
+    draft.files()[&zone_file("lvl")].clone()
+}
+
+fn accepts_zone_index(bytes: &[u8]) -> bool {
+    accepts_in_zone("luz", bytes)
+}
+
+fn accepts_scene(bytes: &[u8]) -> bool {
+    accepts_in_zone("lvl", bytes)
+}
+
+fn accepts_terrain(bytes: &[u8]) -> bool {
+    accepts_in_zone("raw", bytes)
+}
+
+fn accepts_triggers(bytes: &[u8]) -> bool {
+    accepts_in_zone("lutriggers", bytes)
+}
+
+/// A set that passes the check must load, and whatever loads is compared and drawn.
+fn accepts_in_zone(extension: &str, bytes: &[u8]) -> bool {
+    let path = ZonePath::from_table(&zone_file("luz")).unwrap();
+    let mut files = SMALL_ZONE.clone();
+    files.insert(zone_file(extension), bytes.to_vec());
+    let sent = files.keys().map(|name| SentFile {
+        name: name.clone(),
+        bytes: 0,
+    });
+    let set = Set {
+        zone: &path,
+        sent: &Vec::from_iter(sent),
+        content: &files,
+    };
+    let limits = Limits {
+        max_file_bytes: 1,
+        max_total_bytes: 1,
+        max_files: 9,
+        max_objects: 9,
+    };
+    let is_passed = zones::check(&set, Some(&*SMALL_ZONE), &limits).ok;
+
+    let layered = Layered(vec![&files, &*SMALL_ZONE]);
+    let Ok(new) = Zone::load(&path, &layered) else {
+        assert!(!is_passed);
+        return false;
+    };
+    let old = Zone::load(&path, &*SMALL_ZONE).unwrap();
+    let difference = zones::compare(&old, &new, 9).unwrap();
+    black_box(zones::draw_map(&new, Some(&difference), 16).unwrap());
+    is_passed
+}
+
+fn accepts_ldf(bytes: &[u8]) -> bool {
+    ldf::read(&text::decode(bytes)).is_ok()
 }
 
 /// It has every kind of instruction.

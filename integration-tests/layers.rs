@@ -9,6 +9,7 @@ const CORE_LAYERS: &[&str] = &[
     "make",
     "stats",
     "modular",
+    "zones",
     "property",
     "icon",
     "physics",

@@ -11,6 +11,7 @@
 //! | --- | --- |
 //! | [`make`] | The pipeline. |
 //! | [`modular`], [`property`] | Cars and rockets; all that stands on a property. |
+//! | [`zones`] | Checking, comparing and drawing edited zones. |
 //! | [`icon`], [`physics`], [`stats`] | What is derived from a model. |
 //! | [`mesh`] | From placed bricks to finished shapes. |
 //! | [`bricks`] | The shared library of designs, and the palette. |
@@ -38,3 +39,4 @@ pub mod rays;
 pub mod settings;
 pub mod stats;
 pub mod supervisor;
+pub mod zones;

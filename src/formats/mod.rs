@@ -3,7 +3,7 @@
 //! Readers check every count against the bytes at hand before they allocate.
 
 pub mod brickdb;
-mod bytes;
+pub(crate) mod bytes;
 pub mod checksum;
 pub mod dds;
 pub mod deflate;
@@ -23,6 +23,7 @@ pub mod sd0;
 pub mod source;
 pub mod text;
 pub(crate) mod xml;
+pub mod zone;
 
 pub use crate::errors::Malformed;
 

@@ -26,3 +26,4 @@ mod requirements;
 mod stats;
 mod support;
 mod text;
+mod zones;
