@@ -12,6 +12,7 @@ use tempfile::{NamedTempFile, TempDir};
 use ugc_core::supervisor::Supervisor;
 
 use super::error::ExportCommandError;
+use super::files::unfinished_file_beside;
 use super::owners::owner_named;
 use super::supervisor::CommandSupervisor;
 use super::{CommandError, runtime, say};
@@ -173,16 +174,6 @@ async fn read_mesh(store: &BlobStore, folder: Folder, digest: Digest) -> Result<
     let forms = [layout::MESH.to_owned(), layout::gzipped(layout::MESH)];
     record.files.retain(|name, _| forms.contains(name));
     store.read_files(&record).await
-}
-
-/// It is deleted unless it is kept, so that no half of a zip file has the name of a whole one.
-fn unfinished_file_beside(file: &Path) -> io::Result<NamedTempFile> {
-    let absolute = std::path::absolute(file)?;
-    let folder = absolute.parent().unwrap_or(&absolute);
-    // Unlike the library's own files, this one gets the user's usual permissions.
-    tempfile::Builder::new()
-        .prefix("unfinished-export-")
-        .make_in(folder, |path| File::create_new(path))
 }
 
 fn progress_in_bytes() -> ProgressBar {

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File, ReadDir};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
 use ugc_core::settings::InputLimits;
 
 use super::error::{ModelError, WriteError};
@@ -82,4 +83,14 @@ pub fn write_files(
         fs::write(folder.join(name), content).map_err(|source| WriteError::new(folder, source))?;
     }
     Ok(())
+}
+
+/// It is deleted unless it is kept, so that no half of a zip file has the name of a whole one.
+pub fn unfinished_file_beside(file: &Path) -> io::Result<NamedTempFile> {
+    let absolute = std::path::absolute(file)?;
+    let folder = absolute.parent().unwrap_or(&absolute);
+    // Unlike the library's own files, this one gets the user's usual permissions.
+    tempfile::Builder::new()
+        .prefix("unfinished-export-")
+        .make_in(folder, |path| File::create_new(path))
 }

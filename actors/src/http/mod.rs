@@ -3,6 +3,7 @@
 //! The [`HttpFront`] actor owns only the servers' lifecycle. Requests run on actix-web's own
 //! threads, and neither a stored file nor `/status` ever waits on an actor or on the database.
 
+mod addresses;
 pub mod admin;
 mod assets;
 mod body;

@@ -1,6 +1,6 @@
 //! Operations on folders that each system has in a way of its own.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::time::SystemTime;
@@ -29,7 +29,7 @@ pub fn rename(folder: &Path, new_path: &Path) -> io::Result<()> {
     if super::faults::is_active("disk", "folder-in-use") && folder.exists() {
         return Err(io::ErrorKind::PermissionDenied.into());
     }
-    std::fs::rename(folder, new_path)
+    fs::rename(folder, new_path)
 }
 
 /// Flushes a folder's entries to the disk. Windows and some network file systems cannot, and keep
@@ -59,4 +59,13 @@ pub fn set_modified(folder: &Path, time: SystemTime) -> io::Result<()> {
         options.custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
     }
     options.read(true).open(folder)?.set_modified(time)
+}
+
+/// Some file systems have no hard links.
+pub fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
+    if fs::hard_link(from, to).is_ok() {
+        return Ok(());
+    }
+    fs::copy(from, to)?;
+    File::options().write(true).open(to)?.sync_all()
 }

@@ -106,7 +106,7 @@ impl Disk {
         for kept in stored.carry_over(item, change, &mut files) {
             let source = folder.join(kept.stored_name);
             let target = staging.join(kept.new_name);
-            self.attempt(&target, || link_or_copy(&source, &target))?;
+            self.attempt(&target, || folders::link_or_copy(&source, &target))?;
         }
         self.write_and_flush(staging, &files.into_files())
     }
@@ -261,15 +261,6 @@ impl Disk {
         };
         result.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
     }
-}
-
-/// Some file systems have no hard links.
-fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
-    if fs::hard_link(from, to).is_ok() {
-        return Ok(());
-    }
-    fs::copy(from, to)?;
-    File::options().write(true).open(to)?.sync_all()
 }
 
 /// For a staging or retired folder, the id of the server that made it.

@@ -1,7 +1,6 @@
 //! The public port: the game client's downloads, the dashboard's routes, monitoring, the gallery
 //! and the content manifest.
 
-mod addresses;
 mod conversions;
 mod downloads;
 mod gallery;
@@ -158,7 +157,7 @@ impl Public {
                 result.unwrap_or_else(|refusal| refusal.error_response())
             }
             Route::Gallery => {
-                let address = addresses::client_of(request, &self.trusted_proxies);
+                let address = crate::http::addresses::client_of(request, &self.trusted_proxies);
                 let response = Box::pin(self.gallery.answer(request, address)).await;
                 self.within_quota(response, address)
             }
@@ -177,7 +176,7 @@ impl Public {
     fn downloader(&self, request: &HttpRequest) -> Downloader<'_> {
         Downloader {
             parts: &self.downloads,
-            address: addresses::client_of(request, &self.trusted_proxies),
+            address: crate::http::addresses::client_of(request, &self.trusted_proxies),
         }
     }
 
