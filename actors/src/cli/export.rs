@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::{ArgGroup, Args};
 use indicatif::{ProgressBar, ProgressStyle};
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::TempDir;
 use ugc_core::supervisor::Supervisor;
 
 use super::error::ExportCommandError;

@@ -34,6 +34,7 @@ pub use monitoring::Monitoring;
 use self::downloads::Downloader;
 use self::quota::{CountedBody, Quota};
 use self::routes::{Extras, Route, Router};
+use super::addresses;
 use super::admin::{self, Admin};
 use super::body::BLOCK_BYTES;
 use super::content::LateDecodedRange;
@@ -157,7 +158,7 @@ impl Public {
                 result.unwrap_or_else(|refusal| refusal.error_response())
             }
             Route::Gallery => {
-                let address = crate::http::addresses::client_of(request, &self.trusted_proxies);
+                let address = addresses::client_of(request, &self.trusted_proxies);
                 let response = Box::pin(self.gallery.answer(request, address)).await;
                 self.within_quota(response, address)
             }
@@ -176,7 +177,7 @@ impl Public {
     fn downloader(&self, request: &HttpRequest) -> Downloader<'_> {
         Downloader {
             parts: &self.downloads,
-            address: crate::http::addresses::client_of(request, &self.trusted_proxies),
+            address: addresses::client_of(request, &self.trusted_proxies),
         }
     }
 
