@@ -31,6 +31,7 @@ const SERVER_LAYERS: &[&str] = &[
     "cli",
     "app",
     "http",
+    "zones",
     "link",
     "scheduler",
     "jobs",
@@ -46,6 +47,7 @@ const SERVER_LAYERS: &[&str] = &[
     "settings",
     "platform",
     "property",
+    "zone_access",
     "item",
     "digest",
 ];
@@ -63,7 +65,7 @@ fn the_servers_modules_import_only_downwards() {
 #[test]
 fn in_a_running_server_only_the_db_poller_reaches_the_database() {
     let importers = importers_of("db", &repository().join("actors/src"), SERVER_LAYERS);
-    // The doctor, the demo's set-up, `remake`, `export` and `upload` run without a server.
+    // The doctor, the demo's set-up, `remake`, `export`, `upload` and `zone` run without a server.
     assert_eq!(importers, ["cli", "poller"]);
 }
 

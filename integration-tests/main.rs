@@ -69,3 +69,4 @@ mod storage;
 mod surface;
 mod uninstalling;
 mod unlit_mesh;
+mod zones;

@@ -125,7 +125,8 @@ def fill_tables(rig: Rig) -> None:
     )
     for number in range(PROPERTIES):
         owner = FIRST_ID + number
-        database.execute("INSERT INTO accounts VALUES (?, ?)", (100 + number, f"login{number}"))
+        account = (100 + number, f"login{number}")
+        database.execute("INSERT INTO accounts (id, name) VALUES (?, ?)", account)
         database.execute(
             "INSERT INTO charinfo VALUES (?, ?, ?)", (owner, 100 + number, f"P{number}")
         )

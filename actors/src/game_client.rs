@@ -12,6 +12,7 @@ use ugc_core::formats::fdb::{self, Row, Value};
 use ugc_core::formats::{Malformed, text};
 use ugc_core::modular::{CATALOG_TABLES, Catalog};
 use ugc_core::property;
+use ugc_core::zones::ZoneTable;
 use zip::ZipArchive;
 
 use crate::digest::FileHasher;
@@ -32,6 +33,7 @@ pub struct GameClient {
     server_resources: PathBuf,
     modules: Cache<Catalog>,
     properties: Cache<property::Catalog>,
+    zones: Cache<ZoneTable>,
 }
 
 /// What was read from the client's database.
@@ -137,6 +139,7 @@ impl GameClient {
             server_resources: settings.path("resServer"),
             modules: Cache::empty(),
             properties: Cache::empty(),
+            zones: Cache::empty(),
         })
     }
 
@@ -147,6 +150,7 @@ impl GameClient {
             tracing::info!("The game client's files have changed, and are read again");
             *self.modules.lock() = None;
             *self.properties.lock() = None;
+            *self.zones.lock() = None;
         }
     }
 
@@ -171,6 +175,10 @@ impl GameClient {
     /// The prebuilt models and the plots.
     pub fn property_catalog(&self) -> Result<Arc<property::Catalog>, CatalogError> {
         self.cached(&self.properties, |select| property::Catalog::read(select))
+    }
+
+    pub fn zone_table(&self) -> Result<Arc<ZoneTable>, CatalogError> {
+        self.cached(&self.zones, |select| ZoneTable::read(select))
     }
 
     /// The most memory that [`GameClient::catalog`] will take, or `None` if it has nothing to read.

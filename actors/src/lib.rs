@@ -24,6 +24,8 @@ mod status;
 mod storage;
 mod store;
 mod worker;
+mod zone_access;
+mod zones;
 
 pub use cli::doctor::boot_cfg;
 pub use cli::run;

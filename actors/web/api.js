@@ -20,6 +20,12 @@ import { LONG_TIMEOUT_MS, request } from "./request.js";
 /** @typedef {Schemas["PropertyDetails"]} Property */
 /** @typedef {Schemas["Weight"]} Weight */
 
+/** @typedef {Schemas["ZoneRow"]} ZoneRow */
+/** @typedef {Schemas["ZoneDetails"]} ZoneDetails */
+
+/** The largest set, over a line of about 1 Mbit/s. */
+const UPLOAD_TIMEOUT_MS = 3_600_000;
+
 /**
  * It may come from the page's address, so the server is left to judge it.
  * @typedef {{ kind: string, id: string }} ItemKey
@@ -28,7 +34,7 @@ import { LONG_TIMEOUT_MS, request } from "./request.js";
 /**
  * What the document says that a route answers.
  * @template {keyof Paths} Path
- * @template {"get" | "post"} Method
+ * @template {"get" | "post" | "put"} Method
  * @typedef {Paths[Path][Method] extends {
  *   responses: { 200: { content: { "application/json": infer Body } } }
  * } ? Body : never} Answer
@@ -180,6 +186,57 @@ export function propertyPath(id) {
 /** @param {ItemKey} key */
 export function itemPath({ kind, id }) {
   return `items/${encodeURIComponent(kind)}/${encodeURIComponent(id)}`;
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<Answer<"/api/zones", "get">>}
+ */
+export function zones(signal) {
+  return request("zones", { signal }, asJson);
+}
+
+/**
+ * @param {string} id
+ * @param {AbortSignal} signal
+ * @returns {Promise<Answer<"/api/zones/{id}", "get">>}
+ */
+export function zone(id, signal) {
+  return request(zonePath(id), { signal }, asJson);
+}
+
+/**
+ * @param {string} id
+ * @param {AbortSignal} signal
+ * @returns {Promise<Answer<"/api/zones/{id}/difference", "get">>}
+ */
+export function zoneDifference(id, signal) {
+  return request(`${zonePath(id)}/difference`, { signal, timeoutMs: LONG_TIMEOUT_MS }, asJson);
+}
+
+/**
+ * @param {string} id
+ * @param {FormData} body
+ * @param {URLSearchParams} query
+ * @returns {Promise<Answer<"/api/zones/{id}/files", "put">>}
+ */
+export function uploadZone(id, body, query) {
+  return request(`${zonePath(id)}/files?${query}`, { body, timeoutMs: UPLOAD_TIMEOUT_MS }, asJson);
+}
+
+/**
+ * @param {string} id
+ * @param {Schemas["ZoneCommand"]} body
+ * @param {URLSearchParams} query
+ * @returns {Promise<Answer<"/api/zones/{id}/change", "post">>}
+ */
+export function changeZone(id, body, query) {
+  return request(`${zonePath(id)}/change?${query}`, { body, timeoutMs: LONG_TIMEOUT_MS }, asJson);
+}
+
+/** @param {string} id */
+function zonePath(id) {
+  return `zones/${encodeURIComponent(id)}`;
 }
 
 /** @param {string} key */

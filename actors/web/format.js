@@ -85,6 +85,11 @@ export function propertyName(property) {
   return property.name.trim() || "Unnamed property";
 }
 
+/** @param {{ id: number, title: string }} zone */
+export function zoneName({ id, title }) {
+  return title.trim() ? `${title.trim()} (${id})` : `Zone ${id}`;
+}
+
 /** @param {{ owner: string }} item */
 export function ownerName(item) {
   return item.owner || "Unknown owner";

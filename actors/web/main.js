@@ -9,14 +9,16 @@ import { showOverview } from "./overview.js";
 import { Page } from "./page.js";
 import { showProperties } from "./properties.js";
 import { showProperty } from "./property.js";
-import { logInEvents } from "./request.js";
+import { logInEvents, serverEvents } from "./request.js";
 import { showSettings } from "./settings.js";
 import { setUpTheme } from "./theme.js";
 import { hideToast } from "./toast.js";
+import { showZone } from "./zone.js";
+import { showZones } from "./zones.js";
 
 /**
  * The parts of `#/<section>/<kind>/<id>?<query>`. A part that the address lacks is empty. A
- * property has no kind, so its id stands in that place.
+ * property or a zone has no kind, so its id stands in that place.
  * @typedef {object} Route
  * @property {string} section
  * @property {string} kind
@@ -34,6 +36,9 @@ history.scrollRestoration = "manual";
 setUpTheme();
 document.getElementById("tools")?.append(logOutButton());
 logInEvents.addEventListener("needed", askForKey);
+serverEvents.addEventListener("has-zones", () => {
+  document.getElementById("zones-link")?.removeAttribute("hidden");
+});
 addEventListener("hashchange", goToCurrentPage);
 showCurrentPage();
 
@@ -75,6 +80,10 @@ function showCurrentPage() {
     showProperty(page, kind);
   } else if (section === "heavy") {
     showHeavy(page, query);
+  } else if (section === "zones" && !kind) {
+    showZones(page);
+  } else if (section === "zones" && !id) {
+    showZone(page, kind);
   } else if (section === "settings") {
     showSettings(page);
   } else {

@@ -20,6 +20,9 @@ const NO_ANSWER = "The server does not answer.";
 /** It sends `needed` when the server asks for a log-in, and `present` or `absent` at other times. */
 export const logInEvents = new EventTarget();
 
+/** It sends `has-zones` with each answer of a server that publishes zones. */
+export const serverEvents = new EventTarget();
+
 export class RequestFailure extends Error {
   /**
    * @param {string} message
@@ -39,7 +42,7 @@ export class RequestFailure extends Error {
 /**
  * @typedef {object} RequestOptions
  * @property {AbortSignal} [signal]
- * @property {object} [body] With one, the request is a POST.
+ * @property {object} [body] With one, the request is a POST, or a PUT if that is a `FormData`.
  * @property {number} [timeoutMs] For the whole answer.
  */
 
@@ -59,6 +62,9 @@ export async function request(path, options, read) {
     logInEvents.dispatchEvent(
       new Event(response.headers.has("x-logged-in") ? "present" : "absent"),
     );
+    if (response.headers.has("x-has-zones")) {
+      serverEvents.dispatchEvent(new Event("has-zones"));
+    }
     return await read(response);
   } catch (error) {
     throw error instanceof RequestFailure ? error : new RequestFailure(NO_ANSWER);
@@ -77,7 +83,10 @@ function fetchOptions({ signal, body, timeoutMs = QUICK_TIMEOUT_MS }) {
     // Through the cache, a request would wait for an earlier one with the same address.
     cache: "no-store",
   };
-  if (body) {
+  if (body instanceof FormData) {
+    options.method = "PUT";
+    options.body = body;
+  } else if (body) {
     options.method = "POST";
     options.headers = { "content-type": "application/json" };
     options.body = JSON.stringify(body);

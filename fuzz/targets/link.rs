@@ -38,6 +38,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         for event in connection.take_events() {
             if let Event::Packet(packet) = event {
                 link::packets::command(&packet);
+                link::packets::server_list(&packet);
             }
         }
         now += MILLISECONDS_BETWEEN_DATAGRAMS;

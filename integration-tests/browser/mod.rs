@@ -12,6 +12,7 @@ mod rollout;
 mod settings;
 mod tour;
 mod viewer;
+mod zones;
 
 use crate::harness::{Browser, Server, wait_for};
 

@@ -20,6 +20,8 @@ const REQUEST_ACCEPTED: [u8; 15] = [0x0E, 127, 0, 0, 1, 1, 0, 0, 0, 127, 0, 0, 1
 const INVALID_PASSWORD: [u8; 1] = [0x17];
 const LU_PACKET: u8 = 0x53;
 const MASTER_SERVICE: u8 = 6;
+const REQUEST_SERVER_LIST: u8 = 20;
+const SERVER_LIST_RESPONSE: u8 = 21;
 const HEADER_BYTES: usize = 8;
 const MAX_DATAGRAM_BYTES: usize = 512;
 
@@ -44,6 +46,8 @@ pub struct State {
     /// What a real master bans an address for.
     pub offences: Vec<&'static str>,
     pub peer: Option<SocketAddr>,
+    /// The zone and the players of each. With `None`, requests for the list get no answer.
+    pub worlds: Option<Vec<(u16, u32)>>,
     reliability: Reliability,
     has_had_first_message: bool,
 }
@@ -138,6 +142,20 @@ impl State {
                 self.has_had_first_message = true;
                 self.answer_connection_request(&message);
             }
+            if message
+                == [
+                    LU_PACKET,
+                    MASTER_SERVICE,
+                    0,
+                    REQUEST_SERVER_LIST,
+                    0,
+                    0,
+                    0,
+                    0,
+                ]
+            {
+                self.answer_with_worlds();
+            }
             self.messages.push(message);
         }
     }
@@ -162,6 +180,37 @@ impl State {
         } else {
             self.reliability.send(Delivery::Reliable, &INVALID_PASSWORD);
         }
+    }
+
+    fn answer_with_worlds(&mut self) {
+        let Some(worlds) = &self.worlds else {
+            return;
+        };
+        let mut packet = vec![
+            LU_PACKET,
+            MASTER_SERVICE,
+            0,
+            SERVER_LIST_RESPONSE,
+            0,
+            0,
+            0,
+            0,
+            1,
+            1,
+        ];
+        packet.extend((worlds.len() as u32).to_le_bytes());
+        for (zone, players) in worlds {
+            let (instance_and_clone, address_port_and_flag) = ([7; 6], [7; 38]);
+            packet.extend(zone.to_le_bytes().into_iter().chain(instance_and_clone));
+            packet.extend(
+                players
+                    .to_le_bytes()
+                    .into_iter()
+                    .chain(address_port_and_flag),
+            );
+        }
+        packet.extend(b"more follows");
+        self.reliability.send(Delivery::ReliableOrdered, &packet);
     }
 
     fn transmit(&mut self, now: u64) -> Vec<Vec<u8>> {

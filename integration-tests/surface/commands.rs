@@ -8,14 +8,18 @@ const DEEPEST_ENTRY_INDENT: usize = 6;
 #[test]
 fn commands_and_flags() {
     let site = Site::sqlite();
-    let main_help = help(&site, &[]);
-    let mut listing = describe(&main_help);
-    for entry in entries(&main_help) {
+    insta::assert_snapshot!(describe_with_subcommands(&site, &[]));
+}
+
+fn describe_with_subcommands(site: &Site, command: &[&str]) -> String {
+    let own_help = help(site, command);
+    let mut listing = describe(&own_help);
+    for entry in entries(&own_help) {
         if entry.section == "Commands:" && entry.name != "help" {
-            listing += &describe(&help(&site, &[&entry.name]));
+            listing += &describe_with_subcommands(site, &[command, &[&entry.name]].concat());
         }
     }
-    insta::assert_snapshot!(listing);
+    listing
 }
 
 #[test]

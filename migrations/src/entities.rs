@@ -207,6 +207,73 @@ entity! {
     }
 }
 
+// The next four are ours, in the place of DLU's of the same columns. Their entities only create them,
+// since the queries must fit DLU's too.
+
+entity! {
+    zone_lock, "ugc_server_zone_locks", {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub zone_id: i64,
+        pub account_id: i64,
+        pub locked_at: i64,
+    }
+}
+
+entity! {
+    zone_editor, "ugc_server_zone_editors", {
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub zone_id: i64,
+        #[sea_orm(primary_key, auto_increment = false)]
+        pub account_id: i64,
+        pub assigned_by: String,
+        pub assigned_at: i64,
+    }
+}
+
+entity! {
+    api_key, "ugc_server_api_keys", {
+        #[sea_orm(primary_key)]
+        pub id: i64,
+        pub account_id: i64,
+        pub name: String,
+        pub note: String,
+        /// The SHA-256 of the whole key.
+        #[sea_orm(unique, column_type = "Char(Some(64))")]
+        pub key_hash: String,
+        pub key_prefix: String,
+        pub permissions: String,
+        pub read_only: i32,
+        pub allowed_ips: String,
+        pub allowed_paths: String,
+        pub rate_limit: i64,
+        pub daily_quota: i64,
+        pub created_at: i64,
+        pub created_by: String,
+        pub issued_at: i64,
+        pub expires_at: i64,
+        pub revoked_at: i64,
+        pub revoked_by: String,
+        pub last_used_at: i64,
+        pub last_ip: String,
+        pub request_count: i64,
+        pub quota_day: i64,
+        pub day_count: i64,
+    }
+}
+
+entity! {
+    audit_entry, "ugc_server_audit_log", {
+        #[sea_orm(primary_key)]
+        pub id: i64,
+        pub account_id: i64,
+        pub account_name: String,
+        pub action: String,
+        #[sea_orm(column_type = "Text")]
+        pub description: String,
+        pub timestamp: i64,
+    }
+}
+
 entity! {
     /// The game's mail, without the columns of an attachment, which have defaults. `time_sent` is
     /// unsigned in MySQL, so this is for writing only.

@@ -9,6 +9,7 @@ pub mod entities;
 mod schema;
 pub mod stock;
 mod upgrade;
+pub mod zones;
 
 pub use schema::Schema;
 pub use upgrade::{

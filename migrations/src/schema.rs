@@ -12,7 +12,9 @@ const TABLES: &str = "'ugc', 'ugc_modular_build', 'ugc_file_checksums', 'ugc_ico
                       'properties_contents', 'ugc_server_weights', 'ugc_server_properties', \
                       'ugc_server_approvals', 'ugc_server_verdicts', 'ugc_server_blocks', \
                       'ugc_server_store', 'ugc_server_pointers', 'ugc_server_machines', \
-                      'ugc_server_wants'";
+                      'ugc_server_wants', 'zone_edit_locks', 'zone_editors', 'dashboard_api_keys', \
+                      'audit_log', 'ugc_server_zone_locks', 'ugc_server_zone_editors', \
+                      'ugc_server_api_keys', 'ugc_server_audit_log'";
 
 /// Lower-case names of columns or of indexes, by table.
 type NamesByTable = BTreeMap<String, BTreeSet<String>>;

@@ -58,7 +58,10 @@ pub async fn create_tables(database: &DatabaseConnection) -> Result<(), DbErr> {
 
 const ACCOUNTS: &str = "CREATE TABLE accounts (
     id INT NOT NULL PRIMARY KEY,
-    name VARCHAR(35) NOT NULL
+    name VARCHAR(35) NOT NULL,
+    gm_level INT UNSIGNED NOT NULL DEFAULT 0,
+    locked BOOLEAN NOT NULL DEFAULT 0,
+    banned BOOLEAN NOT NULL DEFAULT 0
 )";
 
 const PROPERTIES: &str = "CREATE TABLE properties (

@@ -112,7 +112,7 @@ pub async fn upgrade_for_store(database: &DatabaseConnection) -> Result<Schema, 
     take_steps(database, next_step_for_store).await
 }
 
-async fn take_steps(
+pub(crate) async fn take_steps(
     database: &DatabaseConnection,
     next_step: fn(&Schema, DbBackend) -> Option<String>,
 ) -> Result<Schema, DbErr> {
@@ -205,7 +205,7 @@ fn create_missing_index(schema: &Schema) -> Option<String> {
     None
 }
 
-fn create_missing_table(
+pub(crate) fn create_missing_table(
     schema: &Schema,
     backend: DbBackend,
     table: impl EntityTrait,

@@ -121,6 +121,12 @@ impl Client {
         packs.is_some()
     }
 
+    /// The folder with the index of the packs, if the client is packed.
+    pub fn versions_folder(&self) -> Option<PathBuf> {
+        let packs = self.packs.read().unwrap_or_else(PoisonError::into_inner);
+        self.finder.find(&packs.as_ref()?.root, "versions").ok()?
+    }
+
     /// Whether there is brick geometry at all. This looks at the disk afresh, so that a folder that
     /// went away is noticed.
     pub fn has_bricks(&self) -> bool {

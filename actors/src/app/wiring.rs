@@ -18,7 +18,7 @@ use crate::http::public::{Downloads, Gallery, ManifestRoutes, Monitoring, Public
 use crate::http::{HttpFront, StopServing};
 use crate::jobs::purge::Purger;
 use crate::jobs::{DatabaseRequests, Services, StorageRequests, StoreRequests};
-use crate::link::{LinkParts, MasterLink, TrafficLog, made_models_channel};
+use crate::link::{Census, LinkParts, MasterLink, TrafficLog, made_models_channel};
 use crate::messages::ReloadSettings;
 use crate::platform::machine::MIB;
 use crate::platform::stop::StopSender;
@@ -34,6 +34,7 @@ use crate::status::usage::UsageSampler;
 use crate::status::{LinkStatus, Publishers, StatusReader};
 use crate::storage::{Close, Courier, CourierParts, Scrub, Storage, StoredFiles, UseLog};
 use crate::worker::{Throttle, WorkerParts, WorkerPool};
+use crate::zones::{Publisher, Records};
 
 /// What the signals, the demo and the shutdown ask of the actors.
 pub struct Actors {
@@ -101,6 +102,7 @@ pub fn start_actors(
         use_log,
         showcase: watch::Sender::default(),
         bakers: bakers.subscribe(),
+        census: Census::default(),
         traffic: TrafficLog::default(),
         job_metrics: JobMetrics::default(),
         models_without_physics: physics_failures.subscribe(),
@@ -149,6 +151,8 @@ pub fn start_actors(
         watchdog.lifeline("DbPoller"),
     );
 
+    let zones = wires.zone_publisher();
+    actix::spawn(zones.clone().recover());
     let mut front = HttpFront::new(stop.clone(), watchdog.lifeline("HttpFront"));
     if let Some(port) = resources.public {
         front
@@ -157,7 +161,7 @@ pub fn start_actors(
     }
     if let Some(port) = resources.console {
         front
-            .serve_console(port, wires.for_console())
+            .serve_console(port, wires.for_console(zones))
             .map_err(ServeError::Http)?;
     }
 
@@ -199,6 +203,7 @@ struct Wires {
     use_log: UseLog,
     showcase: watch::Sender<Showcase>,
     bakers: watch::Receiver<Bakers>,
+    census: Census,
     traffic: TrafficLog,
     job_metrics: JobMetrics,
     models_without_physics: ModelsWithoutPhysics,
@@ -382,8 +387,18 @@ impl Wires {
         )
     }
 
-    fn for_console(&self) -> Console {
+    fn zone_publisher(&self) -> Arc<Publisher> {
+        let records = Records {
+            find_key: self.poller.clone().recipient(),
+            read_rights: self.poller.clone().recipient(),
+            write: self.poller.clone().recipient(),
+        };
+        Publisher::new(self.settings.clone(), self.census.clone(), records)
+    }
+
+    fn for_console(&self, zones: Arc<Publisher>) -> Console {
         Console {
+            zones,
             settings: self.settings.clone(),
             status: self.status.clone(),
             stored_files: self.stored_files.clone(),
@@ -428,6 +443,7 @@ impl Wires {
             read_master: self.poller.clone().recipient(),
             reload_settings: self.keeper.clone().recipient(),
             made_models,
+            census: self.census.clone(),
             traffic: self.traffic.clone(),
             status: self.status.clone(),
             publisher,

@@ -8,6 +8,7 @@ use ugc_core::make::MakeError;
 use ugc_core::supervisor::Cancelled;
 
 use super::mirror::MirrorError;
+use super::zone::ZoneCommandError;
 use crate::app::ServeError;
 use crate::db::OpenError;
 use crate::game_client::BadClientLocation;
@@ -57,6 +58,8 @@ pub enum CommandError {
     Upload(#[from] UploadError),
     #[error(transparent)]
     Mirror(#[from] MirrorError),
+    #[error(transparent)]
+    Zone(#[from] ZoneCommandError),
     #[error(transparent)]
     Demo(#[from] DemoError),
 }

@@ -13,6 +13,7 @@ mod owners;
 mod remake;
 mod supervisor;
 mod upload;
+mod zone;
 
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -70,6 +71,9 @@ enum Command {
     Upload(upload::Arguments),
     /// Copy every client download of a server to a folder or bucket, for a static host to serve
     Mirror(mirror::Arguments),
+    /// Check, compare, publish and roll back edited zones
+    #[command(subcommand)]
+    Zone(zone::Command),
     /// Print a completion script for a shell
     Completions { shell: Shell },
 }
@@ -122,6 +126,7 @@ fn run_command(command: Command) -> Result<(), CommandError> {
         Command::Export(arguments) => export::run(&arguments),
         Command::Upload(arguments) => upload::run(&arguments),
         Command::Mirror(arguments) => mirror::run(&arguments),
+        Command::Zone(command) => zone::run(&command),
         Command::Completions { shell } => {
             print_completions(shell);
             Ok(())

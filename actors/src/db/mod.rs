@@ -1,7 +1,9 @@
 //! The SQL for the game database. In a running server only the DbPoller holds a [`Db`].
 //!
-//! We never write `lxfml`, `ldf_config` or `properties_contents`, and delete no row but those of our own tables.
+//! We never write `lxfml`, `ldf_config` or `properties_contents`. Of DLU's rows we delete only a zone's
+//! lock or editor, when somebody asks for that.
 
+mod api_keys;
 mod backfill;
 mod backlog;
 mod blocks;
@@ -35,6 +37,7 @@ mod values;
 mod verdicts;
 mod wants;
 mod weights;
+mod zones;
 
 use std::sync::{Arc, Once, PoisonError, RwLock};
 use std::time::Duration;
@@ -46,6 +49,7 @@ use sea_orm::{
 };
 use ugc_migrations::Schema;
 
+pub use api_keys::NewKey;
 pub use browse::{ListedRow, RowFilter, RowPage};
 pub use characters::{Character, folded};
 pub use claim::{Claim, ClaimRequest, Claimed};
@@ -87,6 +91,8 @@ pub struct Db {
     optional_faults: OptionalFaults,
     /// Whether the settings name an object store, which needs tables of its own.
     has_store: bool,
+    /// The same for zone publishing.
+    has_zones: bool,
 }
 
 impl Db {
@@ -131,6 +137,7 @@ impl Db {
             file,
             optional_faults: OptionalFaults::default(),
             has_store: settings.machines.has_store(),
+            has_zones: settings.zones.is_on(),
         })
     }
 
@@ -169,6 +176,9 @@ impl Db {
         self.set_schema(ugc_migrations::upgrade(&self.writer).await?);
         if self.has_store && self.has_models_table() {
             self.set_schema(ugc_migrations::upgrade_for_store(&self.writer).await?);
+        }
+        if self.has_zones && self.has_models_table() {
+            self.upgrade_for_zones().await?;
         }
         Ok(())
     }

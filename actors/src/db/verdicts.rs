@@ -1,5 +1,4 @@
-//! A moderator's verdict, which is the one thing that we write to DLU's tables for a person, and
-//! our records of what was approved and decided.
+//! A moderator's verdict, and our records of what was approved and decided.
 
 use std::collections::HashMap;
 

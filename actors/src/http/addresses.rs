@@ -10,11 +10,15 @@ use crate::messages::ClientAddress;
 use crate::settings::Networks;
 
 pub fn client_of(request: &HttpRequest, trusted_proxies: &Networks) -> ClientAddress {
+    address_of(request, |address| trusted_proxies.contains(address)).into()
+}
+
+pub fn address_of(request: &HttpRequest, is_trusted_proxy: impl Fn(IpAddr) -> bool) -> IpAddr {
     // A connection that has been reset may no longer know its peer.
     let peer = request.peer_addr().map(|address| address.ip());
     let mut client = peer.unwrap_or(Ipv4Addr::UNSPECIFIED.into());
     let headers = request.headers().get_all(X_FORWARDED_FOR);
-    if headers.len() > 0 && !trusted_proxies.contains(client) {
+    if headers.len() > 0 && !is_trusted_proxy(client) {
         mention_untrusted_proxy(client);
     }
 
@@ -22,11 +26,11 @@ pub fn client_of(request: &HttpRequest, trusted_proxies: &Networks) -> ClientAdd
     let lists = headers.map(|list| list.to_str().unwrap_or_default());
     for entry in lists.rev().flat_map(|list| list.rsplit(',')) {
         match parse_entry(entry.trim()) {
-            Some(named) if trusted_proxies.contains(client) => client = named,
+            Some(named) if is_trusted_proxy(client) => client = named,
             _ => break,
         }
     }
-    client.into()
+    client
 }
 
 /// Some proxies add the port.

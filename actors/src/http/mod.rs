@@ -18,6 +18,7 @@ mod response;
 mod scene;
 mod stored;
 mod views;
+pub mod zones;
 
 pub use front::{HttpFront, StopServing};
 pub use port::Port;

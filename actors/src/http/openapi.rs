@@ -8,10 +8,13 @@ use utoipa::openapi::security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, Secur
 use super::admin::KEY_HEADER;
 use super::console::{ConsoleApi, SESSION_COOKIE};
 use super::public::PublicApi;
+use super::zones::ZonePaths;
 
 /// Of the console's port, which serves its copy at `/api/openapi.json`.
 pub fn console() -> String {
     let mut document = ConsoleApi::openapi();
+    document.merge(ZonePaths::openapi());
+    add_scheme(&mut document, "api_key", bearer());
     add_scheme(&mut document, "key", bearer());
     let cookie = ApiKey::Cookie(ApiKeyValue::new(SESSION_COOKIE));
     add_scheme(&mut document, "session", SecurityScheme::ApiKey(cookie));

@@ -45,6 +45,8 @@ pub enum Refusal {
     NotNow(Arc<Refusal>),
     #[error(transparent)]
     Store(#[from] StoreError),
+    #[error("{1}")]
+    OfZone(StatusCode, String),
     #[error("The server is stopping or too busy")]
     Unavailable,
 }
@@ -93,6 +95,7 @@ impl ResponseError for Refusal {
             Self::NoSuchThing => StatusCode::NOT_FOUND,
             Self::Conflict(_) => StatusCode::CONFLICT,
             Self::TooLarge { .. } => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::OfZone(status, _) => *status,
             Self::WrongType => StatusCode::INTERNAL_SERVER_ERROR,
             Self::CannotDraw(_) => StatusCode::UNPROCESSABLE_ENTITY,
             Self::Database(_) | Self::NotNow(_) | Self::Store(_) | Self::Unavailable => {

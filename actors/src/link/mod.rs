@@ -2,6 +2,7 @@
 //! protocol that a UGC server speaks.
 
 mod bits;
+mod census;
 pub mod connection;
 pub mod datagram;
 pub mod packets;
@@ -11,5 +12,6 @@ mod thread;
 mod traffic;
 mod traffic_log;
 
+pub(crate) use census::Census;
 pub(crate) use thread::{LinkParts, MasterLink, made_models_channel};
 pub(crate) use traffic_log::TrafficLog;

@@ -11,6 +11,8 @@ const UGC_SERVICE: u16 = 8;
 
 const SERVER_INFO: u32 = 3;
 const SHUTDOWN: u32 = 13;
+const REQUEST_SERVER_LIST: u32 = 20;
+const SERVER_LIST_RESPONSE: u32 = 21;
 const CONFIG_RELOAD: u32 = 28;
 pub(super) const SERVER_TRAFFIC: u32 = 36;
 const UGC_MODELS_MADE: u32 = 37;
@@ -35,6 +37,13 @@ pub struct Header {
     /// The service addressed.
     pub service: u16,
     pub message_id: u32,
+}
+
+/// A running world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instance {
+    pub zone_id: u16,
+    pub players: u32,
 }
 
 /// `None` for all that is not for us. Bytes after the known fields are ignored, since DLU extends
@@ -75,6 +84,38 @@ fn profile_command(body: &[u8]) -> Option<Command> {
     }
     let id = u32::from_le_bytes(*body.first_chunk()?);
     Some(Command::StartProfile { id })
+}
+
+/// `None` unless the packet is a whole answer to [`server_list_request`].
+pub fn server_list(packet: &[u8]) -> Option<Vec<Instance>> {
+    /// Whether the servers for log-ins and chat are up.
+    const FLAG_BYTES: usize = 2;
+    /// The zone, the instance, the clone, the players, the address, the port and a flag.
+    const INSTANCE_BYTES: usize = 2 + 2 + 4 + 4 + 33 + 4 + 1;
+    const PLAYERS_OFFSET: usize = 2 + 2 + 4;
+    let wanted = Header {
+        service: MASTER_SERVICE,
+        message_id: SERVER_LIST_RESPONSE,
+    };
+    if header(packet)? != wanted {
+        return None;
+    }
+    let (count, rest) = packet
+        .get(HEADER_BYTES + FLAG_BYTES..)?
+        .split_first_chunk()?;
+    let (entries, _) = rest.as_chunks::<INSTANCE_BYTES>();
+    let mut instances = Vec::new();
+    for entry in entries.get(..u32::from_le_bytes(*count) as usize)? {
+        instances.push(Instance {
+            zone_id: u16::from_le_bytes(*entry.first_chunk()?),
+            players: u32::from_le_bytes(*entry[PLAYERS_OFFSET..].first_chunk()?),
+        });
+    }
+    Some(instances)
+}
+
+pub fn server_list_request() -> Vec<u8> {
+    Writer::new(REQUEST_SERVER_LIST).into_bytes()
 }
 
 /// `address` is the master's own, as its row has it; that is what DLU's own server sends.

@@ -71,6 +71,9 @@ impl<'a> Session<'a> {
                 if is_leaving || self.announced_at.elapsed() >= ANNOUNCE_INTERVAL {
                     self.announce_made_models();
                 }
+                if self.parts.census.take_request() {
+                    self.send(&packets::server_list_request());
+                }
                 if self.reported_at.elapsed() >= REPORT_INTERVAL {
                     self.report_traffic();
                 }
@@ -145,6 +148,9 @@ impl<'a> Session<'a> {
         let parts = self.parts;
         let direction = Direction::Received;
         parts.traffic.lock().count_packet(packet, direction);
+        if let Some(instances) = packets::server_list(packet) {
+            parts.census.answer(instances);
+        }
         match packets::command(packet) {
             Some(Command::Shutdown) => parts.stop.request(Stop::Now("the master is shutting down")),
             Some(Command::Retire) => parts.stop.request(Stop::Retire),

@@ -14,9 +14,9 @@ use crossbeam_channel::{Receiver, Sender};
 use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
 
-use super::TrafficLog;
 use super::connection::CloseReason;
 use super::session::{Session, TICK};
+use super::{Census, TrafficLog};
 use crate::messages::ReloadSettings;
 use crate::platform::faults;
 use crate::platform::lifeline::Lifeline;
@@ -40,6 +40,7 @@ pub struct LinkParts {
     pub read_master: Recipient<ReadMaster>,
     pub reload_settings: Recipient<ReloadSettings>,
     pub made_models: Receiver<i64>,
+    pub census: Census,
     pub traffic: TrafficLog,
     /// For the gauges of the traffic report.
     pub status: StatusReader,

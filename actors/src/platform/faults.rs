@@ -24,6 +24,13 @@ pub fn panic_if_asked(subject: impl Display) {
     assert!(!is_active("panic", subject), "a fault was injected");
 }
 
+/// Ends the process as `kill -9` would, if the line `die-at-<point> <subject>` is active.
+pub fn die_if_asked(point: &str, subject: impl Display) {
+    if IS_BUILT_IN && is_active(&format!("die-at-{point}"), subject) {
+        std::process::exit(9);
+    }
+}
+
 /// Holds this thread while the line `<point> <subject>` is active, and logs that it does.
 pub fn wait_while_active(point: &str, subject: impl Display) {
     if is_active(point, &subject) {

@@ -19,6 +19,7 @@ mod requests;
 mod startup;
 mod sweep;
 mod upkeep;
+mod zones;
 
 use std::rc::Rc;
 
@@ -42,6 +43,7 @@ pub use requests::{
 };
 pub use startup::{EarlyConnection, first_contact};
 pub use sweep::Sweeper;
+pub use zones::{FindKey, ReadZoneRights, WriteForZones};
 
 // What the messages carry.
 pub use crate::db::source::HashedSource;

@@ -15,6 +15,7 @@ mod remark;
 mod retired;
 mod sources;
 mod values;
+mod zones;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -35,12 +36,14 @@ pub use sources::{
     Found, OWN_FILE, Origin, Override, SHARED_FILE, Sources, WebValue, is_local_only, is_secret,
 };
 pub use values::{Engine, LinkMode, Networks, PauseHours, Secret, TlsMode};
+pub use zones::ZoneSettings;
 
 #[derive(Clone, Default)]
 pub struct Settings {
     pub server: ServerSettings,
     pub live: LiveSettings,
     pub machines: MachineSettings,
+    pub zones: ZoneSettings,
     pub shared: SharedSettings,
     pub make: MakeSettings,
     pub sources: Sources,
@@ -189,7 +192,7 @@ impl Settings {
         }
     }
 
-    fn groups(&mut self) -> [Group<'_>; 8] {
+    fn groups(&mut self) -> [Group<'_>; 9] {
         let [limits, mesh, finishes, icon] = MAKING_GROUP_TITLES;
         [
             Group::fixed("Serving and the queue", &mut self.server),
@@ -199,6 +202,7 @@ impl Settings {
             Group::live(finishes, &mut self.make.finishes),
             Group::live(icon, &mut self.make.icon),
             Group::fixed("More than one machine", &mut self.machines),
+            Group::fixed("Zone publishing", &mut self.zones),
             Group::fixed(SHARED_GROUP_TITLE, &mut self.shared),
         ]
     }

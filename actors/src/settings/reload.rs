@@ -52,6 +52,7 @@ impl Settings {
         let mut settings = Self::from_sources(sources);
         settings.server = self.server.clone();
         settings.machines = self.machines.clone();
+        settings.zones = self.zones.clone();
         settings.shared = self.shared.clone();
         settings.check_console()?;
         for (new, old) in settings.in_force.iter_mut().zip(&self.in_force) {

@@ -145,7 +145,9 @@ fn places_in(zone: &Zone) -> Vec<Vec2> {
 
 fn terrain_corners(zone: &Zone) -> Vec<Vec2> {
     let chunks = zone.terrain.iter().flat_map(|terrain| &terrain.chunks);
+    // Flat ground shows nothing.
     chunks
+        .filter(|chunk| chunk.highest > chunk.lowest)
         .flat_map(|chunk| [chunk.grid.start, chunk.grid.end()])
         .collect()
 }

@@ -10,6 +10,7 @@ mod output_folder;
 mod ports;
 mod settings;
 mod verify;
+mod zones;
 
 use std::path::PathBuf;
 
@@ -60,6 +61,7 @@ fn examine(arguments: &Arguments) -> Result<Report, CommandError> {
     };
     // The client database is read by blocking code, which cannot run within the runtime.
     client::check(&settings, &mut findings);
+    zones::check(&settings, &mut findings);
     let serves = settings.machines.role.serves();
     let server = runtime()?.block_on(check_server(settings, arguments, &mut findings));
     if let Some(path) = &arguments.boot_cfg {

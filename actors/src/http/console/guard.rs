@@ -16,6 +16,7 @@ use utoipa::ToSchema;
 
 use super::sessions::{self, Sessions};
 use crate::http::response::{Refusal, RefusalBody, bearer_token};
+use crate::http::zones;
 use crate::settings::SettingsReceiver;
 
 /// On the answers to a browser that is logged in, so that its page offers to log out.
@@ -31,13 +32,17 @@ pub struct Guard {
     guessing: Mutex<()>,
 }
 
-/// Middleware for every route.
+/// Middleware for every route. The zone API takes nothing that a browser adds by itself, and so needs
+/// none of this.
 pub async fn refuse_other_origins(
     guard: web::Data<Guard>,
     request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> Result<ServiceResponse<BoxBody>, Error> {
-    let verdict = guard.check_origin(request.request());
+    let mut verdict = Ok(());
+    if !request.path().starts_with(&format!("{}/", zones::ROOT)) {
+        verdict = guard.check_origin(request.request());
+    }
     pass_or_refuse(verdict, request, next).await
 }
 

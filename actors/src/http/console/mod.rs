@@ -19,8 +19,10 @@ mod sessions;
 mod settings;
 mod survey;
 mod weights;
+mod zones;
 
 use std::io;
+use std::sync::Arc;
 
 use actix::Recipient;
 use actix_web::dev::Server;
@@ -40,6 +42,7 @@ use super::Port;
 use super::assets::{self, CONTENT_SECURITY_POLICY};
 use super::decoding::DecodingTurns;
 use super::response::Refusal;
+use super::zones::{self as zone_api, ZoneApi};
 use crate::messages::{PollSoon, ReloadSettings, Want, WantForProperties};
 use crate::poller::{
     GiveVerdict, ListRedraws, ListRows, MeasureSource, ReadAllRows, ReadContents,
@@ -51,6 +54,7 @@ use crate::scheduler::ShowView;
 use crate::settings::SettingsReceiver;
 use crate::status::StatusReader;
 use crate::storage::{SetBlock, StoredFiles, UseLog};
+use crate::zones::Publisher;
 
 const MAX_CONNECTIONS: usize = 64;
 const MAX_BODY_KIB: usize = 4;
@@ -89,6 +93,12 @@ const MAX_BODY_KIB: usize = 4;
         properties::export::of_player,
         properties::placements::of_model,
         weights::heaviest,
+        zones::list,
+        zones::details,
+        zones::difference,
+        zones::map,
+        zones::changes::upload,
+        zones::changes::change,
         guard::log_in,
         guard::log_out,
     )
@@ -105,6 +115,7 @@ pub struct Console {
     pub decoding_turns: DecodingTurns,
     pub surveys: Surveys,
     pub export_turns: ExportTurns,
+    pub zones: Arc<Publisher>,
     // To the DbPoller.
     pub list_rows: Recipient<ListRows>,
     pub read_page: Recipient<ReadPage>,
@@ -137,18 +148,23 @@ pub struct Console {
 
 pub(super) fn server(port: Port, console: Console) -> io::Result<Server> {
     let guard = web::Data::new(Guard::new(console.settings.clone()));
+    let zone_api = web::Data::new(ZoneApi::new(
+        console.zones.clone(),
+        console.settings.clone(),
+    ));
     let console = web::Data::new(console);
     // The middleware named last sees a request first.
     let new_app = move || {
         App::new()
             .app_data(console.clone())
             .app_data(guard.clone())
+            .app_data(zone_api.clone())
             .configure(refuse_what_does_not_parse)
             .configure(routes)
             .default_service(web::to(no_such_thing))
             .wrap(from_fn(guard::refuse_other_origins))
             .wrap(NormalizePath::trim())
-            .wrap(security_headers())
+            .wrap(common_headers(console.zones.is_on()))
     };
     let server = HttpServer::new(new_app)
         .workers(1)
@@ -190,6 +206,7 @@ fn routes(config: &mut web::ServiceConfig) {
         .route("/blocks", read().to(blocks::list))
         .route("/weights", read().to(weights::heaviest))
         .configure(properties::routes)
+        .configure(zones::routes)
         .default_service(web::to(no_such_thing))
         .wrap(from_fn(guard::require_key));
     let api = web::scope("/api")
@@ -198,9 +215,13 @@ fn routes(config: &mut web::ServiceConfig) {
         .route("/logout", web::post().to(guard::log_out))
         .service(behind_the_key)
         .wrap(from_fn(guard::refuse_other_sites));
+    let zone_api = web::scope(zone_api::ROOT)
+        .configure(zone_api::routes)
+        .wrap(from_fn(guard::refuse_other_sites));
     config
         .route("/", read().to(assets::index))
         .route("/{name}", read().to(assets::asset))
+        .service(zone_api)
         .service(api);
 }
 
@@ -237,8 +258,13 @@ fn refusal_of_body(error: JsonPayloadError) -> Refusal {
     }
 }
 
-fn security_headers() -> DefaultHeaders {
-    DefaultHeaders::new()
+fn common_headers(has_zones: bool) -> DefaultHeaders {
+    let mut headers = DefaultHeaders::new();
+    if has_zones {
+        // So that the pages show their link to the zones.
+        headers = headers.add(("x-has-zones", "1"));
+    }
+    headers
         .add((header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY))
         .add((header::CROSS_ORIGIN_RESOURCE_POLICY, "same-origin"))
         .add((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))

@@ -1,0 +1,22 @@
+//! Zone publishing. Nothing here runs until `zone_override_dir` is set.
+//!
+//! The [`Workshop`] does the work, and blocks. The commands call it directly, and a running server
+//! through its [`Publisher`], which can also hold a change while players are in the zone.
+
+mod error;
+mod files;
+mod folder;
+mod linked_client;
+mod publisher;
+mod records;
+mod status;
+mod workshop;
+
+pub use error::ZoneError;
+pub use files::FileMap;
+pub use folder::{Backup, Manifest, PublishedFile};
+pub use linked_client::LinkedClient;
+pub use publisher::{IfPlayersPresent, Publisher, Wish};
+pub use records::Records;
+pub use status::{State, Status};
+pub use workshop::{Change, Upload, Workshop};
