@@ -2,10 +2,10 @@
 """Repeats the serving, growth and limit figures of docs/performance.md, all on loopback.
 
 Usage: cargo build --release && scripts/measure.py [serving] [growth] [limits] [backlog] [sweep] \
-[faults] [models] [clients] [properties] [machines] [mirror]
-The serving part needs nginx and wrk, and the machines part MariaDB, curl and SeaweedFS's weed. The
-models, properties and machines parts use real bricks if UGC_TEST_DATA is set. The mirror part
-writes two million small files under TMPDIR. Run it on an otherwise idle machine.
+[faults] [models] [clients] [properties] [machines] [mirror] [zones]
+The serving part needs nginx and wrk, the machines part MariaDB, curl and SeaweedFS's weed, and the
+zones part curl. The models, properties, machines and zones parts use real data if UGC_TEST_DATA is
+set. The mirror part writes two million small files under TMPDIR. Run it on an idle machine.
 """
 
 import contextlib
@@ -24,6 +24,7 @@ from pathlib import Path
 from costly_clients import measure_costly_clients
 from costly_models import measure_costly_models
 from large_mirror import measure_mirror
+from large_zones import measure_zones
 from many_machines import measure_machines
 from many_properties import measure_properties
 from rig import (
@@ -86,6 +87,7 @@ def main(part_names: list[str]) -> None:
         "properties": measure_properties,
         "machines": measure_machines,
         "mirror": measure_mirror,
+        "zones": measure_zones,
     }
     if any(name not in parts for name in part_names):
         sys.exit(__doc__)
