@@ -79,8 +79,15 @@ pub struct BadClientLocation {
     problem: LocationProblem,
 }
 
+impl BadClientLocation {
+    /// For a folder that was not named by the setting.
+    pub fn into_problem(self) -> LocationProblem {
+        self.problem
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
-enum LocationProblem {
+pub enum LocationProblem {
     #[error(transparent)]
     NoClient(ClientError),
     #[error("{} has no brickprimitives/lod0, loose or in a pack that is present", res.display())]

@@ -26,8 +26,8 @@ export function changeNotice(status) {
   if (status.state === "failed") {
     return problem(`The last ${action} did not happen. ${sentence(status.message ?? "")}`);
   }
+  const warnings = status.warnings.map((warning) => notice(sentence(warning)));
   if (status.state === "done") {
-    const warnings = status.warnings.map((warning) => notice(sentence(warning)));
     const done = `The last ${action} was done at ${moment(status.finishedAt ?? 0)}.`;
     return box("", element("p", {}, `${done} ${status.reload.message}`), ...warnings);
   }
@@ -35,6 +35,7 @@ export function changeNotice(status) {
   return box(
     "notice",
     element("p", {}, `A ${action} is held, since ${players} in the zone. ${status.reload.message}`),
+    ...warnings,
     box(
       "bar",
       button("Go on now", "goOn", status.publishId),

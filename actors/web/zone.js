@@ -102,7 +102,8 @@ class ZoneView {
   }
 
   /** @param {api.ZoneDetails} details */
-  #show({ zone, twins, backups, mapLegend }) {
+  #show({ zone, backups, mapLegend }) {
+    const twins = zone.zoneIds.filter((id) => id !== zone.id);
     this.#page.setTitle(zoneName(zone));
     this.#details.hidden = false;
     const twinsText = `These zones load the same files, and change with it: ${twins.join(", ")}.`;

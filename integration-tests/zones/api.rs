@@ -91,6 +91,10 @@ fn a_set_is_tried_published_refused_replaced_restored_and_cleared(site: Site) {
     };
     restore("../../maps").refused(404, "unknown_backup");
     let restored = restore(backup_id).ok();
+    assert_contains(
+        &restored["warnings"].to_string(),
+        "files of the present set are thrown out",
+    );
     assert_published(&site, &first);
     let manifest: Value =
         serde_json::from_slice(&site.read("zones/maps/own/island/.zone-9001.json")).unwrap();
@@ -149,8 +153,8 @@ fn other_zones_in_the_folder_stay_and_a_zone_with_the_same_files_gives_way() {
     let mut greedy = version(2.0);
     greedy.terrain.file = "neighbour.raw".into();
     let refusal = ann
-        .publish(ISLAND, &greedy.files(), &[])
-        .refused(500, "storage");
+        .publish(ISLAND, &greedy.files(), &["dryRun=1"])
+        .refused(409, "path_in_use");
     assert_contains(
         refusal["message"].as_str().unwrap(),
         "own/island/neighbour.raw already",
@@ -176,7 +180,7 @@ fn other_zones_in_the_folder_stay_and_a_zone_with_the_same_files_gives_way() {
     ann.send("DELETE 9001/overrides").ok();
     all.retain(|path, _| !path.starts_with("own/island/island"));
     assert_published(&site, &all);
-    server.stop(&["stays as it was"]);
+    server.stop(&[]);
 }
 
 #[test]

@@ -110,6 +110,18 @@ fn a_difference_and_a_map_are_against_the_client_or_another_copy() {
         "nothing"
     );
 
+    assert_contains(
+        &zone_fails(&site, "diff work --zone 9003"),
+        "has no neighbour.luz",
+    );
+    assert_contains(
+        &zone_fails(&site, "map work --out work/island.lvl"),
+        "end in .png",
+    );
+    assert_contains(&zone_fails(&site, "diff work --client work"), "--client: ");
+    fs::rename(site.path("work/island.lvl"), site.path("work/iland.lvl")).unwrap();
+    assert_contains(&zone(&site, "diff work"), "iland.lvl\" is left out");
+
     let bare = bare_site();
     save(&bare, "old", &Draft::island().files());
     save(&bare, "work", &files);
@@ -193,18 +205,33 @@ fn an_operator_publishes_lists_exports_restores_and_clears_from_a_shell() {
     }
 
     zone(&site, "unlock 9001");
+    zone(&site, "publish 9001 work");
+    assert_contains(&zone(&site, "restore 9001"), "\"one\".");
+    assert_published(&site, &version(1.0).files());
+    assert_contains(
+        &zone(&site, "restore 9001"),
+        "is not the client's, so players need",
+    );
     zone(&site, "restore 9001");
     assert_published(&site, &version(1.0).files());
     zone(&site, "clear 9001");
     assert_contains(&zone(&site, "clear 9001"), "already");
     assert_contains(
+        &zone(&site, "export 9001 work --out early.zip"),
+        "Files in it: 2.",
+    );
+    assert_contains(
+        &zone_fails(&site, "publish work 9001"),
+        "before any other argument",
+    );
+    assert_contains(
         &zone_fails(&site, "export 9001 --out other.zip"),
-        "no published file",
+        "has no file that differs",
     );
     assert_eq!(
         site.db
             .count("ugc_server_audit_log WHERE account_name = '[shell]'"),
-        5
+        8
     );
 }
 

@@ -183,3 +183,12 @@ fn a_damaged_backup_is_not_restored_and_a_damaged_set_can_be_replaced() {
     publish_from_shell(&site, ISLAND, &version(3.0).files());
     assert_published(&site, &version(3.0).files());
 }
+
+#[test]
+fn a_zone_that_is_alone_in_its_folder_stays_cleared_where_folders_cannot_be_exchanged() {
+    let site = sqlite_site("");
+    site.inject("disk cannot-exchange");
+    publish_from_shell(&site, ISLAND, &version(1.0).files());
+    zone(&site, "clear 9001");
+    assert_published(&site, &Files::new());
+}

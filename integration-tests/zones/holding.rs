@@ -109,8 +109,9 @@ fn a_held_change_overwrites_no_later_one_and_a_silent_master_changes_nothing() {
     let held = publish_held(&ann, 1.0);
     super::save(&site, "work", &version(2.0).files());
     zone(&site, "publish 9001 work --force");
-    master.state().worlds = Some(Vec::new());
+    zone(&site, "clear 9001 --force");
     assert_eq!(wait_for_end(&ann, &held)["error"], "superseded");
+    zone(&site, "restore 9001 --force");
 
     master.state().worlds = None;
     ann.publish(ISLAND, &version(3.0).files(), &[])

@@ -43,7 +43,7 @@ fn check_that_it_follows(site: &Site) {
     assert_worlds_load(site, &version(1.0));
     zone(site, "clear 9001");
     assert_worlds_load(site, &Draft::island());
-    doctor(site).assert_is(0, "of which 0 are published");
+    doctor(site).assert_is(0, "with a published set: 0");
 }
 
 #[test]

@@ -9,9 +9,17 @@ use crate::formats::zone::Source;
 pub trait ZoneFiles {
     /// `None` if there is no such file.
     fn open(&self, path: &str) -> io::Result<Option<Box<dyn Source + '_>>>;
+
+    fn has(&self, path: &str) -> bool {
+        matches!(self.open(path), Ok(Some(_)))
+    }
 }
 
 impl ZoneFiles for Client {
+    fn has(&self, path: &str) -> bool {
+        self.file_size(&format!("maps/{path}")).is_some()
+    }
+
     fn open(&self, path: &str) -> io::Result<Option<Box<dyn Source + '_>>> {
         let content = self.read(&format!("maps/{path}"));
         let content = content.map_err(io::Error::other)?;

@@ -20,4 +20,4 @@ pub use map::{Map, draw_map};
 pub use names::{FileKind, ZonePath, check_name};
 pub use report::{Code, FileReport, Problem, Report};
 pub use table::{ListedZone, ZoneTable};
-pub use zone::{LoadError, Zone, files_of_zone};
+pub use zone::{LoadError, Zone, checksum_of, files_of_zone};

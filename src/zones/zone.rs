@@ -91,6 +91,17 @@ impl<'a> Zone<'a> {
     }
 
     fn add_scene(&mut self, path: String, id: u32, layer: u32) -> Result<(), LoadError> {
+        // A file that is listed again has the same objects, and must not take their memory again.
+        if let Some(first) = self.scenes.iter().find(|scene| scene.path == path) {
+            let content = first.content.clone();
+            self.scenes.push(LoadedScene {
+                path,
+                id,
+                layer,
+                content,
+            });
+            return Ok(());
+        }
         let number = self.scenes.len();
         let mut add_object = |object| self.objects.push(Placed::of(&object, number));
         let content = read_scene(&path, self.files, &mut add_object)?;
@@ -145,6 +156,14 @@ impl Placed {
             settings_fingerprint: fingerprint(&settings),
         }
     }
+}
+
+/// `None` if a file that it depends on cannot be read. This keeps none of the zone in memory.
+pub fn checksum_of(path: &ZonePath, files: &dyn ZoneFiles) -> Option<ZoneChecksum> {
+    ZoneChecksum::of(&read_index(path, files).ok()?, |scene| {
+        let content = read_scene(&path.beside(&scene.file), files, &mut drop);
+        Some(content.ok()?.revision)
+    })
 }
 
 /// The paths of all files that the zone's index names, beside its own. They need not exist.

@@ -9,7 +9,9 @@ use crate::game_client::{BadClientLocation, CatalogError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ZoneError {
-    #[error("zone_override_dir is not set, so zone publishing is off; set it to a new folder")]
+    #[error(
+        "zone_override_dir is not set, so zone publishing is off; name a new folder for it in sharedconfig.ini"
+    )]
     Off,
     #[error(transparent)]
     Client(#[from] BadClientLocation),
@@ -22,9 +24,9 @@ pub enum ZoneError {
         client.display()
     )]
     OverlapsClient { folder: PathBuf, client: PathBuf },
-    #[error("the client's ZoneTable has no zone {id} with a .luz in a folder of its own")]
+    #[error("the client has no zone {id} that can be edited; `UgcServer zone list` shows them")]
     UnknownZone { id: u32 },
-    #[error("zone {zone_id} has no backup {id:?}")]
+    #[error("zone {zone_id} has no backup {id:?}; `UgcServer zone list {zone_id}` shows them")]
     UnknownBackup { zone_id: u32, id: String },
     #[error(transparent)]
     Load(#[from] LoadError),
@@ -46,15 +48,19 @@ pub enum ZoneError {
         path.display()
     )]
     BadManifest { path: PathBuf, reason: String },
-    #[error("{path} of the backup {id} is missing or has changed, so that cannot be restored")]
+    #[error(
+        "{path} of the backup {id} is missing or has changed, so that cannot be restored; name another"
+    )]
     DamagedBackup { id: String, path: String },
     #[error(
         "the override folder has {path} already, from another zone's set or put there by hand; clear \
          that set, or move the file away"
     )]
     Occupied { path: String },
-    #[error("the zone has been given another set meanwhile")]
+    #[error("somebody else has changed the zone meanwhile; look at that, and try again")]
     Superseded,
+    #[error("it was cancelled while it was held")]
+    Cancelled,
 
     #[error("another change to this zone is being received or applied; try again when it is done")]
     InProgress,
@@ -88,6 +94,8 @@ impl ZoneError {
             Self::InProgress => "publish_in_progress",
             Self::NotHeld => "not_held",
             Self::Superseded => "superseded",
+            Self::Cancelled => "cancelled",
+            Self::Occupied { .. } => "path_in_use",
             Self::MasterUnavailable => "master_unavailable",
             Self::Client(_) | Self::NoZoneTable(_) | Self::Load(_) => "internal",
             Self::OverlapsClient { .. }
@@ -95,8 +103,7 @@ impl ZoneError {
             | Self::Locked { .. }
             | Self::LeadsOutside { .. }
             | Self::BadManifest { .. }
-            | Self::DamagedBackup { .. }
-            | Self::Occupied { .. } => "storage",
+            | Self::DamagedBackup { .. } => "storage",
         }
     }
 }

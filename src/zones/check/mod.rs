@@ -131,7 +131,12 @@ fn find_or_add_index(zone: &ZonePath, files: &mut Vec<FileReport>) -> usize {
         return number;
     }
     let mut missing = FileReport::new(zone.as_str().to_owned(), 0);
-    let message = "every set needs the zone's .luz, changed or not";
+    let mut message = "every set needs the zone's .luz, changed or not".to_owned();
+    let is_index = |file: &&FileReport| FileKind::of(&file.path) == Some(FileKind::Index);
+    if let Some(other) = files.iter().find(is_index) {
+        let other = excerpt(&other.path, MAX_QUOTED_NAME);
+        message += &format!("; this one has {other}, so check the zone's id and that name");
+    }
     missing.refuse(Code::MissingLuz, None, message);
     files.push(missing);
     files.len() - 1
@@ -203,7 +208,7 @@ impl Listing<'_> {
             file.refuse(Code::TerrainMismatch, None, message);
         } else {
             let message = format!(
-                "{} does not list this file; leave it out",
+                "{} does not list this file; correct its name, or leave it out",
                 self.zone.file_name()
             );
             file.refuse(Code::NameNotAllowed, None, message);
@@ -226,7 +231,7 @@ impl Listing<'_> {
         };
         if let Some(path) = self.terrain_path()
             && !sent.contains_key(path.as_str())
-            && !matches!(client.open(&path), Ok(Some(_)))
+            && !client.has(&path)
         {
             self.refuse_terrain("is in neither the set nor the client");
         }
@@ -244,23 +249,7 @@ impl Listing<'_> {
             let revision = read_scene(&path, client, &mut drop).map(|scene| scene.revision);
             client_revisions.insert(path, revision.ok());
         }
-        for scene in self.index.loaded_scenes() {
-            let Some(path) = self.path_of(&scene.file, FileKind::Scene) else {
-                continue;
-            };
-            match client_revisions.get(&path) {
-                None => {
-                    self.refuse_scene(scene, "is not in the client's .luz, and none can be added")
-                }
-                Some(None) if !sent.contains_key(path.as_str()) => {
-                    self.refuse_scene(
-                        scene,
-                        "is not in the set, and the client has no readable one",
-                    );
-                }
-                Some(_) => {}
-            }
-        }
+        self.check_scenes_against(&client_index, &client_revisions, &sent);
 
         let in_client =
             |scene: &ListedScene| *client_revisions.get(&self.zone.beside(&scene.file))?;
@@ -275,6 +264,45 @@ impl Listing<'_> {
         };
         self.warn_of_lockout(&checksums);
         checksums
+    }
+
+    /// A file's revision is `None` if it cannot be read.
+    fn check_scenes_against(
+        &mut self,
+        client_index: &Index,
+        client_revisions: &HashMap<String, Option<u32>>,
+        sent: &HashMap<&str, Option<u32>>,
+    ) {
+        let mut listings_left = HashMap::<String, usize>::new();
+        for scene in &client_index.scenes {
+            *listings_left
+                .entry(self.zone.beside(&scene.file))
+                .or_default() += 1;
+        }
+        for scene in self.index.loaded_scenes() {
+            let Some(path) = self.path_of(&scene.file, FileKind::Scene) else {
+                continue;
+            };
+            match listings_left.get_mut(&path) {
+                Some(0) => {
+                    self.refuse_scene(scene, "is listed more often than in the client's .luz")
+                }
+                Some(left) => *left -= 1,
+                None => {}
+            }
+            match client_revisions.get(&path) {
+                None => {
+                    self.refuse_scene(scene, "is not in the client's .luz, and none can be added")
+                }
+                Some(None) if !sent.contains_key(path.as_str()) => {
+                    self.refuse_scene(
+                        scene,
+                        "is not in the set, and the client has no readable one",
+                    );
+                }
+                Some(_) => {}
+            }
+        }
     }
 
     fn without_client(&mut self, sent: &HashMap<&str, Option<u32>>) -> Checksums {

@@ -11,6 +11,8 @@ use crate::formats::zone::ldf::{self, Settings};
 use crate::zones::zone::{LoadError, Placed, Zone, read_scene};
 
 const MAX_NAMED_SETTINGS: usize = 12;
+/// Of each version. Beyond it, an object is only said to have other settings.
+const MAX_SETTINGS_BYTES: usize = 1 << 20;
 
 impl Found {
     pub(super) fn compare_objects(&mut self, old: &Zone, new: &Zone) -> Result<(), LoadError> {
@@ -67,22 +69,29 @@ impl Found {
             .zip(settings_of(new, &new_objects)?);
         for (place, (before, after)) in places_in_list.into_iter().zip(settings) {
             let details = &mut self.changes[place].details;
-            details.extend(describe_settings(&before, &after));
+            match before.zip(after) {
+                Some((before, after)) => details.extend(describe_settings(&before, &after)),
+                None => details.push("its settings".into()),
+            }
         }
         Ok(())
     }
 }
 
 /// In the objects' order.
-fn settings_of(zone: &Zone, objects: &[&Placed]) -> Result<Vec<Settings>, LoadError> {
+fn settings_of(zone: &Zone, objects: &[&Placed]) -> Result<Vec<Option<Settings>>, LoadError> {
     let keys = objects.iter().map(|object| (object.scene, object.offset));
     let places: HashMap<(usize, u64), usize> = keys.zip(0..).collect();
     let scenes: BTreeSet<usize> = objects.iter().map(|object| object.scene).collect();
-    let mut settings = vec![Settings::new(); objects.len()];
+    let mut settings = vec![None; objects.len()];
+    let mut bytes_left = MAX_SETTINGS_BYTES;
     for scene in scenes {
         read_scene(&zone.scenes[scene].path, zone.files, &mut |object| {
-            if let Some(&place) = places.get(&(scene, object.offset)) {
-                settings[place] = ldf::read_good_lines(&object.settings);
+            if let Some(&place) = places.get(&(scene, object.offset))
+                && let Some(left) = bytes_left.checked_sub(object.settings.len())
+            {
+                bytes_left = left;
+                settings[place] = Some(ldf::read_good_lines(&object.settings));
             }
         })?;
     }

@@ -181,6 +181,14 @@ fn scenes_and_terrain_must_be_the_zones_own() {
         |draft| draft.scenes[1].layer = 1,
         &["island.luz scene_not_loaded?", changed],
     );
+    check(
+        |draft| {
+            draft
+                .scenes
+                .push(DraftScene::new("island_1_Hill.lvl".into(), 2))
+        },
+        &[mismatch, changed],
+    );
     check(|draft| draft.terrain.file = "new.raw".into(), &[]);
     for (name, expected) in [
         ("new.raw", "island.luz terrain_mismatch"),

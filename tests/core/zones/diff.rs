@@ -159,3 +159,19 @@ fn strays_and_numbers_that_are_none_do_not_spoil_a_map() {
     assert!(map.corners[1].x < 150.0);
     assert!(map_of(&files).corners[1].x > 90_000.0);
 }
+
+#[test]
+fn a_scene_that_is_listed_again_and_again_is_loaded_once() {
+    let files = edited(|draft| {
+        for id in 2..50 {
+            let mut again = draft.scenes[1].clone();
+            again.id = id;
+            draft.scenes.push(again);
+        }
+    });
+    assert_eq!(
+        compare(&files, 100).changes.len(),
+        48,
+        "only the scenes are new"
+    );
+}

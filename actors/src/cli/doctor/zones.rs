@@ -80,7 +80,7 @@ fn check_sets(workshop: &Workshop, findings: &mut Findings) -> Result<(), ZoneEr
         let count = zones.len();
         findings.ok(
             KEY,
-            format!("the client has {count} zones, of which {published} are published"),
+            format!("zones in the client: {count}; with a published set: {published}"),
         );
     }
     Ok(())

@@ -7,6 +7,7 @@ use sea_orm::DbErr;
 use ugc_core::zones::LoadError;
 
 use crate::cli::CommandError;
+use crate::game_client::LocationProblem;
 use crate::zone_access::MAX_EDITORS;
 use crate::zones::ZoneError;
 
@@ -26,6 +27,14 @@ pub enum ZoneCommandError {
         "{path} is neither a .luz nor a folder; name the zone's .luz, or the folder that has it"
     )]
     NotAZone { path: PathBuf },
+    #[error("--client: {0}")]
+    ClientArgument(LocationProblem),
+    #[error(
+        "{folder} has no {name}, which is that zone's index; check its id, and the file's name"
+    )]
+    LacksIndex { folder: PathBuf, name: String },
+    #[error("--out: a map is a PNG, so let the name end in .png")]
+    NotPng,
     #[error("{path} has no zone's files")]
     NoZone { path: PathBuf },
     #[error("{path} has several zones; name one .luz")]
@@ -45,9 +54,11 @@ pub enum ZoneCommandError {
 
     #[error("{holder:?} holds the lock of zone {zone_id}; add --force to go on regardless")]
     Locked { zone_id: u32, holder: String },
-    #[error("zone {zone_id} has no backup; `zone clear` gives it the client's files")]
+    #[error(
+        "zone {zone_id} has no backup that differs from its set; `zone clear` gives it the client's files"
+    )]
     NoBackup { zone_id: u32 },
-    #[error("zone {zone_id} has no published file that differs from the client's")]
+    #[error("zone {zone_id} has no file that differs from the client's")]
     NothingToExport { zone_id: u32 },
     #[error("{path} is missing or has changed since it was published; publish or restore the zone")]
     DamagedSet { path: String },

@@ -99,8 +99,8 @@ impl Surroundings {
             Ok((game, table))
         };
         let client: Result<_, ZoneError> = match open() {
-            Err(error) if common.overrides.client.is_some() => {
-                return Err(CommandError::from(error));
+            Err(ZoneError::Client(error)) if common.overrides.client.is_some() => {
+                return Err(Error::ClientArgument(error.into_problem()).into());
             }
             opened => opened,
         };
@@ -147,12 +147,7 @@ impl Surroundings {
         let name = &local.index_name;
         let mut paths: Vec<&ZonePath> = table.all().map(|zone| &zone.path).collect();
         paths.retain(|path| {
-            path.file_name().eq_ignore_ascii_case(name)
-                && game
-                    .library
-                    .client()
-                    .file_size(&format!("maps/{}", path.as_str()))
-                    .is_some()
+            path.file_name().eq_ignore_ascii_case(name) && game.library.client().has(path.as_str())
         });
         match paths[..] {
             [first, ..] if paths.iter().all(|&path| path == first) => Ok(first.clone()),
@@ -183,6 +178,7 @@ impl Surroundings {
             let local = LocalZone::one_at(argument, wanted.as_ref())?;
             let place = self.place_of(&local)?;
             let files = local.file_map(&place.path);
+            warn_of_unlisted(&local, &place.path, &files)?;
             return Ok((place, files));
         };
         let place = Place {
@@ -195,6 +191,31 @@ impl Surroundings {
         }
         Ok((place, files))
     }
+}
+
+/// The client's files would stand in for them without a word.
+fn warn_of_unlisted(
+    local: &LocalZone,
+    zone: &ZonePath,
+    files: &FileMap,
+) -> Result<(), CommandError> {
+    if !files.has(zone.as_str()) {
+        return Err(Error::LacksIndex {
+            folder: local.folder.clone(),
+            name: zone.file_name().to_owned(),
+        }
+        .into());
+    }
+    let listed = zones::files_of_zone(zone, files)?;
+    for path in files.0.keys() {
+        if path != zone.as_str() && !listed.contains(path) {
+            eprintln!("warning: {path:?} is left out, because the .luz does not list it");
+        }
+    }
+    for note in &local.notes {
+        eprintln!("note: {}", one_line(note));
+    }
+    Ok(())
 }
 
 /// Why a zone's place in the client is not known.
@@ -300,7 +321,15 @@ pub fn print_report(report: &Report, notes: &[String]) {
 }
 
 fn describe_file(file: &FileReport) -> String {
-    let mut facts = vec![format!("{} bytes", file.bytes)];
+    let is_missing = file
+        .errors
+        .iter()
+        .any(|error| error.code == zones::Code::MissingLuz);
+    let mut facts = vec![if is_missing {
+        "missing".into()
+    } else {
+        format!("{} bytes", file.bytes)
+    }];
     if file.version > 0 {
         facts.push(format!("version {}", file.version));
     }
@@ -398,6 +427,10 @@ fn summary_of(difference: &Difference) -> String {
 }
 
 pub fn map(arguments: &MapArguments) -> Result<(), CommandError> {
+    let extension = arguments.out.extension().unwrap_or_default();
+    if !extension.eq_ignore_ascii_case("png") {
+        return Err(Error::NotPng.into());
+    }
     let (map, summary) = with_versions(&arguments.versions, |zone, difference| {
         let map = zones::draw_map(zone, difference.as_ref().ok(), arguments.size)?;
         let summary = difference.map(|difference| summary_of(&difference));

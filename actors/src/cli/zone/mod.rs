@@ -30,7 +30,7 @@ pub enum Command {
     Restore(publish::RestoreArguments),
     /// Give a zone the client's files again; its set becomes a backup
     Clear(publish::ClearArguments),
-    /// Zip those of a zone's published files that differ from the client's, for players
+    /// Zip those of a zone's files that differ from the client's, for players
     Export(export::Arguments),
     /// Make the second client folder from which a stock DLU's worlds load published zones
     Link,
@@ -62,4 +62,12 @@ pub fn run(command: &Command) -> Result<(), CommandError> {
         Command::Editor(command) => access::run_editor(command),
         Command::Unlock { zone } => access::unlock(*zone),
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("expected a zone's id, such as 1401, before any other argument; `zone list` shows them")]
+struct NotAnId;
+
+fn parse_zone_id(text: &str) -> Result<u32, NotAnId> {
+    text.trim().parse().map_err(|_| NotAnId)
 }

@@ -14,11 +14,12 @@ use super::local::LocalZone;
 use super::session::{OPERATOR, Session};
 use crate::cli::{CommandError, say};
 use crate::platform::logging::one_line;
-use crate::zones::{Change, Manifest, Upload, Workshop, ZoneError};
+use crate::zones::{Backup, Change, Manifest, Upload, Workshop, ZoneError};
 
 #[derive(Args)]
 pub struct ClearArguments {
     /// The zone's id
+    #[arg(value_parser = super::parse_zone_id)]
     zone: u32,
     /// Go on although somebody holds the zone's lock
     #[arg(long)]
@@ -49,7 +50,7 @@ pub struct PublishArguments {
 pub struct RestoreArguments {
     #[command(flatten)]
     target: ClearArguments,
-    /// As `zone list <ZONE>` shows it [default: the newest]
+    /// As `zone list <ZONE>` shows it [default: the newest that differs from the set in use]
     backup: Option<String>,
 }
 
@@ -83,12 +84,12 @@ pub fn publish(arguments: &PublishArguments) -> Result<(), CommandError> {
     respect_lock(&session, &arguments.target)?;
     let upload = copy_to_staging(workshop, &local, &zone)?;
     // An editor may have saved since, and it is the copies that are published.
-    let report = workshop.check(&zone, &upload);
+    let report = workshop.check(&upload);
     if !report.ok {
         print_report(&report, &[]);
         return Err(Error::Refused.into());
     }
-    let change = workshop.prepare_publish(&zone, upload, &report, OPERATOR, &arguments.note)?;
+    let change = workshop.prepare_publish(upload, &report, OPERATOR, &arguments.note)?;
     apply(&session, change)
 }
 
@@ -98,7 +99,7 @@ fn copy_to_staging(
     local: &LocalZone,
     zone: &ListedZone,
 ) -> Result<Upload, CommandError> {
-    let mut upload = workshop.begin_upload()?;
+    let mut upload = workshop.begin_upload(zone)?;
     for (mut sent, path) in local.sent_files(&zone.path) {
         let mut source = File::open(path).map_err(Error::reading(path))?;
         let place = upload.next_place();
@@ -113,16 +114,26 @@ pub fn restore(arguments: &RestoreArguments) -> Result<(), CommandError> {
     let session = Session::open()?;
     let workshop = &session.workshop;
     let zone = workshop.zone(arguments.target.zone)?;
-    let newest = workshop
-        .overrides
-        .backups(zone.id, &zone.path)?
-        .into_iter()
-        .next();
-    let id = arguments.backup.clone().or(newest.map(|backup| backup.id));
+    workshop.recover()?;
+    let in_use = workshop.set_in_use(&zone)?;
+    let is_wanted = |backup: &&Backup| match &arguments.backup {
+        Some(id) => backup.id == id.trim(),
+        None => !in_use
+            .as_ref()
+            .is_some_and(|set| set.has_files_of(&backup.manifest)),
+    };
+    let backups = workshop.overrides.backups(zone.id, &zone.path)?;
+    let found = backups.iter().find(is_wanted);
+    let id = found.map(|backup| &backup.id).or(arguments.backup.as_ref());
     let id = id.ok_or(Error::NoBackup { zone_id: zone.id })?;
     respect_lock(&session, &arguments.target)?;
-    let change = workshop.prepare_restore(&zone, id.trim(), OPERATOR)?;
-    say(format!("The backup {id} is whole."));
+    let change = workshop.prepare_restore(&zone, id, OPERATOR)?;
+    if let Some(backup) = found {
+        let description = describe(&backup.manifest, zone.id);
+        say(one_line(&format!(
+            "The backup {id} is whole: {description}."
+        )));
+    }
     apply(&session, change)
 }
 
@@ -155,7 +166,7 @@ fn respect_lock(session: &Session, target: &ClearArguments) -> Result<(), Error>
 }
 
 fn apply(session: &Session, change: Change) -> Result<(), CommandError> {
-    let (zone_id, action) = (change.zone.id, change.action.name());
+    let (zone_id, action) = (change.target.zone.id, change.action.name());
     let result = format!("ok ({})", change.id());
     let file_count = change.files().len();
     let applied = session.workshop.apply(change)?;
@@ -172,7 +183,7 @@ fn apply(session: &Session, change: Change) -> Result<(), CommandError> {
     for warning in &applied.warnings {
         eprintln!("warning: {warning}");
     }
-    say(applied.outlook());
+    say(applied.outlook);
     Ok(())
 }
 

@@ -11,7 +11,8 @@ use super::upload::{self, Fields};
 use super::{ApiError, Call, Reply, ZoneApi, ZoneId, serve};
 use crate::digest::Digest;
 use crate::zones::{
-    Backup, Change, IfPlayersPresent, PublishedFile, State, Status, Wish, Workshop, ZoneError,
+    Backup, Change, Claim, IfPlayersPresent, PublishedFile, State, Status, Wish, Workshop,
+    ZoneError,
 };
 
 const MAX_JSON_BYTES: usize = 4 << 10;
@@ -87,21 +88,22 @@ pub async fn publish(api: web::Data<ZoneApi>, request: HttpRequest, body: web::P
         let claim = publisher.claim(&call.zone)?;
         let limits = call.api.settings.current().zones.limits();
         upload::check_length(&call.request, &limits)?;
-        let (upload, fields) = upload::receive(&call.request, body, publisher, &limits).await?;
+        let (upload, fields) =
+            upload::receive(&call.request, body, publisher, &call.zone, &limits).await?;
+        // The body may have taken long.
+        call.require_lock().await?;
 
-        let (zone, who, note) = (
-            call.zone.clone(),
-            call.caller.actor.name.clone(),
-            fields.note.clone(),
-        );
+        let who = call.caller.actor.name.clone();
+        let note = fields.note.clone();
         let check = move |workshop: &Workshop| {
-            let report = workshop.check(&zone, &upload);
-            let change = report
-                .ok
-                .then(|| workshop.prepare_publish(&zone, upload, &report, &who, &note));
-            Ok((report, change.transpose()?))
+            let report = workshop.check(&upload);
+            let mut change = None;
+            if report.ok {
+                change = Some(workshop.prepare_publish(upload, &report, &who, &note)?);
+            }
+            Ok((report, change))
         };
-        let (report, change) = publisher.work(check).await?;
+        let (report, change) = publisher.workshop.run(check).await?;
         let Some(change) = change else {
             return Err(ApiError::validation_failed(report));
         };
@@ -115,7 +117,8 @@ pub async fn publish(api: web::Data<ZoneApi>, request: HttpRequest, body: web::P
             warnings: report.warnings(),
         };
         if fields.dry_run {
-            let would_hold = publisher.would_hold(&change, fields.wish()).await;
+            published.warnings.extend_from_slice(&change.warnings);
+            let would_hold = publisher.try_out(change, fields.wish()).await?;
             published.reload = Outlook::new(would_hold, published.reload.message);
             return Ok(Reply::new(&published, "ok (dry run)"));
         }
@@ -155,7 +158,11 @@ fn accepted(file: &PublishedFile) -> AcceptedFile {
 )]
 pub async fn status(api: web::Data<ZoneApi>, request: HttpRequest) -> Answer {
     serve(api, request, "status", async |call| {
-        let status = call.api.publisher.status(call.zone.id, call.change_id())?;
+        let status = call
+            .api
+            .publisher
+            .statuses
+            .get(call.zone.id, call.change_id())?;
         Ok(Reply::new(&status, "ok"))
     })
     .await
@@ -177,7 +184,11 @@ pub async fn status(api: web::Data<ZoneApi>, request: HttpRequest) -> Answer {
 pub async fn cancel(api: web::Data<ZoneApi>, request: HttpRequest) -> Answer {
     serve(api, request, "cancel", async |call| {
         call.require_lock().await?;
-        let status = call.api.publisher.cancel(&call.zone, call.change_id())?;
+        let status = call
+            .api
+            .publisher
+            .cancel(&call.zone, call.change_id())
+            .await?;
         Ok(Reply::new(&status, status.summary()))
     })
     .await
@@ -310,7 +321,7 @@ pub async fn overrides(api: web::Data<ZoneApi>, request: HttpRequest) -> Answer 
             let backups = workshop.overrides.backups(zone.id, &zone.path)?;
             Ok((workshop.set_in_use(&zone)?, backups))
         };
-        let (set, backups) = call.api.publisher.work(read).await?;
+        let (set, backups) = call.api.publisher.workshop.run(read).await?;
         let listed = |file: PublishedFile| CurrentFile {
             path: file.path,
             bytes: file.bytes,
@@ -336,6 +347,7 @@ struct Begun {
     publish_id: String,
     zone_id: u32,
     reload: Outlook,
+    warnings: Vec<String>,
 }
 
 /// Put a backup in the place of the zone's set
@@ -355,13 +367,14 @@ struct Begun {
 pub async fn restore(api: web::Data<ZoneApi>, request: HttpRequest, body: web::Payload) -> Answer {
     serve(api, request, "restore", async |call| {
         call.require_lock().await?;
+        let claim = call.api.publisher.claim(&call.zone)?;
         let options: Options = read_json(body).await?;
         let wish = options.wish();
         let id = options
             .backup_id
             .ok_or_else(|| ApiError::malformed("backupId is missing"))?;
         let (zone, who) = (call.zone.clone(), call.caller.actor.name.clone());
-        call.submit(wish, move |workshop| {
+        call.submit(claim, wish, move |workshop| {
             workshop.prepare_restore(&zone, &id, &who)
         })
         .await
@@ -386,6 +399,7 @@ pub async fn restore(api: web::Data<ZoneApi>, request: HttpRequest, body: web::P
 pub async fn clear(api: web::Data<ZoneApi>, request: HttpRequest, body: web::Payload) -> Answer {
     serve(api, request, "clear", async |call| {
         call.require_lock().await?;
+        let claim = call.api.publisher.claim(&call.zone)?;
         let options: Options = read_json(body).await?;
         if options.backup_id.is_some() {
             return Err(ApiError::malformed(
@@ -393,7 +407,7 @@ pub async fn clear(api: web::Data<ZoneApi>, request: HttpRequest, body: web::Pay
             ));
         }
         let zone = call.zone.clone();
-        call.submit(options.wish(), move |workshop| {
+        call.submit(claim, options.wish(), move |workshop| {
             workshop.prepare_clear(&zone)
         })
         .await
@@ -408,12 +422,12 @@ impl Call {
 
     async fn submit(
         &self,
+        claim: Claim,
         wish: Wish,
         prepare: impl FnOnce(&Workshop) -> Result<Change, ZoneError> + Send + 'static,
     ) -> Result<Reply, ApiError> {
         let publisher = &self.api.publisher;
-        let claim = publisher.claim(&self.zone)?;
-        let change = publisher.work(prepare).await?;
+        let change = publisher.workshop.run(prepare).await?;
         let status = publisher
             .submit(claim, change, wish, &self.caller.actor)
             .await?;
@@ -421,6 +435,7 @@ impl Call {
             publish_id: status.publish_id.clone(),
             zone_id: status.zone_id,
             reload: Outlook::of(&status),
+            warnings: status.warnings.clone(),
         };
         Ok(Reply::new(&begun, status.summary()))
     }

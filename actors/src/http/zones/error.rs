@@ -109,6 +109,10 @@ impl ApiError {
         self
     }
 
+    pub fn is_of_key(&self) -> bool {
+        self.is_of_key
+    }
+
     pub fn code(&self) -> &str {
         self.body.error
     }
@@ -116,11 +120,19 @@ impl ApiError {
 
 impl From<ZoneError> for ApiError {
     fn from(error: ZoneError) -> Self {
-        let status = match error.code() {
-            "disabled" | "master_unavailable" => StatusCode::SERVICE_UNAVAILABLE,
-            "unknown_zone" | "unknown_backup" | "unknown_publish" => StatusCode::NOT_FOUND,
-            "publish_in_progress" | "not_held" | "superseded" => StatusCode::CONFLICT,
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        use ZoneError::*;
+
+        let status = match error {
+            Off | MasterUnavailable => StatusCode::SERVICE_UNAVAILABLE,
+            UnknownZone { .. } | UnknownBackup { .. } | UnknownChange => StatusCode::NOT_FOUND,
+            InProgress | NotHeld | Superseded | Cancelled | Occupied { .. } => StatusCode::CONFLICT,
+            Client(_) | NoZoneTable(_) | Load(_) => StatusCode::INTERNAL_SERVER_ERROR,
+            OverlapsClient { .. }
+            | Disk { .. }
+            | Locked { .. }
+            | LeadsOutside { .. }
+            | BadManifest { .. }
+            | DamagedBackup { .. } => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, error.code(), error)
     }

@@ -83,6 +83,10 @@ impl Gate {
             StatusCode::SERVICE_UNAVAILABLE => {}
             // For no zone, so that a flood cannot make many entries.
             StatusCode::TOO_MANY_REQUESTS => self.audit(&actor, 0, "any", error.code(), true).await,
+            _ if error.is_of_key() => {
+                self.audit(&actor, zone_id, action, error.code(), true)
+                    .await
+            }
             _ => {
                 self.counts().refusals.count(address.into(), Instant::now());
                 self.audit(&actor, zone_id, action, error.code(), false)

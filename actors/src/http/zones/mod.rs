@@ -121,11 +121,7 @@ async fn serve(
         let zone_id = request.match_info().query("zone").parse().unwrap_or(0);
         let caller = api.gate.admit(&request, zone_id, action).await?;
         let is_read = request.method() == actix_web::http::Method::GET;
-        let outcome = match api
-            .publisher
-            .work(move |workshop| workshop.zone(zone_id))
-            .await
-        {
+        let outcome = match api.publisher.workshop.zone(zone_id).await {
             Ok(zone) => {
                 let call = Call {
                     api: api.clone(),

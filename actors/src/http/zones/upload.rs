@@ -1,8 +1,10 @@
 //! Receiving a set of files as a form. Each is written to staging as it arrives.
 
-use std::time::Duration;
+use std::io;
+use std::time::{Duration, Instant};
 
 use actix_multipart::{Field, Multipart};
+use actix_web::error::PayloadError;
 use actix_web::http::StatusCode;
 use actix_web::http::header::CONTENT_LENGTH;
 use actix_web::{HttpRequest, web};
@@ -10,12 +12,12 @@ use futures_util::{Stream, StreamExt};
 use tokio::io::{AsyncWriteExt, BufWriter};
 use ugc_core::formats::text::{self, excerpt};
 use ugc_core::settings::rules::{Flag, Rule};
-use ugc_core::zones::{Limits, SentFile};
+use ugc_core::zones::{Limits, ListedZone, SentFile};
 use utoipa::ToSchema;
 
 use super::ApiError;
 use crate::platform::machine::MIB;
-use crate::zones::{IfPlayersPresent, Publisher, Upload, Wish, Workshop, ZoneError};
+use crate::zones::{IfPlayersPresent, Publisher, Upload, Wish, ZoneError};
 
 /// Beyond the files: the form's own framing, and its other fields.
 const SPARE_BYTES: u64 = MIB;
@@ -23,8 +25,9 @@ const SPARE_PARTS: usize = 16;
 const MAX_FIELD_BYTES: usize = 64 << 10;
 const WRITE_BUFFER_BYTES: usize = 256 << 10;
 const MAX_QUOTED: usize = 60;
-/// A sender that stalls must not keep others from the zone.
-pub(super) const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
+// A sender that stalls or trickles must not keep others from the zone.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
+const SLOWEST_BYTES_PER_SECOND: f64 = 16_000.0;
 
 #[derive(ToSchema)]
 #[schema(as = ZoneForm, rename_all = "camelCase")]
@@ -108,10 +111,15 @@ pub async fn receive(
     request: &HttpRequest,
     payload: web::Payload,
     publisher: &Publisher,
+    zone: &ListedZone,
     limits: &Limits,
 ) -> Result<(Upload, Fields), ApiError> {
-    let mut form = Multipart::new(request.headers(), payload);
-    let mut upload = publisher.work(Workshop::begin_upload).await?;
+    let zone = zone.clone();
+    let mut upload = publisher
+        .workshop
+        .run(move |workshop| workshop.begin_upload(&zone))
+        .await?;
+    let mut form = Multipart::new(request.headers(), at_a_fair_pace(payload));
     let mut fields = Fields {
         file: (),
         reload: true,
@@ -137,6 +145,19 @@ pub async fn receive(
         }
     }
     Ok((upload, fields))
+}
+
+/// It fails once it has fallen too far behind the slowest pace.
+fn at_a_fair_pace(payload: web::Payload) -> impl Stream<Item = Result<web::Bytes, PayloadError>> {
+    let mut deadline = Instant::now() + SILENCE_TIMEOUT;
+    payload.map(move |block| {
+        let block = block?;
+        deadline += Duration::from_secs_f64(block.len() as f64 / SLOWEST_BYTES_PER_SECOND);
+        if Instant::now() > deadline {
+            return Err(io::Error::other("it comes at less than 16 KB a second").into());
+        }
+        Ok(block)
+    })
 }
 
 async fn receive_file(mut part: Field, upload: &mut Upload) -> Result<(), ApiError> {

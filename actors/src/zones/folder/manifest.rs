@@ -1,5 +1,6 @@
 //! The list of a zone's set of files. DLU's later version reads and writes the same JSON.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
 
@@ -69,6 +70,17 @@ impl Manifest {
 
     pub fn to_json(&self) -> Vec<u8> {
         serde_json::to_vec_pretty(self).expect("our own types serialise")
+    }
+
+    pub fn has_files_of(&self, other: &Self) -> bool {
+        let contents = |set: &Self| {
+            BTreeMap::from_iter(
+                set.files
+                    .iter()
+                    .map(|file| (file.path.clone(), file.sha256)),
+            )
+        };
+        contents(self) == contents(other)
     }
 
     /// The path of the first file that cannot be read, or is not as listed.

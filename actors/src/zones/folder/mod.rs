@@ -109,6 +109,16 @@ impl OverrideFolder {
         Ok(backups)
     }
 
+    /// Without reading them.
+    pub fn backup_ids(&self, zone_id: u32) -> Result<Vec<String>, ZoneError> {
+        let folder = self.backups_of(zone_id);
+        let entries = sorted_entries(&folder).map_err(ZoneError::at(&folder))?;
+        let names = entries
+            .iter()
+            .map(|entry| entry.file_name().display().to_string());
+        Ok(names.collect())
+    }
+
     /// Brings a backup's files into staging, and verifies them there.
     pub fn stage_backup(
         &self,

@@ -15,11 +15,17 @@ use crate::zones::files::{FileMap, sorted_entries};
 
 pub struct NewSet {
     pub manifest: Manifest,
-    /// In staging.
+    /// In staging, and flushed.
     pub files: FileMap,
 }
 
 impl Writing<'_> {
+    /// Fails if a link on the way to the zone's folder could lead outside.
+    pub fn check_folder_of(&self, zone: &ListedZone) -> Result<(), ZoneError> {
+        real_place(&self.folder.root, &place_of(zone))?;
+        Ok(())
+    }
+
     /// `replaced` are the sets that go, each to its own zone's backups. Without a new set the zone is
     /// the client's again. Returns the id of those backups, if any are kept.
     pub fn swap(
@@ -29,7 +35,7 @@ impl Writing<'_> {
         new: Option<&NewSet>,
         staging: &Staging,
     ) -> Result<Option<String>, ZoneError> {
-        let place = format!("{MAPS}/{}", zone.path.folder());
+        let place = place_of(zone);
         let present = real_place(&self.folder.root, &place)?;
         let built = staging.path("new");
         carry_over(&present, &built, &self.paths_of(zone, replaced), staging)?;
@@ -55,8 +61,6 @@ impl Writing<'_> {
             }
         }
         result?;
-        // This succeeds only if it is empty.
-        let _ = fs::remove_dir(present);
         Ok((!backed_up.is_empty()).then_some(backup_id))
     }
 
@@ -113,6 +117,10 @@ impl Writing<'_> {
     }
 }
 
+fn place_of(zone: &ListedZone) -> String {
+    format!("{MAPS}/{}", zone.path.folder())
+}
+
 /// Links all that is under `from`, except what is `left_out`.
 fn carry_over(
     from: &Path,
@@ -145,7 +153,6 @@ fn add_set(
         if target.exists() {
             return Err(ZoneError::Occupied { path: path.clone() });
         }
-        staging.flush_file(staged)?;
         staging.link(staged, &target)?;
     }
     let manifest = built.join(Manifest::file_name(zone.id));

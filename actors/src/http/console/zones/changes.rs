@@ -84,11 +84,11 @@ pub async fn upload(
 ) -> Result<HttpResponse, Refusal> {
     let outcome = to_its_end(async move {
         let publisher = &console.zones;
-        let zone = publisher.work(move |workshop| workshop.zone(*id)).await?;
+        let zone = publisher.workshop.zone(*id).await?;
         let claim = publisher.claim(&zone)?;
         let limits = console.settings.current().zones.limits();
         upload::check_length(&request, &limits)?;
-        let (upload, fields) = upload::receive(&request, body, publisher, &limits).await?;
+        let (upload, fields) = upload::receive(&request, body, publisher, &zone, &limits).await?;
         let mut wish = fields.wish();
         if insistence.if_players_present == IfPlayersPresent::Move {
             wish.if_players_present = IfPlayersPresent::Move;
@@ -99,26 +99,20 @@ pub async fn upload(
 
         let check = move |workshop: &Workshop| {
             let mut outcome = Outcome {
-                report: workshop.check(&zone, &upload),
+                report: workshop.check(&upload),
                 difference: None,
                 status: None,
             };
             let mut change = None;
             if outcome.report.ok && fields.dry_run {
-                outcome.difference = Some(workshop.difference_of(&zone, &upload)?);
+                outcome.difference = Some(workshop.difference_of(&upload)?);
             } else if outcome.report.ok {
                 let report = &outcome.report;
-                change = Some(workshop.prepare_publish(
-                    &zone,
-                    upload,
-                    report,
-                    OPERATOR,
-                    &fields.note,
-                )?);
+                change = Some(workshop.prepare_publish(upload, report, OPERATOR, &fields.note)?);
             }
             Ok((outcome, change))
         };
-        let (mut outcome, change) = publisher.work(check).await?;
+        let (mut outcome, change) = publisher.workshop.run(check).await?;
         if let Some(change) = change {
             let status = publisher.submit(claim, change, wish, &operator()).await?;
             audit(&console, status.zone_id, "publish", &status.summary());
@@ -150,15 +144,23 @@ pub async fn change(
 ) -> Result<HttpResponse, Refusal> {
     let status = to_its_end(async move {
         let publisher = &console.zones;
-        let zone = publisher.work(move |workshop| workshop.zone(*id)).await?;
+        let zone = publisher.workshop.zone(*id).await?;
         let target = zone.clone();
         let (action, status) = match command {
             Command::Unlock => return unlock(&console, zone.id).await.map(|()| None),
-            Command::Cancel { id } => ("cancel", publisher.cancel(&zone, &id)?),
-            Command::GoOn { id } => (
-                "reload",
-                publisher.go_on(&zone, &id, IfPlayersPresent::Move).await?,
-            ),
+            Command::Cancel { id } => {
+                let holder = zone_of_change(&console, zone, &id).await?;
+                ("cancel", publisher.cancel(&holder, &id).await?)
+            }
+            Command::GoOn { id } => {
+                let holder = zone_of_change(&console, zone, &id).await?;
+                (
+                    "reload",
+                    publisher
+                        .go_on(&holder, &id, IfPlayersPresent::Move)
+                        .await?,
+                )
+            }
             Command::Restore { id } => {
                 let prepare =
                     move |workshop: &Workshop| workshop.prepare_restore(&target, &id, OPERATOR);
@@ -175,10 +177,22 @@ pub async fn change(
                 )
             }
         };
-        audit(&console, zone.id, action, &status.summary());
+        audit(&console, status.zone_id, action, &status.summary());
         Ok(Some(status))
     });
     Ok(response::json(&status.await?))
+}
+
+/// A zone's page also shows what is held for a zone with the same files.
+async fn zone_of_change(
+    console: &Console,
+    shown: ListedZone,
+    id: &str,
+) -> Result<ListedZone, ZoneError> {
+    let table = console.zones.workshop.table().await?;
+    let mut twins = table.all().filter(|zone| zone.path == shown.path);
+    let found = twins.find(|zone| console.zones.statuses.get(zone.id, id).is_ok());
+    found.cloned().ok_or(ZoneError::UnknownChange)
 }
 
 async fn submit(
@@ -189,7 +203,7 @@ async fn submit(
 ) -> Result<Status, ApiError> {
     respect_lock(console, zone, insistence).await?;
     let claim = console.zones.claim(zone)?;
-    let change = console.zones.work(prepare).await?;
+    let change = console.zones.workshop.run(prepare).await?;
     let wish = Wish {
         reload: true,
         if_players_present: insistence.if_players_present,

@@ -7,7 +7,7 @@ use actix_web::http::StatusCode;
 use actix_web::{HttpResponse, web};
 use serde::Serialize;
 use ugc_core::formats::png;
-use ugc_core::zones::{Difference, ListedZone, Map};
+use ugc_core::zones::{Difference, ListedZone, Map, ZoneTable};
 use utoipa::ToSchema;
 
 use super::{Console, read};
@@ -35,7 +35,7 @@ struct ZoneRow {
     title: String,
     /// Of its `.luz`, from `res/maps`.
     path: String,
-    /// Null while worlds load the client's files. It may be of a zone that has the same `.luz`.
+    /// Null while it has the client's files. It may be of a zone that has the same `.luz`.
     #[schema(required)]
     set: Option<Manifest>,
     /// Why its set cannot be read.
@@ -47,6 +47,8 @@ struct ZoneRow {
     /// The change that is held, or else the last one since the server started.
     #[schema(required)]
     latest_change: Option<Status>,
+    /// Every zone that loads the same files, this one too.
+    zone_ids: Vec<u32>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -63,18 +65,17 @@ struct LockState {
 #[serde(rename_all = "camelCase")]
 struct ZoneDetails {
     zone: ZoneRow,
-    /// The other zones that load the same files.
-    twins: Vec<u32>,
     /// The newest first.
     backups: Vec<ListedBackup>,
     map_legend: &'static str,
 }
 
 impl ZoneRow {
-    fn of(zone: ListedZone, workshop: &Workshop) -> Self {
+    fn of(zone: ListedZone, table: &ZoneTable, workshop: &Workshop) -> Self {
         let set = workshop.set_in_use(&zone);
         Self {
             id: zone.id,
+            zone_ids: table.ids_at(&zone.path),
             title: zone.title,
             path: zone.path.as_str().to_owned(),
             problem: set.as_ref().err().map(ZoneError::to_string),
@@ -110,7 +111,7 @@ async fn add_locks_and_changes(console: &Console, rows: &mut [ZoneRow]) {
             .as_mut()
             .map(|rights| rights.remove(&row.id).unwrap_or_default());
         row.lock = of_zone.map(LockState::from);
-        row.latest_change = console.zones.latest_status(row.id);
+        row.latest_change = console.zones.statuses.latest(&row.zone_ids);
     }
 }
 
@@ -127,10 +128,13 @@ async fn add_locks_and_changes(console: &Console, rows: &mut [ZoneRow]) {
 )]
 pub async fn list(console: web::Data<Console>) -> Result<HttpResponse, Refusal> {
     let read = |workshop: &Workshop| {
+        let table = workshop.table()?;
         let zones = workshop.shipped_zones()?.into_iter();
-        Ok(zones.map(|zone| ZoneRow::of(zone, workshop)).collect())
+        Ok(zones
+            .map(|zone| ZoneRow::of(zone, &table, workshop))
+            .collect())
     };
-    let mut rows: Vec<ZoneRow> = console.zones.work(read).await?;
+    let mut rows: Vec<ZoneRow> = console.zones.workshop.run(read).await?;
     add_locks_and_changes(&console, &mut rows).await;
     Ok(response::json(&rows))
 }
@@ -153,17 +157,15 @@ pub async fn details(
 ) -> Result<HttpResponse, Refusal> {
     let read = move |workshop: &Workshop| {
         let zone = workshop.zone(*id)?;
-        let mut twins = workshop.table()?.ids_at(&zone.path);
-        twins.retain(|&twin| twin != zone.id);
+        let table = workshop.table()?;
         let backups = workshop.overrides.backups(zone.id, &zone.path)?;
         Ok(ZoneDetails {
-            zone: ZoneRow::of(zone, workshop),
-            twins,
+            zone: ZoneRow::of(zone, &table, workshop),
             backups: backups.into_iter().map(ListedBackup::from).collect(),
             map_legend: Map::LEGEND,
         })
     };
-    let mut details = console.zones.work(read).await?;
+    let mut details = console.zones.workshop.run(read).await?;
     add_locks_and_changes(&console, std::slice::from_mut(&mut details.zone)).await;
     Ok(response::json(&details))
 }
@@ -185,7 +187,7 @@ pub async fn difference(
     id: web::Path<u32>,
 ) -> Result<HttpResponse, Refusal> {
     let compare = move |workshop: &Workshop| workshop.difference(&workshop.zone(*id)?);
-    Ok(response::json(&console.zones.work(compare).await?))
+    Ok(response::json(&console.zones.workshop.run(compare).await?))
 }
 
 /// The zone from above, with marks where it differs from the client's
@@ -203,6 +205,6 @@ pub async fn difference(
 pub async fn map(console: web::Data<Console>, id: web::Path<u32>) -> Result<HttpResponse, Refusal> {
     let draw =
         move |workshop: &Workshop| Ok(png::write(&workshop.map(&workshop.zone(*id)?)?.picture));
-    let picture = console.zones.work(draw).await?;
+    let picture = console.zones.workshop.run(draw).await?;
     Ok(response::uncached(StatusCode::OK, response::PNG).body(picture))
 }
