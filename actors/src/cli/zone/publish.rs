@@ -114,7 +114,8 @@ pub fn restore(arguments: &RestoreArguments) -> Result<(), CommandError> {
     let session = Session::open()?;
     let workshop = &session.workshop;
     let zone = workshop.zone(arguments.target.zone)?;
-    workshop.recover()?;
+    // So that a set is back which a killed writer has left moved aside.
+    drop(workshop.overrides.begin_writing()?);
     let in_use = workshop.set_in_use(&zone)?;
     let is_wanted = |backup: &&Backup| match &arguments.backup {
         Some(id) => backup.id == id.trim(),
@@ -141,7 +142,8 @@ pub fn clear(arguments: &ClearArguments) -> Result<(), CommandError> {
     let session = Session::open()?;
     let workshop = &session.workshop;
     let zone = workshop.zone(arguments.zone)?;
-    workshop.recover()?;
+    // So that a set is back which a killed writer has left moved aside.
+    drop(workshop.overrides.begin_writing()?);
     if workshop.set_in_use(&zone)?.is_none() {
         say(format!("Zone {} has the client's files already.", zone.id));
         return Ok(());
