@@ -33,7 +33,12 @@ fn a_set_is_tried_published_refused_replaced_restored_and_cleared(site: Site) {
     let published = ann.publish(ISLAND, &first, &["note=First <try>"]).ok();
     let index = &first["own/island/island.luz"];
     let sha256 = hex::encode(Sha256::digest(index));
-    let listed = json!({ "path": "own/island/island.luz", "bytes": index.len(), "sha256": sha256, "version": 41 });
+    let listed = json!({
+        "path": "own/island/island.luz",
+        "bytes": index.len(),
+        "sha256": sha256,
+        "version": 41,
+    });
     assert_eq!(published["files"][1], listed);
     assert_eq!(published.get("backupId"), Some(&Value::Null));
     assert_eq!(published["reload"]["state"], "skipped");
@@ -82,7 +87,12 @@ fn a_set_is_tried_published_refused_replaced_restored_and_cleared(site: Site) {
     let (time, replacing_id) = backup_id.split_once('-').unwrap();
     assert_eq!(replaced["publishId"], replacing_id);
     let created_at: i64 = time.parse().unwrap();
-    let backup = json!({ "backupId": backup_id, "createdAt": created_at, "createdBy": "ann", "note": "First <try>" });
+    let backup = json!({
+        "backupId": backup_id,
+        "createdAt": created_at,
+        "createdBy": "ann",
+        "note": "First <try>",
+    });
     assert_eq!(overrides["backups"], json!([backup]));
 
     let restore = |id: &str| {

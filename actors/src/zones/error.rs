@@ -10,7 +10,8 @@ use crate::game_client::{BadClientLocation, CatalogError};
 #[derive(Debug, thiserror::Error)]
 pub enum ZoneError {
     #[error(
-        "zone_override_dir is not set, so zone publishing is off; name a new folder for it in sharedconfig.ini"
+        "zone_override_dir is not set, so zone publishing is off; name a new folder for it in \
+         sharedconfig.ini"
     )]
     Off,
     #[error(transparent)]

@@ -2,15 +2,16 @@
 //!
 //! Objects are matched by id, paths by name, triggers by scene and id, and terrain by chunk.
 
+mod difference;
 mod objects;
+mod pairs;
 
-use std::collections::BTreeMap;
+use glam::Vec3;
 
-use glam::{Vec2, Vec3};
-use serde::Serialize;
-use utoipa::ToSchema;
+pub use difference::{Change, ChangeKind, Difference, PlayersNeed, Subject};
+pub(super) use difference::{Mark, Shape};
 
-use super::ZoneChecksum;
+use self::pairs::{Pair, pair_up};
 use super::zone::{LoadError, Zone};
 use crate::formats::text::excerpt;
 use crate::formats::zone::paths::{Kind, Path};
@@ -19,85 +20,6 @@ use crate::formats::zone::raw::{Chunk, Grid};
 /// Less is what an editor's rounding does.
 const SMALLEST_MOVE: f32 = 0.001;
 const MAX_QUOTED: usize = 80;
-
-#[derive(Debug, Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-#[schema(as = ZoneDifference)]
-pub struct Difference {
-    pub changes: Vec<Change>,
-    /// How many more there are.
-    pub unlisted_changes: u64,
-    #[schema(value_type = String)]
-    pub old_checksum: ZoneChecksum,
-    #[schema(value_type = String)]
-    pub new_checksum: ZoneChecksum,
-    pub players_need: PlayersNeed,
-    /// That, as a sentence.
-    pub advice: &'static str,
-    /// Of all changes, listed or not.
-    #[serde(skip)]
-    pub(super) marks: Vec<Mark>,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-#[schema(as = ZoneChange)]
-pub struct Change {
-    pub kind: ChangeKind,
-    pub subject: Subject,
-    /// Which of its kind it is.
-    pub name: String,
-    pub details: Vec<String>,
-    /// Whether the client takes it from its own files.
-    pub needs_player_files: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-#[schema(as = ZoneChangeKind)]
-pub enum ChangeKind {
-    Added,
-    /// Only its place, turn or size.
-    Moved,
-    Changed,
-    Removed,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-#[schema(as = ZoneChangeSubject)]
-pub enum Subject {
-    Zone,
-    Scene,
-    Terrain,
-    Path,
-    Trigger,
-    Object,
-}
-
-/// What players need the new files for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum PlayersNeed {
-    Nothing,
-    FilesToSeeIt,
-    FilesToEnter,
-}
-
-/// Where a map shows a change.
-#[derive(Debug)]
-pub(super) struct Mark {
-    pub kind: ChangeKind,
-    pub shape: Shape,
-}
-
-#[derive(Debug)]
-pub(super) enum Shape {
-    Spot(Vec3),
-    Move { from: Vec3, to: Vec3 },
-    Line(Vec<Vec3>),
-    Area { start: Vec2, end: Vec2 },
-}
 
 /// Lists no more than `max_listed` changes, and judges by all.
 pub fn compare(old: &Zone, new: &Zone, max_listed: usize) -> Result<Difference, LoadError> {
@@ -130,22 +52,6 @@ pub fn compare(old: &Zone, new: &Zone, max_listed: usize) -> Result<Difference, 
     })
 }
 
-impl PlayersNeed {
-    fn advice(self) -> &'static str {
-        match self {
-            Self::Nothing => "Players need no new files.",
-            Self::FilesToSeeIt => {
-                "Players need the new files to see all of this. Without them they still get in, and \
-                 see those parts as they were."
-            }
-            Self::FilesToEnter => {
-                "Players need the new files to get in. The checksum has changed, so without them they \
-                 are thrown out, and at every login while their character is in this zone."
-            }
-        }
-    }
-}
-
 #[derive(Default)]
 struct Found {
     max_listed: usize,
@@ -153,28 +59,6 @@ struct Found {
     unlisted: u64,
     needs_player_files: bool,
     marks: Vec<Mark>,
-}
-
-impl Change {
-    fn new(kind: ChangeKind, subject: Subject, name: impl ToString) -> Self {
-        Self {
-            kind,
-            subject,
-            name: name.to_string(),
-            details: Vec::new(),
-            needs_player_files: false,
-        }
-    }
-
-    fn with_details(mut self, details: Vec<String>) -> Self {
-        self.details = details;
-        self
-    }
-
-    fn in_players_files(mut self, is_so: bool) -> Self {
-        self.needs_player_files = is_so;
-        self
-    }
 }
 
 impl Found {
@@ -389,53 +273,4 @@ fn has_moved(from: Vec3, to: Vec3) -> bool {
 /// `None` if the two are equal.
 fn transition<T: PartialEq + std::fmt::Display>(what: &str, old: T, new: T) -> Option<String> {
     (old != new).then(|| format!("{what} from {old} to {new}"))
-}
-
-enum Pair<'a, T> {
-    OnlyOld(&'a T),
-    OnlyNew(&'a T),
-    Both(&'a T, &'a T),
-}
-
-impl<'a, T> Pair<'a, T> {
-    fn latest(&self) -> &'a T {
-        match *self {
-            Self::OnlyOld(item) | Self::OnlyNew(item) | Self::Both(_, item) => item,
-        }
-    }
-
-    fn kind(&self) -> ChangeKind {
-        match self {
-            Self::OnlyOld(_) => ChangeKind::Removed,
-            Self::OnlyNew(_) => ChangeKind::Added,
-            Self::Both(..) => ChangeKind::Changed,
-        }
-    }
-}
-
-/// By ascending key. Items with equal keys are paired in their order.
-fn pair_up<'a, T, Key: Ord + Clone>(
-    old: &'a [T],
-    new: &'a [T],
-    key_of: impl Fn(&T) -> Key,
-) -> impl Iterator<Item = Pair<'a, T>> {
-    let mut pairs = BTreeMap::new();
-    for item in old {
-        let mut key = (key_of(item), 0);
-        let same_key = pairs.range(key.clone()..=(key_of(item), usize::MAX));
-        key.1 = same_key.last().map_or(0, |((_, number), _)| number + 1);
-        pairs.insert(key, Pair::OnlyOld(item));
-    }
-    let mut counts = BTreeMap::new();
-    for item in new {
-        let count: &mut usize = counts.entry(key_of(item)).or_default();
-        let key = (key_of(item), *count);
-        *count += 1;
-        let pair = match pairs.get(&key) {
-            Some(Pair::OnlyOld(old)) => Pair::Both(*old, item),
-            _ => Pair::OnlyNew(item),
-        };
-        pairs.insert(key, pair);
-    }
-    pairs.into_values()
 }

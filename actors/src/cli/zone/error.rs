@@ -55,7 +55,8 @@ pub enum ZoneCommandError {
     #[error("{holder:?} holds the lock of zone {zone_id}; add --force to go on regardless")]
     Locked { zone_id: u32, holder: String },
     #[error(
-        "zone {zone_id} has no backup that differs from its set; `zone clear` gives it the client's files"
+        "zone {zone_id} has no backup that differs from its set; `zone clear` gives it the client's \
+         files"
     )]
     NoBackup { zone_id: u32 },
     #[error("zone {zone_id} has no file that differs from the client's")]

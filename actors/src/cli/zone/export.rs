@@ -10,7 +10,7 @@ use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use super::ZoneCommandError as Error;
-use super::inspect::{check_local, print_report};
+use super::check::{check_local, print_report};
 use super::local::LocalZone;
 use super::session::Session;
 use crate::cli::files::unfinished_file_beside;

@@ -1,12 +1,14 @@
 //! `zone`: checking, comparing and publishing edited zones, and who may do so over the API.
 
 mod access;
+mod check;
+mod compare;
 mod error;
 mod export;
-mod inspect;
 mod local;
 mod publish;
 mod session;
+mod surroundings;
 
 use clap::Subcommand;
 
@@ -17,11 +19,11 @@ use super::CommandError;
 #[derive(Subcommand)]
 pub enum Command {
     /// Check a zone's files as a publish would; needs no database
-    Check(inspect::CheckArguments),
+    Check(check::CheckArguments),
     /// List what differs from the client's zone, and say whether players need new files
-    Diff(inspect::DiffArguments),
+    Diff(compare::DiffArguments),
     /// Draw a zone from above, with its changes marked
-    Map(inspect::MapArguments),
+    Map(compare::MapArguments),
     /// Check a zone's files, and put them in the place of its set in the override folder
     Publish(publish::PublishArguments),
     /// List the zones and their sets, or one zone's files and backups
@@ -49,9 +51,9 @@ pub enum Command {
 
 pub fn run(command: &Command) -> Result<(), CommandError> {
     match command {
-        Command::Check(arguments) => inspect::check(arguments),
-        Command::Diff(arguments) => inspect::diff(arguments),
-        Command::Map(arguments) => inspect::map(arguments),
+        Command::Check(arguments) => check::check(arguments),
+        Command::Diff(arguments) => compare::diff(arguments),
+        Command::Map(arguments) => compare::map(arguments),
         Command::Publish(arguments) => publish::publish(arguments),
         Command::List(arguments) => publish::list(arguments),
         Command::Restore(arguments) => publish::restore(arguments),

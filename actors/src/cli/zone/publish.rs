@@ -1,5 +1,5 @@
-//! `zone publish`, `list`, `restore`, `clear` and `link`, which work on the override folder. A server may
-//! run meanwhile. They cannot ask its master about players, so nothing is held.
+//! `zone publish`, `list`, `restore`, `clear` and `link`, which work on the override folder. A
+//! server may run meanwhile. They cannot ask its master about players, so nothing is held.
 
 use std::fs::File;
 use std::io;
@@ -9,7 +9,7 @@ use clap::Args;
 use ugc_core::zones::ListedZone;
 
 use super::ZoneCommandError as Error;
-use super::inspect::{check_local, print_report};
+use super::check::{check_local, print_report};
 use super::local::LocalZone;
 use super::session::{OPERATOR, Session};
 use crate::cli::{CommandError, say};

@@ -6,6 +6,8 @@ mod error;
 mod gate;
 mod limits;
 mod locks;
+mod overrides;
+mod publish;
 pub(super) mod upload;
 
 use std::sync::Arc;
@@ -15,8 +17,8 @@ use serde::Serialize;
 use ugc_core::zones::ListedZone;
 use utoipa::{IntoParams, OpenApi};
 
-pub(super) use changes::ListedBackup;
 pub(super) use error::ApiError;
+pub(super) use overrides::ListedBackup;
 
 use self::gate::{Caller, Gate};
 use super::response;
@@ -25,15 +27,17 @@ use crate::zones::{Publisher, ZoneError};
 
 pub const ROOT: &str = "/api/v1";
 
+type Answer = Result<HttpResponse, ApiError>;
+
 #[derive(OpenApi)]
 #[openapi(paths(
-    changes::publish,
+    publish::publish,
     changes::status,
     changes::cancel,
     changes::reload,
-    changes::overrides,
-    changes::restore,
-    changes::clear,
+    overrides::overrides,
+    overrides::restore,
+    overrides::clear,
     locks::read,
     locks::take,
     locks::release,
@@ -79,13 +83,13 @@ impl Reply {
 
 pub(super) fn routes(config: &mut web::ServiceConfig) {
     let zone = web::scope("/zones/{zone}")
-        .route("/publish", web::post().to(changes::publish))
+        .route("/publish", web::post().to(publish::publish))
         .route("/publish/{id}", web::get().to(changes::status))
         .route("/publish/{id}", web::delete().to(changes::cancel))
         .route("/publish/{id}/reload", web::post().to(changes::reload))
-        .route("/overrides", web::get().to(changes::overrides))
-        .route("/overrides", web::delete().to(changes::clear))
-        .route("/overrides/restore", web::post().to(changes::restore))
+        .route("/overrides", web::get().to(overrides::overrides))
+        .route("/overrides", web::delete().to(overrides::clear))
+        .route("/overrides/restore", web::post().to(overrides::restore))
         .route("/lock", web::get().to(locks::read))
         .route("/lock", web::post().to(locks::take))
         .route("/lock", web::delete().to(locks::release))

@@ -153,8 +153,8 @@ pub(super) fn clear_up_abandoned(root: &Path) -> Result<(), ZoneError> {
     Ok(())
 }
 
-/// A folder that was moved aside, and has got no successor, goes back first. So a zone's folder must stay
-/// when it is emptied.
+/// A folder that was moved aside, and has got no successor, goes back first. So a zone's folder
+/// must stay when it is emptied.
 fn clear_up(root: &Path, staging: &Path) -> Result<(), ZoneError> {
     let displaced = staging.join(DISPLACED);
     if displaced.exists() {
