@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
+use ugc_core::fixtures;
 use ugc_core::fixtures::ROCKETS;
 use ugc_core::fixtures::furniture::LAMP;
 
@@ -14,7 +15,8 @@ use crate::harness::{
 use crate::properties;
 
 /// It gives a stored file as it is, so the OpenAPI document has no schema for it.
-const FILE_ROUTES: [&str; 8] = [
+const FILE_ROUTES: [&str; 9] = [
+    "/api/zones/{id}/map.png",
     "/api/properties/{id}/{file}",
     "/api/properties/{id}/export.zip",
     "/api/players/{id}/export.zip",
@@ -251,7 +253,8 @@ fn other_pages_can_neither_read_nor_drive_it_and_the_public_port_has_none_of_it(
 fn with_a_key_every_documented_route_needs_it_and_answers_as_described() {
     let site = Site::sqlite();
     properties::furnish(&site);
-    let server = site.start_with("console_key=hunter2");
+    fixtures::write_files(&site.path("res"), &fixtures::zones::client_files()).unwrap();
+    let server = site.start_with("console_key=hunter2 zone_override_dir=zones");
     let port = server.console();
     site.db.settle();
     wait_until("the lamp", || {
@@ -273,6 +276,12 @@ fn with_a_key_every_documented_route_needs_it_and_answers_as_described() {
     for operation in operations(&document) {
         let route = operation.route;
         if route == "/api/login" || route == "/api/logout" {
+            continue;
+        }
+        // The zone API has a gate of its own, which this key does not open.
+        if route.starts_with("/api/v1/") {
+            let refused = operation.ask(port, ("Authorization", "Bearer hunter2"));
+            assert_eq!(refused.json()["error"], "api_key_required", "{route}");
             continue;
         }
         let without_key = operation.ask(port, ("Cookie", "ugc_console="));
@@ -325,6 +334,7 @@ impl Operation<'_> {
             "properties" => (PROPERTY, "marker.glb"),
             "players" => (CHARACTER, ""),
             "prebuilt" => (LAMP.into(), ""),
+            "zones" => (fixtures::zones::ISLAND.into(), ""),
             _ => (ID, "stats.json"),
         };
         let path = self
@@ -335,7 +345,13 @@ impl Operation<'_> {
         if self.method == "GET" {
             return http::get_streamed(port, &path, &[credentials]).unwrap();
         }
+        if self.method == "PUT" {
+            let form = ("Content-Type", "multipart/form-data; boundary=b");
+            let body = b"--b\r\nContent-Disposition: form-data; name=dryRun\r\n\r\n1\r\n--b--\r\n";
+            return http::request(port, "PUT", &path, &[credentials, form], body);
+        }
         let body = match section {
+            "zones" => json!({ "action": "clear" }),
             "items" => json!({ "blocked": true }),
             "properties" => {
                 let key = ("Authorization", "Bearer hunter2");
@@ -388,8 +404,8 @@ fn described_fields(document: &Value, schema: &Value) -> BTreeSet<String> {
     if let Some(properties) = schema.get("properties") {
         fields.extend(field_names(properties));
     }
-    if let Some(parts) = schema["allOf"].as_array() {
-        for part in parts {
+    if let Some(parts) = schema["allOf"].as_array().or(schema["oneOf"].as_array()) {
+        for part in parts.iter().filter(|part| part["type"] != "null") {
             fields.extend(described_fields(document, part));
         }
     }

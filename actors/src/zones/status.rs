@@ -22,9 +22,9 @@ pub struct Status {
     pub backup_id: Option<String>,
     pub warnings: Vec<String>,
     /// The code of a failure.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(required)]
     pub error: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(required)]
     pub message: Option<String>,
 }
 
