@@ -93,6 +93,11 @@ impl Queries {
         self.is_ready.get()
     }
 
+    /// Stopping closes the connections under whatever query is running, which is worth no warning.
+    pub fn is_stopping(&self) -> bool {
+        self.stop.is_stopping()
+    }
+
     pub async fn close(&self) {
         if let Some(db) = &*self.db.read().await {
             db.clone().close().await;
@@ -134,8 +139,7 @@ impl Queries {
         let mut outage = self.outage.borrow_mut();
         let news = outage.note(result.is_ok(), Instant::now());
         match (news, &result) {
-            // Stopping closes the connections under whatever query is running.
-            (Some(News::Began), Err(error)) if !self.stop.is_stopping() => tracing::warn!(
+            (Some(News::Began), Err(error)) if !self.is_stopping() => tracing::warn!(
                 "the database failed ({error}); stored files are still served, and work goes on \
                  when it is back"
             ),

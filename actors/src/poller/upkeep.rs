@@ -34,7 +34,7 @@ pub async fn follow_schema(queries: &Queries, schema_changed: &watch::Sender<()>
             wait_for_quiet(queries).await;
             match queries.query(async |db| db.upgrade().await).await {
                 Ok(()) => break,
-                Err(_) if has_warned => {}
+                Err(_) if has_warned || queries.is_stopping() => {}
                 Err(error) => tracing::warn!("cannot add to the database's schema: {error}"),
             }
             has_warned = true;
@@ -126,7 +126,9 @@ pub async fn report_settings(
     loop {
         let current = settings.current_and_mark_seen();
         let report = queries.query(async |db| db.report_settings(&current.sources).await);
-        if let Err(error) = report.await {
+        if let Err(error) = report.await
+            && !queries.is_stopping()
+        {
             tracing::warn!("cannot tell the dashboard what the ini files hold: {error}");
         }
         tokio::select! {
