@@ -6,6 +6,7 @@ use ugc_core::fixtures::CARS;
 
 use crate::harness::{ID, RED, Row, SENTINEL, Server, Site, State, http, model, wait_until};
 
+const LOCK_WAS_GONE: &str = "lock in ugc_output_dir was gone";
 const UNSEEN: &str = "cannot see the other's lock";
 
 #[test]
@@ -18,15 +19,17 @@ fn after_the_folder_is_deleted_the_lock_returns_and_the_size_is_right() {
 
     fs::remove_dir_all(site.path("ugc")).unwrap();
     server.wait_for_status("/storedBytes", 0);
-    wait_until("the lock", || site.files("ugc/.servers") == lock);
+    // Trying the lock any earlier could take it, and keep the server waiting for it.
+    server.wait_for_log(LOCK_WAS_GONE);
+    assert_eq!(site.files("ugc/.servers"), lock);
     let lock_file = fs::File::open(site.path(&lock[0].name)).unwrap();
-    wait_until("it to be held", || lock_file.try_lock_shared().is_err());
+    assert!(lock_file.try_lock_shared().is_err());
 
     server.download(ID, "nif");
     assert_eq!(server.figure("/storedBytes"), site.size_of("ugc"));
     fs::rename(site.path("ugc/models"), site.path("moved away")).unwrap();
     server.wait_for_status("/storedBytes", 0);
-    server.stop(&["lock in ugc_output_dir was gone"]);
+    server.stop(&[LOCK_WAS_GONE]);
 }
 
 on_both_engines!(servers_with_folders_of_their_own_say_so_and_fail_nothing);
