@@ -4,9 +4,8 @@ use std::fs;
 use std::process::{Command, Stdio};
 
 use futures_util::TryStreamExt;
-use futures_util::future::join_all;
 use object_store::aws::{AmazonS3, AmazonS3Builder};
-use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
+use object_store::{ObjectStore, ObjectStoreExt, PutResult, RetryConfig};
 use rustix::process::Signal;
 use serde_json::json;
 use tempfile::TempDir;
@@ -78,17 +77,11 @@ impl S3 {
                 .unwrap(),
             _folder: folder,
         };
-        // The first objects bring their bucket. In its first 20 s the server takes a single one at
-        // once, but holds several back.
-        let names: Vec<String> = (0..8).map(|number| format!("first-{number}")).collect();
-        wait_until("the S3 server", || {
-            let writes = names.iter().map(async |name| {
-                let name = name.as_str().into();
-                s3.bucket.put(&name, vec![0; 4096].into()).await
-            });
-            let results = s3.runtime.block_on(join_all(writes));
-            results.iter().all(Result::is_ok)
-        });
+        // The first object brings the bucket and its volume. Once there is a volume, the server holds
+        // every write back until it has run for 15 s. So only a second write shows that it is ready.
+        for name in ["first", "second"] {
+            wait_until("the S3 server", || s3.try_write(name, &[0; 4096]).is_ok());
+        }
         Some(s3)
     }
 
@@ -109,9 +102,13 @@ impl S3 {
     }
 
     pub fn write(&self, name: &str, content: &[u8]) {
+        self.try_write(name, content).unwrap();
+    }
+
+    fn try_write(&self, name: &str, content: &[u8]) -> object_store::Result<PutResult> {
         let name = name.into();
         let writing = self.bucket.put(&name, content.to_vec().into());
-        self.runtime.block_on(writing).unwrap();
+        self.runtime.block_on(writing)
     }
 
     pub fn delete(&self, name: &str) {
