@@ -93,7 +93,7 @@ export class UploadCard {
 }
 
 /** @param {api.Schemas["ZoneUploadOutcome"]} outcome */
-function outcomeParts({ report, difference, status }) {
+function outcomeParts({ report, difference, warnings, status }) {
   const files = counted(report.files.length, "file", "files");
   let verdict = `The set of ${files} passes. Nothing was changed.`;
   if (!report.ok) {
@@ -104,6 +104,7 @@ function outcomeParts({ report, difference, status }) {
   return [
     element("p", {}, element("strong", {}, verdict)),
     ...report.files.flatMap(findingsOf),
+    ...warnings.map((warning) => notice(sentence(warning))),
     ...(difference ? differenceParts(difference) : []),
   ];
 }

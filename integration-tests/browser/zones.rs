@@ -59,6 +59,7 @@ fn an_operator_tries_publishes_and_restores_a_zone() {
     browser.press("input[name=note]", "<i>Night</i>");
     browser.click("button[name=dry-run]");
     browser.wait_for_text("Players need the new files to see all of this.");
+    assert_contains(&browser.text(), "Zone 9002 loads the same files");
     assert_published(&site, &Files::new());
     browser.evaluate("[1, 2].map(() => document.querySelector('button[name=publish]').click())");
     browser.wait_for_text("Published 5 files.");

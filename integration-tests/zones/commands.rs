@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{Cursor, Read};
 
 use serde_json::json;
-use ugc_core::fixtures::zones::{Draft, ISLAND};
+use ugc_core::fixtures::zones::{Draft, ISLAND, NEIGHBOUR};
 
 use super::{
     Files, assert_published, publish_from_shell, save, sqlite_site, version, zone, zone_fails,
@@ -145,6 +145,30 @@ fn a_difference_and_a_map_are_against_the_client_or_another_copy() {
             .width(),
         300
     );
+}
+
+#[test]
+fn a_dry_run_warns_and_refuses_as_a_publish_would() {
+    let site = sqlite_site("");
+    let mut present = version(1.0);
+    present.revision += 1;
+    publish_from_shell(&site, ISLAND, &present.files());
+    publish_from_shell(&site, NEIGHBOUR, &Draft::neighbour().files());
+    let before = site.fingerprints("zones");
+
+    save(&site, "work", &version(2.0).files());
+    let tried = zone(&site, "publish 9001 work --dry-run");
+    assert_contains(&tried, "zone 9002 loads the same files");
+    assert_contains(&tried, "players who have the files of the present set");
+
+    let mut greedy = version(2.0);
+    greedy.terrain.file = "neighbour.raw".into();
+    save(&site, "work", &greedy.files());
+    assert_contains(
+        &zone_fails(&site, "publish 9001 work --dry-run"),
+        "own/island/neighbour.raw already",
+    );
+    assert!(site.fingerprints("zones") == before);
 }
 
 #[test]

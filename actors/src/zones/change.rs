@@ -33,8 +33,8 @@ pub struct Target {
 
 /// Files on their way in.
 pub struct Upload {
-    pub(super) target: Target,
-    pub(super) files: FileMap,
+    target: Target,
+    files: FileMap,
     sent: Vec<SentFile>,
     staging: Staging,
 }
@@ -44,8 +44,15 @@ pub struct Change {
     pub target: Target,
     pub action: Action,
     pub warnings: Vec<String>,
-    set: Option<NewSet>,
+    pub(super) set: Option<NewSet>,
     staging: Staging,
+}
+
+/// What has become of an upload.
+pub struct Checked {
+    pub report: Report,
+    /// `None` if the report has errors.
+    pub change: Option<Change>,
 }
 
 pub struct Applied {
@@ -121,17 +128,28 @@ impl Workshop {
         Ok(())
     }
 
-    pub fn check(&self, upload: &Upload) -> Report {
+    /// A dry run goes through this too, and drops the change. So it finds all that a publish would.
+    pub fn prepare_publish(
+        &self,
+        upload: Upload,
+        who: &str,
+        note: &str,
+    ) -> Result<Checked, ZoneError> {
         let set = Set {
             zone: &upload.target.zone.path,
             sent: &upload.sent,
             content: &upload.files,
         };
-        zones::check(&set, Some(self.client()), &self.limits)
+        let report = zones::check(&set, Some(self.client()), &self.limits);
+        let mut change = None;
+        if report.ok {
+            change = Some(self.change_to(upload, &report, who, note)?);
+        }
+        Ok(Checked { report, change })
     }
 
     /// `report` is of this upload, and has no error.
-    pub fn prepare_publish(
+    fn change_to(
         &self,
         upload: Upload,
         report: &Report,

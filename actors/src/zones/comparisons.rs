@@ -2,7 +2,7 @@
 
 use ugc_core::zones::{self, Difference, Layered, ListedZone, Map, Zone, ZoneFiles};
 
-use super::{Upload, Workshop, ZoneError};
+use super::{Change, FileMap, Workshop, ZoneError};
 
 /// For a page. `zone diff` lists more.
 const MAX_LISTED_CHANGES: usize = 200;
@@ -14,8 +14,11 @@ impl Workshop {
         self.difference_with(zone, &self.overrides.files_in_use()?)
     }
 
-    pub fn difference_of(&self, upload: &Upload) -> Result<Difference, ZoneError> {
-        self.difference_with(&upload.target.zone, &upload.files)
+    /// As it would be after the change.
+    pub fn difference_after(&self, change: &Change) -> Result<Difference, ZoneError> {
+        let no_files = FileMap::default();
+        let files = change.set.as_ref().map_or(&no_files, |set| &set.files);
+        self.difference_with(&change.target.zone, files)
     }
 
     pub fn difference_with(

@@ -16,7 +16,7 @@ mod status;
 mod statuses;
 mod workshop;
 
-pub use change::{Change, Upload};
+pub use change::{Change, Checked, Upload};
 pub use error::ZoneError;
 pub use files::{FileMap, digest_of};
 pub use folder::{Backup, Manifest, PublishedFile};

@@ -76,20 +76,22 @@ pub fn publish(arguments: &PublishArguments) -> Result<(), CommandError> {
     if !report.ok {
         return Err(Error::Refused.into());
     }
+    if !arguments.dry_run {
+        respect_lock(&session, &arguments.target)?;
+    }
+
+    let upload = copy_to_staging(workshop, &local, &zone)?;
+    // An editor may have saved since, and it is the copies that are published.
+    let checked = workshop.prepare_publish(upload, OPERATOR, &arguments.note)?;
+    let Some(change) = checked.change else {
+        print_report(&checked.report, &[]);
+        return Err(Error::Refused.into());
+    };
     if arguments.dry_run {
+        print_warnings(&change.warnings);
         say("This was a dry run, and nothing was changed.");
         return Ok(());
     }
-
-    respect_lock(&session, &arguments.target)?;
-    let upload = copy_to_staging(workshop, &local, &zone)?;
-    // An editor may have saved since, and it is the copies that are published.
-    let report = workshop.check(&upload);
-    if !report.ok {
-        print_report(&report, &[]);
-        return Err(Error::Refused.into());
-    }
-    let change = workshop.prepare_publish(upload, &report, OPERATOR, &arguments.note)?;
     apply(&session, change)
 }
 
@@ -182,11 +184,15 @@ fn apply(session: &Session, change: Change) -> Result<(), CommandError> {
     if let Some(id) = &applied.backup_id {
         say(format!("The set before is the backup {id}."));
     }
-    for warning in &applied.warnings {
-        eprintln!("warning: {warning}");
-    }
+    print_warnings(&applied.warnings);
     say(applied.outlook);
     Ok(())
+}
+
+fn print_warnings(warnings: &[String]) {
+    for warning in warnings {
+        eprintln!("warning: {warning}");
+    }
 }
 
 pub fn list(arguments: &ListArguments) -> Result<(), CommandError> {

@@ -9,7 +9,7 @@ use super::error::ErrorBody;
 use super::upload::{self, Fields};
 use super::{Answer, ApiError, Reply, ZoneApi, ZoneId, serve};
 use crate::digest::Digest;
-use crate::zones::{PublishedFile, Workshop};
+use crate::zones::{Checked, PublishedFile, Workshop};
 
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -67,15 +67,8 @@ pub async fn publish(api: web::Data<ZoneApi>, request: HttpRequest, body: web::P
 
         let who = call.caller.actor.name.clone();
         let note = fields.note.clone();
-        let check = move |workshop: &Workshop| {
-            let report = workshop.check(&upload);
-            let mut change = None;
-            if report.ok {
-                change = Some(workshop.prepare_publish(upload, &report, &who, &note)?);
-            }
-            Ok((report, change))
-        };
-        let (report, change) = publisher.workshop.run(check).await?;
+        let prepare = move |workshop: &Workshop| workshop.prepare_publish(upload, &who, &note);
+        let Checked { report, change } = publisher.workshop.run(prepare).await?;
         let Some(change) = change else {
             return Err(ApiError::validation_failed(report));
         };

@@ -12,7 +12,7 @@ use crate::http::zones::upload::{self, Fields};
 use crate::http::zones::{ApiError, to_its_end};
 use crate::poller::WriteForZones;
 use crate::zone_access::Actor;
-use crate::zones::{Change, IfPlayersPresent, Status, Wish, Workshop, ZoneError};
+use crate::zones::{Change, Checked, IfPlayersPresent, Status, Wish, Workshop, ZoneError};
 
 const OPERATOR: &str = "[console]";
 
@@ -34,6 +34,8 @@ struct Outcome {
     /// From the client's files. Only after a dry run that has passed.
     #[schema(required)]
     difference: Option<Difference>,
+    /// After a dry run, what the status of a publish would warn of.
+    warnings: Vec<String>,
     /// Null after a dry run, and if the set has errors.
     #[schema(required)]
     status: Option<Status>,
@@ -97,27 +99,27 @@ pub async fn upload(
             respect_lock(&console, &zone, &insistence).await?;
         }
 
-        let check = move |workshop: &Workshop| {
-            let mut outcome = Outcome {
-                report: workshop.check(&upload),
-                difference: None,
-                status: None,
-            };
-            let mut change = None;
-            if outcome.report.ok && fields.dry_run {
-                outcome.difference = Some(workshop.difference_of(&upload)?);
-            } else if outcome.report.ok {
-                let report = &outcome.report;
-                change = Some(workshop.prepare_publish(upload, report, OPERATOR, &fields.note)?);
-            }
-            Ok((outcome, change))
+        let prepare =
+            move |workshop: &Workshop| workshop.prepare_publish(upload, OPERATOR, &fields.note);
+        let Checked { report, change } = publisher.workshop.run(prepare).await?;
+        let mut outcome = Outcome {
+            report,
+            difference: None,
+            warnings: Vec::new(),
+            status: None,
         };
-        let (mut outcome, change) = publisher.workshop.run(check).await?;
-        if let Some(change) = change {
-            let status = publisher.submit(claim, change, wish, &operator()).await?;
-            audit(&console, status.zone_id, "publish", &status.summary());
-            outcome.status = Some(status);
+        let Some(change) = change else {
+            return Ok(outcome);
+        };
+        if fields.dry_run {
+            outcome.warnings = change.warnings.clone();
+            let compare = move |workshop: &Workshop| workshop.difference_after(&change);
+            outcome.difference = Some(publisher.workshop.run(compare).await?);
+            return Ok(outcome);
         }
+        let status = publisher.submit(claim, change, wish, &operator()).await?;
+        audit(&console, status.zone_id, "publish", &status.summary());
+        outcome.status = Some(status);
         Ok(outcome)
     });
     Ok(response::json(&outcome.await?))
