@@ -112,12 +112,18 @@ def s3_server(folder: Path) -> Iterator[dict[str, object]]:
         command += [f"-{part}.port={port}", f"-{part}.port.grpc={free_port()}"]
     endpoint = f"http://{LOOPBACK}:{ports['s3']}"
 
-    # The first objects bring their bucket. Only a server that is ready takes several at once.
-    write = ["curl", "--silent", "--fail", "--parallel", "--parallel-immediate", "-X", "PUT"]
-    write += ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", f"{S3_KEY}:{S3_KEY}", "--data", "x"]
-    write += ["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", f"{endpoint}/ugc/first-[1-8]"]
+    write = ["curl", "--silent", "--fail", "-X", "PUT", "--data", "x"]
+    write += ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", f"{S3_KEY}:{S3_KEY}"]
+    write += ["-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", f"{endpoint}/ugc/first"]
+
+    def takes_a_write() -> bool:
+        return subprocess.run(write, capture_output=True, check=False).returncode == 0
+
     with running(command, folder):
-        wait_until(lambda: subprocess.run(write, capture_output=True, check=False).returncode == 0)
+        # The first write brings the bucket and its volume. Once there is a volume, the server holds
+        # every write back until it has run for 15 s. So only a second shows that it is ready.
+        wait_until(takes_a_write)
+        wait_until(takes_a_write)
         yield {
             "aws_endpoint_url": endpoint,
             "aws_access_key_id": S3_KEY,
