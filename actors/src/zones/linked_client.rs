@@ -128,8 +128,11 @@ fn leads_to(link: &Path, source: &Path) -> bool {
         return target == source;
     }
     // Windows may have a folder's link in another form.
-    link.is_dir()
-        || matches!((digest_of(link), digest_of(source)), (Ok(one), Ok(other)) if one == other)
+    if link.is_dir() || same_file::is_same_file(link, source).unwrap_or(false) {
+        return true;
+    }
+    // A file system without hard links has a copy.
+    matches!((digest_of(link), digest_of(source)), (Ok(one), Ok(other)) if one == other)
 }
 
 #[cfg(unix)]

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ugc_core::zones::{ListedZone, ZoneTable};
 
+use super::workshop::find_zone;
 use super::{Workshop, ZoneError};
 use crate::platform::blocking;
 use crate::settings::SettingsReceiver;
@@ -59,10 +60,6 @@ impl Runner {
     }
 
     pub async fn zone(&self, id: u32) -> Result<ListedZone, ZoneError> {
-        self.table()
-            .await?
-            .get(id)
-            .cloned()
-            .ok_or(ZoneError::UnknownZone { id })
+        find_zone(&*self.table().await?, id)
     }
 }

@@ -50,10 +50,7 @@ impl Workshop {
     }
 
     pub fn zone(&self, id: u32) -> Result<ListedZone, ZoneError> {
-        self.table()?
-            .get(id)
-            .cloned()
-            .ok_or(ZoneError::UnknownZone { id })
+        find_zone(&*self.table()?, id)
     }
 
     /// Those whose `.luz` the client has.
@@ -64,10 +61,17 @@ impl Workshop {
 
     /// The zone's own set, or else that of a zone which loads the same files.
     pub fn set_in_use(&self, zone: &ListedZone) -> Result<Option<Manifest>, ZoneError> {
-        Ok(self
-            .sets_of(zone, &self.table()?.ids_at(&zone.path))?
-            .into_iter()
-            .next())
+        let zone_ids = self.table()?.ids_at(&zone.path);
+        self.set_in_use_among(zone, &zone_ids)
+    }
+
+    /// For a caller that has the table, since getting it means looking for changes in the client.
+    pub fn set_in_use_among(
+        &self,
+        zone: &ListedZone,
+        zone_ids: &[u32],
+    ) -> Result<Option<Manifest>, ZoneError> {
+        Ok(self.sets_of(zone, zone_ids)?.into_iter().next())
     }
 
     /// The zone's own first.
@@ -96,4 +100,8 @@ impl Workshop {
         }
         Ok(())
     }
+}
+
+pub(super) fn find_zone(table: &ZoneTable, id: u32) -> Result<ListedZone, ZoneError> {
+    table.get(id).cloned().ok_or(ZoneError::UnknownZone { id })
 }

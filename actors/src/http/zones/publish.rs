@@ -59,7 +59,6 @@ pub async fn publish(api: web::Data<ZoneApi>, request: HttpRequest, body: web::P
         let publisher = &call.api.publisher;
         let claim = publisher.claim(&call.zone)?;
         let limits = call.api.settings.current().zones.limits();
-        upload::check_length(&call.request, &limits)?;
         let (upload, fields) =
             upload::receive(&call.request, body, publisher, &call.zone, &limits).await?;
         // The body may have taken long.

@@ -87,7 +87,7 @@ impl Fields {
     }
 }
 
-pub fn check_length(request: &HttpRequest, limits: &Limits) -> Result<(), ApiError> {
+fn check_length(request: &HttpRequest, limits: &Limits) -> Result<(), ApiError> {
     let header = request.headers().get(CONTENT_LENGTH);
     let Some(length) = header.and_then(|value| value.to_str().ok()?.parse::<u64>().ok()) else {
         let message = "send the form with a Content-Length";
@@ -106,7 +106,7 @@ pub fn check_length(request: &HttpRequest, limits: &Limits) -> Result<(), ApiErr
     Ok(())
 }
 
-/// For a request that has passed [`check_length`].
+/// A request that says it is too large is refused before any of its body is taken.
 pub async fn receive(
     request: &HttpRequest,
     payload: web::Payload,
@@ -114,6 +114,7 @@ pub async fn receive(
     zone: &ListedZone,
     limits: &Limits,
 ) -> Result<(Upload, Fields), ApiError> {
+    check_length(request, limits)?;
     let zone = zone.clone();
     let mut upload = publisher
         .workshop

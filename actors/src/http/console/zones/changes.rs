@@ -89,7 +89,6 @@ pub async fn upload(
         let zone = publisher.workshop.zone(*id).await?;
         let claim = publisher.claim(&zone)?;
         let limits = console.settings.current().zones.limits();
-        upload::check_length(&request, &limits)?;
         let (upload, fields) = upload::receive(&request, body, publisher, &zone, &limits).await?;
         let mut wish = fields.wish();
         if insistence.if_players_present == IfPlayersPresent::Move {

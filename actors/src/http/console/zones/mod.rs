@@ -72,10 +72,11 @@ struct ZoneDetails {
 
 impl ZoneRow {
     fn of(zone: ListedZone, table: &ZoneTable, workshop: &Workshop) -> Self {
-        let set = workshop.set_in_use(&zone);
+        let zone_ids = table.ids_at(&zone.path);
+        let set = workshop.set_in_use_among(&zone, &zone_ids);
         Self {
             id: zone.id,
-            zone_ids: table.ids_at(&zone.path),
+            zone_ids,
             title: zone.title,
             path: zone.path.as_str().to_owned(),
             problem: set.as_ref().err().map(ZoneError::to_string),
