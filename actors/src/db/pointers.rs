@@ -16,6 +16,7 @@ use ugc_migrations::entities::{pointer, store};
 use super::{Db, in_time};
 use crate::digest::Digest;
 use crate::item::{FileChecksum, Folder};
+use crate::platform::random;
 use crate::store::{Identity, NewVersion, Pointer, Pointers};
 
 const ONLY_ROW: i32 = 1;
@@ -132,7 +133,7 @@ impl Db {
     pub async fn identify(&self) -> Result<Identity, DbErr> {
         let row = store::ActiveModel {
             id: Set(ONLY_ROW),
-            database_id: Set(Identity::random_id()),
+            database_id: Set(random::id()),
             store_id: Set(0),
             last_change: Set(0),
         };

@@ -10,4 +10,5 @@ pub mod lifeline;
 mod log_file;
 pub mod logging;
 pub mod machine;
+pub mod random;
 pub mod stop;

@@ -10,6 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::layout;
+use crate::platform::random;
 
 const FOLDER_NAME: &str = ".servers";
 /// Beyond this the list starts afresh.
@@ -40,9 +41,7 @@ pub struct Peers {
 
 impl Presence {
     pub fn announce(output_folder: &Path) -> io::Result<Self> {
-        let random = getrandom::u64().map_err(|error| io::Error::other(error.to_string()))?;
-        // The id is not negative, because a minus sign separates the fields in folders' names.
-        let id = (random >> 1) as i64;
+        let id = random::id();
         let folder = output_folder.join(FOLDER_NAME);
         Ok(Self {
             id,

@@ -8,6 +8,7 @@ use actix_web::web::Bytes;
 use object_store::path::Path;
 
 use super::{BlobStore, Place, StoreError};
+use crate::platform::random;
 use crate::settings::StoreUrl;
 
 const IDS: &str = "ids";
@@ -20,12 +21,6 @@ pub struct Identity {
 }
 
 impl Identity {
-    /// Not 0, and without a minus sign.
-    pub fn random_id() -> i64 {
-        let random = getrandom::u64().expect("the system has random numbers");
-        (random >> 1) as i64 | 1
-    }
-
     pub fn has_store(self) -> bool {
         self.store != 0
     }
@@ -89,7 +84,7 @@ impl BlobStore {
         self.check_can_begin(database).await?;
         let identity = Identity {
             database,
-            store: Identity::random_id(),
+            store: random::id(),
         };
         self.place.write(&identity.path(), Bytes::new()).await?;
         Ok(identity)

@@ -13,12 +13,14 @@ use super::MirrorError;
 use super::state::Layout;
 use crate::content_manifest::FileName;
 use crate::digest::FileDigest;
+use crate::platform::random;
 use crate::settings::{MachineSettings, StoreUrl};
-use crate::store::{Identity, Place};
+use crate::store::Place;
 
 /// The state lists private models, and lies among files that are served to anybody. So its folder's
 /// name goes on with a random number.
 const STATE_PREFIX: &str = ".mirror-";
+const STATE_NAME_BYTES: usize = 16;
 const LOCK_NAME: &str = ".mirror.lock";
 /// Every item has a file under it.
 const SD0_FOLDER: &str = "BrickModels";
@@ -47,10 +49,7 @@ impl Target {
         }
         let folders = place.top_folders().await?.into_iter();
         let found = folders.filter(|name| name.starts_with(STATE_PREFIX)).min();
-        let random_name = || {
-            let [high, low] = [Identity::random_id(), Identity::random_id()];
-            format!("{STATE_PREFIX}{high:016x}{low:016x}")
-        };
+        let random_name = || format!("{STATE_PREFIX}{}", random::hex_of(STATE_NAME_BYTES));
         Ok(Self {
             place,
             state_folder: found.unwrap_or_else(random_name),

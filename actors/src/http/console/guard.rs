@@ -127,10 +127,7 @@ pub async fn log_in(
     // Taken first, so that a key which changes during the check ends this log-in too.
     let settings = guard.settings.current();
     guard.try_key(login.key.as_bytes()).await?;
-    let token = guard
-        .sessions
-        .open(&settings)
-        .map_err(|_| Refusal::Unavailable)?;
+    let token = guard.sessions.open(&settings);
     let cookie = sessions::cookie(port_asked_for(&request), token);
     Ok(HttpResponse::NoContent().cookie(cookie).finish())
 }

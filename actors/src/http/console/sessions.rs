@@ -7,12 +7,14 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use actix_web::HttpRequest;
 use actix_web::cookie::{Cookie, SameSite};
 
+use crate::platform::random;
 use crate::settings::{Secret, Settings};
 
 /// The start of the cookie's name.
 pub const SESSION_COOKIE: &str = "ugc_console";
 /// A further log-in ends the oldest.
 const MAX_SESSIONS: usize = 64;
+const TOKEN_BYTES: usize = 16;
 
 /// Oldest first. They end with the process.
 #[derive(Default)]
@@ -26,10 +28,8 @@ struct Session {
 
 impl Sessions {
     /// Returns its token.
-    pub fn open(&self, settings: &Settings) -> Result<String, getrandom::Error> {
-        let mut random = [0; 16];
-        getrandom::fill(&mut random)?;
-        let token = format!("{:032x}", u128::from_le_bytes(random));
+    pub fn open(&self, settings: &Settings) -> String {
+        let token = random::hex_of(TOKEN_BYTES);
         let mut sessions = self.lock();
         if sessions.len() == MAX_SESSIONS {
             sessions.pop_front();
@@ -38,7 +38,7 @@ impl Sessions {
             token: Secret::new(token.clone()),
             console_key_changes: settings.console_key_changes,
         });
-        Ok(token)
+        token
     }
 
     pub fn has_one_for(&self, request: &HttpRequest, settings: &Settings) -> bool {

@@ -5,11 +5,12 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use crate::platform::{faults, folders};
+use crate::platform::{faults, folders, random};
 use crate::zones::ZoneError;
 use crate::zones::files::sorted_entries;
 
 const STAGING: &str = "staging";
+const ID_BYTES: usize = 8;
 /// It is locked while its folder is in use. DLU's own staging folders have none, and are left alone.
 const IN_USE: &str = ".in-use";
 /// Where the system cannot exchange two folders, the old one waits here, and a file says whose place
@@ -28,8 +29,7 @@ pub struct Staging {
 
 impl Staging {
     pub(super) fn create(root: &Path) -> Result<Self, ZoneError> {
-        let random = getrandom::u64().expect("the system has random numbers");
-        let id = format!("{random:016x}");
+        let id = random::hex_of(ID_BYTES);
         let folder = real_place(root, &format!("{STAGING}/{id}"))?;
         let mut staging = Self {
             id,
