@@ -136,6 +136,27 @@ fn a_folder_of_named_files_that_has_lost_its_record_goes_to_no_other_model() {
 }
 
 #[test]
+fn a_file_of_the_users_own_is_never_overwritten() {
+    let site = Site::sqlite();
+    site.write("gate.lxfml", model(1, RED));
+    let assert_spares = |file: &str, options: &str| {
+        site.write(file, "mine");
+        let before = site.fingerprints("out");
+        let line = format!("convert gate.lxfml --out out {options}");
+        let refused = site.run_line(&line);
+        refused.assert_code(1);
+        let said = refused.output + &refused.errors;
+        assert_contains(&said, &format!("{file} was not made by this command"));
+        assert!(site.fingerprints("out") == before);
+
+        fs::remove_file(site.path(file)).unwrap();
+        site.run_line(&line).assert_code(0);
+    };
+    assert_spares("out/gate/icon.png", "--hkx");
+    assert_spares("out/gate/gate.png", "--named");
+}
+
+#[test]
 fn mirroring_repeats_the_subfolders_of_each_input() {
     let site = Site::sqlite();
     let files = [

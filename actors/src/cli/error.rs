@@ -79,6 +79,8 @@ pub enum ModelError {
     Stats(#[from] serde_json::Error),
     #[error(transparent)]
     Write(#[from] WriteError),
+    #[error("{} was not made by this command; move it, or name another --out", file.display())]
+    InTheWay { file: PathBuf },
     #[error("converting it crashed, which is a bug: {message}")]
     Panicked { message: String },
 }

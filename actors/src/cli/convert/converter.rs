@@ -9,7 +9,7 @@ use ugc_core::settings::MakeSettings;
 use ugc_core::stats::Stats;
 
 use super::Choices;
-use super::folders::Task;
+use super::folders::{Task, has_stats_file};
 use super::record::{Record, md5_of};
 use crate::cli::error::ModelError;
 use crate::cli::files::{read_model, write_files};
@@ -55,7 +55,10 @@ impl Converter {
 
     fn convert(&self, task: &Task) -> Result<Converted, ModelError> {
         let source = read_model(&task.file, &self.settings.limits)?;
-        let earlier = Record::read(&task.folder).unwrap_or_default();
+        let earlier = Record::read(&task.folder);
+        // Such a folder is from before there were records, and the user has been told.
+        let is_taken_over = earlier.is_none() && has_stats_file(&task.folder);
+        let earlier = earlier.unwrap_or_default();
         let mut record = Record {
             source: task.source.clone(),
             source_md5: md5_of(&source),
@@ -85,6 +88,10 @@ impl Converter {
                 .iter()
                 .map(|(name, content)| (name.clone(), content.len() as u64)),
         );
+
+        if !is_taken_over && let Some(file) = earlier.find_file_in_way_of(&record, &task.folder) {
+            return Err(ModelError::InTheWay { file });
+        }
 
         // The recipe comes last, so that a run which is stopped leaves nothing that seems whole.
         earlier.remove_files_not_in(&record, &task.folder);

@@ -136,7 +136,7 @@ fn has_moved(task: &Task, folder: &Path, record: &Record, limits: &InputLimits) 
 }
 
 /// `--named` puts the model's name before that of the file.
-fn has_stats_file(folder: &Path) -> bool {
+pub fn has_stats_file(folder: &Path) -> bool {
     let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.any(|entry| entry.file_name().to_string_lossy().ends_with(layout::STATS))
 }

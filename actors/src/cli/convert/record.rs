@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use md5::{Digest, Md5};
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,19 @@ impl Record {
         self.files
             .iter()
             .all(|(name, &size)| size_of(name) == Some(size))
+    }
+
+    /// A file that `newer` would overwrite, and that this earlier run has not made.
+    pub fn find_file_in_way_of(&self, newer: &Self, folder: &Path) -> Option<PathBuf> {
+        // A file system that ignores case finds our own file under its new name.
+        let is_own = |name: &str| {
+            let mut own_names = self.files.keys();
+            own_names.any(|own| own.to_lowercase() == name.to_lowercase())
+        };
+        let new_names = newer.files.keys().filter(|name| !is_own(name));
+        new_names
+            .map(|name| folder.join(name))
+            .find(|file| file.exists())
     }
 
     /// Removes the files of this earlier run that `newer` lacks, such as a physics file which no
