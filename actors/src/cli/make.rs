@@ -106,9 +106,12 @@ pub fn summary(stats: &Stats) -> String {
     let nearest = &stats.lods[0];
     let triangles_before = nearest.opaque_before + nearest.transparent;
     let triangles_after = nearest.opaque_after + nearest.transparent_after;
+    let bricks = match stats.bricks {
+        1 => "1 brick".to_owned(),
+        count => format!("{count} bricks"),
+    };
     let summary = format!(
-        "{} bricks, {triangles_after} triangles from {triangles_before}, in {} ms",
-        stats.bricks,
+        "{bricks}, {triangles_after} triangles from {triangles_before}, in {} ms",
         stats.ms.total.0.as_millis()
     );
     with_notes(summary, &stats.remarks())
