@@ -139,6 +139,21 @@ fn a_comment_after_a_comma_has_its_own_message() {
 }
 
 #[test]
+fn spaces_and_small_letters_are_understood_and_warned_of() {
+    let site = site();
+    for odd in [
+        "ugcServerDir=0:/ugc,",
+        "UGCSERVERDIR = 0: /ugc,",
+        "\tUGCSERVERDIR=0:/ugc,",
+    ] {
+        let content = GOOD.replace("UGCSERVERDIR=0:/ugc,", odd);
+        let warning = "which the client may not accept; write \"UGCSERVERDIR=0:/ugc,\"";
+        diagnose(&site, &content).assert_is(0, warning);
+        assert_corrected(&site, &content, &[], GOOD);
+    }
+}
+
+#[test]
 fn a_player_who_will_see_no_models_hears_that_beside_the_other_errors() {
     let site = site();
     assert_corrected(
@@ -181,7 +196,7 @@ fn a_copy_is_written_only_where_it_helps_and_loses_nothing() {
 }
 
 fn any_entry() -> impl Strategy<Value = String> {
-    "(UGCUSE3DSERVICES|UGCSERVERIP|UGCSERVERPORT|UGCSERVERDIR|DATACENTERID|LOCALE)=[0157]:\
+    "(UGCUSE3DSERVICES|UGCSERVERIP|UGCSERVERPORT|UGCSERVERDIR|DATACENTERID|LOCALE| ugcServerDir )=[0157]:\
      (0|1|2008|/ugc|example.org|http://x|)(,\r\n|,\n|\n|,|, # a,b\n|)"
 }
 

@@ -38,6 +38,10 @@ pub enum Flaw {
     GluedToText,
     /// Text without an equals sign.
     NoEntry,
+    /// One of our entries, with small letters in its key or with spaces, which we read past.
+    OddSpelling {
+        usual: String,
+    },
 }
 
 impl Line {
@@ -80,7 +84,23 @@ impl Line {
                 Flaw::MissingComma
             });
         }
+        // A line with another flaw has to be written anew anyway.
+        if line.flaws.is_empty() {
+            line.flaws = line.odd_spellings();
+        }
         line
+    }
+
+    fn odd_spellings(&self) -> Vec<Flaw> {
+        let pieces: Vec<&str> = self.text.split_inclusive(',').collect();
+        let mut flaws = Vec::new();
+        for entry in &self.entries {
+            let usual = entry.to_line();
+            if keys::is_ours(&entry.key) && !pieces.contains(&usual.as_str()) {
+                flaws.push(Flaw::OddSpelling { usual });
+            }
+        }
+        flaws
     }
 
     /// What stands between two commas.

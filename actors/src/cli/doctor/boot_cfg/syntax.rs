@@ -78,6 +78,14 @@ fn report_flaw(line: &Line, place: &str, flaw: &Flaw, findings: &mut Findings) {
             let message = format!("{place} has text that is no KEY=type:value; delete that");
             (Level::Warning, message)
         }
+        Flaw::OddSpelling { usual } => {
+            let message = format!(
+                "{place} has spaces or a key in small letters, which the client may not accept; \
+                 write {}",
+                excerpt(usual, MAX_QUOTED)
+            );
+            (Level::Warning, message)
+        }
     };
     findings.add(level, FILE, message);
 }
