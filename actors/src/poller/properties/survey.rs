@@ -23,19 +23,35 @@ const PACE: Pace = Pace {
     shortest_rest: Duration::from_secs(3),
     longest_rest: Duration::from_secs(1800),
 };
+/// Passes that were slow because the machine was busy, or the database gone, must not hold back the
+/// pictures of a small server. On an idle machine, the rest is far shorter than this.
+const LONGEST_REST_PER_ROW: Duration = Duration::from_millis(10);
 /// No lock is held for long, and decoding them keeps the main thread for a few milliseconds.
 const ROWS_PER_READ: u64 = 2000;
 
 pub async fn follow_contents(parts: &PollerParts, queries: &Queries) {
     let mut pacing = Pacing::new(PACE);
     let mut faults = Faults::default();
-    let mut offered_lots = HashSet::new();
+    let mut memory = Memory::default();
     loop {
         let start = Instant::now();
-        let result = survey(parts, queries, &mut offered_lots).await;
+        let result = survey(parts, queries, &mut memory).await;
         faults.note("properties_contents", result);
-        sleep(pacing.rest_after(start.elapsed())).await;
+        let rest = pacing.rest_after(start.elapsed());
+        sleep(rest.min(longest_rest(memory.row_count))).await;
     }
+}
+
+/// What one pass leaves for the next.
+#[derive(Default)]
+struct Memory {
+    offered_lots: HashSet<i64>,
+    /// Of properties and placed models, when they were last read to their end.
+    row_count: u32,
+}
+
+fn longest_rest(row_count: u32) -> Duration {
+    PACE.shortest_rest + LONGEST_REST_PER_ROW * row_count
 }
 
 /// Calls `take` with each row by ascending id: of these properties, or of all.
@@ -62,12 +78,13 @@ struct Findings {
     sums: BTreeMap<i64, Sums>,
     /// Whether each LOT that stands on a property has ever been made.
     lots: BTreeMap<i64, bool>,
+    row_count: u32,
 }
 
 async fn survey(
     parts: &PollerParts,
     queries: &Queries,
-    offered_lots: &mut HashSet<i64>,
+    memory: &mut Memory,
 ) -> Result<(), QueryError> {
     if !queries
         .query(async |db| Ok(db.has_property_tables()))
@@ -76,6 +93,7 @@ async fn survey(
         return Ok(());
     }
     let findings = add_up(queries).await?;
+    memory.row_count = findings.row_count;
     let stored = queries.query(async |db| db.sums().await).await?;
     store_changes(parts, queries, &findings.sums, &stored).await?;
     if !parts.settings.current().machines.role.bakes() {
@@ -88,7 +106,7 @@ async fn survey(
         .await?;
     let mut tasks = Vec::new();
     for (&lot, &is_made) in &findings.lots {
-        if offered_lots.insert(lot) || (!is_made && !problems.contains_key(&lot)) {
+        if memory.offered_lots.insert(lot) || (!is_made && !problems.contains_key(&lot)) {
             tasks.push(Task::Prebuilt(lot));
         }
     }
@@ -119,8 +137,12 @@ async fn add_up(queries: &Queries) -> Result<Findings, QueryError> {
     let ids = queries.query(async |db| db.property_ids().await).await?;
     let mut tallies: HashMap<i64, Tally> = ids.iter().map(|&id| (id, Tally::default())).collect();
     let mut without_property = Tally::default();
-    let mut findings = Findings::default();
+    let mut findings = Findings {
+        row_count: ids.len() as u32,
+        ..Findings::default()
+    };
     for_each_placed(queries, None, |placed| {
+        findings.row_count += 1;
         let Some(tally) = tallies.get_mut(&placed.property_id) else {
             return without_property.add(&placed);
         };
@@ -173,4 +195,15 @@ async fn store_changes(
             .await?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_large_server_rests_for_minutes() {
+        let rests = [0, 100, 100_000].map(|row_count| longest_rest(row_count).as_secs());
+        assert_eq!(rests, [3, 4, 1003]);
+    }
 }

@@ -14,17 +14,18 @@ use tokio::time::sleep;
 use super::{STEP_INTERVAL, Sweeper};
 use crate::db::{Column, Db};
 use crate::item::{Folder, Item, Kind, Owner};
+use crate::poller::pacing::{Pace, Pacing};
 use crate::poller::queries::Queries;
 use crate::poller::{PollerParts, machines};
 use crate::storage::{
     FolderFilter, ForgetBuilds, ListBuilds, ListFolders, NoteOwners, RemoveOrphans, list_page,
 };
 
-const PASS_INTERVAL: Duration = Duration::from_secs(20);
-/// But a pass is followed by at least this many times its own length without one.
-const REST_FACTOR: u32 = 50;
-/// A pass that waited through an outage is long too.
-const LONGEST_REST: Duration = Duration::from_secs(600);
+const PACE: Pace = Pace {
+    rest_factor: 50,
+    shortest_rest: Duration::from_secs(20),
+    longest_rest: Duration::from_secs(600),
+};
 
 /// Since when each row has been missing.
 type MissingRows = HashMap<Item, Instant>;
@@ -32,6 +33,7 @@ type MissingRows = HashMap<Item, Instant>;
 pub async fn sweep_for_ever(parts: &PollerParts, queries: &Queries) -> Result<(), MailboxError> {
     let sweeper = &parts.sweeper;
     let mut missing_before = MissingRows::new();
+    let mut pacing = Pacing::new(PACE);
     loop {
         let start = Instant::now();
         let minutes = sweeper.settings.current().live.deleted_row_grace_minutes;
@@ -55,8 +57,7 @@ pub async fn sweep_for_ever(parts: &PollerParts, queries: &Queries) -> Result<()
             );
         }
         missing_before = pass.missing;
-        let rest = start.elapsed() * REST_FACTOR;
-        sleep(rest.clamp(PASS_INTERVAL, LONGEST_REST)).await;
+        sleep(pacing.rest_after(start.elapsed())).await;
     }
 }
 
