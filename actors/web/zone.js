@@ -146,14 +146,25 @@ class ZoneView {
       return;
     }
     this.#isActing = true;
+    const outcome = await this.#send(action, id);
+    await this.#loader.refresh();
+    // Only now, so that a click which follows it is not taken for a second one.
+    toast(outcome);
+    this.#isActing = false;
+  }
+
+  /**
+   * @param {string} action
+   * @param {string} id
+   * @returns {Promise<string>} What has come of it.
+   */
+  async #send(action, id) {
     try {
       const command = /** @type {api.Schemas["ZoneCommand"]} */ ({ action, id });
       const status = await api.changeZone(this.#id, command, this.#insistence());
-      toast(status?.state === "held" ? "It waits for the players to leave." : "Done.");
+      return status?.state === "held" ? "It waits for the players to leave." : "Done.";
     } catch (error) {
-      toast(messageOf(error));
+      return messageOf(error);
     }
-    await this.#loader.refresh();
-    this.#isActing = false;
   }
 }
