@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::{assert_no_script_errors, check_layout, log_in, open};
-use crate::harness::{Browser, ID, Site, assert_lacks, free_port, http};
+use crate::harness::{Browser, ID, Server, Site, assert_lacks, free_port, http};
 
 const NO_ANSWER: &str = "The server does not answer. Still trying.";
 const STALE: &str = "What is dimmed is stale: it dates from";
@@ -36,7 +36,7 @@ fn every_page_says_when_it_is_stale_and_recovers_by_itself() {
     browser.wait_for_text("The console has no page at this address");
 
     for (page, title, content) in pages() {
-        server.stop(&[]);
+        server.stop(Server::AFTER_A_FREEZE);
         browser.evaluate(&format!("location.hash = '#/{page}'"));
         browser.wait_for_text("Not loaded yet.");
         browser.wait_for_text(NO_ANSWER);
@@ -59,7 +59,7 @@ fn every_page_says_when_it_is_stale_and_recovers_by_itself() {
         browser.wait_for_value("document.querySelectorAll('.stale').length", json!(0));
     }
     assert_no_script_errors(&browser);
-    server.stop(&[]);
+    server.stop(Server::AFTER_A_FREEZE);
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_remake_that_gets_no_answer_hides_no_frozen_server() {
     browser.wait_for_value(&shows_both, json!(true));
     server.signal(Signal::CONT);
     browser.wait_for_end_of_text("Still trying");
-    server.stop(&[]);
+    server.stop(Server::AFTER_A_FREEZE);
 }
 
 #[test]

@@ -44,16 +44,17 @@ fn a_moderator_steps_through_all_that_await_review_without_the_mouse() {
         wait_for_property(&browser, name);
         type_keys(&browser, key);
     }
-    wait_for_property(&browser, "Third");
+    // The notice comes first, as it may be gone by the time that the 3D view has loaded.
     browser.wait_for_text("Approved “Second”.");
+    wait_for_property(&browser, "Third");
 
     // The letters of a reason are no commands, and an empty one is not sent.
     type_keys(
         &browser,
         &format!("x{}Sorry, no pyx{}", Browser::ENTER, Browser::ENTER),
     );
-    wait_for_property(&browser, "Home");
     browser.wait_for_text("Rejected “Third”. Its owner has got the reason as mail.");
+    wait_for_property(&browser, "Home");
     type_keys(&browser, "Y");
     browser.wait_for_text("No property awaits review.");
     browser.wait_for_text("from 127.0.0.1, as “Home”");

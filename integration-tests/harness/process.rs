@@ -2,7 +2,7 @@
 
 use std::process::{Child, ChildStdout, Command};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
 use super::wait_for;
 
@@ -24,6 +24,12 @@ impl Process {
 
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.0), signal).unwrap();
+    }
+
+    /// When this returns, none of its threads runs, until it gets `SIGCONT`.
+    pub fn freeze(&self) {
+        self.signal(Signal::STOP);
+        waitpid(Some(Pid::from_child(&self.0)), WaitOptions::UNTRACED).unwrap();
     }
 
     /// The exit code; `None` if a signal ended it.

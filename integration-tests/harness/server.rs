@@ -23,6 +23,9 @@ pub struct Server {
 
 /// Starting and stopping.
 impl Server {
+    /// What a server may rightly warn of when it was frozen with a query or a request under way.
+    pub const AFTER_A_FREEZE: &[&str] = &["the database failed", "it has not answered within"];
+
     pub fn start(command: Command) -> Self {
         let mut server = Self::spawn(command);
         server.port = server.port_after("Serving on http://127.0.0.1:");
@@ -204,7 +207,7 @@ impl Server {
 
     #[track_caller]
     pub fn stats(&self, id: i64) -> Value {
-        self.get(&format!("/files/model/{id}/stats.json")).json()
+        serde_json::from_slice(&self.model_file(id, "stats.json")).unwrap()
     }
 }
 

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 
 use super::{Cluster, models_made, wait_for_bricks};
-use crate::harness::{BLUE, ID, RED, Row, assert_same_bytes, model};
+use crate::harness::{BLUE, ID, RED, Row, Server, assert_same_bytes, model};
 
 /// Where a job can be held, and what its server logs then.
 const STEPS: [(&str, &str); 4] = [
@@ -82,7 +82,7 @@ fn at_any_step_another_takes_over_and_a_late_result_changes_nothing() {
         baker
             .server
             .wait_for_log(&format!("Another server has taken model {id} over"));
-        assert_eq!(models_made(&baker.stop(&["the database failed"])), [0; 0]);
+        assert_eq!(models_made(&baker.stop(Server::AFTER_A_FREEZE)), [0; 0]);
     }
     assert_eq!(in_force(), before);
     for (id, mesh) in all_ids.zip(meshes) {
@@ -107,9 +107,12 @@ fn a_late_icon_does_not_bring_back_the_mesh_that_it_was_drawn_of() {
     cluster.site.run_line("remake --icons").assert_code(0);
     late.server.wait_for_log("Held by the fault");
 
-    late.server.signal(Signal::STOP);
+    // It must not be frozen while it holds SQLite's write lock.
+    db.execute("BEGIN IMMEDIATE");
+    late.server.process.freeze();
     db.rewrite(ID, &model(2, BLUE));
     db.reset(ID);
+    db.execute("COMMIT");
     let other = cluster.start_baker("other", "");
     wait_for_bricks(&front, ID, 2);
     let icon = front.download(ID, "dds");
@@ -123,7 +126,7 @@ fn a_late_icon_does_not_bring_back_the_mesh_that_it_was_drawn_of() {
     let second = cluster.start_second_front();
     wait_for_bricks(&second.server, ID, 2);
     assert_same_bytes(&second.server.download(ID, "dds"), &icon);
-    late.stop(&[]);
+    late.stop(Server::AFTER_A_FREEZE);
 }
 
 #[test]

@@ -146,6 +146,8 @@ fn a_block_reaches_another_server_on_the_same_database() {
 on_both_engines!(a_model_that_was_deleted_for_good_comes_back_only_by_its_id);
 fn a_model_that_was_deleted_for_good_comes_back_only_by_its_id(site: Site) {
     let server = start_with_two_models(&site);
+    // A deletion passes over an item whose job has not ended.
+    server.wait_for_result(ID);
     let deletion = json!({ "ids": [ID], "after": "gone" }).to_string();
     server.post_to_admin("delete", ADMIN_KEY, &deletion);
     server.wait_for_status("/purge/state", "done");
