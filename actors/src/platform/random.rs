@@ -3,7 +3,7 @@
 /// Above 0, since a minus sign separates the fields in some names, and 0 often means none.
 pub fn id() -> i64 {
     let number = getrandom::u64().expect("the system has random numbers");
-    (number >> 1) as i64 | 1
+    ((number >> 1) as i64).max(1)
 }
 
 /// That many random bytes, as twice as many hexadecimal digits.
