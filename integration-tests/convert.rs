@@ -136,6 +136,18 @@ fn a_folder_of_named_files_that_has_lost_its_record_goes_to_no_other_model() {
 }
 
 #[test]
+fn a_numbered_folder_that_has_lost_its_record_goes_to_no_other_model() {
+    let site = Site::sqlite();
+    site.write("a/gate.lxfml", model(1, RED));
+    site.write("b/gate.lxfml", model(2, RED));
+    site.write("c/gate.lxfml", model(3, RED));
+    site.run_line("convert a b --out out").assert_code(0);
+    fs::remove_file(site.path("out/gate-2/.source.json")).unwrap();
+    site.run_line("convert c --out out").assert_code(0);
+    assert_folders(&site, &[("gate", 1), ("gate-2", 2), ("gate-3", 3)]);
+}
+
+#[test]
 fn a_file_of_the_users_own_is_never_overwritten() {
     let site = Site::sqlite();
     site.write("gate.lxfml", model(1, RED));

@@ -195,13 +195,15 @@ impl Present {
     }
 
     /// Folders without a record were handed out in order. That order holds only while there are as
-    /// many files of a name as folders, and else those folders are left alone.
-    fn of_unknown_owners(&self, models: &[String], parent: &Path) -> Vec<String> {
+    /// many files of a name as folders, and else those folders are left alone. Returns all that
+    /// are, so that none is taken over without a notice.
+    fn of_unknown_owners(&self, models: &[String], parent: &Path) -> HashSet<String> {
         let mut file_counts: BTreeMap<&str, usize> = BTreeMap::new();
         for model in models {
             *file_counts.entry(model).or_default() += 1;
         }
-        let mut left_alone = Vec::new();
+        let mut left_alone = HashSet::new();
+        let mut unclaimed = self.unrecorded.clone();
         for (&model, &file_count) in &file_counts {
             let mut folders: Vec<String> = numbered(model)
                 .take_while(|name| self.unrecorded.contains(name))
@@ -219,6 +221,7 @@ impl Present {
                 notice(&format!(
                     "{unknown}, so the file of that name takes it over"
                 ));
+                unclaimed.retain(|name| !folders.contains(name));
             } else {
                 notice(&format!(
                     "{unknown}, so it is left as it is; delete it to free the name"
@@ -226,6 +229,7 @@ impl Present {
                 left_alone.extend(folders);
             }
         }
+        left_alone.extend(unclaimed);
         left_alone
     }
 }
