@@ -151,6 +151,11 @@ fn spaces_and_small_letters_are_understood_and_warned_of() {
         diagnose(&site, &content).assert_is(0, warning);
         assert_corrected(&site, &content, &[], GOOD);
     }
+    assert_corrected(&site, &GOOD.replace("7:0,", "7:0, "), &[], GOOD);
+
+    let mistyped = GOOD.replace("UGCSERVERDIR=0", "ugcServerDir=1");
+    assert_lacks(&diagnose(&site, &mistyped).findings, "may not accept");
+    assert_corrected(&site, &mistyped, &["write UGCSERVERDIR=0:/ugc,"], GOOD);
 }
 
 #[test]

@@ -79,10 +79,10 @@ fn corrected_entries(file: &BootCfg, line: &Line, right_lines: &mut RightLines) 
 
 /// The type of a key that we do not know cannot be guessed.
 fn with_right_type(entry: &Entry) -> Entry {
-    let types = keys::types_of(&entry.key);
-    let is_allowed = entry.value_type.is_some_and(|found| types.contains(&found));
     let mut entry = entry.clone();
-    if !is_allowed && let Some(&usual) = types.first() {
+    if !entry.has_right_type()
+        && let Some(&usual) = keys::types_of(&entry.key).first()
+    {
         entry.value_type = Some(usual);
     }
     entry

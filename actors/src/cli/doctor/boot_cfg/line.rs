@@ -93,10 +93,15 @@ impl Line {
 
     fn odd_spellings(&self) -> Vec<Flaw> {
         let pieces: Vec<&str> = self.text.split_inclusive(',').collect();
+        let ends_in_space = self.text.ends_with(char::is_whitespace);
         let mut flaws = Vec::new();
         for entry in &self.entries {
+            // A wrong type is an error of its own, which says what to write.
+            if !keys::is_ours(&entry.key) || !entry.has_right_type() {
+                continue;
+            }
             let usual = entry.to_line();
-            if keys::is_ours(&entry.key) && !pieces.contains(&usual.as_str()) {
+            if ends_in_space || !pieces.contains(&usual.as_str()) {
                 flaws.push(Flaw::OddSpelling { usual });
             }
         }
@@ -149,6 +154,12 @@ impl Entry {
             value_type,
             value: value.trim().to_owned(),
         }
+    }
+
+    /// `false` for a key whose types we do not know.
+    pub fn has_right_type(&self) -> bool {
+        let types = keys::types_of(&self.key);
+        self.value_type.is_some_and(|found| types.contains(&found))
     }
 
     /// With its comma.
