@@ -3,6 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
+use rustix::process::Signal;
 use socket2::SockRef;
 use ugc_core::formats::sd0;
 use ugc_core::random::Random;
@@ -50,24 +51,45 @@ fn lxfml_is_packed_once_for_all_its_forms_and_again_when_it_changes() {
     assert_eq!(server.stop(&[]).matches(PACKED).count(), 4);
 }
 
-#[test]
-fn a_client_that_keeps_hanging_up_has_it_packed_no_more_often() {
-    let site = Site::sqlite();
+/// With a model that takes long to pack, and the path that has it packed.
+fn start_with_slow_model(site: &Site) -> (Server, String) {
     let lxfml = format!("{}{}", model_lxfml(1, RED), " ".repeat(30_000_000));
     site.db.add_model(ID, &sd0::write(lxfml.as_bytes()));
     let server = site.start_with("log_debug_statements=1");
     server.wait_for_database();
-    let path = Server::sd0_path(ID, "lxfml");
+    (server, Server::sd0_path(ID, "lxfml"))
+}
+
+fn ask_and_reset(server: &Server, path: &str) {
+    let connection = http::send(server.port, "GET", path, &[], b"").into_inner();
+    std::thread::sleep(Duration::from_millis(10));
+    // Closing it now resets it.
+    let socket = SockRef::from(&connection);
+    socket.set_linger(Some(Duration::ZERO)).unwrap();
+}
+
+#[test]
+fn a_client_that_keeps_hanging_up_has_it_packed_no_more_often() {
+    let site = Site::sqlite();
+    let (server, path) = start_with_slow_model(&site);
     wait_until("it to be packed", || {
-        let connection = http::send(server.port, "GET", &path, &[], b"").into_inner();
-        std::thread::sleep(Duration::from_millis(10));
-        // Closing it now resets it.
-        let socket = SockRef::from(&connection);
-        socket.set_linger(Some(Duration::ZERO)).unwrap();
+        ask_and_reset(&server, &path);
         server.log().contains(PACKED)
     });
     server.fetch(&path);
     assert_eq!(server.stop(&[]).matches(PACKED).count(), 1);
+}
+
+#[test]
+fn a_client_that_is_gone_before_it_is_accepted_does_not_pass_for_another() {
+    let site = Site::sqlite();
+    let (server, path) = start_with_slow_model(&site);
+    server.process.freeze();
+    ask_and_reset(&server, &path);
+    server.signal(Signal::CONT);
+    server.fetch(&path);
+    let log = server.stop(Server::AFTER_A_FREEZE);
+    assert_eq!(log.matches(PACKED).count(), 1);
 }
 
 #[test]

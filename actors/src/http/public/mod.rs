@@ -138,6 +138,11 @@ impl Public {
         request: &HttpRequest,
         payload: web::Payload,
     ) -> HttpResponse {
+        // Its connection was reset before it was accepted. Nobody waits for the answer, and the work
+        // for it would count against no client's share.
+        if request.peer_addr().is_none() {
+            return downloads::ask_again();
+        }
         match route {
             Route::Download(download) => {
                 let downloader = self.downloader(request);
