@@ -138,7 +138,7 @@ impl Handler<Inspect> for Storage {
     type Result = MessageResult<Inspect>;
 
     fn handle(&mut self, Inspect(item): Inspect, _: &mut Self::Context) -> Self::Result {
-        if let Some(summary) = self.summary(item) {
+        if let Some(summary) = self.files.summary(item.into()) {
             return MessageResult(FolderContents {
                 is_stored: true,
                 icon_recipe: summary.icon_recipe,
@@ -334,21 +334,14 @@ impl Storage {
             (FolderFilter::OfKind(kind), _) => folder.kind == kind,
             (FolderFilter::OfBuildType(_), Kind::Model) => false,
             (FolderFilter::OfBuildType(build_type), Kind::Modular) => {
-                let file = self.combination_file(folder);
+                let file = self.files.combination_file(folder);
                 file.is_some_and(|file| file.build_type == build_type)
             }
             (FolderFilter::WithOwnRow, Kind::Model) => true,
-            (FolderFilter::WithOwnRow, Kind::Modular) => match self.summary(folder) {
+            (FolderFilter::WithOwnRow, Kind::Modular) => match self.files.summary(folder.into()) {
                 Some(summary) => summary.combination.is_none(),
                 None => !self.layout.has_file(folder, layout::COMBINATION),
             },
-        }
-    }
-
-    fn combination_file(&self, folder: Item) -> Option<CombinationFile> {
-        match self.summary(folder) {
-            Some(summary) => summary.combination,
-            None => self.layout.read_json(folder, layout::COMBINATION),
         }
     }
 }

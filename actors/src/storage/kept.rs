@@ -121,7 +121,8 @@ impl StoredFiles {
         }
     }
 
-    fn summary(&self, folder: Folder) -> Option<Summary> {
+    /// `None` unless the object store has the folder.
+    pub(super) fn summary(&self, folder: Folder) -> Option<Summary> {
         self.pointers.borrow().get(folder).map(Summary::of)
     }
 }

@@ -127,6 +127,8 @@ impl OutputFolder {
 pub struct Storage {
     layout: Layout,
     disk: Disk,
+    /// For what it knows of folders wherever they are kept. It fetches nothing.
+    files: StoredFiles,
     index: Index,
     scan: Scan,
     /// `None` once the database has said who owns what was stored at the start.
@@ -167,6 +169,7 @@ impl Storage {
     ) -> Addr<Self> {
         let storage = Self {
             disk: Disk::new(folder.layout.clone(), folder.presence.id()),
+            files: folder.reader().with_store(pointers.clone(), None),
             layout: folder.layout,
             index: Index::new(max_bytes),
             scan: Scan::default(),
@@ -218,11 +221,6 @@ impl Storage {
     /// The index's entry, or the folder's if no scan has reached it yet.
     fn entry(&mut self, item: Folder) -> Option<Entry> {
         self.index.get(item).or_else(|| self.measure(item))
-    }
-
-    /// `None` unless the object store has the folder.
-    fn summary(&self, folder: impl Into<Folder>) -> Option<Summary> {
-        self.pointers.borrow().get(folder.into()).map(Summary::of)
     }
 
     fn publish_size(&self) {
