@@ -18,10 +18,10 @@ mod workshop;
 
 pub use change::{Change, Checked, Upload};
 pub use error::ZoneError;
-pub use files::{FileMap, digest_of};
+pub use files::{FileMap, digest_of, sorted_entries};
 pub use folder::{Backup, Manifest, PublishedFile};
 pub use linked_client::LinkedClient;
 pub use publisher::{Claim, IfPlayersPresent, Publisher, Wish};
 pub use records::Records;
 pub use status::{State, Status};
-pub use workshop::Workshop;
+pub use workshop::{Workshop, find_zone};

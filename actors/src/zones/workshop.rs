@@ -102,6 +102,6 @@ impl Workshop {
     }
 }
 
-pub(super) fn find_zone(table: &ZoneTable, id: u32) -> Result<ListedZone, ZoneError> {
+pub fn find_zone(table: &ZoneTable, id: u32) -> Result<ListedZone, ZoneError> {
     table.get(id).cloned().ok_or(ZoneError::UnknownZone { id })
 }

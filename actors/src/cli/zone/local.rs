@@ -1,12 +1,11 @@
 //! A zone's files as a builder has them in a folder.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use ugc_core::zones::{FileKind, SentFile, ZonePath, files_of_zone};
 
 use super::ZoneCommandError as Error;
-use crate::zones::FileMap;
+use crate::zones::{FileMap, sorted_entries};
 
 pub struct LocalZone {
     pub folder: PathBuf,
@@ -113,10 +112,7 @@ impl Listing {
             other_files: Vec::new(),
             folders: Vec::new(),
         };
-        let entries = fs::read_dir(folder).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let mut entries = entries.map_err(Error::reading(folder))?;
-        entries.sort_by_key(fs::DirEntry::file_name);
-        for entry in entries {
+        for entry in sorted_entries(folder).map_err(Error::reading(folder))? {
             let name = entry.file_name().to_string_lossy().into_owned();
             let path = entry.path();
             if name.starts_with('.') {

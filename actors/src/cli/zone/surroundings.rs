@@ -13,7 +13,7 @@ use crate::cli::overrides::Overrides;
 use crate::game_client::GameClient;
 use crate::platform::logging::one_line;
 use crate::settings::Settings;
-use crate::zones::{FileMap, Workshop, ZoneError};
+use crate::zones::{FileMap, Workshop, ZoneError, find_zone};
 
 #[derive(Args)]
 pub struct Common {
@@ -64,11 +64,7 @@ impl Surroundings {
             id,
             reason: error.to_string(),
         })?;
-        Ok(table
-            .get(id)
-            .ok_or(ZoneError::UnknownZone { id })?
-            .path
-            .clone())
+        Ok(find_zone(table, id)?.path)
     }
 
     pub fn place_of(&self, local: &LocalZone) -> Result<Place, CommandError> {
